@@ -1,0 +1,5 @@
+//! What generated types are built from.
+
+mod maybe;
+
+pub use maybe::Maybe;

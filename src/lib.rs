@@ -1,0 +1,4 @@
+//! Compiles operation records into a Rust server, OpenAPI, MCP tools and a CLI.
+
+pub mod diagnostic;
+pub mod model;
