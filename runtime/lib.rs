@@ -6,6 +6,8 @@ mod json;
 mod operation;
 mod problem;
 mod types;
+#[cfg(any(feature = "server", feature = "client"))]
+mod wire;
 
 pub use operation::{Task, TaskStatus};
 pub use problem::{Fault, Problem};

@@ -1,0 +1,87 @@
+//! What REST can't carry, so that every interface drops or refuses the same values.
+
+use serde_json::{Map, Value};
+
+use super::text::{joined, plain, plain_items};
+use super::{fault, template};
+use crate::Fault;
+use crate::contract::{Descriptor, Encoding, Place, Rest};
+
+/// Drops the values that mean absent outside a JSON body, and reports those that can't travel.
+pub(crate) fn uncarried(op: &Descriptor, input: &mut Map<String, Value>) -> Vec<Fault> {
+    let rest = &op.bindings.rest;
+    if rest.encoding == Encoding::Form
+        && let Some(Value::Object(form)) = rest.body.as_ref().and_then(|name| input.get_mut(name))
+    {
+        form.retain(|_, value| !means_absent(rest, Place::Body, value));
+    }
+    input.retain(|field, value| match rest.fields.get(field) {
+        Some(wire) => !means_absent(rest, wire.place, value),
+        None => !means_absent(rest, place_of_extras(rest), value),
+    });
+    let faults = rest.fields.iter().filter_map(|(field, wire)| {
+        let detail = match wire.place {
+            Place::Path => path_fault(rest, &wire.name, input.get(field)?),
+            Place::Header => header_fault(input.get(field)?),
+            Place::Query | Place::Body => None,
+        };
+        Some(fault(field, detail?))
+    });
+    faults.collect()
+}
+
+/// Where the members of an input go that are none of its fields.
+pub(super) fn place_of_extras(rest: &Rest) -> Place {
+    let bodiless = matches!(rest.method.as_str(), "GET" | "HEAD" | "DELETE") && !has_body(rest);
+    match bodiless || rest.body.is_some() {
+        true => Place::Query,
+        false => Place::Body,
+    }
+}
+
+pub(super) fn has_body(rest: &Rest) -> bool {
+    rest.fields.values().any(|wire| wire.place == Place::Body)
+}
+
+fn means_absent(rest: &Rest, place: Place, value: &Value) -> bool {
+    if place == Place::Body && rest.encoding == Encoding::Json {
+        return false;
+    }
+    match value {
+        Value::Null => true,
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty() && matches!(place, Place::Query | Place::Body),
+        _ => false,
+    }
+}
+
+fn path_fault(rest: &Rest, name: &str, value: &Value) -> Option<&'static str> {
+    let vanishes = |segment: &str| matches!(segment, "" | "." | "..");
+    let text = joined(value);
+    if vanishes(&text) {
+        return Some("is part of a URL's path, so it can't be empty, `.` or `..`");
+    }
+    let spans = || template::parameters(&rest.path).any(|found| found == (name, true));
+    (text.split('/').any(vanishes) && spans())
+        .then_some("is part of a URL's path, so no segment of it can be empty, `.` or `..`")
+}
+
+fn header_fault(value: &Value) -> Option<&'static str> {
+    let of_text = |text: &str| {
+        if text.contains(|character: char| character.is_ascii_control()) {
+            return Some("travels in a header, so it can't hold a control character");
+        }
+        (text.starts_with(' ') || text.ends_with(' '))
+            .then_some("travels in a header, so it can't start or end with a space")
+    };
+    let Some(items) = plain_items(value) else {
+        return of_text(&plain(value));
+    };
+    items
+        .iter()
+        .map(plain)
+        .find_map(|item| match item.contains(',') {
+            true => Some("travels in a header, so its items can't hold a comma"),
+            false => of_text(&item),
+        })
+}

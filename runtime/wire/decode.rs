@@ -1,0 +1,228 @@
+//! From a request to an operation's input, and from its output to response headers.
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use indexmap::IndexMap;
+use serde_json::{Map, Value};
+
+use super::keys::Keys;
+use super::slot::Slot;
+use super::text::{self, Style};
+use super::{fault, media_type};
+use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
+use crate::problem::Kind;
+use crate::{Fault, Problem};
+
+const NOT_UTF8: &str = "is not UTF-8";
+
+/// The input that a request holds. Whether it fits the schema is for the validator to say.
+pub(crate) fn decode(
+    contract: &Contract,
+    op: &Descriptor,
+    params: &[(String, String)],
+    query: Option<&str>,
+    headers: &HeaderMap,
+    body: &[u8],
+) -> Result<Map<String, Value>, Problem> {
+    let mut decoder = Decoder {
+        op,
+        schema: Slot::new(contract, &op.input_schema),
+        input: Map::new(),
+        misplaced: Vec::new(),
+        faults: Vec::new(),
+    };
+    decoder.path_and_headers(params, headers);
+    if let Some(query) = query {
+        let members = decoder.pairs(Place::Query, query);
+        decoder.take(Place::Query, members);
+    }
+    if !body.is_empty() {
+        check_media_type(&op.bindings.rest, headers)?;
+        decoder.body(body)?;
+    }
+    decoder.finish()
+}
+
+/// The output's fields that are sent as headers too. One that no header can hold is left out.
+pub(crate) fn response_headers(op: &Descriptor, output: &Value) -> HeaderMap {
+    let bound = op.bindings.rest.response_headers.iter();
+    let headers = bound.filter_map(|(field, name)| {
+        let value = output.get(field).filter(|value| !value.is_null())?;
+        let value = HeaderValue::from_bytes(text::joined(value).as_bytes()).ok()?;
+        Some((HeaderName::try_from(name).ok()?, value))
+    });
+    headers.collect()
+}
+
+struct Decoder<'a> {
+    op: &'a Descriptor,
+    schema: Slot<'a>,
+    input: Map<String, Value>,
+    /// Keys that are no wire name where they stand, but whose name the input already uses.
+    misplaced: Vec<(String, Value)>,
+    faults: Vec<Fault>,
+}
+
+/// The texts under one wire name.
+#[derive(Default)]
+struct Texts<'t> {
+    whole: Vec<&'t str>,
+    members: IndexMap<String, Vec<&'t str>>,
+}
+
+impl Decoder<'_> {
+    fn path_and_headers(&mut self, params: &[(String, String)], headers: &HeaderMap) {
+        for (field, wire) in &self.op.bindings.rest.fields {
+            let (style, raws): (_, Option<Vec<&str>>) = match wire.place {
+                Place::Path => {
+                    let found = params.iter().find(|(name, _)| *name == wire.name);
+                    let raws = found.into_iter().map(|(_, raw)| raw.as_str());
+                    (Style::Path, Some(raws.collect()))
+                }
+                Place::Header => {
+                    let lines = headers.get_all(&wire.name).iter();
+                    let raws = lines.map(|line| str::from_utf8(line.as_bytes()).ok());
+                    (Style::Header, raws.collect())
+                }
+                Place::Query | Place::Body => continue,
+            };
+            if raws.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            match raws.and_then(|raws| text::read(&self.schema.member(field), style, &raws)) {
+                Some(value) => drop(self.input.insert(field.clone(), value)),
+                None => self.faults.push(fault(field, NOT_UTF8)),
+            }
+        }
+    }
+
+    fn body(&mut self, bytes: &[u8]) -> Result<(), Problem> {
+        let rest = &self.op.bindings.rest;
+        let refuse = |why: &str| Problem::invalid_input("", format!("the body {why}"));
+        let body = str::from_utf8(bytes).map_err(|_| refuse(NOT_UTF8))?;
+        let body = body.trim_start_matches('\u{feff}');
+        let value = match rest.encoding {
+            Encoding::Form => self
+                .pairs(Place::Body, body.trim_end_matches(['\r', '\n']))
+                .into(),
+            Encoding::Json => serde_json::from_str(body).map_err(|error| {
+                match error.to_string().starts_with("recursion limit") {
+                    true => refuse("is nested too deeply"),
+                    false => refuse(&format!("is not JSON: {error}")),
+                }
+            })?,
+        };
+        match (&rest.body, value) {
+            (Some(whole), value) => drop(self.input.insert(whole.clone(), value)),
+            (None, Value::Object(members)) => self.take(Place::Body, members),
+            (None, _) => return Err(refuse("must be a JSON object")),
+        }
+        Ok(())
+    }
+
+    /// The values of a query or a form, by wire name.
+    fn pairs(&mut self, place: Place, pairs: &str) -> Map<String, Value> {
+        let keys = Keys::new(&self.schema, &self.op.bindings.rest, place);
+        let mut named: IndexMap<String, Texts> = IndexMap::new();
+        for pair in pairs.split('&').filter(|pair| !pair.is_empty()) {
+            let (raw_key, raw) = pair.split_once('=').unwrap_or((pair, ""));
+            let Some(key) = Style::Repeated.unescape(raw_key) else {
+                self.faults.push(fault(raw_key, NOT_UTF8));
+                continue;
+            };
+            let (name, member) = keys.split(&key);
+            let texts = named.entry(name.to_owned()).or_default();
+            match member {
+                Some(member) => texts.members.entry(member.into()).or_default().push(raw),
+                None => texts.whole.push(raw),
+            }
+        }
+        let mut values = Map::new();
+        for (name, texts) in &named {
+            let field = keys.field(name).unwrap_or(name);
+            match texts.read(&keys.object.member(field), keys.style(name)) {
+                Ok(value) => drop(values.insert(name.clone(), value)),
+                Err(detail) => self.faults.push(fault(field, detail)),
+            }
+        }
+        values
+    }
+
+    /// Moves values from their wire names to their fields. An unknown name stays as it is.
+    fn take(&mut self, place: Place, members: Map<String, Value>) {
+        let rest = &self.op.bindings.rest;
+        let keys = Keys::new(&self.schema, rest, place);
+        for (name, value) in members {
+            if let Some(field) = keys.field(&name) {
+                self.input.insert(field.to_owned(), value);
+            } else if rest.fields.contains_key(&name) || self.input.contains_key(&name) {
+                self.misplaced.push((name, value));
+            } else {
+                self.input.insert(name, value);
+            }
+        }
+    }
+
+    fn finish(mut self) -> Result<Map<String, Value>, Problem> {
+        let open = self.op.input_schema["additionalProperties"] != false;
+        for (name, value) in &self.misplaced {
+            // An open body may well repeat the id in its path.
+            if !(open && self.input.get(name) == Some(value)) {
+                let detail = proper_place(&self.op.bindings.rest, name);
+                self.faults.push(fault(name, detail));
+            }
+        }
+        if self.faults.is_empty() {
+            return Ok(self.input);
+        }
+        self.faults.sort();
+        Err(Problem::faults(self.faults))
+    }
+}
+
+impl Texts<'_> {
+    fn read(&self, slot: &Slot, style: Style) -> Result<Value, &'static str> {
+        if self.members.is_empty() {
+            return text::read(slot, style, &self.whole).ok_or(NOT_UTF8);
+        }
+        if !self.whole.is_empty() {
+            return Err("is given both whole and by member; give one of the two");
+        }
+        let members = self.members.iter().map(|(name, raws)| {
+            let value = text::read(&slot.member(name), Style::Member, raws);
+            Ok((name.clone(), value.ok_or(NOT_UTF8)?))
+        });
+        members.collect::<Result<Map<_, _>, _>>().map(Value::Object)
+    }
+}
+
+fn proper_place(rest: &Rest, field: &str) -> String {
+    let Some(wire) = rest.fields.get(field) else {
+        return "is given both in the query and in the body".to_owned();
+    };
+    let place = match wire.place {
+        Place::Body if rest.body.is_some() => return "must be sent as the whole body".to_owned(),
+        Place::Body => "body",
+        Place::Path => "path",
+        Place::Query => "query",
+        Place::Header => "headers",
+    };
+    format!("must be sent in the {place}, as `{}`", wire.name)
+}
+
+fn check_media_type(rest: &Rest, headers: &HeaderMap) -> Result<(), Problem> {
+    fn essence(media_type: &str) -> String {
+        let bare = media_type.split(';').next().unwrap_or_default();
+        bare.trim().to_ascii_lowercase()
+    }
+    let wanted = media_type(rest);
+    let given = headers.get(CONTENT_TYPE).and_then(|v| v.to_str().ok());
+    let given = essence(given.unwrap_or_default());
+    let is_json = given
+        .strip_prefix("application/")
+        .is_some_and(|subtype| subtype == "json" || subtype.ends_with("+json"));
+    if given == essence(wanted) || (is_json && rest.encoding == Encoding::Json) {
+        return Ok(());
+    }
+    Err(Kind::UnsupportedMediaType.because(format!("Send the body with `Content-Type: {wanted}`")))
+}

@@ -1,0 +1,309 @@
+//! From an input to a request, and from response headers back to the output.
+//!
+//! Each value is spelt the plainest way that a server reads back unchanged, or not at all.
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Map, Value};
+
+use super::carry::{has_body, place_of_extras, uncarried};
+use super::keys::Keys;
+use super::routes::Routes;
+use super::slot::{Kinds, Slot};
+use super::template::{self, Part};
+use super::text::{self, Style};
+use super::{fault, media_type};
+use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
+use crate::{Fault, Problem};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+pub(crate) struct Request {
+    /// The path and the query.
+    pub target: String,
+    pub headers: HeaderMap,
+    pub body: Option<String>,
+}
+
+/// The request for an input, which need not be valid: it fails only where no request says it.
+pub(crate) fn encode(
+    contract: &Contract,
+    routes: &Routes,
+    op: &Descriptor,
+    mut input: Map<String, Value>,
+) -> Result<Request, Problem> {
+    let mut encoder = Encoder {
+        rest: &op.bindings.rest,
+        schema: Slot::new(contract, &op.input_schema),
+        faults: uncarried(op, &mut input),
+        input: &input,
+    };
+    let mut target = encoder.path(routes);
+    let query = encoder.named(Place::Query);
+    let query = encoder.pairs(Place::Query, &query);
+    if !query.is_empty() {
+        target = format!("{target}?{query}");
+    }
+    let mut headers = encoder.headers();
+    let body = encoder.body();
+    if body.is_some()
+        && let Ok(media_type) = HeaderValue::from_str(media_type(encoder.rest))
+    {
+        headers.insert(CONTENT_TYPE, media_type);
+    }
+    let mut faults = encoder.faults;
+    if faults.is_empty() {
+        return Ok(Request {
+            target,
+            headers,
+            body,
+        });
+    }
+    faults.sort_by(|a, b| a.pointer.cmp(&b.pointer));
+    faults.dedup_by(|a, b| a.pointer == b.pointer);
+    Err(Problem::faults(faults))
+}
+
+/// Adds the output's fields that came only as headers, as from `HEAD` or a foreign server.
+pub(crate) fn read_response_headers(
+    contract: &Contract,
+    op: &Descriptor,
+    headers: &HeaderMap,
+    output: &mut Value,
+) {
+    let Some(schema) = &op.output_schema else {
+        return;
+    };
+    for (field, name) in &op.bindings.rest.response_headers {
+        let lines = headers.get_all(name).iter();
+        let raws: Vec<_> = lines.flat_map(|v| str::from_utf8(v.as_bytes())).collect();
+        if raws.is_empty() {
+            continue;
+        }
+        if output.is_null() {
+            *output = Map::new().into();
+        }
+        let slot = Slot::new(contract, schema).member(field);
+        if let Value::Object(members) = output
+            && let Some(value) = text::read(&slot, Style::Header, &raws)
+        {
+            members.entry(field).or_insert(value);
+        }
+    }
+}
+
+struct Encoder<'a> {
+    rest: &'a Rest,
+    schema: Slot<'a>,
+    input: &'a Map<String, Value>,
+    faults: Vec<Fault>,
+}
+
+impl<'a> Encoder<'a> {
+    fn path(&mut self, routes: &Routes) -> String {
+        let rest = self.rest;
+        let mut fields = Vec::new();
+        let mut texts = Vec::new();
+        for (name, spans) in template::parameters(&rest.path) {
+            let mut bound = rest.fields.iter();
+            let found = bound.find(|(_, wire)| wire.place == Place::Path && wire.name == name);
+            let field = found.map_or(name, |(field, _)| field);
+            let text = self.one_text(field, Style::Path).unwrap_or_default();
+            if !self.input.contains_key(field) {
+                self.faults.push(fault(field, "is required"));
+            }
+            fields.push(field);
+            texts.push(if spans {
+                text.replace("%2F", "/")
+            } else {
+                text
+            });
+        }
+        let path = fill(&rest.path, &texts);
+        let leads_here = |path: &str, texts: &[String]| {
+            let reserved = |path: &str| path == "/mcp" || path.starts_with("/_ops/");
+            reserved(path) == reserved(&rest.path)
+                && routes.leads_to(&rest.method, path, &rest.path, texts)
+        };
+        if !self.faults.is_empty() || leads_here(&path, &texts) {
+            return path;
+        }
+        let texts: Vec<String> = texts.iter().map(|text| escape_all(text)).collect();
+        let path = fill(&rest.path, &texts);
+        if !leads_here(&path, &texts) {
+            let detail = "can't be told from the fixed parts of the URL's path";
+            self.faults.extend(fields.iter().map(|f| fault(f, detail)));
+        }
+        path
+    }
+
+    fn headers(&mut self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        for (field, wire) in &self.rest.fields {
+            if wire.place != Place::Header {
+                continue;
+            }
+            let Some(text) = self.one_text(field, Style::Header) else {
+                continue;
+            };
+            let name = HeaderName::try_from(&wire.name);
+            match (name, HeaderValue::from_bytes(text.as_bytes())) {
+                (Ok(name), Ok(value)) => drop(headers.insert(name, value)),
+                _ => self.faults.push(fault(field, "can't travel in a header")),
+            }
+        }
+        headers
+    }
+
+    fn one_text(&mut self, field: &str, style: Style) -> Option<String> {
+        let slot = self.schema.member(field);
+        let texts = spell(&slot, style, self.input.get(field)?);
+        if texts.is_none() {
+            self.faults.push(mistyped(field, &slot));
+        }
+        Some(texts?.concat())
+    }
+
+    fn body(&mut self) -> Option<String> {
+        let rest = self.rest;
+        if let Some(whole) = &rest.body {
+            return match (rest.encoding, self.input.get(whole)?) {
+                (Encoding::Json, value) => Some(value.to_string()),
+                (Encoding::Form, Value::Object(members)) => Some(self.pairs(Place::Body, members)),
+                (Encoding::Form, _) => {
+                    self.faults
+                        .push(mistyped(whole, &self.schema.member(whole)));
+                    None
+                }
+            };
+        }
+        let members = self.named(Place::Body);
+        if members.is_empty() && !has_body(rest) {
+            return None;
+        }
+        Some(match rest.encoding {
+            Encoding::Json => Value::Object(members).to_string(),
+            Encoding::Form => self.pairs(Place::Body, &members),
+        })
+    }
+
+    /// The values that go in the query or the body, by wire name.
+    fn named(&mut self, place: Place) -> Map<String, Value> {
+        let keys = Keys::new(&self.schema, self.rest, place);
+        let mut named = Map::new();
+        for (field, value) in self.input {
+            let name = match self.rest.fields.get(field) {
+                Some(wire) if wire.place == place => &wire.name,
+                None if place_of_extras(self.rest) == place => {
+                    if let Some(other) = keys.field(field) {
+                        let detail = format!("is the name on the wire of the field `{other}`");
+                        self.faults.push(fault(field, detail));
+                    }
+                    field
+                }
+                _ => continue,
+            };
+            named.insert(name.clone(), value.clone());
+        }
+        named
+    }
+
+    /// A query or a form.
+    fn pairs(&mut self, place: Place, named: &Map<String, Value>) -> String {
+        let keys = Keys::new(&self.schema, self.rest, place);
+        let mut pairs = Vec::new();
+        for (name, value) in named {
+            let field = keys.field(name).unwrap_or(name);
+            let slot = keys.object.member(field);
+            let whole = || {
+                let texts = spell(&slot, keys.style(name), value)?;
+                let pairs = texts.iter().map(|text| pair(name, text));
+                (keys.split(name) == (name, None)).then(|| pairs.collect())
+            };
+            match by_member(&keys, name, &slot, value).or_else(whole) {
+                Some(spelt) => pairs.extend(spelt),
+                None => self.faults.push(mistyped(field, &slot)),
+            }
+        }
+        pairs.join("&")
+    }
+}
+
+/// An object as `name[member]` pairs.
+fn by_member(keys: &Keys, name: &str, slot: &Slot, value: &Value) -> Option<Vec<String>> {
+    let pairs = value.as_object()?.iter().map(|(member, value)| {
+        let key = format!("{name}[{member}]");
+        let texts = spell(&slot.member(member), Style::Member, value)?;
+        (keys.split(&key) == (name, Some(member))).then(|| pair(&key, &texts.concat()))
+    });
+    pairs.collect()
+}
+
+fn pair(key: &str, text: &str) -> String {
+    format!("{}={text}", utf8_percent_encode(key, RESERVED))
+}
+
+/// The escaped texts that are read back as `value`: several only for a repeated key.
+fn spell(slot: &Slot, style: Style, value: &Value) -> Option<Vec<String>> {
+    let escape = |text: &str| match style {
+        Style::Header => text.to_owned(),
+        _ => utf8_percent_encode(text, RESERVED).to_string(),
+    };
+    let plain = match text::plain_items(value).filter(|_| style != Style::Member) {
+        None => vec![escape(&text::plain(value))],
+        Some(items) => {
+            let texts = items.iter().enumerate().map(|(index, item)| {
+                let plain = text::plain(item);
+                match slot.item(index).kinds().read(&plain) == *item {
+                    true => escape(&plain),
+                    false => escape(&item.to_string()),
+                }
+            });
+            let texts: Vec<String> = texts.collect();
+            if style.joins() {
+                vec![texts.join(",")]
+            } else {
+                texts
+            }
+        }
+    };
+    let faithful = |texts: &Vec<String>| text::read(slot, style, texts).as_ref() == Some(value);
+    // Where no value is admitted, the server refuses whatever it reads.
+    if faithful(&plain) || slot.kinds() == Kinds::NONE {
+        return Some(plain);
+    }
+    Some(vec![escape(&value.to_string())]).filter(faithful)
+}
+
+/// Text has no types: a server would take the number 5 in a string's place for the string.
+fn mistyped(field: &str, slot: &Slot) -> Fault {
+    let detail = match slot.kinds().without(Kinds::NULL) {
+        Kinds::STRING => "must be a string",
+        _ => "has a type that its schema does not allow",
+    };
+    fault(field, detail)
+}
+
+fn fill(template: &str, texts: &[String]) -> String {
+    let mut texts = texts.iter();
+    let parts = template::parts(template).into_iter();
+    let filled = parts.map(|part| match part {
+        Part::Literal(literal) => template::canonical(literal).into_owned(),
+        Part::Parameter { .. } => texts.next().cloned().unwrap_or_default(),
+    });
+    filled.collect()
+}
+
+/// Escapes every byte of an escaped text but a list's commas, so that no literal matches in it.
+fn escape_all(text: &str) -> String {
+    let items = text.split(',').map(|item| {
+        let bytes = percent_encoding::percent_decode_str(item);
+        bytes.map(percent_encoding::percent_encode_byte).collect()
+    });
+    items.collect::<Vec<String>>().join(",")
+}

@@ -1,0 +1,42 @@
+//! The REST wire format, both ways and with no I/O: what a client encodes, a server decodes.
+
+mod carry;
+#[cfg(feature = "server")]
+mod decode;
+#[cfg(feature = "client")]
+mod encode;
+mod keys;
+mod routes;
+mod slot;
+mod template;
+mod text;
+
+#[cfg(feature = "server")]
+pub(crate) use carry::uncarried;
+#[cfg(feature = "server")]
+pub(crate) use decode::{decode, response_headers};
+#[cfg(feature = "client")]
+pub(crate) use encode::{Request, encode, read_response_headers};
+#[cfg(feature = "server")]
+pub(crate) use routes::Found;
+pub(crate) use routes::Routes;
+#[cfg(feature = "cli")]
+pub(crate) use slot::{Kinds, Slot};
+
+use crate::Fault;
+use crate::contract::{Encoding, Rest};
+
+/// A fault in one of the input's fields.
+pub(crate) fn fault(field: &str, detail: impl Into<String>) -> Fault {
+    Fault {
+        pointer: format!("/{}", field.replace('~', "~0").replace('/', "~1")),
+        detail: detail.into(),
+    }
+}
+
+fn media_type(rest: &Rest) -> &str {
+    match rest.encoding {
+        Encoding::Form => "application/x-www-form-urlencoded",
+        Encoding::Json => rest.content_type.as_deref().unwrap_or("application/json"),
+    }
+}

@@ -1,0 +1,158 @@
+//! From a method and a path to an operation, through a tree of path segments.
+
+use std::collections::HashMap;
+
+use super::template::{Pattern, canonical};
+use crate::contract::Contract;
+
+/// Bounds the search that `{name+}` needs. A client escapes the slashes of a longer value.
+const MAX_SEGMENTS: usize = 256;
+
+pub(crate) struct Routes {
+    root: Node,
+    /// Each operation's method and template.
+    routes: Vec<(String, String)>,
+}
+
+#[derive(Default)]
+struct Node {
+    literals: HashMap<String, Node>,
+    /// In the order in which they are tried.
+    patterns: Vec<(Pattern, Node)>,
+    /// The routes that end here.
+    ends: Vec<usize>,
+}
+
+#[cfg(feature = "server")]
+pub(crate) enum Found {
+    Operation {
+        /// Into the contract's operations.
+        index: usize,
+        /// Each wire name and its text, still percent-encoded.
+        params: Vec<(String, String)>,
+    },
+    OtherMethods(Vec<String>),
+    Nothing,
+}
+
+/// Is offered each route that a path matches, best first, with its parameters. `true` stops.
+type Visit<'v> = dyn FnMut(usize, &[&str]) -> bool + 'v;
+
+impl Routes {
+    pub fn new(contract: &Contract) -> Self {
+        let bindings = contract.operations.iter().map(|op| &op.bindings.rest);
+        Self::of(bindings.map(|rest| (rest.method.as_str(), rest.path.as_str())))
+    }
+
+    /// From each operation's method and template, in the contract's order.
+    pub fn of<'a>(routes: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut root = Node::default();
+        let routes = routes.enumerate().map(|(index, (method, template))| {
+            root.insert(&mut template.split('/'), index);
+            (method.to_owned(), template.to_owned())
+        });
+        let routes = routes.collect();
+        Self { root, routes }
+    }
+
+    #[cfg(feature = "server")]
+    pub fn find(&self, method: &str, raw_path: &str) -> Found {
+        let mut found = None;
+        let mut others = std::collections::BTreeSet::new();
+        self.search(raw_path, &mut |index, values| {
+            let Some((taken, template)) = self.routes.get(index) else {
+                return false;
+            };
+            if taken != method {
+                others.insert(taken.clone());
+                return false;
+            }
+            let names = super::template::parameters(template).map(|(name, _)| name.to_owned());
+            let params = names.zip(values.iter().map(|text| text.to_string()));
+            found = Some(Found::Operation {
+                index,
+                params: params.collect(),
+            });
+            true
+        });
+        match found {
+            Some(found) => found,
+            None if others.is_empty() => Found::Nothing,
+            None => Found::OtherMethods(others.into_iter().collect()),
+        }
+    }
+
+    /// Whether a server would take `path` for this template with these parameters.
+    #[cfg(feature = "client")]
+    pub fn leads_to(&self, method: &str, path: &str, template: &str, texts: &[String]) -> bool {
+        let mut same = false;
+        self.search(path, &mut |index, values| {
+            let route = self.routes.get(index).filter(|(taken, _)| taken == method);
+            same = route.is_some_and(|(_, found)| found == template && values == texts);
+            route.is_some()
+        });
+        same
+    }
+
+    fn search(&self, raw_path: &str, visit: &mut Visit) {
+        let path = canonical(raw_path);
+        if path.split('/').nth(MAX_SEGMENTS).is_none() {
+            self.root.search(Some(&path), &mut Vec::new(), visit);
+        }
+    }
+}
+
+impl Node {
+    fn insert(&mut self, segments: &mut std::str::Split<char>, route: usize) {
+        let Some(pattern) = segments.next().map(Pattern::new) else {
+            return self.ends.push(route);
+        };
+        if pattern.parameters.is_empty() {
+            let next = self.literals.entry(pattern.prefix).or_default();
+            return next.insert(segments, route);
+        }
+        if let Some((_, next)) = self.patterns.iter_mut().find(|(p, _)| *p == pattern) {
+            return next.insert(segments, route);
+        }
+        let mut next = Self::default();
+        next.insert(segments, route);
+        self.patterns.push((pattern, next));
+        self.patterns.sort_by_key(|(pattern, _)| pattern.rank());
+    }
+
+    /// `rest` is the path from a segment's start on, or `None` after its last segment.
+    fn search<'p>(
+        &self,
+        rest: Option<&'p str>,
+        values: &mut Vec<&'p str>,
+        visit: &mut Visit,
+    ) -> bool {
+        let Some(rest) = rest else {
+            return self.ends.iter().any(|route| visit(*route, values));
+        };
+        let taken = values.len();
+        if let Some((segment, after)) = cuts(rest).next()
+            && let Some(next) = self.literals.get(segment)
+            && next.search(after, values, visit)
+        {
+            return true;
+        }
+        self.patterns.iter().any(|(pattern, next)| {
+            let reach = if pattern.spans() { MAX_SEGMENTS } else { 1 };
+            cuts(rest).take(reach).any(|(text, after)| {
+                pattern.capture(text).is_some_and(|captured| {
+                    values.truncate(taken);
+                    values.extend(captured);
+                    next.search(after, values, visit)
+                })
+            })
+        })
+    }
+}
+
+/// Each way to cut a path after a segment, shortest first.
+fn cuts(path: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let inner = path.match_indices('/');
+    let inner = inner.filter_map(|(at, _)| Some((path.get(..at)?, path.get(at + 1..))));
+    inner.chain([(path, None)])
+}
