@@ -1,5 +1,9 @@
 //! What a service made by opgen runs on: one call path behind REST, MCP and a CLI.
 
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "client")]
+mod client;
 #[cfg(any(feature = "server", feature = "client"))]
 mod contract;
 mod json;
@@ -9,6 +13,8 @@ mod types;
 #[cfg(any(feature = "server", feature = "client"))]
 mod wire;
 
+#[cfg(feature = "client")]
+pub use client::{Client, ClientConfig};
 pub use operation::{Task, TaskStatus};
 pub use problem::{Fault, Problem};
 pub use types::Maybe;
@@ -17,5 +23,9 @@ pub use {chrono, indexmap::IndexMap, serde_json, uuid};
 /// What the generated crate is made of. It changes together with the generator.
 #[doc(hidden)]
 pub mod generated {
+    #[cfg(feature = "cli")]
+    pub use crate::cli::cli;
+    #[cfg(feature = "client")]
+    pub use crate::client::client;
     pub use crate::operation::{Documents, NoInput, Operation, OperationError};
 }

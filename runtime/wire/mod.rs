@@ -16,12 +16,15 @@ pub(crate) use carry::uncarried;
 #[cfg(feature = "server")]
 pub(crate) use decode::{decode, response_headers};
 #[cfg(feature = "client")]
-pub(crate) use encode::{Request, encode, read_response_headers};
+pub(crate) use encode::{encode, read_response_headers};
 #[cfg(feature = "server")]
 pub(crate) use routes::Found;
 pub(crate) use routes::Routes;
 #[cfg(feature = "cli")]
-pub(crate) use slot::{Kinds, Slot};
+pub(crate) use {
+    slot::{Kinds, Slot},
+    text::read_arguments,
+};
 
 use crate::Fault;
 use crate::contract::{Encoding, Rest};

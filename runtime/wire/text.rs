@@ -18,6 +18,9 @@ pub(super) enum Style {
     Joined,
     /// A `key[member]` of a query or a form.
     Member,
+    /// An argument of the CLI, whose list repeats the flag.
+    #[cfg(feature = "cli")]
+    Argument,
 }
 
 impl Style {
@@ -30,6 +33,8 @@ impl Style {
     pub fn unescape(self, raw: &str) -> Option<Cow<'_, str>> {
         match self {
             Self::Header => Some(raw.trim_matches([' ', '\t']).into()),
+            #[cfg(feature = "cli")]
+            Self::Argument => Some(raw.into()),
             Self::Path => percent_decode_str(raw).decode_utf8().ok(),
             _ if !raw.contains('+') => Self::Path.unescape(raw),
             _ => {
@@ -88,6 +93,12 @@ pub(super) fn read(slot: &Slot, style: Style, raws: &[impl AsRef<str>]) -> Optio
         }
     }
     Some(items.into())
+}
+
+/// The value of the arguments that a command was given for one field.
+#[cfg(feature = "cli")]
+pub(crate) fn read_arguments(slot: &Slot, texts: &[&String]) -> Value {
+    read(slot, Style::Argument, texts).unwrap_or_default()
 }
 
 /// What a lone text means as the whole value; `None` if it holds a list's items instead.

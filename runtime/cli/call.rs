@@ -1,0 +1,185 @@
+//! A command that calls an operation: once, page by page, or to the end of its task.
+
+use std::collections::HashSet;
+
+use clap::ArgMatches;
+use serde_json::{Map, Value, json};
+
+use super::catalog::Catalog;
+use super::options::Options;
+use super::{Console, fields, profile, usage};
+use crate::client::Answer;
+use crate::contract::{Descriptor, Encoding, Idempotency, Pagination, Timing};
+use crate::problem::Kind;
+use crate::{Client, Problem, Task};
+
+/// `matches` holds the fields' arguments; `ops invoke` has none.
+pub(super) async fn run(
+    catalog: &Catalog,
+    id: &str,
+    matches: Option<&ArgMatches>,
+    options: &Options,
+    console: &mut Console<'_>,
+) -> Result<(), Problem> {
+    let config = profile::config(&catalog.service, options, console)?;
+    let client = Client::new(catalog.contract_of(id)?, catalog.routes_of(id), config)?;
+    let op = client.operation(id)?;
+    let input = fields::input(
+        &fields::of(client.contract(), op),
+        matches,
+        options,
+        console,
+    )?;
+    if options.all_pages && op.pagination.is_none() {
+        return Err(usage(format!(
+            "`{id}` has no pages; leave out `--all-pages`"
+        )));
+    }
+    if options.dry_run {
+        let request = client.prepare(op, input, options.key.as_deref())?;
+        return console.print(&shown(op, &request));
+    }
+    let mut call = Call {
+        client: &client,
+        op,
+        key: key(op, options, console)?,
+        console,
+    };
+    let mut output = match op.pagination.as_ref().filter(|_| options.all_pages) {
+        Some(pagination) => call.all_pages(pagination, input).await?,
+        None => call.once(input).await?,
+    };
+    let mut has_output = op.output_schema.is_some();
+    if options.wait && (op.task == Timing::Durable || id == "ops.tasks.get") {
+        output = call.wait(output).await?;
+        has_output &= op.task == Timing::Durable;
+    }
+    match has_output || !output.is_null() {
+        true => console.print(&output),
+        false => Ok(()),
+    }
+}
+
+/// A program must bring its own key, since it could not repeat the call with one made up here.
+fn key(
+    op: &Descriptor,
+    options: &Options,
+    console: &mut Console,
+) -> Result<Option<String>, Problem> {
+    if options.key.is_some() || op.idempotency == Idempotency::None {
+        return Ok(options.key.clone());
+    }
+    if !console.attended {
+        let detail = "Give `--idempotency-key KEY`, and the same key when you repeat the call";
+        return Err(Kind::IdempotencyKeyRequired.because(detail));
+    }
+    let key = uuid::Uuid::new_v4().to_string();
+    console.tell(format_args!(
+        "To repeat this call safely, add --idempotency-key {key}"
+    ));
+    Ok(Some(key))
+}
+
+/// A request as `--dry-run` prints it, with the credential hidden.
+fn shown(op: &Descriptor, request: &reqwest::Request) -> Value {
+    let headers = request.headers().iter().map(|(name, value)| {
+        let text = match value.is_sensitive() {
+            true => "(hidden)".into(),
+            false => String::from_utf8_lossy(value.as_bytes()),
+        };
+        (name.to_string(), Value::from(text))
+    });
+    let mut shown = json!({
+        "method": request.method().as_str(),
+        "url": request.url().as_str(),
+        "headers": headers.collect::<Map<_, _>>(),
+    });
+    if let Some(body) = request.body().and_then(reqwest::Body::as_bytes) {
+        let parsed = serde_json::from_slice(body).ok();
+        let parsed = parsed.filter(|_| op.bindings.rest.encoding == Encoding::Json);
+        shown["body"] = parsed.unwrap_or_else(|| String::from_utf8_lossy(body).into());
+    }
+    shown
+}
+
+struct Call<'a, 'c> {
+    client: &'a Client,
+    op: &'a Descriptor,
+    key: Option<String>,
+    console: &'a mut Console<'c>,
+}
+
+impl Call<'_, '_> {
+    async fn once(&mut self, input: Map<String, Value>) -> Result<Value, Problem> {
+        let answer = self.client.send(self.op, input, self.key.as_deref()).await;
+        self.settle(answer)
+    }
+
+    fn settle(&mut self, answer: Answer) -> Result<Value, Problem> {
+        if let Some(receipt) = answer.receipt {
+            self.console.tell(json!(receipt));
+        }
+        answer.result
+    }
+
+    /// The last page, with the items of all.
+    async fn all_pages(
+        &mut self,
+        pagination: &Pagination,
+        mut input: Map<String, Value>,
+    ) -> Result<Value, Problem> {
+        let first_key = self.key.clone();
+        let mut items = Vec::new();
+        let mut cursors = HashSet::new();
+        loop {
+            let mut page = self.once(input.clone()).await?;
+            if let Some(Value::Array(more)) = page.get_mut(&pagination.items) {
+                items.append(more);
+            }
+            let next = page.get(&pagination.next).cloned().unwrap_or_default();
+            if next.is_null() || next == "" {
+                if let Value::Object(members) = &mut page {
+                    members.insert(pagination.items.clone(), items.into());
+                }
+                return Ok(page);
+            }
+            if !cursors.insert(next.to_string()) {
+                let detail =
+                    format!("The pages never end: the server gave the cursor {next} twice");
+                return Err(Problem::internal(detail));
+            }
+            input.insert(pagination.cursor.clone(), next);
+            // A key belongs to one input.
+            self.key = first_key
+                .as_ref()
+                .map(|key| format!("{key}.{}", cursors.len()));
+        }
+    }
+
+    /// If the task's end is not seen, its last view is printed, so that it can be taken up again.
+    async fn wait(&mut self, view: Value) -> Result<Value, Problem> {
+        let Ok(mut last) = serde_json::from_value::<Task>(view.clone()) else {
+            self.console.print(&view)?;
+            return Err(Problem::internal(
+                "The call succeeded, but its answer is no task to wait for",
+            ));
+        };
+        let id = last.id.clone();
+        let mut shown = None;
+        let progress = |task: &Task| {
+            if self.console.attended && shown.replace(task.status) != Some(task.status) {
+                let status = json!(task.status);
+                self.console.tell(format_args!(
+                    "Task {id}: {}",
+                    status.as_str().unwrap_or_default()
+                ));
+            }
+            last = task.clone();
+        };
+        let answer = self.client.follow(&id, progress).await;
+        if answer.result.is_err() && !last.done {
+            self.console.print(&json!(last))?;
+        }
+        self.settle(answer)
+    }
+}

@@ -1,0 +1,202 @@
+//! An operation's fields as flags and positional arguments, and the input that they give.
+
+use std::collections::HashSet;
+use std::io::Read;
+
+use clap::{Arg, ArgAction, ArgMatches};
+use serde_json::{Map, Value};
+
+use super::options::Options;
+use super::{Console, usage};
+use crate::Problem;
+use crate::contract::{Binding, Contract, Descriptor};
+use crate::wire::{self, Kinds, Slot};
+
+pub(super) struct Field<'a> {
+    name: &'a str,
+    /// `None` for a positional one.
+    pub flag: Option<&'a str>,
+    slot: Slot<'a>,
+    /// Its schema, then the definitions that this refers to in turn.
+    schemas: Vec<&'a Value>,
+    required: bool,
+    /// Whether it may be given several times.
+    repeats: bool,
+}
+
+/// The fields of an operation's command. One whose flag can't be typed is left to `--input-json`.
+pub(super) fn of<'a>(contract: &'a Contract, op: &'a Descriptor) -> Vec<Field<'a>> {
+    let Some(Binding::Bound(cli)) = &op.bindings.cli else {
+        return Vec::new();
+    };
+    let mut seen = HashSet::new();
+    let flags = cli.flags.iter().filter(|(_, flag)| {
+        !flag.is_empty() && !flag.starts_with('-') && !flag.contains('=') && seen.insert(*flag)
+    });
+    let flags = flags.map(|(name, flag)| (name, Some(flag.as_str())));
+    let named = cli.positional.iter().map(|name| (name, None)).chain(flags);
+    let required = op.input_schema["required"].as_array();
+    let fields = named.map(|(name, flag)| {
+        let slot = Slot::new(contract, &op.input_schema).member(name);
+        let schemas = std::iter::successors(op.input_schema["properties"].get(name), |schema| {
+            let key = schema["$ref"].as_str()?.strip_prefix("#/$defs/")?;
+            contract.definitions.get(key)
+        });
+        let is_last = cli.positional.last() == Some(name);
+        Field {
+            name,
+            flag,
+            schemas: schemas.collect(),
+            required: required.is_some_and(|names| names.iter().any(|other| other == name)),
+            repeats: flag.is_some() || (is_last && slot.kinds().has(Kinds::ARRAY)),
+            slot,
+        }
+    });
+    fields.collect()
+}
+
+impl Field<'_> {
+    /// No built-in flag's id has a colon.
+    fn id(&self) -> String {
+        format!("field:{}", self.name)
+    }
+
+    fn is_switch(&self) -> bool {
+        self.flag.is_some() && self.slot.kinds().without(Kinds::NULL) == Kinds::BOOLEAN
+    }
+
+    fn keyword(&self, keyword: &str) -> Option<&Value> {
+        self.schemas.iter().find_map(|schema| schema.get(keyword))
+    }
+
+    /// Nothing is required or checked here: the server judges, as on every interface.
+    pub fn argument(&self) -> Arg {
+        let argument = Arg::new(self.id()).help(self.help());
+        let action = if self.repeats {
+            ArgAction::Append
+        } else {
+            ArgAction::Set
+        };
+        let argument = argument.action(action).allow_negative_numbers(true);
+        let Some(flag) = self.flag else {
+            return argument.value_name(self.name.to_uppercase());
+        };
+        let argument = argument.long(flag.to_owned()).value_name(self.value_name());
+        let argument = argument.help_heading("Fields");
+        match self.is_switch() {
+            true => argument
+                .num_args(0..=1)
+                .require_equals(true)
+                .default_missing_value("true"),
+            false => argument,
+        }
+    }
+
+    /// Whether `next` is this flag's value although clap would not take it so: the `-created`
+    /// of `--sort -created`, the `false` of `--open false`.
+    pub fn claims(&self, argument: &str, next: &str) -> bool {
+        if self.flag.is_none() || argument.strip_prefix("--") != self.flag {
+            return false;
+        }
+        match self.is_switch() {
+            true => matches!(next, "true" | "false"),
+            false => next.starts_with('-') && !next.starts_with("--"),
+        }
+    }
+
+    fn is_list(&self) -> bool {
+        self.slot.kinds().without(Kinds::NULL) == Kinds::ARRAY
+    }
+
+    fn value_name(&self) -> &'static str {
+        let slot = if self.is_list() {
+            &self.slot.item(0)
+        } else {
+            &self.slot
+        };
+        match slot.kinds().without(Kinds::NULL) {
+            Kinds::STRING => "TEXT",
+            Kinds::INTEGER => "INTEGER",
+            Kinds::BOOLEAN => "true|false",
+            Kinds::OBJECT | Kinds::ARRAY => "JSON",
+            kinds if kinds == Kinds::INTEGER | Kinds::FRACTION => "NUMBER",
+            _ => "VALUE",
+        }
+    }
+
+    fn help(&self) -> String {
+        let shown = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
+        let described = self.keyword("description").or(self.keyword("title"));
+        let values = self.keyword("enum").and_then(Value::as_array);
+        let values = values.map(|values| values.iter().map(shown).collect::<Vec<_>>().join(", "));
+        let deprecated = self
+            .keyword("deprecated")
+            .is_some_and(|value| value == true);
+        let notes = [
+            described.map(|text| shown(text).trim().to_owned()),
+            self.required.then(|| "[required]".to_owned()),
+            (self.repeats && self.is_list()).then(|| "[may be repeated]".to_owned()),
+            values.map(|values| format!("[one of: {values}]")),
+            self.keyword("default")
+                .map(|value| format!("[default: {}]", shown(value))),
+            deprecated.then(|| "[deprecated]".to_owned()),
+        ];
+        notes.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// `--input-json`, overridden by the fields' own arguments in `matches` and by `--null`.
+pub(super) fn input(
+    fields: &[Field],
+    matches: Option<&ArgMatches>,
+    options: &Options,
+    console: &mut Console,
+) -> Result<Map<String, Value>, Problem> {
+    let mut input = match &options.input_json {
+        Some(source) => input_json(source, console)?,
+        None => Map::new(),
+    };
+    let mut given = HashSet::new();
+    for field in fields {
+        if let Some(texts) = matches.and_then(|matches| matches.get_many::<String>(&field.id())) {
+            let value = wire::read_arguments(&field.slot, &texts.collect::<Vec<_>>());
+            input.insert(field.name.to_owned(), value);
+            given.insert(field.name);
+        }
+    }
+    for word in &options.nulls {
+        let by_name = fields.iter().find(|field| field.name == word);
+        let field = by_name.or_else(|| fields.iter().find(|field| field.flag == Some(word)));
+        let name = field.map_or(word.as_str(), |field| field.name);
+        if given.contains(name) {
+            return Err(usage(format!(
+                "`{name}` is given both a value and `--null`"
+            )));
+        }
+        input.insert(name.to_owned(), Value::Null);
+    }
+    Ok(input)
+}
+
+fn input_json(source: &str, console: &mut Console) -> Result<Map<String, Value>, Problem> {
+    let refuse = |why: String| usage(format!("`--input-json`: {why}"));
+    let text = match source.strip_prefix('@') {
+        Some(file) => std::fs::read_to_string(file).map_err(|e| refuse(format!("{file}: {e}")))?,
+        None if source == "-" => {
+            let mut text = String::new();
+            let read = console.stdin.read_to_string(&mut text);
+            read.map_err(|error| refuse(format!("standard input: {error}")))?;
+            text
+        }
+        None => source.to_owned(),
+    };
+    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        Ok(Value::Object(members)) => Ok(members),
+        Ok(_) => Err(refuse("the input must be a JSON object".to_owned())),
+        Err(error) => Err(refuse(format!("{error}; give JSON, @FILE or -"))),
+    }
+}

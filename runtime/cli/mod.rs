@@ -1,0 +1,110 @@
+//! The service's command line: a client of the REST interface, built from the contract.
+
+mod call;
+mod catalog;
+mod console;
+mod fields;
+mod options;
+mod profile;
+pub(crate) mod rpc;
+mod tree;
+pub(crate) mod verify;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::ArgMatches;
+use clap::error::ErrorKind;
+use serde_json::json;
+
+pub(crate) use console::Console;
+
+use crate::operation::Documents;
+use crate::problem::Kind;
+use crate::{Problem, client};
+use catalog::Catalog;
+use options::Options;
+use tree::{Action, Tree};
+
+/// Runs the command in this process's arguments.
+pub fn cli(documents: Documents) -> ExitCode {
+    let arguments = std::env::args_os().skip(1).collect();
+    let mut console = Console::of_process();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let status = match runtime {
+        Ok(runtime) => runtime.block_on(run(documents, arguments, &mut console)),
+        Err(error) => console.fail(&Problem::internal(error)),
+    };
+    status.into()
+}
+
+/// Runs one command and gives its exit status.
+pub(crate) async fn run(
+    documents: Documents,
+    arguments: Vec<OsString>,
+    console: &mut Console<'_>,
+) -> u8 {
+    match dispatch(documents, arguments, console).await {
+        Ok(status) => status,
+        Err(problem) => console.fail(&problem),
+    }
+}
+
+/// The command was not used as it must be.
+fn usage(detail: impl Into<String>) -> Problem {
+    Kind::InvalidInput.because(detail)
+}
+
+async fn dispatch(
+    documents: Documents,
+    arguments: Vec<OsString>,
+    console: &mut Console<'_>,
+) -> Result<u8, Problem> {
+    let arguments: Result<Vec<String>, _> =
+        arguments.into_iter().map(OsString::into_string).collect();
+    let arguments = arguments.map_err(|_| usage("An argument is not UTF-8"))?;
+    let catalog = Catalog::read(documents.contract)?;
+    let tree = Tree::new(&catalog);
+    let (action, parsed) = tree.parse(arguments)?;
+    let matches = match parsed {
+        Ok(matches) => matches,
+        Err(error) => return explain(&error, console),
+    };
+    let levels: Vec<&ArgMatches> =
+        std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1)).collect();
+    let leaf = levels.last().unwrap_or(&&matches).to_owned();
+    let options = Options::read(&levels);
+    match action.ok_or_else(|| usage("Give a command; `--help` lists them"))? {
+        Action::Call(id) => call::run(&catalog, id, Some(leaf), &options, console).await?,
+        Action::Invoke => {
+            let id = leaf.get_one::<String>(tree::ID).map_or("", String::as_str);
+            call::run(&catalog, id, None, &options, console).await?;
+        }
+        Action::Completions => console.write(&tree.completions(leaf)?)?,
+        Action::Verify => {
+            let config = profile::config(&catalog.service, &options, console)?;
+            let client = client::client(documents, config)?;
+            let differences = verify::compare(&client, documents).await?;
+            let same = differences.is_empty();
+            console.print(&json!({"same": same, "differences": differences}))?;
+            return Ok(u8::from(!same));
+        }
+    }
+    Ok(0)
+}
+
+/// Shows help, or a usage error: in clap's words for a person, as a problem for a program.
+fn explain(error: &clap::Error, console: &mut Console) -> Result<u8, Problem> {
+    let text = error.render().to_string();
+    if !error.use_stderr() {
+        return console.write(text.as_bytes()).map(|()| 0);
+    }
+    let problem = usage(text.trim_start_matches("error: ").trim_end());
+    if console.attended || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        console.tell(text.trim_end());
+        return Ok(problem.exit_code());
+    }
+    Err(problem)
+}

@@ -1,0 +1,210 @@
+//! Compares the routes and tools of a running server with this contract.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use http::Method;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::rpc::rpc;
+use crate::client::{Answer, damaged};
+use crate::contract::{Contract, Descriptor, Effect};
+use crate::operation::Documents;
+use crate::problem::Kind;
+use crate::{Client, Problem};
+
+const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "options"];
+
+#[derive(Serialize)]
+pub(crate) struct Difference {
+    /// `route` or `tool`.
+    what: &'static str,
+    name: String,
+    /// What the server's is: `missing`, `extra` or `different`.
+    kind: &'static str,
+    /// Where the two first part, as a JSON pointer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<String>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the {} `{}` is {}", self.what, self.name, self.kind)?;
+        self.at.iter().try_for_each(|at| write!(f, " at {at}"))
+    }
+}
+
+type Named = BTreeMap<String, Value>;
+
+/// `client` has the whole contract of `documents`.
+pub(crate) async fn compare(
+    client: &Client,
+    documents: Documents,
+) -> Result<Vec<Difference>, Problem> {
+    let contract = client.contract();
+    let own = |text| serde_json::from_str::<Value>(text).map_err(damaged);
+
+    let bound = contract.operations.iter().map(|op| {
+        let rest = &op.bindings.rest;
+        (
+            format!("{} {}", rest.method, rest.path.replace("+}", "}")),
+            op,
+        )
+    });
+    let served = routes(&served_openapi(client).await?);
+    let own_routes = routes(&own(documents.openapi)?);
+    let mut found = differences(
+        "route",
+        bound.collect(),
+        &own_routes,
+        &served,
+        |op, route| (route["operationId"] != op.id).then(|| "/operationId".to_owned()),
+    );
+
+    let bound = contract
+        .operations
+        .iter()
+        .filter_map(|op| Some((op.mcp_tool()?.to_owned(), op)));
+    let served = tools(&served_tools(client).await?);
+    let own_tools = tools(&own(documents.tools)?);
+    found.extend(differences(
+        "tool",
+        bound.collect(),
+        &own_tools,
+        &served,
+        |op, tool| contradiction(contract, op, tool),
+    ));
+    Ok(found)
+}
+
+/// The contract says what must be served, and the document made from it what that looks like.
+/// `check` holds what is served against the contract itself, in case that document was edited.
+fn differences(
+    what: &'static str,
+    bound: BTreeMap<String, &Descriptor>,
+    own: &Named,
+    served: &Named,
+    check: impl Fn(&Descriptor, &Value) -> Option<String>,
+) -> Vec<Difference> {
+    let names: BTreeSet<&String> = bound.keys().chain(served.keys()).collect();
+    let found = names.into_iter().filter_map(|name| {
+        let (kind, at) = match (bound.get(name), served.get(name)) {
+            (Some(op), Some(served)) => {
+                let parted = first_difference(own.get(name).unwrap_or(&Value::Null), served);
+                ("different", Some(parted.or_else(|| check(op, served))?))
+            }
+            (Some(_), None) => ("missing", None),
+            (None, _) => ("extra", None),
+        };
+        let name = name.clone();
+        Some(Difference {
+            what,
+            name,
+            kind,
+            at,
+        })
+    });
+    found.collect()
+}
+
+async fn served_openapi(client: &Client) -> Result<Value, Problem> {
+    let request = client.request(Method::GET, "/_ops/openapi.json")?;
+    let response = client.exchange(request, Effect::Read).await?;
+    match Answer::read(&response, Effect::Read).result {
+        Err(problem) if problem.kind() == Some(Kind::NotFound) => Err(Problem::not_found(
+            "The server has no /_ops/openapi.json: check the base URL, and that opgen made it",
+        )),
+        other => other,
+    }
+}
+
+async fn served_tools(client: &Client) -> Result<Value, Problem> {
+    match rpc(client, "tools/list", json!({})).await {
+        Err(problem) if problem.kind() == Some(Kind::NotFound) => Ok(Value::Null),
+        other => other,
+    }
+}
+
+fn tools(list: &Value) -> Named {
+    let tools = list["tools"].as_array().into_iter().flatten();
+    let named = tools.filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool.clone())));
+    named.collect()
+}
+
+/// Each operation of an OpenAPI document, with the components that it depends on inside it.
+fn routes(document: &Value) -> Named {
+    let mut routes = Named::new();
+    for (path, item) in document["paths"].as_object().into_iter().flatten() {
+        for method in METHODS {
+            let Some(Value::Object(operation)) = item.get(method) else {
+                continue;
+            };
+            let mut route = operation.clone();
+            route.insert("components".to_owned(), components(document, &item[method]));
+            routes.insert(format!("{} {path}", method.to_uppercase()), route.into());
+        }
+    }
+    routes
+}
+
+fn components(document: &Value, operation: &Value) -> Value {
+    let mut found = serde_json::Map::new();
+    found.insert(
+        "securitySchemes".to_owned(),
+        document["components"]["securitySchemes"].clone(),
+    );
+    let mut pending = vec![operation];
+    while let Some(value) = pending.pop() {
+        if let Some(key) = value["$ref"]
+            .as_str()
+            .and_then(|key| key.strip_prefix("#/components/"))
+            && !found.contains_key(key)
+            && let Some(target) = document["components"].pointer(&format!("/{key}"))
+        {
+            found.insert(key.to_owned(), target.clone());
+            pending.push(target);
+        }
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(
+            value
+                .as_object()
+                .into_iter()
+                .flat_map(|members| members.values()),
+        );
+    }
+    found.into()
+}
+
+/// A pointer to where two values first differ.
+fn first_difference(ours: &Value, theirs: &Value) -> Option<String> {
+    if ours == theirs {
+        return None;
+    }
+    let inner = match (ours, theirs) {
+        (Value::Object(a), Value::Object(b)) => {
+            let key = a
+                .keys()
+                .chain(b.keys())
+                .find(|key| a.get(*key) != b.get(*key));
+            key.map(|key| (key.clone(), &ours[key], &theirs[key]))
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            let mut pairs = a.iter().zip(b).enumerate();
+            pairs
+                .find(|(_, (a, b))| a != b)
+                .map(|(at, (a, b))| (at.to_string(), a, b))
+        }
+        _ => None,
+    };
+    Some(inner.map_or_else(String::new, |(key, ours, theirs)| {
+        format!(
+            "/{key}{}",
+            first_difference(ours, theirs).unwrap_or_default()
+        )
+    }))
+}
+
+fn contradiction(_: &Contract, _: &Descriptor, _: &Value) -> Option<String> {
+    None
+}
