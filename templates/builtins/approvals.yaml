@@ -1,0 +1,61 @@
+types:
+  ops.Approval:
+    description: A call that is held for a person.
+    type: object
+    required: [id, operation, caller, input]
+    properties:
+      id: string
+      operation: string
+      caller: string
+      input: {type: object, description: The input without its write-only fields.}
+      price: {type: [integer, "null"]}
+---
+id: ops.approvals.list
+description: List the held calls that you may review.
+effect: read
+approval: human_only
+programmatic: direct_only
+outputSchema:
+  type: object
+  required: [approvals]
+  properties:
+    approvals: {type: array, items: ops.Approval}
+bindings:
+  rest: GET /_ops/approvals
+  cli: ops approvals list
+---
+id: ops.approvals.approve
+description: Let a held call run, once.
+effect: mutation
+idempotency: none
+task: immediate
+approval: human_only
+programmatic: direct_only
+inputSchema:
+  type: object
+  required: [id]
+  properties:
+    id: {type: string, description: The approval's id.}
+outputSchema: ops.Approval
+errors: [not_found, conflict]
+bindings:
+  rest: POST /_ops/approvals/{id}/approve
+  cli: ops approvals approve <id>
+---
+id: ops.approvals.deny
+description: Refuse a held call.
+effect: mutation
+idempotency: none
+task: immediate
+approval: human_only
+programmatic: direct_only
+inputSchema:
+  type: object
+  required: [id]
+  properties:
+    id: {type: string, description: The approval's id.}
+outputSchema: ops.Approval
+errors: [not_found, conflict]
+bindings:
+  rest: POST /_ops/approvals/{id}/deny
+  cli: ops approvals deny <id>
