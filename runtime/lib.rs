@@ -9,6 +9,10 @@ mod contract;
 mod json;
 mod operation;
 mod problem;
+#[cfg(feature = "server")]
+mod server;
+#[cfg(feature = "store")]
+mod store;
 mod types;
 #[cfg(any(feature = "server", feature = "client"))]
 mod wire;
@@ -17,6 +21,11 @@ mod wire;
 pub use client::{Client, ClientConfig};
 pub use operation::{Task, TaskStatus};
 pub use problem::{Fault, Problem};
+#[cfg(feature = "server")]
+pub use server::{
+    Authenticator, Call, Caller, CallerKind, Context, Credentials, Decision, Limits, Policy,
+    Review, Service, StartError, Worker,
+};
 pub use types::Maybe;
 pub use {chrono, indexmap::IndexMap, serde_json, uuid};
 
@@ -28,4 +37,6 @@ pub mod generated {
     #[cfg(feature = "client")]
     pub use crate::client::client;
     pub use crate::operation::{Documents, NoInput, Operation, OperationError};
+    #[cfg(feature = "server")]
+    pub use crate::server::Table;
 }

@@ -1,0 +1,118 @@
+//! How a request's credentials become a caller.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use futures_util::future::BoxFuture;
+use http::header::AUTHORIZATION;
+use http::{Extensions, HeaderMap};
+
+use super::Caller;
+use crate::Problem;
+use crate::contract::Auth;
+
+/// Identifies callers. Write its methods as plain `async fn`.
+pub trait Authenticator: Send + Sync + 'static {
+    /// The caller of a request, or `None` if it has no valid credential.
+    fn authenticate(
+        &self,
+        credentials: &Credentials<'_>,
+    ) -> impl Future<Output = Result<Option<Caller>, Problem>> + Send;
+
+    /// The caller that [`Caller::credential_id`] stands for now, or `None` if it was revoked.
+    ///
+    /// It is asked before each attempt of a task, and at no other time.
+    fn lookup(
+        &self,
+        credential_id: &str,
+    ) -> impl Future<Output = Result<Option<Caller>, Problem>> + Send;
+}
+
+/// What a request offers to say who sent it.
+pub struct Credentials<'a> {
+    token: Option<String>,
+    headers: &'a HeaderMap,
+    extensions: &'a Extensions,
+}
+
+impl<'a> Credentials<'a> {
+    pub(crate) fn of_request(auth: &Auth, request: &'a http::request::Parts) -> Self {
+        Self::with_token(token(auth, &request.headers), request)
+    }
+
+    pub(crate) fn with_token(token: Option<String>, request: &'a http::request::Parts) -> Self {
+        Self {
+            token,
+            headers: &request.headers,
+            extensions: &request.extensions,
+        }
+    }
+
+    /// The token, from where the `auth` setting puts it, or from `<NAME>_TOKEN` on stdio.
+    ///
+    /// With `basic` it is `user:password`.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    /// The request's headers. There are none on stdio.
+    pub fn headers(&self) -> &HeaderMap {
+        self.headers
+    }
+
+    /// What the application's middleware attached to the request.
+    pub fn extensions(&self) -> &Extensions {
+        self.extensions
+    }
+}
+
+fn token(auth: &Auth, headers: &HeaderMap) -> Option<String> {
+    let after = |header: &str, prefix: &str| {
+        let value = headers.get(header)?.to_str().ok()?;
+        let (start, rest) = value.split_at_checked(prefix.len())?;
+        let parted = prefix.is_empty() || rest.starts_with(' ');
+        (parted && start.eq_ignore_ascii_case(prefix)).then(|| rest.trim().to_owned())
+    };
+    match auth {
+        Auth::None => None,
+        Auth::Bearer => after(AUTHORIZATION.as_str(), "Bearer"),
+        Auth::Basic => {
+            let encoded = after(AUTHORIZATION.as_str(), "Basic")?;
+            String::from_utf8(STANDARD.decode(encoded).ok()?).ok()
+        }
+        Auth::Header { header, prefix } => after(header, prefix),
+    }
+    .filter(|token| !token.is_empty())
+}
+
+type Found<'a> = BoxFuture<'a, Result<Option<Caller>, Problem>>;
+
+/// [`Authenticator`] as a trait object.
+pub(crate) trait AnyAuthenticator: Send + Sync {
+    fn caller_of<'a>(&'a self, credentials: &'a Credentials<'a>) -> Found<'a>;
+    #[cfg(feature = "store")]
+    fn holder_of<'a>(&'a self, credential_id: &'a str) -> Found<'a>;
+}
+
+impl<A: Authenticator> AnyAuthenticator for A {
+    fn caller_of<'a>(&'a self, credentials: &'a Credentials<'a>) -> Found<'a> {
+        Box::pin(self.authenticate(credentials))
+    }
+
+    #[cfg(feature = "store")]
+    fn holder_of<'a>(&'a self, credential_id: &'a str) -> Found<'a> {
+        Box::pin(self.lookup(credential_id))
+    }
+}
+
+/// Takes every request to be from one caller.
+pub(crate) struct Everyone(pub Caller);
+
+impl Authenticator for Everyone {
+    async fn authenticate(&self, _: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        Ok(Some(self.0.clone()))
+    }
+
+    async fn lookup(&self, credential_id: &str) -> Result<Option<Caller>, Problem> {
+        Ok((credential_id == self.0.credential_id()).then(|| self.0.clone()))
+    }
+}

@@ -1,0 +1,248 @@
+//! The one path of every call, whichever interface it came by.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use serde_json::{Map, Value};
+
+use super::engine::{Endpoint, Engine};
+use super::outcome::{self, Outcome};
+use super::schema::too_deep;
+use super::table::Bound;
+use super::{Call, Caller, CallerKind, Context, Credentials, Decision};
+use crate::contract::{Approval, Idempotency};
+use crate::problem::Kind;
+use crate::{Fault, Problem};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Interface {
+    Rest,
+    Mcp,
+}
+
+pub(crate) struct Request {
+    pub interface: Interface,
+    /// `None` without a valid credential.
+    pub caller: Option<Caller>,
+    /// What the interface could not decode is reported only to a caller who may make the call.
+    pub input: Result<Map<String, Value>, Problem>,
+    pub key: Option<String>,
+}
+
+pub(crate) struct Answer {
+    /// The output, `null` where there is none, or a task's view.
+    pub result: Result<Value, Problem>,
+    pub receipt: Option<String>,
+    pub replayed: bool,
+}
+
+impl From<Result<Value, Problem>> for Answer {
+    fn from(result: Result<Value, Problem>) -> Self {
+        Self {
+            result,
+            receipt: None,
+            replayed: false,
+        }
+    }
+}
+
+impl Engine {
+    /// The caller that `credentials` stand for.
+    pub async fn identify(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        let asking = async { self.authenticator.caller_of(credentials).await };
+        self.consult("authenticator", asking).await
+    }
+
+    pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
+        let operation = endpoint.descriptor;
+        if !operation.mutates() && !operation.keeps_state() {
+            return self.logged(endpoint, request).await;
+        }
+        // On a task of its own, so that a dropped connection does not cancel it.
+        let (engine, endpoint) = (Arc::clone(self), Arc::clone(endpoint));
+        let call = async move { engine.logged(&endpoint, request).await };
+        let ended = self.running.spawn(call).await;
+        ended.unwrap_or_else(|_| Err(outcome::unknown(operation.mutates())).into())
+    }
+
+    async fn logged(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
+        let started = Instant::now();
+        let (operation, interface) = (endpoint.descriptor, request.interface);
+        let caller = request.caller.as_ref().map(|it| it.name().to_owned());
+        let answer = self.steps(endpoint, request).await;
+        let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
+        let code = answer.result.as_ref().err().map_or("ok", Problem::code);
+        macro_rules! log {
+            ($level:ident) => {
+                tracing::$level!(
+                    operation = operation.id,
+                    ?interface,
+                    caller,
+                    code,
+                    receipt = answer.receipt,
+                    replayed = answer.replayed.then_some(true),
+                    elapsed = ?started.elapsed(),
+                    "call"
+                )
+            };
+        }
+        if operation.mutates() {
+            log!(info);
+        } else {
+            log!(debug);
+        }
+        answer
+    }
+
+    /// An error is a refusal: the handler did not run.
+    async fn steps(
+        self: &Arc<Self>,
+        endpoint: &Arc<Endpoint>,
+        request: Request,
+    ) -> Result<Answer, Problem> {
+        let caller = match request.interface {
+            Interface::Rest => request.caller,
+            Interface::Mcp => request.caller.map(Caller::into_agent),
+        };
+        let caller = endpoint.authorise(caller)?;
+        let input = request.input?;
+        if let Some(fault) = too_deep(&input, self.limits.max_depth) {
+            return Err(Problem::faults(vec![fault]));
+        }
+        let (mut input, faults) = endpoint.as_sent(input);
+        let key = endpoint.key(request.key)?;
+
+        #[cfg(feature = "store")]
+        let claim = super::state::Claim::of(endpoint, &caller, key, &input);
+        #[cfg(feature = "store")]
+        if let Some(claim) = &claim
+            && let Some(answer) = self.replay(claim).await?
+        {
+            return Ok(answer);
+        }
+
+        let bound = endpoint.accept(&mut input, faults)?;
+        let decision = self.decide(endpoint, &caller, &input).await?;
+
+        #[cfg(feature = "store")]
+        if let Some(claim) = claim {
+            return self.admit(claim, decision, &input, bound).await;
+        }
+        // A service whose records could lead here does not start without the store.
+        #[cfg(not(feature = "store"))]
+        if key.is_some() || decision.needs_approval {
+            return Err(Kind::Internal.into());
+        }
+
+        let context = Context::new(self, endpoint, caller, None);
+        Ok(
+            match outcome::run(bound, &context, self.limits.timeout).await {
+                Outcome::Succeeded(output) => Ok(output),
+                Outcome::Failed(problem) | Outcome::NothingHappened(problem) => Err(problem),
+                Outcome::Unknown => Err(outcome::unknown(endpoint.descriptor.mutates())),
+            }
+            .into(),
+        )
+    }
+
+    /// Asks the policy. The decision has a price exactly if the record has a cost.
+    pub async fn decide(
+        &self,
+        endpoint: &Endpoint,
+        caller: &Caller,
+        input: &Value,
+    ) -> Result<Decision, Problem> {
+        let operation = endpoint.descriptor;
+        let call = Call {
+            operation: &operation.id,
+            caller,
+            input,
+            may_require_approval: operation.approval == Approval::PolicyMayRequire,
+            cost: operation.cost,
+        };
+        let asking = async { self.policy.decision(&call).await };
+        let mut decision = self.consult("policy", asking).await?;
+        if decision.needs_approval && !call.may_require_approval {
+            return Err(Problem::forbidden(
+                "The policy wants this call approved, and the operation takes no approval.",
+            ));
+        }
+        decision.price = operation.cost.map(|cost| decision.price.unwrap_or(cost));
+        Ok(decision)
+    }
+
+    /// Awaits the application's authenticator or policy, which may hang, panic or fail.
+    pub async fn consult<T>(
+        &self,
+        who: &str,
+        asking: impl Future<Output = Result<T, Problem>>,
+    ) -> Result<T, Problem> {
+        let asking = AssertUnwindSafe(asking).catch_unwind();
+        let cause = match tokio::time::timeout(self.limits.timeout, asking).await {
+            Ok(Ok(Ok(found))) => return Ok(found),
+            Ok(Ok(Err(problem))) => match problem.kind() {
+                Some(Kind::Internal) | None => problem.to_string(),
+                Some(_) => return Err(problem),
+            },
+            Ok(Err(_)) => "it panicked".to_owned(),
+            Err(_) => return Err(Problem::unavailable(format!("The {who} timed out."))),
+        };
+        tracing::error!(cause, "the {who} failed");
+        Err(Kind::Internal.into())
+    }
+}
+
+impl Endpoint {
+    /// Whether this caller may call the operation at all.
+    pub fn authorise(&self, caller: Option<Caller>) -> Result<Caller, Problem> {
+        let operation = self.descriptor;
+        let caller = caller
+            .or_else(|| operation.anonymous.then(Caller::anonymous))
+            .ok_or(Kind::Unauthenticated)?;
+        if operation.approval == Approval::HumanOnly && caller.kind() != CallerKind::Human {
+            return Err(Problem::forbidden("Only a person may call this operation."));
+        }
+        let scopes = operation.scopes.iter().map(String::as_str);
+        let missing: Vec<_> = scopes.filter(|scope| !caller.has_scope(scope)).collect();
+        if !missing.is_empty() {
+            let missing = missing.join(", ");
+            let detail = format!("The caller lacks a scope that this needs: {missing}.");
+            return Err(Problem::forbidden(detail));
+        }
+        Ok(caller)
+    }
+
+    /// The key, if the operation takes one. Its form is what every interface can carry.
+    fn key(&self, key: Option<String>) -> Result<Option<String>, Problem> {
+        if self.descriptor.idempotency == Idempotency::None {
+            return Ok(None);
+        }
+        let key = key.ok_or(Kind::IdempotencyKeyRequired)?;
+        let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        if !printable || !(1..=255).contains(&key.len()) {
+            let detail = "A key is a string of 1 to 255 printable ASCII characters.";
+            return Err(Kind::IdempotencyKeyRequired.because(detail));
+        }
+        Ok(Some(key))
+    }
+
+    /// Validates the input, fills in its defaults and decodes it for the handler.
+    fn accept(&self, input: &mut Value, mut faults: Vec<Fault>) -> Result<Bound, Problem> {
+        faults.extend(self.input.faults(input)?);
+        if !faults.is_empty() {
+            faults.sort();
+            faults.dedup();
+            return Err(Problem::faults(faults));
+        }
+        self.bind(input)
+    }
+
+    pub fn bind(&self, input: &mut Value) -> Result<Bound, Problem> {
+        self.input.fill_defaults(input);
+        // The user's own Rust types run here.
+        std::panic::catch_unwind(AssertUnwindSafe(|| (self.handler)(input)))
+            .unwrap_or_else(|_| Err(Kind::Internal.into()))
+    }
+}

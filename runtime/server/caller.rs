@@ -1,0 +1,91 @@
+//! Who is calling.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Who is calling. Keys, budgets and ownership follow the name.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    name: String,
+    kind: CallerKind,
+    scopes: Vec<String>,
+    credential: Option<String>,
+    claims: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CallerKind {
+    Human,
+    Agent,
+}
+
+impl Caller {
+    pub fn new(name: impl Into<String>, kind: CallerKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            scopes: Vec::new(),
+            credential: None,
+            claims: None,
+        }
+    }
+
+    pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes = scopes.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Sets the id that [`Authenticator::lookup`](crate::Authenticator::lookup) is given.
+    ///
+    /// It is stored with the caller's tasks, so it must not be the token itself.
+    pub fn with_credential_id(mut self, id: impl Into<String>) -> Self {
+        self.credential = Some(id.into());
+        self
+    }
+
+    /// Attaches a value of the authenticator's own, for handlers and the policy to read.
+    pub fn with_claims(mut self, claims: impl Any + Send + Sync) -> Self {
+        self.claims = Some(Arc::new(claims));
+        self
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Always [`CallerKind::Agent`] in a call through MCP, whatever the token.
+    pub fn kind(&self) -> CallerKind {
+        self.kind
+    }
+
+    pub fn scopes(&self) -> &[String] {
+        &self.scopes
+    }
+
+    pub fn has_scope(&self, scope: &str) -> bool {
+        self.scopes.iter().any(|held| held == scope)
+    }
+
+    /// The credential's id: the name, unless the authenticator gave another.
+    pub fn credential_id(&self) -> &str {
+        self.credential.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The authenticator's claims, if they are a `T`.
+    pub fn claims<T: Any>(&self) -> Option<&T> {
+        self.claims.as_deref()?.downcast_ref()
+    }
+
+    pub(crate) fn anonymous() -> Self {
+        Self::new("anonymous", CallerKind::Agent)
+    }
+
+    pub(crate) fn into_agent(mut self) -> Self {
+        self.kind = CallerKind::Agent;
+        self
+    }
+}

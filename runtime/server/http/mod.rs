@@ -1,0 +1,151 @@
+//! The service over HTTP: guards first, then MCP, a fixed document or a REST operation.
+
+mod guard;
+mod patterns;
+mod rest;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use futures_util::StreamExt;
+use http::header::{ALLOW, CONTENT_TYPE, HOST};
+use http::request::Parts;
+use http::{HeaderValue, Method, StatusCode};
+
+use super::engine::Engine;
+use super::{Limits, StartError, mcp};
+use crate::Problem;
+use crate::problem::Kind;
+use crate::wire::{Found, Routes};
+pub(crate) use guard::Guard;
+
+const MCP: &str = "/mcp";
+const HEALTH: &str = "/_ops/health";
+const OPENAPI: &str = "/_ops/openapi.json";
+const KEYS: &str = "/_ops/keys";
+
+struct Site {
+    engine: Arc<Engine>,
+    guard: Guard,
+    routes: Routes,
+    mcp: mcp::OverHttp,
+}
+
+/// A router that claims only the service's own paths.
+pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, StartError> {
+    let operations = engine.contract.operations.iter();
+    let templates = operations.map(|operation| operation.bindings.rest.path.as_str());
+    let patterns = patterns::covering(templates.chain([MCP, HEALTH, OPENAPI, KEYS]));
+    let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
+    let router = patterns.iter().fold(Router::new(), add);
+    Ok(router.with_state(Site::new(engine, guard)?))
+}
+
+/// A router that answers every path.
+pub(crate) fn standalone(engine: &Arc<Engine>, guard: Guard) -> Result<Router, StartError> {
+    let site = Site::new(engine, guard)?;
+    Ok(Router::new().fallback(serve).with_state(site))
+}
+
+async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let answered = site.answer(head, body).await;
+    answered.unwrap_or_else(|problem| respond_with(&problem))
+}
+
+impl Site {
+    fn new(engine: &Arc<Engine>, guard: Guard) -> Result<Arc<Self>, StartError> {
+        Ok(Arc::new(Self {
+            engine: Arc::clone(engine),
+            guard: guard.with_servers(&engine.contract.service.servers),
+            routes: Routes::new(engine.contract),
+            mcp: mcp::over_http(engine)?,
+        }))
+    }
+
+    async fn answer(&self, mut head: Parts, body: Body) -> Result<Response, Problem> {
+        self.guard.check(&head)?;
+        let engine = &self.engine;
+        match head.uri.path() {
+            MCP => {
+                let body = Body::from(read(body, &engine.limits).await?);
+                // rmcp insists on one, and the guard has had its say.
+                let host = head.headers.entry(HOST);
+                host.or_insert(HeaderValue::from_static("localhost"));
+                // Boxed, since every REST call would otherwise pay for this future's size.
+                let handling = Box::pin(self.mcp.handle(Request::from_parts(head, body)));
+                Ok(handling.await.into_response())
+            }
+            HEALTH | OPENAPI | KEYS if ![Method::GET, Method::HEAD].contains(&head.method) => {
+                Ok(wrong_method("GET, HEAD"))
+            }
+            HEALTH => Ok(json(StatusCode::OK, r#"{"status":"ok"}"#)),
+            OPENAPI => Ok(json(StatusCode::OK, engine.documents.openapi)),
+            KEYS => {
+                #[cfg(feature = "store")]
+                let keys = engine.public_keys().await?;
+                #[cfg(not(feature = "store"))]
+                let keys: [(); 0] = [];
+                let keys = serde_json::json!({"keys": keys});
+                Ok(json(StatusCode::OK, keys.to_string()))
+            }
+            path => match self.routes.find(head.method.as_str(), path) {
+                Found::Operation { index, params } => {
+                    let endpoint = engine.endpoints.get(index).ok_or(Kind::Internal)?;
+                    Ok(rest::call(engine, endpoint, &params, &head, body).await)
+                }
+                Found::OtherMethods(methods) => Ok(wrong_method(&methods.join(", "))),
+                Found::Nothing => Err(Problem::not_found("No operation has this path.")),
+            },
+        }
+    }
+}
+
+/// The whole body, within the limits on size and time.
+async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
+    let reading = async {
+        let mut chunks = body.into_data_stream();
+        let mut whole = Vec::new();
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|_| Problem::invalid_input("", "the body broke off"))?;
+            if whole.len() + chunk.len() > limits.max_body {
+                return Err(limits.too_large());
+            }
+            whole.extend_from_slice(&chunk);
+        }
+        Ok(whole.into())
+    };
+    let read = tokio::time::timeout(limits.timeout, reading).await;
+    read.map_err(|_| Problem::unavailable("The request's body did not arrive in time."))?
+}
+
+fn typed(status: StatusCode, media_type: &'static str, body: Body) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    let media_type = HeaderValue::from_static(media_type);
+    response.headers_mut().insert(CONTENT_TYPE, media_type);
+    response
+}
+
+fn json(status: StatusCode, body: impl Into<Body>) -> Response {
+    typed(status, "application/json", body.into())
+}
+
+fn status(code: u16) -> StatusCode {
+    StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+fn respond_with(problem: &Problem) -> Response {
+    let body = serde_json::json!(problem).to_string();
+    let media_type = "application/problem+json";
+    typed(status(problem.status()), media_type, body.into())
+}
+
+fn wrong_method(allowed: &str) -> Response {
+    let problem = Kind::MethodNotAllowed.because(format!("This path takes {allowed}."));
+    ([(ALLOW, allowed)], respond_with(&problem)).into_response()
+}

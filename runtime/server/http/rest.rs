@@ -1,0 +1,117 @@
+//! The REST adapter: a request becomes a call, and its answer a response.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::OriginalUri;
+use axum::response::{IntoResponse, Response};
+use http::header::{CACHE_CONTROL, LOCATION, WWW_AUTHENTICATE};
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use serde_json::Value;
+
+use super::{json, read, respond_with, status};
+use crate::contract::{Auth, Descriptor, Timing};
+use crate::problem::Kind;
+use crate::server::Credentials;
+use crate::server::call::{Answer, Interface, Request};
+use crate::server::engine::{Endpoint, Engine};
+use crate::wire;
+
+pub(super) async fn call(
+    engine: &Arc<Engine>,
+    endpoint: &Arc<Endpoint>,
+    params: &[(String, String)],
+    head: &Parts,
+    body: Body,
+) -> Response {
+    let (contract, operation) = (engine.contract, endpoint.descriptor);
+    let auth = &contract.service.auth;
+    let answer = match engine.identify(&Credentials::of_request(auth, head)).await {
+        Ok(caller) => {
+            let (query, headers) = (head.uri.query(), &head.headers);
+            let body = read(body, &engine.limits).await;
+            let request = Request {
+                interface: Interface::Rest,
+                caller,
+                input: body
+                    .and_then(|it| wire::decode(contract, operation, params, query, headers, &it)),
+                key: key(headers),
+            };
+            engine.call(endpoint, request).await
+        }
+        Err(problem) => Err(problem).into(),
+    };
+    respond(auth, operation, head, &answer)
+}
+
+/// The key, which may be bare or a quoted string of RFC 8941.
+fn key(headers: &HeaderMap) -> Option<String> {
+    let text = String::from_utf8_lossy(headers.get("idempotency-key")?.as_bytes());
+    // Those strings are a subset of JSON's.
+    Some(serde_json::from_str(&text).unwrap_or_else(|_| text.into_owned()))
+}
+
+fn respond(auth: &Auth, operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {
+    let mut response = match &answer.result {
+        Ok(output) => success(operation, head, output),
+        Err(problem) => respond_with(problem),
+    };
+    if let Some(receipt) = &answer.receipt {
+        set(
+            &mut response,
+            HeaderName::from_static("receipt-id"),
+            receipt,
+        );
+    }
+    if answer.replayed {
+        let replayed = HeaderName::from_static("idempotent-replayed");
+        set(&mut response, replayed, "true");
+    }
+    if operation.secret {
+        set(&mut response, CACHE_CONTROL, "no-store");
+    }
+    if matches!(&answer.result, Err(it) if it.kind() == Some(Kind::Unauthenticated)) {
+        let challenge = match auth {
+            Auth::Bearer => "Bearer",
+            Auth::Basic => r#"Basic realm="api", charset="UTF-8""#,
+            Auth::Header { .. } | Auth::None => "ApiKey",
+        };
+        set(&mut response, WWW_AUTHENTICATE, challenge);
+    }
+    response
+}
+
+fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
+    let status = status(operation.bindings.rest.status);
+    if operation.task == Timing::Durable {
+        let mut response = json(status, output.to_string());
+        let id = output.get("id").and_then(Value::as_str).unwrap_or_default();
+        let location = format!("{}/_ops/tasks/{id}", prefix(head));
+        set(&mut response, LOCATION, &location);
+        return response;
+    }
+    let mut response = if operation.output_schema.is_none() || status == StatusCode::NO_CONTENT {
+        status.into_response()
+    } else {
+        json(status, serde_json::to_vec(output).unwrap_or_default())
+    };
+    let declared = wire::response_headers(operation, output);
+    response.headers_mut().extend(declared);
+    response
+}
+
+/// The path that the application has nested the router under.
+fn prefix(head: &Parts) -> &str {
+    let Some(OriginalUri(whole)) = head.extensions.get() else {
+        return "";
+    };
+    let whole = whole.path();
+    whole.strip_suffix(head.uri.path()).unwrap_or(whole)
+}
+
+fn set(response: &mut Response, name: HeaderName, value: &str) {
+    if let Ok(value) = HeaderValue::from_str(value) {
+        response.headers_mut().insert(name, value);
+    }
+}

@@ -1,0 +1,108 @@
+//! The server's bounds on size and time, and the flags that set them.
+
+use std::time::Duration;
+
+use clap::{Arg, ArgMatches};
+
+use crate::Problem;
+use crate::contract::ServiceInfo;
+use crate::problem::Kind;
+
+const DAY: u64 = 24 * 60 * 60;
+
+/// Declares each limit once, as a field, a flag and an environment variable.
+macro_rules! limits {
+    ($(#[doc = $help:literal] $name:ident: $type:ty = $default:expr, $parse:ident;)+) => {
+        /// Bounds on size and time. A flag or variable of the same name overrides each.
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        pub struct Limits {
+            $(#[doc = $help] pub $name: $type,)+
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($name: $default),+ }
+            }
+        }
+
+        impl Limits {
+            pub(crate) fn flags(service: &ServiceInfo) -> Vec<Arg> {
+                vec![$(
+                    Arg::new(stringify!($name))
+                        .long(stringify!($name).replace('_', "-"))
+                        .env(service.variable(&stringify!($name).to_uppercase()))
+                        .value_name(stringify!($parse).to_uppercase())
+                        .value_parser($parse::<$type>)
+                        .help($help.trim().trim_end_matches('.'))
+                        .help_heading("Limits")
+                ),+]
+            }
+
+            pub(crate) fn override_with(&mut self, flags: &ArgMatches) {
+                $(if let Ok(Some(value)) = flags.try_get_one::<$type>(stringify!($name)) {
+                    self.$name = *value;
+                })+
+            }
+        }
+    };
+}
+
+limits! {
+    /// The size of a request's body, in bytes.
+    max_body: usize = 4 << 20, number;
+    /// How deep an input may nest.
+    max_depth: usize = 64, number;
+    /// The time for a body to arrive, and for an immediate handler, the authenticator or the policy.
+    timeout: Duration = Duration::from_secs(30), time;
+    /// The time that running calls get to finish when the server stops.
+    grace: Duration = Duration::from_secs(30), time;
+    /// The time for one attempt of a task.
+    task_timeout: Duration = Duration::from_secs(60 * 60), time;
+    /// How often a task is tried.
+    max_attempts: u32 = 5, number;
+    /// The wait before a task's second attempt. It doubles with each further one.
+    backoff: Duration = Duration::from_secs(1), time;
+    /// How many tasks one process runs at once.
+    max_tasks: usize = 32, number;
+    /// How long a process may be silent before its calls count as abandoned.
+    lease: Duration = Duration::from_secs(5), time;
+    /// How long an approval waits for a person, and then for its use.
+    approval_expiry: Duration = Duration::from_secs(DAY), time;
+    /// How many approvals one caller may have pending.
+    max_pending_approvals: u32 = 20, number;
+    /// How long keys, ended tasks and old approvals are kept.
+    retention: Duration = Duration::from_secs(30 * DAY), time;
+    /// How long to wait for a store that is locked.
+    store_timeout: Duration = Duration::from_secs(5), time;
+    /// The size that an SQLite store may grow to, in bytes.
+    max_store: u64 = 1 << 40, number;
+}
+
+fn number<T: TryFrom<u64>>(text: &str) -> Result<T, &'static str> {
+    let positive = text.parse::<u64>().ok().filter(|number| *number > 0);
+    positive
+        .and_then(|number| T::try_from(number).ok())
+        .ok_or("expected a whole number above zero")
+}
+
+fn time<T: From<Duration>>(text: &str) -> Result<T, &'static str> {
+    const EXPECTED: &str = "expected a time such as 500ms, 30s, 10m, 12h or 30d";
+    let (count, unit) = text.split_at(text.find(char::is_alphabetic).ok_or(EXPECTED)?);
+    let unit = match unit {
+        "ms" => Duration::from_millis(1),
+        "s" => Duration::from_secs(1),
+        "m" => Duration::from_secs(60),
+        "h" => Duration::from_secs(60 * 60),
+        "d" => Duration::from_secs(DAY),
+        _ => return Err(EXPECTED),
+    };
+    let count = number(count).map_err(|_| EXPECTED)?;
+    Ok(unit.saturating_mul(count).into())
+}
+
+impl Limits {
+    pub(crate) fn too_large(&self) -> Problem {
+        Kind::TooLarge.because(format!("The limit is {} bytes.", self.max_body))
+    }
+}

@@ -1,0 +1,33 @@
+//! The server: handlers behind one call path, and the interfaces that lead to it.
+//!
+//! [`call`] is that path. [`http`] and [`mcp`] only translate to and from it, and `state` holds
+//! the steps that need the store.
+
+mod auth;
+mod builtins;
+mod call;
+mod caller;
+mod command;
+mod context;
+mod engine;
+mod http;
+mod limits;
+mod mcp;
+mod mock;
+mod outcome;
+mod policy;
+#[cfg(feature = "testing")]
+mod rehearsal;
+mod schema;
+mod service;
+#[cfg(feature = "store")]
+mod state;
+mod table;
+
+pub use auth::{Authenticator, Credentials};
+pub use caller::{Caller, CallerKind};
+pub use context::Context;
+pub use limits::Limits;
+pub use policy::{Call, Decision, Policy, Review};
+pub use service::{Service, StartError, Worker};
+pub use table::Table;

@@ -1,0 +1,54 @@
+//! Starts a service for the contract test, apart from its real callers, policy and store.
+
+use axum::Router;
+
+use super::auth::Everyone;
+use super::{Call, Caller, CallerKind, Decision, Policy, Service, StartError, Worker};
+use crate::Problem;
+use crate::contract::Auth;
+
+/// Removes the throwaway store when dropped.
+pub(crate) struct Scratch(#[cfg(feature = "store")] std::path::PathBuf);
+
+#[cfg(feature = "store")]
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if let Err(error) = std::fs::remove_dir_all(&self.0) {
+            tracing::warn!(%error, "could not remove {}", self.0.display());
+        }
+    }
+}
+
+struct AllowAll;
+
+impl Policy for AllowAll {
+    async fn decide(&self, _: &Call<'_>) -> Result<Decision, Problem> {
+        Ok(Decision::allow())
+    }
+}
+
+impl Service {
+    /// Like [`Service::start`], but every request is from one person who holds every scope, with
+    /// or without a token, and nothing waits for approval.
+    pub(crate) async fn rehearse(self) -> Result<(Router, Worker, Scratch), StartError> {
+        let contract = self.contract()?;
+        let mut service = self.policy(AllowAll);
+        if contract.service.auth != Auth::None {
+            let scopes = contract.operations.iter().flat_map(|it| &it.scopes);
+            let tester = Caller::new("contract-test", CallerKind::Human).with_scopes(scopes);
+            service = service.authenticator(Everyone(tester));
+        }
+        #[cfg(feature = "store")]
+        let scratch = {
+            let folder = std::env::temp_dir().join(format!("opgen-{}", uuid::Uuid::new_v4()));
+            std::fs::create_dir(&folder)
+                .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
+            service = service.store(format!("sqlite:{}", folder.join("store.db").display()));
+            Scratch(folder)
+        };
+        #[cfg(not(feature = "store"))]
+        let scratch = Scratch();
+        let (router, worker) = service.start().await?;
+        Ok((router, worker, scratch))
+    }
+}

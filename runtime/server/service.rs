@@ -1,0 +1,221 @@
+//! A service before it starts: its settings, and the checks that it must pass.
+
+use std::fmt;
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::Router;
+use tokio_util::task::TaskTracker;
+
+use super::auth::{AnyAuthenticator, Everyone};
+use super::engine::{Endpoint, Engine};
+use super::http::{self, Guard};
+use super::policy::{AnyPolicy, DefaultPolicy};
+use super::schema::{Schema, reachable};
+use super::{Authenticator, Caller, Limits, Policy, Table, builtins, command};
+use crate::contract::{Auth, Contract};
+
+/// A contract with its handlers. Run it with [`main`](Self::main), or embed it with
+/// [`start`](Self::start).
+#[must_use]
+pub struct Service {
+    pub(crate) table: Table,
+    pub(crate) authenticator: Option<Box<dyn AnyAuthenticator>>,
+    pub(crate) policy: Box<dyn AnyPolicy>,
+    pub(crate) limits: Limits,
+    pub(crate) guard: Guard,
+    #[cfg(feature = "store")]
+    pub(crate) store: Option<String>,
+}
+
+impl Service {
+    pub(crate) fn new(mut table: Table) -> Self {
+        builtins::register(&mut table);
+        #[cfg(feature = "store")]
+        super::state::register(&mut table);
+        Self {
+            table,
+            authenticator: None,
+            policy: Box::new(DefaultPolicy),
+            limits: Limits::default(),
+            guard: Guard::default(),
+            #[cfg(feature = "store")]
+            store: None,
+        }
+    }
+
+    /// Identifies callers with `authenticator`, in place of the stored tokens.
+    pub fn authenticator(mut self, authenticator: impl Authenticator) -> Self {
+        self.authenticator = Some(Box::new(authenticator));
+        self
+    }
+
+    pub fn policy(mut self, policy: impl Policy) -> Self {
+        self.policy = Box::new(policy);
+        self
+    }
+
+    /// Changes limits: `.limits(|limits| limits.max_body = 1 << 20)`.
+    pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
+        change(&mut self.limits);
+        self
+    }
+
+    /// Answers to this host name too, or to any with `*`.
+    ///
+    /// `localhost`, IP addresses and the hosts of the contract's `servers` need no mention.
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.guard.hosts.push(host.into());
+        self
+    }
+
+    /// Answers pages of another origin, such as `https://app.example.com`, or of any with `*`.
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.guard.origins.push(origin.into());
+        self
+    }
+
+    /// Keeps state at `url`, such as `sqlite:data/app.db`, in place of `<NAME>_STORE` or
+    /// `sqlite:<name>.db`.
+    #[cfg(feature = "store")]
+    pub fn store(mut self, url: impl Into<String>) -> Self {
+        self.store = Some(url.into());
+        self
+    }
+
+    /// Runs the server's command line.
+    pub fn main(self) -> ExitCode {
+        command::main(self)
+    }
+
+    /// Starts the service inside an application: merge or nest the router, and run the worker.
+    pub async fn start(self) -> Result<(Router, Worker), StartError> {
+        let guard = self.guard.clone();
+        let engine = self.engine().await?;
+        Ok((http::embedded(&engine, guard)?, Worker(engine)))
+    }
+
+    /// Parsed once in a process, however many services are made from it.
+    pub(crate) fn contract(&self) -> Result<&'static Contract, StartError> {
+        static PARSED: Mutex<Vec<(&str, &Contract)>> = Mutex::new(Vec::new());
+        let text = self.table.documents.contract;
+        let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, contract)) = parsed.iter().find(|(known, _)| *known == text) {
+            return Ok(contract);
+        }
+        let contract = serde_json::from_str(text).map_err(|it| damaged("contract.json", it))?;
+        let contract = &*Box::leak(Box::new(contract));
+        parsed.push((text, contract));
+        Ok(contract)
+    }
+
+    pub(crate) async fn engine(mut self) -> Result<Arc<Engine>, StartError> {
+        let contract = self.contract()?;
+        refuse_unenforced(contract)?;
+        let endpoints = contract.operations.iter().map(|descriptor| {
+            let id = descriptor.id.as_str();
+            let handler = self.table.handlers.remove(id);
+            let handler = handler.ok_or_else(|| StartError(format!("`{id}` has no handler")))?;
+            Ok(Arc::new(Endpoint::new(contract, descriptor, handler)))
+        });
+        let endpoints = endpoints.collect::<Result<_, StartError>>()?;
+        let authenticator = match (self.authenticator.take(), &contract.service.auth) {
+            (None, Auth::None) => Some(Box::new(Everyone(Caller::anonymous())) as _),
+            (Some(_), Auth::None) => return Err(StartError(UNUSED_AUTHENTICATOR.into())),
+            (own, _) => own,
+        };
+
+        #[cfg(feature = "store")]
+        let (state, authenticator) = super::state::open(&self, authenticator).await?;
+        #[cfg(not(feature = "store"))]
+        let authenticator = authenticator.ok_or_else(|| StartError(NO_AUTHENTICATOR.into()))?;
+
+        let error_data = contract.errors.iter().filter_map(|(code, error)| {
+            let schema = Schema::new(contract, error.data_schema.as_ref()?);
+            Some((code.as_str(), schema))
+        });
+        Ok(Arc::new(Engine {
+            contract,
+            documents: self.table.documents,
+            endpoints,
+            error_data: error_data.collect(),
+            authenticator,
+            policy: self.policy,
+            limits: self.limits,
+            running: TaskTracker::new(),
+            #[cfg(feature = "store")]
+            state,
+        }))
+    }
+}
+
+const UNUSED_AUTHENTICATOR: &str = "the service has an authenticator, but opgen.yaml says \
+    `auth: none`, so callers are told to send no token; set `auth`, or drop the authenticator";
+#[cfg(not(feature = "store"))]
+const NO_AUTHENTICATOR: &str = "nothing can identify callers: call `.authenticator(…)` on the \
+    service, turn on the API crate's `tokens` feature, or set `auth: none` in opgen.yaml";
+
+/// A service never runs while ignoring something that a record declares.
+fn refuse_unenforced(contract: &Contract) -> Result<(), StartError> {
+    const ARTIFACT: &str = "ops.Artifact";
+    let has_files = |schema| reachable(contract, schema).contains_key(ARTIFACT);
+    for operation in &contract.operations {
+        let errors = operation.errors.iter();
+        let mut schemas = errors
+            .filter_map(|code| contract.errors.get(code)?.data_schema.as_ref())
+            .chain(&operation.output_schema)
+            .chain([&operation.input_schema]);
+        let why = if operation.workflow {
+            "says `workflow: true`, and this runtime runs no plans; remove that line"
+        } else if contract.definitions.contains_key(ARTIFACT) && schemas.any(has_files) {
+            "uses `ops.Artifact`, and this runtime keeps no files; use another type"
+        } else if operation.keeps_state() && cfg!(not(feature = "store")) {
+            "needs the store for its key, task, approval or cost; turn on the runtime's `store` \
+             feature"
+        } else {
+            continue;
+        };
+        return Err(StartError(format!("`{}` {why}", operation.id)));
+    }
+    Ok(())
+}
+
+pub(crate) fn damaged(file: &str, cause: impl fmt::Display) -> StartError {
+    StartError(format!("{file} is damaged ({cause}); run `opgen build`"))
+}
+
+/// The part of a service that runs beside its router: tasks, recovery and clean-up.
+#[must_use = "tasks run only while the worker does"]
+pub struct Worker(pub(crate) Arc<Engine>);
+
+impl Worker {
+    /// Works until `stop` ends, then gives running calls and tasks the grace period to finish.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let engine = self.0;
+        #[cfg(feature = "store")]
+        tokio::select! {
+            () = stop => {}
+            () = engine.work() => {}
+        }
+        #[cfg(not(feature = "store"))]
+        stop.await;
+        engine.running.close();
+        let finished = tokio::time::timeout(engine.limits.grace, engine.running.wait()).await;
+        if finished.is_err() {
+            let calls = engine.running.len();
+            tracing::warn!(calls, "stopping with calls still running");
+        }
+    }
+}
+
+/// Why a service will not start, and what to do about it.
+#[derive(Debug)]
+pub struct StartError(pub(crate) String);
+
+impl fmt::Display for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for StartError {}

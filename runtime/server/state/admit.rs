@@ -1,0 +1,188 @@
+//! Replays a call whose key is known, and begins the run of any other.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::attempt::Live;
+use super::gate::Gate;
+use super::view;
+use crate::contract::{Approval, Timing};
+use crate::problem::Kind;
+use crate::server::call::Answer;
+use crate::server::engine::{Endpoint, Engine};
+use crate::server::table::Bound;
+use crate::store::{ApprovalStatus, Recorded, Run, Time, Tx, hash, new_id};
+use crate::{Caller, Decision, Problem, TaskStatus};
+
+/// A call that keeps state, as far as it is known before validation.
+pub(crate) struct Claim {
+    endpoint: Arc<Endpoint>,
+    caller: Caller,
+    key: Option<String>,
+    sent_hash: String,
+    filled_hash: String,
+}
+
+impl Claim {
+    /// `None` for an operation that keeps no state.
+    pub fn of(
+        endpoint: &Arc<Endpoint>,
+        caller: &Caller,
+        key: Option<String>,
+        sent: &Value,
+    ) -> Option<Self> {
+        endpoint.descriptor.keeps_state().then(|| {
+            let mut filled = sent.clone();
+            endpoint.input.fill_defaults(&mut filled);
+            Self {
+                endpoint: Arc::clone(endpoint),
+                caller: caller.clone(),
+                key,
+                sent_hash: hash(sent),
+                filled_hash: hash(&filled),
+            }
+        })
+    }
+
+    /// Either spelling counts, so that a retry still matches after the defaults have changed.
+    fn repeats(&self, run: &Run) -> bool {
+        let known = |hash: &String| *hash == run.sent_hash || *hash == run.filled_hash;
+        run.operation == self.endpoint.descriptor.id
+            && (known(&self.sent_hash) || known(&self.filled_hash))
+    }
+
+    fn run(&self, shown: &Value, now: Time) -> Run {
+        let operation = self.endpoint.descriptor;
+        let durable = operation.task == Timing::Durable;
+        let accountable = self.key.is_some()
+            || operation.approval == Approval::PolicyMayRequire
+            || operation.cost.is_some();
+        Run {
+            id: new_id(if durable { "task" } else { "call" }),
+            operation: operation.id.clone(),
+            caller: self.caller.name().to_owned(),
+            kind: self.caller.kind(),
+            credential: self.caller.credential_id().to_owned(),
+            key: self.key.clone(),
+            sent_hash: self.sent_hash.clone(),
+            filled_hash: self.filled_hash.clone(),
+            shown_hash: hash(shown),
+            durable,
+            mutation: operation.mutates(),
+            receipted: operation.mutates() && accountable,
+            created_at: now,
+            status: TaskStatus::Queued,
+            attempt: 0,
+            uncertain: false,
+            cancel_requested: false,
+            due_at: Some(now),
+            price: 0,
+            held: 0,
+            approval_id: None,
+            approver: None,
+            answer: None,
+            receipt_id: None,
+            ended_at: None,
+        }
+    }
+}
+
+/// What a call of this run is answered with now.
+pub(super) fn answer_of(run: Run, replayed: bool) -> Answer {
+    let result = match run.answer {
+        _ if run.durable => Ok(view(&run)),
+        Some(Recorded::Output(output)) => Ok(output),
+        Some(Recorded::Problem(problem)) => Err(problem),
+        None => return Err(Kind::InProgress.into()).into(),
+    };
+    Answer {
+        result,
+        receipt: run.receipt_id,
+        replayed,
+    }
+}
+
+impl Engine {
+    /// The answer that the key already has, if it is known.
+    pub(crate) async fn replay(&self, claim: &Claim) -> Result<Option<Answer>, Problem> {
+        let (store, Some(key)) = (self.store()?, &claim.key) else {
+            return Ok(None);
+        };
+        let mut known = store.run_with_key(claim.caller.name(), key).await?;
+        if let Some(run) = known.as_ref().filter(|it| self.has_lapsed(it, store.now())) {
+            self.end_if_lapsed(&run.id).await?;
+            known = store.run_with_key(claim.caller.name(), key).await?;
+        }
+        known.map(|run| repeat(claim, run)).transpose()
+    }
+
+    /// Claims the key, uses the approval and reserves the price, all or none. Then it runs an
+    /// immediate call, and leaves a durable one to the worker.
+    pub(crate) async fn admit(
+        self: &Arc<Self>,
+        claim: Claim,
+        decision: Decision,
+        input: &Value,
+        bound: Bound,
+    ) -> Result<Answer, Problem> {
+        let shown = claim.endpoint.input.masked(input);
+        let mut tx = self.store()?.write().await?;
+        if let Some(key) = &claim.key
+            && let Some(run) = tx.run_with_key(claim.caller.name(), key).await?
+        {
+            return repeat(&claim, run);
+        }
+        let mut run = claim.run(&shown, tx.now);
+        if decision.needs_approval
+            && let Some(twin) = waiting_twin(&mut tx, &run).await?
+        {
+            return Ok(answer_of(twin, true));
+        }
+        let refusal = match self.gate(&mut tx, &mut run, decision, &shown).await? {
+            Gate::Refused(problem) => Some(problem),
+            Gate::Waiting if !run.durable => {
+                let problem = Kind::ApprovalRequired
+                    .because("Nothing was done. Repeat the call once a person has approved it.");
+                Some(problem.with_data(json!({"approvalId": run.approval_id})))
+            }
+            Gate::Waiting | Gate::Open => None,
+        };
+        if let Some(problem) = refusal {
+            // What became of the approval is kept. The run, and so the key, is not.
+            tx.commit().await?;
+            return Err(problem);
+        }
+        if run.durable {
+            tx.save(&run).await?;
+            tx.keep_input(&run, input, shown != *input).await?;
+            tx.commit().await?;
+            self.state.wake.notify_one();
+            return Ok(answer_of(run, false));
+        }
+        let live = Live::enter(self, &run.id).ok_or(Kind::Internal)?;
+        self.begin_attempt(tx, &mut run).await?;
+        Ok(live.run(&claim.endpoint, claim.caller, run, bound).await)
+    }
+}
+
+fn repeat(claim: &Claim, run: Run) -> Result<Answer, Problem> {
+    if !claim.repeats(&run) {
+        return Err(Kind::IdempotencyKeyReused.into());
+    }
+    Ok(answer_of(run, true))
+}
+
+/// The task of the same call that already waits for a person. Only a call with no key finds one.
+async fn waiting_twin(tx: &mut Tx<'_>, run: &Run) -> Result<Option<Run>, Problem> {
+    if !run.durable {
+        return Ok(None);
+    }
+    let approvals = tx.approvals_of(run).await?.into_iter();
+    let mut pending =
+        approvals.filter(|it| it.status == ApprovalStatus::Pending && it.expires_at > tx.now);
+    match pending.find_map(|approval| approval.task_id) {
+        Some(id) => Ok(tx.run(&id).await?),
+        None => Ok(None),
+    }
+}

@@ -1,0 +1,124 @@
+//! Handlers of the built-in operations on tasks, approvals, receipts and budgets.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::view;
+use crate::operation::NoInput;
+use crate::problem::Kind;
+use crate::server::Table;
+use crate::server::builtins::Id;
+use crate::server::table::Returned;
+use crate::store::{Approval, ApprovalStatus, Run};
+use crate::{Context, Problem};
+
+/// The contract has only those that its records need.
+pub(crate) fn register(table: &mut Table) {
+    table.built_in("ops.tasks.get", get_task);
+    table.built_in("ops.tasks.result", task_result);
+    table.built_in("ops.tasks.cancel", cancel_task);
+    table.built_in("ops.approvals.list", list_approvals);
+    table.built_in("ops.approvals.approve", |context, id| {
+        judge(context, id, ApprovalStatus::Approved)
+    });
+    table.built_in("ops.approvals.deny", |context, id| {
+        judge(context, id, ApprovalStatus::Denied)
+    });
+    table.built_in("ops.receipts.get", get_receipt);
+    table.built_in("ops.receipts.verify", verify_receipt);
+    table.built_in("ops.budget", budget);
+}
+
+fn no_task() -> Problem {
+    Problem::not_found("No task has this id.")
+}
+
+async fn visible_task(context: &Context, id: &str) -> Result<Run, Problem> {
+    let (engine, viewer) = (context.engine(), context.caller());
+    let task = engine.store()?.run(id).await?.filter(|run| run.durable);
+    let task = task.ok_or_else(no_task)?;
+    let visible = engine.may_see(viewer, &task.operation, &task.caller, task.price);
+    visible.await?.then_some(task).ok_or_else(no_task)
+}
+
+async fn get_task(context: Context, Id { id }: Id) -> Returned {
+    Ok(view(&visible_task(&context, &id).await?))
+}
+
+async fn task_result(context: Context, Id { id }: Id) -> Returned {
+    let task = visible_task(&context, &id).await?;
+    let running = || Kind::InProgress.because("The task has not ended.");
+    let mut result = json!(task.answer.ok_or_else(running)?);
+    if let Some((members, receipt)) = result.as_object_mut().zip(task.receipt_id) {
+        members.insert("receiptId".into(), receipt.into());
+    }
+    Ok(result)
+}
+
+async fn cancel_task(context: Context, Id { id }: Id) -> Returned {
+    visible_task(&context, &id).await?;
+    let task = context.engine().cancel(&id).await?;
+    Ok(view(&task.ok_or_else(no_task)?))
+}
+
+fn shown(approval: &Approval) -> Value {
+    let mut shown = json!({
+        "id": approval.id,
+        "operation": approval.operation,
+        "caller": approval.caller,
+        "input": approval.input,
+        "price": approval.price,
+        "status": approval.status,
+        "expiresAt": approval.expires_at.rfc3339(),
+    });
+    if let Some((members, task)) = shown.as_object_mut().zip(approval.task_id.as_deref()) {
+        members.insert("taskId".into(), task.into());
+    }
+    shown
+}
+
+async fn list_approvals(context: Context, NoInput {}: NoInput) -> Returned {
+    let engine = context.engine();
+    let mut approvals = Vec::new();
+    for approval in engine.store()?.pending_approvals().await? {
+        if engine.may_judge(context.caller(), &approval).await? {
+            approvals.push(shown(&approval));
+        }
+    }
+    Ok(json!({"approvals": approvals}))
+}
+
+async fn judge(context: Context, Id { id }: Id, verdict: ApprovalStatus) -> Returned {
+    let judged = context.engine().judge(context.caller(), &id, verdict);
+    Ok(shown(&judged.await?))
+}
+
+async fn get_receipt(context: Context, Id { id }: Id) -> Returned {
+    #[derive(Deserialize)]
+    struct Subject {
+        operation: String,
+        caller: String,
+        price: u64,
+    }
+    let engine = context.engine();
+    let missing = || Problem::not_found("No receipt has this id.");
+    let receipt = engine.store()?.receipt(&id).await?.ok_or_else(missing)?;
+    let of = Subject::deserialize(&receipt).map_err(Problem::internal)?;
+    let visible = engine.may_see(context.caller(), &of.operation, &of.caller, of.price);
+    visible.await?.then_some(receipt).ok_or_else(missing)
+}
+
+#[derive(Deserialize)]
+struct Presented {
+    receipt: Map<String, Value>,
+}
+
+async fn verify_receipt(context: Context, Presented { receipt }: Presented) -> Returned {
+    let signers = context.engine().store()?.signers().await?;
+    Ok(json!({"valid": signers.iter().any(|signer| signer.has_signed(&receipt))}))
+}
+
+async fn budget(context: Context, NoInput {}: NoInput) -> Returned {
+    let remaining = context.engine().store()?.remaining(context.caller().name());
+    Ok(json!({"remaining": remaining.await?}))
+}

@@ -1,0 +1,107 @@
+//! Judges a run's price against the budget, and its approval against the policy's decision.
+
+use serde_json::{Value, json};
+
+use crate::problem::Kind;
+use crate::server::engine::Engine;
+use crate::store::{Approval, ApprovalStatus, Run, Stored, Time, Tx};
+use crate::{Decision, Problem, TaskStatus};
+
+pub(super) enum Gate {
+    /// The run holds its price, and has used its approval if it needs one.
+    Open,
+    /// The run names a pending approval, and holds nothing.
+    Waiting,
+    Refused(Problem),
+}
+
+impl Engine {
+    /// Changes `run` without saving it. `shown` is its input as a reviewer may see it.
+    pub(super) async fn gate(
+        &self,
+        tx: &mut Tx<'_>,
+        run: &mut Run,
+        decision: Decision,
+        shown: &Value,
+    ) -> Stored<Gate> {
+        run.price = decision.price.unwrap_or(0);
+        // First, so that nobody is asked to approve what can't be paid for.
+        if run.price > 0
+            && let Some(remaining) = tx.available(run).await?
+            && remaining < run.price
+        {
+            let data = json!({"price": run.price, "remaining": remaining});
+            return Ok(Gate::Refused(
+                Problem::from(Kind::OverBudget).with_data(data),
+            ));
+        }
+        let standing = match &run.approval_id {
+            Some(id) => tx.approval(id).await?,
+            None if decision.needs_approval && !run.durable => {
+                let approvals = tx.approvals_of(run).await?;
+                approvals.into_iter().find(|it| it.task_id.is_none())
+            }
+            None => None,
+        };
+        if let Some(approval) = standing
+            && let Some(gate) = apply(tx, run, approval, decision).await?
+        {
+            return Ok(gate);
+        }
+        if !decision.needs_approval {
+            run.held = run.price;
+            return Ok(Gate::Open);
+        }
+        let most = self.limits.max_pending_approvals;
+        if tx.count_pending_approvals(&run.caller).await? >= most.into() {
+            let detail = format!("The caller has {most} calls waiting for approval already.");
+            return Ok(Gate::Refused(Problem::rate_limited(detail)));
+        }
+        let expires_at = tx.now.plus(self.limits.approval_expiry);
+        let id = tx.ask(run, shown, expires_at).await?;
+        Ok(wait(run, id, expires_at))
+    }
+}
+
+/// What an earlier approval of the call makes of it. One that has no more to say is closed.
+async fn apply(
+    tx: &mut Tx<'_>,
+    run: &mut Run,
+    approval: Approval,
+    decision: Decision,
+) -> Stored<Option<Gate>> {
+    use ApprovalStatus::{Approved, Closed, Denied, Pending, Used};
+    let in_time = approval.expires_at > tx.now;
+    let covers = in_time && approval.price >= run.price;
+    let refused = |kind| Some(Gate::Refused(unapproved(kind, Some(&approval.id))));
+    let gate = match approval.status {
+        Approved if covers => {
+            tx.mark(&approval.id, Approved, Used).await?;
+            (run.approval_id, run.approver) = (Some(approval.id), approval.reviewer);
+            run.held = run.price;
+            return Ok(Some(Gate::Open));
+        }
+        _ if !decision.needs_approval => None,
+        Pending if covers => return Ok(Some(wait(run, approval.id, approval.expires_at))),
+        // A denial stands until it expires, so that a caller can't pester the reviewer.
+        Denied if in_time => return Ok(refused(Kind::ApprovalDenied)),
+        Pending | Approved if !in_time => refused(Kind::ApprovalExpired),
+        _ => None,
+    };
+    tx.mark(&approval.id, approval.status, Closed).await?;
+    run.approval_id = None;
+    Ok(gate)
+}
+
+fn wait(run: &mut Run, approval_id: String, expires_at: Time) -> Gate {
+    run.approval_id = Some(approval_id);
+    run.status = TaskStatus::AwaitingApproval;
+    run.due_at = Some(expires_at);
+    run.held = 0;
+    Gate::Waiting
+}
+
+/// A problem that names the approval which a call lacks.
+pub(super) fn unapproved(kind: Kind, approval_id: Option<&str>) -> Problem {
+    Problem::from(kind).with_data(json!({"approvalId": approval_id}))
+}

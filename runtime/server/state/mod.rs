@@ -1,0 +1,113 @@
+//! The steps of the call path that need the store, and the work that goes on between calls.
+//!
+//! A call that keeps state is a [`Run`]. [`admit`] replays or begins one, [`gate`] judges its
+//! approval and its price, [`attempt`] runs its handler, and [`ending`] records what came of it.
+//! Each of them changes a run only in a transaction that has read it afresh.
+
+pub(super) mod admin;
+mod admit;
+mod attempt;
+mod builtins;
+mod ending;
+mod gate;
+mod review;
+mod task;
+mod worker;
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use super::auth::AnyAuthenticator;
+use super::engine::Engine;
+use super::{Service, StartError};
+use crate::contract::Descriptor;
+use crate::store::{Run, Signer, Store};
+use crate::{Problem, TaskStatus};
+pub(super) use admit::Claim;
+pub(super) use builtins::register;
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// A service that keeps no state and has no use for stored tokens opens none.
+    opened: Option<(Store, Signer)>,
+    /// The runs that this process is working on, each with its cancellation signal.
+    live: Mutex<HashMap<String, CancellationToken>>,
+    /// Tells the worker that a task may be due.
+    wake: Notify,
+}
+
+/// Opens the store if the service needs one. Its tokens stand in for a missing authenticator.
+pub(super) async fn open(
+    service: &Service,
+    authenticator: Option<Box<dyn AnyAuthenticator>>,
+) -> Result<(State, Box<dyn AnyAuthenticator>), StartError> {
+    let keeps_state = service
+        .contract()?
+        .operations
+        .iter()
+        .any(Descriptor::keeps_state);
+    let authenticator = match authenticator {
+        Some(own) if !keeps_state => return Ok((State::default(), own)),
+        other => other,
+    };
+    let store = open_store(service).await?;
+    let signer = store.signers().await?.into_iter().next();
+    let signer = signer.ok_or_else(|| StartError("the store has lost its signing key".into()))?;
+    let authenticator = authenticator.unwrap_or_else(|| Box::new(store.clone()));
+    let state = State {
+        opened: Some((store, signer)),
+        ..State::default()
+    };
+    Ok((state, authenticator))
+}
+
+async fn open_store(service: &Service) -> Result<Store, StartError> {
+    let info = &service.contract()?.service;
+    let url = (service.store.clone())
+        .or_else(|| std::env::var(info.variable("STORE")).ok())
+        .unwrap_or_else(|| format!("sqlite:{}.db", info.name));
+    Store::open(&url, &info.name, &service.limits).await
+}
+
+impl Engine {
+    fn opened(&self) -> Result<&(Store, Signer), Problem> {
+        let opened = self.state.opened.as_ref();
+        opened.ok_or_else(|| Problem::not_found("This service keeps no state."))
+    }
+
+    fn store(&self) -> Result<&Store, Problem> {
+        Ok(&self.opened()?.0)
+    }
+
+    fn live(&self) -> MutexGuard<'_, HashMap<String, CancellationToken>> {
+        self.state
+            .live
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The keys that receipts were signed with.
+    pub(super) async fn public_keys(&self) -> Result<Vec<Value>, Problem> {
+        let Some((store, _)) = &self.state.opened else {
+            return Ok(Vec::new());
+        };
+        Ok(store.signers().await?.iter().map(Signer::public).collect())
+    }
+}
+
+/// All that a task's caller sees of it until it asks for the result.
+fn view(task: &Run) -> Value {
+    let done = task.ended_at.is_some();
+    let needs_person = task.status == TaskStatus::AwaitingApproval;
+    json!({
+        "id": task.id,
+        "status": task.status,
+        "done": done,
+        "needsPerson": needs_person,
+        "pollAfterMs": if done { 0 } else if needs_person { 2000 } else { 500 },
+    })
+}

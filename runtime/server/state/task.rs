@@ -1,0 +1,137 @@
+//! Takes a task that is due through the checks before an attempt, and cancels one.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::attempt::{LONGEST_BACKOFF, Live};
+use super::ending::Ending;
+use super::gate::Gate;
+use crate::problem::Kind;
+use crate::server::engine::{Endpoint, Engine};
+use crate::server::table::Bound;
+use crate::store::Run;
+use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
+
+/// What the checks that need no transaction have found.
+struct Checked {
+    caller: Caller,
+    bound: Bound,
+    /// Only before the first attempt: later ones keep its approval and its reservation.
+    decision: Option<Decision>,
+}
+
+impl Engine {
+    /// Makes the next attempt of a task that was `seen` to be due, unless another process has.
+    ///
+    /// An error means that the store failed, and that the task is as it was.
+    pub(super) async fn deliver(self: &Arc<Self>, seen: Run, live: Live) -> Result<(), Problem> {
+        let store = self.store()?;
+        let (Some(endpoint), Some(mut input)) =
+            (self.endpoint(&seen.operation), store.input(&seen.id).await?)
+        else {
+            return Ok(());
+        };
+        let mut checked = self.check(endpoint, &seen, &mut input).await;
+
+        let mut tx = store.write().await?;
+        let unchanged = |run: &Run| {
+            (run.status, run.attempt, run.due_at) == (seen.status, seen.attempt, seen.due_at)
+        };
+        let Some(mut run) = tx.run(&seen.id).await?.filter(unchanged) else {
+            return Ok(());
+        };
+        if run.status == TaskStatus::Running {
+            run.uncertain = true;
+            if !self.has_attempts_left(&run) {
+                return self.end_now(tx, &mut run, Ending::Unknown).await;
+            }
+        }
+        if let Some(decision) = checked.as_ref().ok().and_then(|it| it.decision) {
+            let shown = endpoint.input.masked(&input);
+            match self.gate(&mut tx, &mut run, decision, &shown).await? {
+                Gate::Open => {}
+                Gate::Refused(problem) => checked = Err(problem),
+                Gate::Waiting => {
+                    tx.save(&run).await?;
+                    return Ok(tx.commit().await?);
+                }
+            }
+        }
+        match checked {
+            Ok(Checked { caller, bound, .. }) => {
+                self.begin_attempt(tx, &mut run).await?;
+                let (id, attempt) = (run.id.clone(), run.attempt);
+                let answer = live.run(endpoint, caller, run, bound).await;
+                let code = answer.result.as_ref().err().map(Problem::code);
+                let (operation, receipt) = (&endpoint.descriptor.id, &answer.receipt);
+                tracing::info!(operation, id, attempt, code, receipt, "attempt");
+                Ok(())
+            }
+            Err(problem)
+                if matches!(problem.kind(), Some(Kind::Unavailable | Kind::RateLimited)) =>
+            {
+                // No attempt is spent. The wait grows with the task's age instead.
+                let wait = (tx.now.since(run.created_at) / 4).min(LONGEST_BACKOFF);
+                run.status = TaskStatus::Queued;
+                run.due_at = Some(tx.now.plus(wait.max(self.limits.backoff)));
+                tx.save(&run).await?;
+                Ok(tx.commit().await?)
+            }
+            Err(problem) => self.end_now(tx, &mut run, Ending::NotRun(problem)).await,
+        }
+    }
+
+    async fn check(
+        &self,
+        endpoint: &Endpoint,
+        task: &Run,
+        input: &mut Value,
+    ) -> Result<Checked, Problem> {
+        let asking = async { self.authenticator.holder_of(&task.credential).await };
+        let holder = self.consult("authenticator", asking).await?;
+        let half_done = task.uncertain || task.status == TaskStatus::Running;
+        let mut caller = holder
+            .filter(|holder| holder.name() == task.caller)
+            // Work that may be half done is finished, even for a caller who has gone.
+            .or_else(|| half_done.then(|| Caller::new(&task.caller, task.kind)))
+            .ok_or_else(|| Kind::Unauthenticated.because("The task's credential was revoked."))?;
+        if task.kind == CallerKind::Agent {
+            caller = caller.into_agent();
+        }
+        let first = task.attempt == 0;
+        if first {
+            caller = endpoint.authorise(Some(caller))?;
+        }
+        let bound = endpoint.bind(input)?;
+        let decision = match first {
+            true => Some(self.decide(endpoint, &caller, input).await?),
+            false => None,
+        };
+        Ok(Checked {
+            caller,
+            bound,
+            decision,
+        })
+    }
+
+    /// Ends a task that has had no effect. Any other is asked to stop, and its handler decides.
+    pub(super) async fn cancel(&self, id: &str) -> Result<Option<Run>, Problem> {
+        let mut tx = self.store()?.write().await?;
+        let mut task = match tx.run(id).await? {
+            Some(task) if task.ended_at.is_none() => task,
+            ended => return Ok(ended),
+        };
+        task.cancel_requested = true;
+        if task.status != TaskStatus::Running && !task.uncertain {
+            self.end_now(tx, &mut task, Ending::cancelled()).await?;
+        } else {
+            tx.save(&task).await?;
+            tx.commit().await?;
+            if let Some(cancellation) = self.live().get(id) {
+                cancellation.cancel();
+            }
+        }
+        Ok(Some(task))
+    }
+}

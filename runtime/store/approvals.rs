@@ -1,0 +1,152 @@
+//! Approvals, each bound to one caller, operation, input, key and price.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::any::AnyRow;
+use sqlx::{Any, Executor, Row};
+
+use super::{Run, Store, Stored, Time, Tx, json, signed, to_word, unsigned, word};
+
+pub(crate) struct Approval {
+    pub id: String,
+    pub operation: String,
+    pub caller: String,
+    /// With its `writeOnly` values hidden.
+    pub input: Value,
+    pub price: u64,
+    /// The task that waits for it.
+    pub task_id: Option<String>,
+    pub status: ApprovalStatus,
+    pub reviewer: Option<String>,
+    pub expires_at: Time,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ApprovalStatus {
+    Pending,
+    Approved,
+    Denied,
+    Used,
+    /// It lapsed, was replaced, or its call no longer needs it.
+    Closed,
+}
+
+fn read(row: &AnyRow) -> Stored<Approval> {
+    Ok(Approval {
+        id: row.try_get("id")?,
+        operation: row.try_get("operation")?,
+        caller: row.try_get("caller")?,
+        input: json(row, "input")?,
+        price: unsigned(row.try_get("price")?),
+        task_id: row.try_get("task_id")?,
+        status: word(row, "status")?,
+        reviewer: row.try_get("reviewer")?,
+        expires_at: Time(row.try_get("expires_at")?),
+    })
+}
+
+async fn by_id(database: impl Executor<'_, Database = Any>, id: &str) -> Stored<Option<Approval>> {
+    let select = sqlx::query("SELECT * FROM opgen_approvals WHERE id = $1").bind(id);
+    select
+        .fetch_optional(database)
+        .await?
+        .as_ref()
+        .map(read)
+        .transpose()
+}
+
+impl Store {
+    pub async fn approval(&self, id: &str) -> Stored<Option<Approval>> {
+        by_id(&self.readers, id).await
+    }
+
+    /// Oldest first.
+    pub async fn pending_approvals(&self) -> Stored<Vec<Approval>> {
+        let select = sqlx::query(
+            "SELECT * FROM opgen_approvals WHERE status = 'pending' AND expires_at > $1
+             ORDER BY created_at, id",
+        );
+        let rows = select.bind(self.now().0).fetch_all(&self.readers).await?;
+        rows.iter().map(read).collect()
+    }
+}
+
+impl Tx<'_> {
+    pub async fn approval(&mut self, id: &str) -> Stored<Option<Approval>> {
+        by_id(&mut *self.sql, id).await
+    }
+
+    /// The approvals of the same call as `run` that are neither used nor closed, newest first.
+    pub async fn approvals_of(&mut self, run: &Run) -> Stored<Vec<Approval>> {
+        let select = sqlx::query(
+            "SELECT * FROM opgen_approvals
+             WHERE caller = $1 AND input_hash = $2 AND call_key = $3 AND operation = $4
+               AND status IN ('pending', 'approved', 'denied')
+             ORDER BY created_at DESC",
+        )
+        .bind(&run.caller)
+        .bind(&run.filled_hash)
+        .bind(run.key.as_deref().unwrap_or_default())
+        .bind(&run.operation);
+        select
+            .fetch_all(&mut *self.sql)
+            .await?
+            .iter()
+            .map(read)
+            .collect()
+    }
+
+    pub async fn count_pending_approvals(&mut self, caller: &str) -> Stored<u64> {
+        let count = sqlx::query_scalar(
+            "SELECT COUNT(*) FROM opgen_approvals
+             WHERE status = 'pending' AND caller = $1 AND expires_at > $2",
+        );
+        let count = count.bind(caller).bind(self.now.0);
+        Ok(unsigned(count.fetch_one(&mut *self.sql).await?))
+    }
+
+    /// Asks for the approval of `run` at its price, and returns the approval's id.
+    pub async fn ask(&mut self, run: &Run, shown: &Value, expires_at: Time) -> Stored<String> {
+        let id = super::new_id("approval");
+        sqlx::query(
+            "INSERT INTO opgen_approvals (id, operation, caller, call_key, input_hash, input,
+                 price, task_id, status, created_at, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10)",
+        )
+        .bind(&id)
+        .bind(&run.operation)
+        .bind(&run.caller)
+        .bind(run.key.as_deref().unwrap_or_default())
+        .bind(&run.filled_hash)
+        .bind(shown.to_string())
+        .bind(signed(run.price))
+        .bind(run.durable.then_some(run.id.as_str()))
+        .bind(self.now.0)
+        .bind(expires_at.0)
+        .execute(&mut *self.sql)
+        .await?;
+        Ok(id)
+    }
+
+    /// Moves an approval on, if it still has the status `from`.
+    pub async fn mark(&mut self, id: &str, from: ApprovalStatus, to: ApprovalStatus) -> Stored<()> {
+        let update = "UPDATE opgen_approvals SET status = $3 WHERE id = $1 AND status = $2";
+        let update = sqlx::query(update).bind(id).bind(to_word(from));
+        update.bind(to_word(to)).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    pub async fn save_verdict(&mut self, approval: &Approval) -> Stored<()> {
+        sqlx::query(
+            "UPDATE opgen_approvals SET status = $2, reviewer = $3, expires_at = $4 WHERE id = $1",
+        )
+        .bind(&approval.id)
+        .bind(to_word(approval.status))
+        .bind(&approval.reviewer)
+        .bind(approval.expires_at.0)
+        .execute(&mut *self.sql)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+-- Times are milliseconds since 1970, flags are 0 or 1, and JSON is text: every database has those.
+
+CREATE TABLE opgen_tokens (
+    id         TEXT PRIMARY KEY,
+    hash       TEXT NOT NULL UNIQUE,
+    name       TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    scopes     TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    revoked_at BIGINT
+);
+
+-- Credits include those that runs hold, which leave only when they are charged.
+CREATE TABLE opgen_budgets (
+    caller  TEXT PRIMARY KEY,
+    credits BIGINT NOT NULL CHECK (credits >= 0)
+);
+
+CREATE TABLE opgen_runs (
+    id               TEXT PRIMARY KEY,
+    operation        TEXT NOT NULL,
+    caller           TEXT NOT NULL,
+    kind             TEXT NOT NULL,
+    credential       TEXT NOT NULL,
+    call_key         TEXT,
+    sent_hash        TEXT NOT NULL,
+    filled_hash      TEXT NOT NULL,
+    shown_hash       TEXT NOT NULL,
+    durable          BIGINT NOT NULL,
+    mutation         BIGINT NOT NULL,
+    receipted        BIGINT NOT NULL,
+    created_at       BIGINT NOT NULL,
+    status           TEXT NOT NULL,
+    attempt          BIGINT NOT NULL,
+    uncertain        BIGINT NOT NULL,
+    cancel_requested BIGINT NOT NULL,
+    due_at           BIGINT,
+    price            BIGINT NOT NULL,
+    held             BIGINT NOT NULL,
+    approval_id      TEXT,
+    approver         TEXT,
+    answer           TEXT,
+    receipt_id       TEXT,
+    ended_at         BIGINT
+);
+CREATE UNIQUE INDEX opgen_runs_key ON opgen_runs (caller, call_key) WHERE call_key IS NOT NULL;
+CREATE INDEX opgen_runs_due ON opgen_runs (durable, status, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX opgen_runs_held ON opgen_runs (caller, held, attempt, id) WHERE held > 0;
+CREATE INDEX opgen_runs_ended ON opgen_runs (ended_at) WHERE ended_at IS NOT NULL AND uncertain = 0;
+
+-- A task's input, until the task ends.
+CREATE TABLE opgen_inputs (
+    run_id    TEXT PRIMARY KEY,
+    input     TEXT NOT NULL,
+    sensitive BIGINT NOT NULL
+);
+
+CREATE TABLE opgen_approvals (
+    id         TEXT PRIMARY KEY,
+    operation  TEXT NOT NULL,
+    caller     TEXT NOT NULL,
+    call_key   TEXT NOT NULL,
+    input_hash TEXT NOT NULL,
+    input      TEXT NOT NULL,
+    price      BIGINT NOT NULL,
+    task_id    TEXT,
+    status     TEXT NOT NULL,
+    reviewer   TEXT,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX opgen_approvals_call ON opgen_approvals (caller, input_hash, call_key);
+CREATE INDEX opgen_approvals_pending ON opgen_approvals (caller, expires_at) WHERE status = 'pending';
+CREATE INDEX opgen_approvals_expiry ON opgen_approvals (expires_at);
+
+CREATE TABLE opgen_receipts (
+    id         TEXT PRIMARY KEY,
+    receipt    TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+-- The newest key signs. All of them verify.
+CREATE TABLE opgen_signing_keys (
+    id         TEXT PRIMARY KEY,
+    seed       TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);

@@ -1,0 +1,210 @@
+//! The store: tokens, budgets, runs, approvals and receipts in an SQL database.
+//!
+//! Only [`sqlite`] knows which database that is. The statements elsewhere are ones that SQLite and
+//! PostgreSQL share, and each rule about them is in `server::state`.
+
+mod approvals;
+mod budgets;
+mod digest;
+mod receipts;
+mod runs;
+mod schema;
+mod sqlite;
+mod tokens;
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::AnyRow;
+use sqlx::{Any, AnyPool, Row, Transaction};
+
+use crate::{Limits, Problem, StartError};
+pub(crate) use approvals::{Approval, ApprovalStatus};
+pub(crate) use digest::hash;
+pub(crate) use receipts::Signer;
+pub(crate) use runs::{Recorded, Run};
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    readers: AnyPool,
+    writers: AnyPool,
+}
+
+/// A transaction that writes. Dropped without a commit, it has changed nothing.
+///
+/// No two of them overlap for one caller, so what one reads of a caller's rows stays true until it
+/// ends.
+pub(crate) struct Tx<'a> {
+    store: &'a Store,
+    sql: Transaction<'static, Any>,
+    /// When it began, by the database's clock.
+    pub now: Time,
+    /// Whether it deleted a value that must leave no trace in the files.
+    erased_secret: bool,
+}
+
+impl Store {
+    /// Opens the store of `service`, creating and migrating it as needed.
+    pub async fn open(url: &str, service: &str, limits: &Limits) -> Result<Self, StartError> {
+        let Some(path) = url.strip_prefix("sqlite:") else {
+            // The URL is not repeated, since it may hold a password.
+            let why = "this server keeps its store in SQLite only; name it as sqlite:PATH";
+            return Err(StartError(why.into()));
+        };
+        let opening = async {
+            let store = sqlite::open(path, limits).await?;
+            schema::migrate(&store, service).await?;
+            Ok::<_, StoreError>(store)
+        };
+        (opening.await).map_err(|why| StartError(format!("can't open the store {url}: {why}")))
+    }
+
+    pub async fn write(&self) -> Stored<Tx<'_>> {
+        let sql = self.writers.begin_with(sqlite::BEGIN).await?;
+        Ok(Tx {
+            store: self,
+            sql,
+            now: self.now(),
+            erased_secret: false,
+        })
+    }
+
+    pub fn now(&self) -> Time {
+        Time(chrono::Utc::now().timestamp_millis())
+    }
+
+    /// Deletes some of the runs and approvals that ended before `cutoff`. Says whether it found any.
+    ///
+    /// A run whose outcome is unknown stays, so that its key never runs again.
+    pub async fn purge(&self, cutoff: Time) -> Stored<bool> {
+        let mut tx = self.write().await?;
+        let mut deleted = 0;
+        for statement in [
+            "DELETE FROM opgen_runs WHERE id IN
+             (SELECT id FROM opgen_runs WHERE ended_at < $1 AND uncertain = 0 LIMIT 500)",
+            "DELETE FROM opgen_approvals WHERE id IN
+             (SELECT id FROM opgen_approvals WHERE expires_at < $1 LIMIT 500)",
+        ] {
+            let done = sqlx::query(statement).bind(cutoff.0).execute(&mut *tx.sql);
+            deleted += done.await?.rows_affected();
+        }
+        tx.commit().await?;
+        Ok(deleted > 0)
+    }
+
+    /// Removes what was deleted from the database's log as well, if no reader is in the way.
+    pub async fn scrub(&self) {
+        if let Err(error) = sqlite::truncate_log(&self.writers).await {
+            tracing::warn!(%error, "could not empty the store's log");
+        }
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+impl Tx<'_> {
+    pub async fn commit(self) -> Stored<()> {
+        self.sql.commit().await?;
+        if self.erased_secret {
+            self.store.scrub().await;
+        }
+        Ok(())
+    }
+}
+
+/// Milliseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Time(i64);
+
+impl Time {
+    pub fn plus(self, span: Duration) -> Self {
+        Self(self.0.saturating_add(signed(span.as_millis())))
+    }
+
+    pub fn minus(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(signed(span.as_millis())))
+    }
+
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(unsigned(self.0.saturating_sub(earlier.0)))
+    }
+
+    pub fn rfc3339(self) -> String {
+        let time = chrono::DateTime::from_timestamp_millis(self.0).unwrap_or_default();
+        time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
+    }
+}
+
+/// A new id that can't be guessed, such as `task_3f…`.
+pub(crate) fn new_id(prefix: &str) -> String {
+    format!("{prefix}_{}", uuid::Uuid::new_v4().simple())
+}
+
+fn random_secret() -> Stored<[u8; 32]> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|error| StoreError(error.to_string()))?;
+    Ok(secret)
+}
+
+fn signed(count: impl TryInto<i64>) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
+}
+
+fn unsigned(count: i64) -> u64 {
+    count.try_into().unwrap_or(0)
+}
+
+fn flag(row: &AnyRow, column: &str) -> Stored<bool> {
+    Ok(row.try_get::<i64, _>(column)? != 0)
+}
+
+/// An enum's value as the word that serde gives it.
+fn to_word(value: impl Serialize) -> String {
+    let word = serde_json::json!(value);
+    word.as_str().unwrap_or_default().to_owned()
+}
+
+fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Stored<T> {
+    let word: String = row.try_get(column)?;
+    Ok(serde_json::from_value(word.into())?)
+}
+
+fn json<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Stored<T> {
+    Ok(serde_json::from_str(&row.try_get::<String, _>(column)?)?)
+}
+
+pub(crate) type Stored<T> = Result<T, StoreError>;
+
+/// Why the store could not do something. Its callers learn only that it is unavailable.
+#[derive(Debug)]
+pub(crate) struct StoreError(String);
+
+impl<E: std::error::Error> From<E> for StoreError {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl fmt::Display for StoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        tracing::error!(%error, "the store failed");
+        Self::unavailable("The store is unavailable. Repeat the call later.")
+    }
+}
+
+impl From<StoreError> for StartError {
+    fn from(error: StoreError) -> Self {
+        Self(format!("the store failed: {error}"))
+    }
+}

@@ -1,0 +1,89 @@
+//! Receipts and the Ed25519 keys that sign them.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use ed25519_dalek::{Signature, Signer as _, SigningKey};
+use serde_json::{Map, Value, json};
+
+use super::digest::canonical;
+use super::{Store, Stored, Tx, json, new_id, random_secret};
+
+pub(crate) struct Signer {
+    id: String,
+    key: SigningKey,
+}
+
+impl Signer {
+    /// The public key as a JSON Web Key.
+    pub fn public(&self) -> Value {
+        let x = URL_SAFE_NO_PAD.encode(self.key.verifying_key().as_bytes());
+        json!({"kid": self.id, "kty": "OKP", "crv": "Ed25519", "use": "sig", "x": x})
+    }
+
+    /// Adds `keyId`, and then a `signature` over every other member.
+    fn sign(&self, mut receipt: Map<String, Value>) -> Value {
+        receipt.insert("keyId".into(), self.id.as_str().into());
+        let signature = self.key.sign(canonical(&json!(receipt)).as_bytes());
+        let signature = URL_SAFE_NO_PAD.encode(signature.to_bytes());
+        receipt.insert("signature".into(), signature.into());
+        receipt.into()
+    }
+
+    pub fn has_signed(&self, receipt: &Map<String, Value>) -> bool {
+        if receipt.get("keyId").and_then(Value::as_str) != Some(&self.id) {
+            return false;
+        }
+        let mut signed = receipt.clone();
+        let signature = signed.remove("signature").and_then(|signature| {
+            Signature::from_slice(&URL_SAFE_NO_PAD.decode(signature.as_str()?).ok()?).ok()
+        });
+        let signed = canonical(&signed.into());
+        signature.is_some_and(|it| self.key.verify_strict(signed.as_bytes(), &it).is_ok())
+    }
+}
+
+impl Store {
+    /// Newest first.
+    pub async fn signers(&self) -> Stored<Vec<Signer>> {
+        let all =
+            sqlx::query_as("SELECT id, seed FROM opgen_signing_keys ORDER BY created_at DESC");
+        let signer = |(id, seed): (String, String)| {
+            let key = SigningKey::from_bytes(URL_SAFE_NO_PAD.decode(seed)?.as_slice().try_into()?);
+            Ok(Signer { id, key })
+        };
+        (all.fetch_all(&self.readers).await?.into_iter().map(signer)).collect()
+    }
+
+    pub async fn receipt(&self, id: &str) -> Stored<Option<Value>> {
+        let select = sqlx::query("SELECT receipt FROM opgen_receipts WHERE id = $1").bind(id);
+        let found = select.fetch_optional(&self.readers).await?;
+        found.map(|row| json(&row, "receipt")).transpose()
+    }
+}
+
+impl Tx<'_> {
+    pub(super) async fn add_signing_key(&mut self) -> Stored<()> {
+        sqlx::query("INSERT INTO opgen_signing_keys (id, seed, created_at) VALUES ($1, $2, $3)")
+            .bind(new_id("key"))
+            .bind(URL_SAFE_NO_PAD.encode(random_secret()?))
+            .bind(self.now.0)
+            .execute(&mut *self.sql)
+            .await?;
+        Ok(())
+    }
+
+    /// Signs and keeps a receipt with these members, and returns its id.
+    pub async fn issue(&mut self, signer: &Signer, members: Map<String, Value>) -> Stored<String> {
+        let id = new_id("receipt");
+        let mut receipt = Map::from_iter([("id".to_owned(), id.as_str().into())]);
+        receipt.extend(members);
+        receipt.insert("time".into(), self.now.rfc3339().into());
+        sqlx::query("INSERT INTO opgen_receipts (id, receipt, created_at) VALUES ($1, $2, $3)")
+            .bind(&id)
+            .bind(signer.sign(receipt).to_string())
+            .bind(self.now.0)
+            .execute(&mut *self.sql)
+            .await?;
+        Ok(id)
+    }
+}

@@ -1,0 +1,45 @@
+//! Brings a store's tables up to date, and keeps it to one service.
+
+use sqlx::Executor;
+
+use super::{Store, StoreError, Stored, signed, unsigned};
+
+/// A store's version counts those that it has had. A released one never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+
+pub(super) async fn migrate(store: &Store, service: &str) -> Stored<()> {
+    let mut tx = store.write().await?;
+    let create = "CREATE TABLE IF NOT EXISTS opgen_store \
+                  (service TEXT NOT NULL, version BIGINT NOT NULL)";
+    tx.sql.execute(create).await?;
+    let found = sqlx::query_as("SELECT service, version FROM opgen_store");
+    let found: Option<(String, i64)> = found.fetch_optional(&mut *tx.sql).await?;
+    let (owner, version) = found.unwrap_or((service.to_owned(), 0));
+    if owner != service {
+        return Err(StoreError(format!(
+            "it belongs to the service `{owner}`; give `{service}` a store of its own"
+        )));
+    }
+    let latest = signed(MIGRATIONS.len());
+    if version > latest {
+        return Err(StoreError(format!(
+            "it has version {version} and this server knows only {latest}; run the newer server"
+        )));
+    }
+    if version == latest {
+        return Ok(());
+    }
+    for migration in MIGRATIONS.into_iter().skip(unsigned(version) as usize) {
+        tx.sql.execute(migration).await?;
+    }
+    if version == 0 {
+        tx.add_signing_key().await?;
+    }
+    tx.sql.execute("DELETE FROM opgen_store").await?;
+    sqlx::query("INSERT INTO opgen_store (service, version) VALUES ($1, $2)")
+        .bind(service)
+        .bind(latest)
+        .execute(&mut *tx.sql)
+        .await?;
+    tx.commit().await
+}

@@ -1,0 +1,94 @@
+//! The stored tokens: the authenticator of a service that brings none. Only hashes are kept.
+
+use serde_json::{Value, json};
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::digest::{hash_text, hex};
+use super::{Store, Stored, Time, Tx, json, new_id, random_secret, to_word, word};
+use crate::{Authenticator, Caller, Credentials, Problem};
+
+/// Lets a secret scanner recognise a token.
+const PREFIX: &str = "opgen_";
+
+impl Tx<'_> {
+    /// Returns the new token's id and the token itself.
+    pub async fn create_token(&mut self, holder: &Caller) -> Stored<(String, String)> {
+        let secret = random_secret()?;
+        let (id, token) = (new_id("token"), format!("{PREFIX}{}", hex(&secret)));
+        sqlx::query(
+            "INSERT INTO opgen_tokens (id, hash, name, kind, scopes, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6)",
+        )
+        .bind(&id)
+        .bind(hash_text(&token))
+        .bind(holder.name())
+        .bind(to_word(holder.kind()))
+        .bind(json!(holder.scopes()).to_string())
+        .bind(self.now.0)
+        .execute(&mut *self.sql)
+        .await?;
+        Ok((id, token))
+    }
+
+    /// Says whether a token has this id.
+    pub async fn revoke_token(&mut self, id: &str) -> Stored<bool> {
+        let revoke = "UPDATE opgen_tokens SET revoked_at = COALESCE(revoked_at, $2) WHERE id = $1";
+        let revoke = sqlx::query(revoke).bind(id).bind(self.now.0);
+        Ok(revoke.execute(&mut *self.sql).await?.rows_affected() > 0)
+    }
+}
+
+impl Store {
+    pub async fn tokens(&self) -> Stored<Vec<Value>> {
+        let all = sqlx::query("SELECT * FROM opgen_tokens ORDER BY created_at, id");
+        let describe = |row: &AnyRow| {
+            let holder = holder(row)?;
+            Ok(json!({
+                "id": holder.credential_id(),
+                "name": holder.name(),
+                "kind": holder.kind(),
+                "scopes": holder.scopes(),
+                "createdAt": Time(row.try_get("created_at")?).rfc3339(),
+                "revoked": row.try_get::<Option<i64>, _>("revoked_at")?.is_some(),
+            }))
+        };
+        all.fetch_all(&self.readers)
+            .await?
+            .iter()
+            .map(describe)
+            .collect()
+    }
+
+    async fn holder(&self, select: &'static str, value: &str) -> Stored<Option<Caller>> {
+        let found = sqlx::query(select)
+            .bind(value)
+            .fetch_optional(&self.readers);
+        found.await?.as_ref().map(holder).transpose()
+    }
+}
+
+fn holder(row: &AnyRow) -> Stored<Caller> {
+    Ok(
+        Caller::new(row.try_get::<String, _>("name")?, word(row, "kind")?)
+            .with_scopes(json::<Vec<String>>(row, "scopes")?)
+            .with_credential_id(row.try_get::<String, _>("id")?),
+    )
+}
+
+impl Authenticator for Store {
+    async fn authenticate(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        // With `basic`, the token may be the user or the password.
+        let mut parts = credentials.token().unwrap_or_default().rsplit(':');
+        let Some(token) = parts.find(|part| part.starts_with(PREFIX)) else {
+            return Ok(None);
+        };
+        let select = "SELECT * FROM opgen_tokens WHERE hash = $1 AND revoked_at IS NULL";
+        Ok(self.holder(select, &hash_text(token)).await?)
+    }
+
+    async fn lookup(&self, credential_id: &str) -> Result<Option<Caller>, Problem> {
+        let select = "SELECT * FROM opgen_tokens WHERE id = $1 AND revoked_at IS NULL";
+        Ok(self.holder(select, credential_id).await?)
+    }
+}
