@@ -1,10 +1,14 @@
 //! From a part of the contract back to the line that declared it.
 
+use std::collections::BTreeMap;
+
 use crate::diagnostic::Location;
+use crate::load::Node;
 
 /// A top-level part of the contract.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
+    /// All of `opgen.yaml`, so `/emit/0` is found too.
     Service,
     Operation(String),
     Definition(String),
@@ -12,11 +16,17 @@ pub enum Subject {
 }
 
 #[derive(Debug, Default)]
-pub struct Origins {}
+pub struct Origins(BTreeMap<Subject, Node>);
 
 impl Origins {
+    pub(crate) fn insert(&mut self, subject: Subject, node: &Node) {
+        self.0.insert(subject, node.clone());
+    }
+
     /// The place nearest to `pointer`, a JSON pointer into the subject's entry in the contract.
-    pub fn locate(&self, _subject: &Subject, _pointer: &str) -> Option<Location> {
-        None
+    ///
+    /// What is built in has no place.
+    pub fn locate(&self, subject: &Subject, pointer: &str) -> Option<Location> {
+        Some(self.0.get(subject)?.nearest(pointer).at.clone())
     }
 }

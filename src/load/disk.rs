@@ -1,0 +1,146 @@
+//! Finds a project's files and reads them.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use super::{OPERATIONS, RECORD_LIMITS, SETTINGS, Sources, folder};
+use crate::diagnostic::{Code, Diagnostic, Location, SourceFile, quote};
+
+/// A file or folder that the system would not give.
+#[derive(Debug)]
+pub struct Unreadable {
+    pub path: PathBuf,
+    pub source: io::Error,
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Unreadable {
+    let path = path.to_owned();
+    |source| Unreadable { path, source }
+}
+
+/// The nearest folder, from `start` upwards, that has `opgen.yaml` or `operations/`.
+pub fn find_root(start: &Path) -> Option<PathBuf> {
+    let start = start.canonicalize().ok()?;
+    let has_settings = |dir: &Path| dir.join(SETTINGS).is_file();
+    let mut upwards = start.ancestors();
+    let nearest = upwards.find(|dir| has_settings(dir) || dir.join(OPERATIONS).is_dir())?;
+    // A group may be called `operations`, which does not make the records' folder a project.
+    let is_records = nearest.ends_with(OPERATIONS) && !has_settings(nearest);
+    let outer = nearest.parent().filter(|_| is_records);
+    Some(outer.unwrap_or(nearest).to_owned())
+}
+
+pub fn project(root: &Path) -> Result<Sources, Unreadable> {
+    let mut sources = settings(root)?;
+    for (name, path) in records(root, &mut sources)? {
+        read(&path, name, &mut sources)?;
+    }
+    Ok(sources)
+}
+
+/// Every input file, and `opgen.yaml` even while there is none.
+pub fn watched(root: &Path) -> Vec<PathBuf> {
+    let records = settings(root).and_then(|mut sources| records(root, &mut sources));
+    let records = records.unwrap_or_default().into_values();
+    records.chain([root.join(SETTINGS)]).collect()
+}
+
+fn settings(root: &Path) -> Result<Sources, Unreadable> {
+    let absolute = root.canonicalize().map_err(unreadable(root))?;
+    let parts = absolute.iter().map(|part| part.to_string_lossy().into());
+    let mut sources = Sources::new(parts.collect());
+    let path = root.join(SETTINGS);
+    if path.symlink_metadata().is_ok() {
+        read(&path, SETTINGS.to_owned(), &mut sources)?;
+    } else if root.join("opgen.yml").exists() {
+        let at = Some(super::start_of("opgen.yml"));
+        let (message, help) = ("`opgen.yml` is not read", "rename it to `opgen.yaml`");
+        let found = Diagnostic::new(Code::InvalidName, at, message, help);
+        sources.diagnostics.push(found);
+    }
+    Ok(sources)
+}
+
+/// The record files by their names in messages.
+fn records(root: &Path, sources: &mut Sources) -> Result<BTreeMap<String, PathBuf>, Unreadable> {
+    let mut files = BTreeMap::new();
+    for (name, at) in sources.record_folders() {
+        let parts = folder::resolve(&[], &name);
+        let path = root.join(parts.join("/"));
+        if path.is_dir() {
+            list(&path, &parts, &mut files)?;
+        } else if !sources.settings_unread {
+            let message = format!("there is no folder {}", quote(&name));
+            let help = "create it, or set `operations` to the folder that holds the records";
+            let found = Diagnostic::new(Code::InvalidFolder, Some(at), message, help);
+            sources.diagnostics.push(found);
+            sources.settings_unread = true;
+        }
+    }
+    files.remove(SETTINGS);
+    Ok(files)
+}
+
+fn list(
+    path: &Path,
+    parts: &[&str],
+    files: &mut BTreeMap<String, PathBuf>,
+) -> Result<(), Unreadable> {
+    let hidden = |path: &Path| {
+        let name = path.file_name().unwrap_or_default();
+        name.as_encoded_bytes().starts_with(b".")
+    };
+    let walk = WalkDir::new(path).min_depth(1).follow_links(true);
+    for entry in walk.into_iter().filter_entry(|entry| !hidden(entry.path())) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            // An editor's lock is a hidden link to nowhere.
+            Err(error) if error.path().is_some_and(hidden) => continue,
+            Err(error) => {
+                let path = error.path().unwrap_or(path).to_owned();
+                return Err(unreadable(&path)(error.into()));
+            }
+        };
+        let extension = entry.path().extension().unwrap_or_default();
+        let mut known = ["yaml", "yml", "json"].iter();
+        if entry.file_type().is_file() && known.any(|e| extension.eq_ignore_ascii_case(e)) {
+            let inner = entry.path().strip_prefix(path).unwrap_or(entry.path());
+            let inner = inner.iter().map(|part| part.to_string_lossy());
+            let name: Vec<_> = parts.iter().map(|&part| part.into()).chain(inner).collect();
+            files.insert(name.join("/"), entry.into_path());
+        }
+    }
+    Ok(())
+}
+
+fn read(path: &Path, name: String, sources: &mut Sources) -> Result<(), Unreadable> {
+    let mut bytes = Vec::new();
+    let limit = RECORD_LIMITS.bytes;
+    File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .map_err(unreadable(path))?;
+    if bytes.len() > limit {
+        sources.diagnostics.push(RECORD_LIMITS.too_large(&name));
+        sources.mark_unread(SourceFile::new(name, String::from_utf8_lossy(&bytes)).into());
+        return Ok(());
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) => sources.add(SourceFile::new(name, text)),
+        Err(error) => {
+            let text = String::from_utf8_lossy(error.as_bytes()).replace('\0', "");
+            let file = Arc::new(SourceFile::new(name, text));
+            let offset = file.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            let at = Some(Location::new(&file, offset..offset));
+            let (message, help) = ("the file is not UTF-8", "save it as UTF-8 text");
+            let found = Diagnostic::new(Code::InvalidEncoding, at, message, help);
+            sources.diagnostics.push(found);
+            sources.mark_unread(file);
+        }
+    }
+    Ok(())
+}

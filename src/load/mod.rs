@@ -1,0 +1,160 @@
+//! Reads a project's files into trees that remember their places. Judges only their syntax.
+
+mod disk;
+pub mod folder;
+mod node;
+mod parse;
+mod scalar;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
+
+pub use disk::{Unreadable, find_root, project, watched};
+pub use node::{Data, Entry, Node};
+
+pub const SETTINGS: &str = "opgen.yaml";
+const OPERATIONS: &str = "operations";
+
+#[derive(Clone, Copy)]
+struct Limits {
+    bytes: usize,
+    depth: usize,
+}
+
+/// The depth leaves room for what the outputs wrap around a schema: JSON readers stop at 128.
+const RECORD_LIMITS: Limits = Limits {
+    bytes: 16 << 20,
+    depth: 100,
+};
+const DOCUMENT_LIMITS: Limits = Limits {
+    bytes: 64 << 20,
+    depth: 200,
+};
+
+/// A project's files, parsed.
+#[derive(Debug)]
+pub struct Sources {
+    /// The parts of the root's absolute path.
+    pub(crate) root: Vec<String>,
+    /// An empty mapping where there is no such file.
+    pub(crate) settings: Node,
+    /// The documents of the record files, in the order of the files' names.
+    pub(crate) documents: Vec<Node>,
+    /// Record files that were not read to their end, and so may define any name in them.
+    pub(crate) unread: Vec<Arc<SourceFile>>,
+    /// Whether whole folders of records may have been missed.
+    pub(crate) settings_unread: bool,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Sources {
+    /// A project from root-relative paths and texts. All but `opgen.yaml` are records.
+    pub fn in_memory(mut files: Vec<(String, String)>) -> Self {
+        files.sort();
+        let mut sources = Self::new(vec!["project".to_owned()]);
+        for (path, text) in files {
+            sources.add(SourceFile::new(path, text));
+        }
+        sources
+    }
+
+    fn new(root: Vec<String>) -> Self {
+        let (at, data) = (start_of(SETTINGS), Data::Map(Arc::new([])));
+        Self {
+            root,
+            settings: Node { at, data },
+            documents: Vec::new(),
+            unread: Vec::new(),
+            settings_unread: false,
+            diagnostics: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, file: SourceFile) {
+        let file = Arc::new(file);
+        let parsed = parse::parse(&file, RECORD_LIMITS, &mut self.diagnostics);
+        if file.path != SETTINGS {
+            self.documents.extend(parsed.documents);
+        } else if let Some(settings) = only(parsed.documents, &mut self.diagnostics) {
+            self.settings = settings;
+        }
+        if !parsed.complete {
+            self.mark_unread(file);
+        }
+    }
+
+    fn mark_unread(&mut self, file: Arc<SourceFile>) {
+        if file.path == SETTINGS {
+            self.settings_unread = true;
+        } else {
+            self.unread.push(file);
+        }
+    }
+
+    /// The usable folders that `operations` names, each with its place.
+    pub(crate) fn record_folders(&self) -> Vec<(String, Location)> {
+        let Some(stated) = self.settings.get(OPERATIONS) else {
+            return vec![(OPERATIONS.to_owned(), self.settings.at.clone())];
+        };
+        let nodes = stated.items().iter().chain([stated]);
+        let named = nodes.filter_map(|node| Some((node.text()?.to_owned(), node.at.clone())));
+        named
+            .filter(|(name, _)| folder::is_relative(name))
+            .collect()
+    }
+}
+
+/// One JSON or YAML document that is no record, such as an API description.
+pub fn document(file: Arc<SourceFile>) -> Result<Value, Vec<Diagnostic>> {
+    let mut found = Vec::new();
+    let parsed = parse::parse(&file, DOCUMENT_LIMITS, &mut found);
+    match only(parsed.documents, &mut found) {
+        _ if !found.is_empty() => Err(found),
+        Some(node) => Ok(node.to_json()),
+        None => {
+            let at = Some(Location::new(&file, 0..0));
+            let (message, help) = ("the file is empty", "give a JSON or YAML document");
+            Err(vec![Diagnostic::new(
+                Code::InvalidSyntax,
+                at,
+                message,
+                help,
+            )])
+        }
+    }
+}
+
+/// The first document of a file that may have only one.
+fn only(documents: Vec<Node>, found: &mut Vec<Diagnostic>) -> Option<Node> {
+    let mut documents = documents.into_iter();
+    let first = documents.next();
+    found.extend(documents.next().map(|second| {
+        let message = "a second document starts here, and this file may hold only one";
+        let help = "remove the `---` line before it";
+        Diagnostic::new(Code::InvalidSyntax, Some(second.at), message, help)
+    }));
+    first
+}
+
+/// The place for a finding about a file whose text is not at hand.
+fn start_of(path: &str) -> Location {
+    Location::new(&Arc::new(SourceFile::new(path, "")), 0..0)
+}
+
+/// The finding for `$ref: #/…`, which shows as bad syntax within braces and as no value outside.
+pub(crate) fn commented_reference(at: &Location) -> Diagnostic {
+    let message = "YAML reads an unquoted `#` as the start of a comment, so `$ref` has no value";
+    let help = "put the reference in quotes, as in `$ref: \"#/$defs/Name\"`, or write `$ref: Name`";
+    Diagnostic::new(Code::YamlTrap, Some(at.clone()), message, help)
+}
+
+impl Limits {
+    fn too_large(self, path: &str) -> Diagnostic {
+        let message = format!("the file is larger than {} MiB", self.bytes >> 20);
+        let help = "split it into several files";
+        Diagnostic::new(Code::LimitExceeded, Some(start_of(path)), message, help)
+    }
+}

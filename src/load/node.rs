@@ -1,0 +1,115 @@
+//! A JSON value in which every part knows its place.
+
+use std::sync::Arc;
+
+use serde_json::{Number, Value};
+
+use crate::diagnostic::Location;
+
+/// Cheap to clone: collections are shared.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// Where a finding about it points. For a collection or an omitted value, that is its key.
+    pub at: Location,
+    pub data: Data,
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(Arc<str>),
+    List(Arc<[Node]>),
+    /// No key occurs twice.
+    Map(Arc<[Entry]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Arc<str>,
+    /// The key's place.
+    pub at: Location,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn text(&self) -> Option<&str> {
+        match &self.data {
+            Data::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Empty for anything but a list.
+    pub fn items(&self) -> &[Node] {
+        match &self.data {
+            Data::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// Empty for anything but a mapping.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.data {
+            Data::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.data, Data::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.data, Data::List(_))
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        let entry = self.entries().iter().find(|entry| &*entry.key == key);
+        entry.map(|entry| &entry.value)
+    }
+
+    /// The deepest node on the way to a JSON pointer's target.
+    pub fn nearest(&self, pointer: &str) -> &Node {
+        let mut node = self;
+        for step in pointer.split('/').skip(1) {
+            let item = step.parse().ok().and_then(|n: usize| node.items().get(n));
+            match item.or_else(|| node.get(&step.replace("~1", "/").replace("~0", "~"))) {
+                Some(inner) => node = inner,
+                None => break,
+            }
+        }
+        node
+    }
+
+    /// What kind of value this is, as a message says it.
+    pub fn kind(&self) -> &'static str {
+        match self.data {
+            Data::Null => "nothing",
+            Data::Bool(_) => "a boolean",
+            Data::Number(_) => "a number",
+            Data::Text(_) => "text",
+            Data::List(_) => "a list",
+            Data::Map(_) => "a mapping",
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        match &self.data {
+            Data::Null => Value::Null,
+            Data::Bool(value) => Value::Bool(*value),
+            Data::Number(number) => Value::Number(number.clone()),
+            Data::Text(text) => Value::from(&**text),
+            Data::List(items) => items.iter().map(Self::to_json).collect(),
+            Data::Map(entries) => entries
+                .iter()
+                .map(|entry| (&*entry.key, entry.value.to_json()))
+                .collect(),
+        }
+    }
+}

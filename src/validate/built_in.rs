@@ -1,0 +1,30 @@
+//! Chooses the records of the `ops.` operations that a service needs.
+
+use crate::load::Sources;
+use crate::model::{Approval, Operation, Policy, Task};
+
+macro_rules! records {
+    ($file:literal) => {
+        (
+            concat!("<built-in>/", $file),
+            include_str!(concat!("../../templates/builtins/", $file)),
+        )
+    };
+}
+
+pub(super) fn needed(operations: &[Operation]) -> Sources {
+    let any = |test: fn(&Policy) -> bool| operations.iter().any(|op| test(&op.policy));
+    let files = [
+        (true, records!("operations.yaml")),
+        (any(|p| p.task == Task::Durable), records!("tasks.yaml")),
+        (
+            any(|p| p.approval == Approval::PolicyMayRequire),
+            records!("approvals.yaml"),
+        ),
+        (any(Policy::leaves_receipt), records!("receipts.yaml")),
+        (any(|p| p.cost.is_some()), records!("budget.yaml")),
+    ];
+    let chosen = files.into_iter().filter(|(needed, _)| *needed);
+    let chosen = chosen.map(|(_, (path, text))| (path.to_owned(), text.to_owned()));
+    Sources::in_memory(chosen.collect())
+}

@@ -1,0 +1,149 @@
+//! An operation's examples, checked against its schemas.
+
+use super::binding::Shape;
+use super::read::{Keys, every};
+use super::records::Context;
+use super::report::Report;
+use super::schema::Slot;
+use crate::diagnostic::{Code, quote};
+use crate::load::{Data, Node};
+use crate::model::{Example, Operation, Place};
+
+const CODE: Code = Code::InvalidExample;
+
+/// `errors` are the operation's, if they are known.
+pub(super) fn read(
+    node: &Node,
+    shape: &Shape,
+    errors: Option<&[String]>,
+    cx: &mut Context,
+) -> Option<Vec<Example>> {
+    let items = cx.report.list(node)?;
+    let input_slot = shape.input.map(|schema| cx.values.schema(schema));
+    let output_slot = shape
+        .output
+        .map(|output| output.map(|schema| cx.values.schema(schema)));
+    every(items.iter().map(|item| {
+        let keys = cx
+            .report
+            .keys(item, "an example", &["input", "output", "error", "data"])?;
+        let (at, data) = (item.at.clone(), Data::Map([].into()));
+        let input = keys.or("input", Node { at, data }, |node| {
+            cx.report.map(node).map(|_| node.clone())
+        });
+        if let Some((slot, input)) = input_slot.zip(input.as_ref()) {
+            cx.values.expect(slot, input, CODE, "the example's input");
+        }
+        let error = keys.optional("error", |node| cx.report.string(node))?;
+        match &error {
+            Some(name) => failure(name, &keys, errors?, cx)?,
+            None => success(&keys, output_slot?, cx)?,
+        }
+        Some(Example {
+            input: serde_json::from_value(input?.to_json()).ok()?,
+            output: keys.get("output").map(Node::to_json),
+            error,
+            data: keys.get("data").map(Node::to_json),
+        })
+    }))
+}
+
+fn success(keys: &Keys, output: Option<Slot>, cx: &mut Context) -> Option<()> {
+    if let Some(data) = keys.get("data") {
+        let message = "`data` belongs to an error, and this example has none";
+        return cx
+            .report
+            .refuse(CODE, &data.at, message, "add `error`, or write `output`");
+    }
+    match (output, keys.optional("output", Some)?) {
+        (Some(slot), Some(node)) => cx.values.expect(slot, node, CODE, "the example's output"),
+        (None, None) => {}
+        (Some(_), None) => {
+            let message = "this example has no answer";
+            return cx
+                .report
+                .refuse(CODE, &keys.node.at, message, "add `output` or `error`");
+        }
+        (None, Some(node)) => {
+            let message = "this example has an output, and the operation has none";
+            return cx
+                .report
+                .refuse(CODE, &node.at, message, "remove it, or add `outputSchema`");
+        }
+    }
+    Some(())
+}
+
+fn failure(name: &str, keys: &Keys, errors: &[String], cx: &mut Context) -> Option<()> {
+    if let Some(output) = keys.get("output") {
+        let message = "this example has both an output and an error";
+        return cx
+            .report
+            .refuse(CODE, &output.at, message, "make it two examples");
+    }
+    if !errors.iter().any(|listed| listed == name) {
+        let valid = errors.iter().map(String::as_str);
+        let help = cx
+            .report
+            .suggest(name, valid, "add it to the operation's `errors`");
+        let message = format!("{} is not one of this operation's errors", quote(name));
+        return cx
+            .report
+            .refuse(Code::UnknownError, keys.at("error"), message, help);
+    }
+    let schema = match cx.errors.get(name) {
+        Some(error) => error.meaning.as_ref()?.data_schema.as_ref(),
+        None => None,
+    };
+    match (schema, keys.optional("data", Some)?) {
+        (Some(schema), Some(node)) => {
+            let slot = cx.values.schema(schema);
+            cx.values.expect(slot, node, CODE, "the example's data");
+        }
+        (None, None) => {}
+        (Some(_), None) => {
+            let message = format!("the error {} has a `dataSchema`", quote(name));
+            return cx
+                .report
+                .refuse(CODE, keys.at("error"), message, "add `data` to the example");
+        }
+        (None, Some(node)) => {
+            let message = format!("the error {} has no `dataSchema`", quote(name));
+            return cx.report.refuse(CODE, &node.at, message, "remove `data`");
+        }
+    }
+    Some(())
+}
+
+/// Refuses inputs that satisfy the schema, but that the server refuses since no URL holds them.
+pub(super) fn check_paths(op: &Operation, record: &Node, report: &mut Report) {
+    let examples = record.get("examples").into_iter().flat_map(Node::items);
+    for entry in examples
+        .filter_map(|example| example.get("input"))
+        .flat_map(Node::entries)
+    {
+        let rest = &op.bindings.rest;
+        let wire = rest
+            .fields
+            .get(&*entry.key)
+            .filter(|wire| wire.place == Place::Path);
+        let fills_segment = wire.is_some_and(|wire| {
+            let parameter = format!("{{{}}}", wire.name);
+            rest.path.split('/').any(|segment| segment == parameter)
+        });
+        let lost = |text: &&str| match *text {
+            "" => wire.is_some(),
+            "." | ".." => fills_segment,
+            _ => false,
+        };
+        if let Some(text) = entry.value.text().filter(lost) {
+            let message = format!("{} can't travel in a path", quote(text));
+            report.add(
+                CODE,
+                &entry.value.at,
+                message,
+                "give the example another value",
+            );
+        }
+    }
+}

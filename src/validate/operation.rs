@@ -1,0 +1,304 @@
+//! Reads one operation.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::binding::{self, Shape};
+use super::names::is_id;
+use super::policy::Stated;
+use super::read::{EXTENSION, Keys};
+use super::records::{Author, Context};
+use super::report::Report;
+use super::schema::{ARTIFACT, Types, may_be};
+use super::{errors, examples};
+use crate::diagnostic::{Code, Location, quote};
+use crate::load::Node;
+use crate::model::schema::{list, properties, reachable, target};
+use crate::model::{
+    Approval, Effect, Idempotency, Method, Operation, Pagination, Place, Schema, Stage, Task,
+};
+
+pub(super) const KEYS: [&str; 24] = [
+    "id",
+    "title",
+    "description",
+    "deprecated",
+    "effect",
+    "idempotency",
+    "task",
+    "approval",
+    "programmatic",
+    "inputSchema",
+    "outputSchema",
+    "bindings",
+    "errors",
+    "examples",
+    "scopes",
+    "anonymous",
+    "destructive",
+    "openWorld",
+    "secret",
+    "cost",
+    "workflow",
+    "stage",
+    "pagination",
+    EXTENSION,
+];
+
+/// An operation whose schemas have been read. The rest waits until all definitions are known.
+pub(super) struct Record<'a> {
+    pub keys: Keys<'a>,
+    id: Option<&'a str>,
+    input: Option<Schema>,
+    output: Option<Schema>,
+}
+
+impl<'a> Record<'a> {
+    pub fn read(
+        node: &'a Node,
+        author: Author,
+        types: &mut Types,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let keys = report.keys(node, "an operation", &KEYS)?;
+        if node.get("types").is_some() {
+            types.unread.push(node.at.file.clone());
+        }
+        let id = keys.need("id", "jars.list", report);
+        let id = id.and_then(|node| read_id(node, author, report));
+        let mut schema = |key, part| {
+            // Without an id there is no model, so the key only has to be distinct.
+            let owner = id.map_or_else(|| format!("{:?}", node.at), str::to_owned);
+            Some(types.read(&format!("{owner}.{part}"), keys.get(key)?, report))
+        };
+        let (input, output) = (
+            schema("inputSchema", "input"),
+            schema("outputSchema", "output"),
+        );
+        Some(Self {
+            keys,
+            id,
+            input,
+            output,
+        })
+    }
+
+    pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        self.input.iter().chain(&self.output)
+    }
+
+    pub fn finish(self, cx: &mut Context) -> Option<Operation> {
+        let keys = &self.keys;
+        if let Some(id) = self.id {
+            cx.catalog.claim_id(id, keys.at("id"), cx.report);
+        }
+        let title = keys.optional("title", |node| cx.report.string(node));
+        let description = keys.optional("description", |node| cx.report.string(node));
+        let deprecated = keys.or("deprecated", false, |node| cx.report.boolean(node));
+        let extensions = extensions(keys.node, cx.report);
+        let errors = keys.or("errors", Vec::new(), |node| errors::listed(node, cx));
+        let stated = Stated::read(keys, cx.report);
+        let input = self.flat_input(cx);
+        if let Some((schema, node)) = self.output.as_ref().zip(keys.get("outputSchema")) {
+            cx.types.check_root(schema, node, &mut cx.values, cx.report);
+        }
+        let shape = Shape {
+            input: input.as_ref(),
+            output: keys.or("outputSchema", None, |_| Some(self.output.as_ref())),
+            stated: &stated,
+        };
+        stated.check(keys, cx.author, cx.report);
+        self.check_fields(&shape, errors.as_deref(), cx);
+        let pagination = keys.optional("pagination", |node| pagination(node, &shape, cx));
+        let examples = keys.or("examples", Vec::new(), |node| {
+            examples::read(node, &shape, errors.as_deref(), cx)
+        });
+        let bindings = keys.need("bindings", "{rest: GET /jars}", cx.report);
+        let bindings = bindings.and_then(|node| binding::read(node, &shape, cx));
+        let operation = Operation {
+            id: self.id?.to_owned(),
+            title: title?,
+            description: description?,
+            deprecated: deprecated?,
+            policy: stated.complete()?,
+            pagination: pagination?,
+            input_schema: input?,
+            output_schema: self.output,
+            errors: errors?,
+            examples: examples?,
+            bindings: bindings?,
+            extensions,
+        };
+        examples::check_paths(&operation, keys.node, cx.report);
+        advise(&operation, keys, cx);
+        Some(operation)
+    }
+
+    fn flat_input(&self, cx: &mut Context) -> Option<Schema> {
+        let Some((schema, node)) = self.input.as_ref().zip(self.keys.get("inputSchema")) else {
+            let empty = json!({"type": "object", "properties": {}, "additionalProperties": false});
+            return self.keys.lacks("inputSchema").then_some(empty);
+        };
+        let sound = cx.types.check(schema, node, &mut cx.values, cx.report);
+        sound.then(|| cx.types.flatten(schema, node, cx.report))?
+    }
+
+    /// Checks the fields that the policy rules out.
+    fn check_fields(&self, shape: &Shape, errors: Option<&[String]>, cx: &mut Context) {
+        let keyed = shape.stated.idempotency == Some(Idempotency::Required);
+        if keyed && shape.field("idempotencyKey").is_some() {
+            let at = field_place(self.keys.node, "idempotencyKey", cx.types);
+            let why = "over MCP, this argument carries the key that `idempotency: required` needs";
+            cx.report.reserved::<()>("idempotencyKey", at, why);
+        }
+        if shape.stated.anonymous == Some(true) && cx.types.names_artifact {
+            let data = errors.into_iter().flatten();
+            let data = data.filter_map(|name| cx.errors.get(name)?.data.as_ref());
+            if reachable(self.schemas().chain(data), &cx.types.definitions).contains(ARTIFACT) {
+                let message = "an `anonymous` operation can't take or give an `ops.Artifact`";
+                let help = "an artifact belongs to a caller: remove `anonymous`";
+                cx.report.add(
+                    Code::Contradiction,
+                    self.keys.at("anonymous"),
+                    message,
+                    help,
+                );
+            }
+        }
+    }
+}
+
+fn read_id<'a>(node: &'a Node, author: Author, report: &mut Report) -> Option<&'a str> {
+    let id = report.text(node)?;
+    if !is_id(id) {
+        let help = "write words of `[A-Za-z][A-Za-z0-9_-]*` joined by dots, as in `jars.list`";
+        report.invalid_name(id, &node.at, "an id", help)
+    } else if id.starts_with("ops.") && author != Author::Opgen {
+        report.reserved(id, &node.at, "`ops.` is for the built-in operations")
+    } else {
+        Some(id)
+    }
+}
+
+fn extensions(node: &Node, report: &mut Report) -> IndexMap<String, Value> {
+    if let Some(name) = node.get("x-rust-name") {
+        report.rust_name(name);
+    }
+    if let Some(value) = node.get("x-opgen") {
+        report.reserved::<()>("x-opgen", &value.at, "OpenAPI holds the policy under it");
+    }
+    let entries = node.entries().iter();
+    let own = entries.filter(|entry| entry.key.starts_with(EXTENSION));
+    own.map(|entry| (entry.key.to_string(), entry.value.to_json()))
+        .collect()
+}
+
+/// Where an input field is declared: in the record, or in a definition that the input names.
+fn field_place<'a>(record: &'a Node, field: &str, types: &'a Types) -> &'a Location {
+    let input = record.nearest("/inputSchema");
+    let named = input.get("$ref").unwrap_or(input).text();
+    let named = named.and_then(|name| Some(&types.written.get(name)?.value));
+    let parts = input.get("allOf").into_iter().flat_map(Node::items);
+    let mut holders = parts.chain(named).chain([input]);
+    let found = holders.find_map(|holder| holder.get("properties")?.get(field));
+    found.map_or(&input.at, |node| &node.nearest("/default").at)
+}
+
+fn pagination(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Pagination> {
+    let keys = cx
+        .report
+        .keys(node, "`pagination`", &["cursor", "next", "items"])?;
+    let cursor = keys.need("cursor", "cursor", cx.report).and_then(|node| {
+        let name = cx.report.string(node)?;
+        shape.input_field(&name, &node.at, cx.report).map(|_| name)
+    });
+    let next = keys
+        .need("next", "next_cursor", cx.report)
+        .and_then(|node| {
+            let name = cx.report.string(node)?;
+            shape.output_field(&name, &node.at, cx).map(|_| name)
+        });
+    let items = keys.need("items", "items", cx.report).and_then(|node| {
+        let name = cx.report.string(node)?;
+        let schema = shape.output_field(&name, &node.at, cx)?;
+        if may_be(&cx.types.parts(schema)?, "array") {
+            return Some(name);
+        }
+        let message = format!("the output field {} is not a list", quote(&name));
+        let help = "name the field that holds a page's items";
+        cx.report
+            .refuse(Code::InvalidValue, &node.at, message, help)
+    });
+    Some(Pagination {
+        cursor: cursor?,
+        next: next?,
+        items: items?,
+    })
+}
+
+/// The warnings about one operation.
+fn advise(op: &Operation, keys: &Keys, cx: &mut Context) {
+    let policy = &op.policy;
+    let described = op
+        .description
+        .as_ref()
+        .is_some_and(|text| !text.trim().is_empty());
+    if policy.stage != Stage::Strict && !described {
+        let message = format!("{} is a tool, and has no description", quote(&op.id));
+        let help = "add `description`: a model chooses a tool by it";
+        cx.report
+            .add(Code::MissingDescription, keys.at("id"), message, help);
+    }
+    if let Some(tool) = op.mcp_tool().filter(|_| op.bindings.cli.is_none()) {
+        let message = format!("the tool {} has no command to fall back on", quote(tool));
+        let help = "add a `cli` binding, or say why there is none: `cli: {omit: \"the reason\"}`";
+        let at = &keys.node.nearest("/bindings/mcp").at;
+        cx.report.add(Code::NoCliFallback, at, message, help);
+    }
+    let may_wait = policy.task == Task::Durable || policy.approval == Approval::PolicyMayRequire;
+    if may_wait && policy.effect == Effect::Mutation && policy.idempotency == Idempotency::None {
+        let message = "this mutation may wait, and a caller can't safely repeat it without a key";
+        let help = "set `idempotency: required`";
+        cx.report
+            .add(Code::UnkeyedMutation, keys.at("idempotency"), message, help);
+    }
+    if policy.stage != Stage::Strict && keys.get("stage").is_some() && op.examples.is_empty() {
+        let message = format!(
+            "`stage: {}` has no example to show for it",
+            policy.stage.word()
+        );
+        let help = "add one under `examples`";
+        cx.report
+            .add(Code::StageWithoutExample, keys.at("stage"), message, help);
+    }
+    let rest = &op.bindings.rest;
+    for (name, schema) in op.fields().filter(|_| rest.method == Method::Patch) {
+        let in_body = rest
+            .fields
+            .get(name)
+            .is_some_and(|wire| wire.place == Place::Body);
+        if in_body && has_default(schema, cx.types) {
+            let message = format!("the PATCH body's field {} has a default", quote(name));
+            let help = "remove it: a patch that leaves the field out would reset it";
+            let at = field_place(keys.node, name, cx.types);
+            cx.report.add(Code::PatchDefault, at, message, help);
+        }
+    }
+}
+
+/// Whether the server fills in a default for this schema or for a member of it.
+fn has_default(schema: &Schema, types: &Types) -> bool {
+    let (mut pending, mut seen) = (vec![schema], BTreeSet::new());
+    while let Some(schema) = pending.pop() {
+        if schema.get("default").is_some() {
+            return true;
+        }
+        let key = target(schema).filter(|key| seen.insert(*key));
+        pending.extend(key.and_then(|key| types.definitions.get(key)));
+        pending.extend(list(schema, "allOf"));
+        pending.extend(properties(schema).map(|(_, member)| member));
+    }
+    false
+}

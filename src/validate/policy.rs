@@ -1,0 +1,227 @@
+//! An operation's policy, and the statements in it that contradict each other.
+
+use super::read::{Keys, every};
+use super::records::Author;
+use super::report::{Report, listed};
+use crate::diagnostic::{Code, quote};
+use crate::load::Node;
+use crate::model::{Approval, Auth, Effect, Idempotency, Policy, Programmatic, Stage, Task};
+
+/// A [`Policy`] in which what could not be read is `None`.
+pub(super) struct Stated<'a> {
+    pub node: &'a Node,
+    pub effect: Option<Effect>,
+    pub idempotency: Option<Idempotency>,
+    pub task: Option<Task>,
+    approval: Option<Approval>,
+    programmatic: Option<Programmatic>,
+    stage: Option<Stage>,
+    scopes: Option<Vec<String>>,
+    pub anonymous: Option<bool>,
+    secret: Option<bool>,
+    cost: Option<Option<u64>>,
+    workflow: Option<bool>,
+    destructive: Option<Option<bool>>,
+    open_world: Option<Option<bool>>,
+}
+
+/// Something that a record may say: whether it does, where, and in what words.
+#[derive(Clone, Copy)]
+struct Claim {
+    made: bool,
+    pointer: &'static str,
+    words: &'static str,
+}
+
+fn claim(made: bool, pointer: &'static str, words: &'static str) -> Claim {
+    Claim {
+        made,
+        pointer,
+        words,
+    }
+}
+
+/// The MCP binding, unless there is none or it is omitted.
+fn tool_binding(record: &Node) -> Option<&Node> {
+    let binding = record.get("bindings")?.get("mcp")?;
+    binding.get("tool").or(binding.text().map(|_| binding))
+}
+
+impl<'a> Stated<'a> {
+    pub fn read(keys: &Keys<'a>, report: &mut Report) -> Self {
+        let effect = keys.need("effect", "read", report);
+        let effect = effect.and_then(|node| report.word(node, Effect::WORDS));
+        if effect == Some(Effect::Mutation) {
+            require_decisions(keys, report);
+        }
+        let reads = effect == Some(Effect::Read);
+        let stage = tool_binding(keys.node).map_or(Stage::Strict, |_| Stage::Mcp);
+        Self {
+            node: keys.node,
+            effect,
+            idempotency: decision(keys, "idempotency", Idempotency::WORDS, reads, report),
+            task: decision(keys, "task", Task::WORDS, reads, report),
+            approval: decision(keys, "approval", Approval::WORDS, reads, report),
+            programmatic: decision(keys, "programmatic", Programmatic::WORDS, reads, report),
+            stage: keys.or("stage", stage, |node| report.word(node, Stage::WORDS)),
+            scopes: keys.or("scopes", Vec::new(), |node| scopes(node, report)),
+            anonymous: keys.or("anonymous", false, |node| report.boolean(node)),
+            secret: keys.or("secret", false, |node| report.boolean(node)),
+            cost: keys.optional("cost", |node| report.whole(node, 0..=(1 << 53) - 1)),
+            workflow: keys.or("workflow", false, |node| report.boolean(node)),
+            destructive: keys.optional("destructive", |node| report.boolean(node)),
+            open_world: keys.optional("openWorld", |node| report.boolean(node)),
+        }
+    }
+
+    pub fn complete(self) -> Option<Policy> {
+        Some(Policy {
+            effect: self.effect?,
+            idempotency: self.idempotency?,
+            task: self.task?,
+            approval: self.approval?,
+            programmatic: self.programmatic?,
+            stage: self.stage?,
+            scopes: self.scopes?,
+            anonymous: self.anonymous?,
+            secret: self.secret?,
+            cost: self.cost?,
+            workflow: self.workflow?,
+            destructive: self.destructive?,
+            open_world: self.open_world?,
+        })
+    }
+
+    pub fn check(&self, keys: &Keys, author: Author, report: &mut Report) {
+        for (first, second, help) in self.exclusions(keys, author) {
+            if !(first.made && second.made) {
+                continue;
+            }
+            let message = format!("{} contradicts {}", first.words, second.words);
+            let at = &self.node.nearest(first.pointer).at;
+            let found = report.add(Code::Contradiction, at, message, help);
+            let other = self.node.nearest(second.pointer);
+            if !std::ptr::eq(other, self.node) {
+                found.also(&other.at, "because of this");
+            }
+        }
+    }
+
+    /// The pairs of claims that exclude each other, each with its remedy.
+    fn exclusions(&self, keys: &Keys, author: Author) -> Vec<(Claim, Claim, &'static str)> {
+        let (approval, programmatic) = (self.approval, self.programmatic);
+        let mutates = self.effect == Some(Effect::Mutation);
+        let reads = self.effect == Some(Effect::Read);
+        let priced = matches!(self.cost, Some(Some(_)));
+        let mutation = claim(mutates, "/effect", "`effect: mutation`");
+        let read = claim(reads, "/effect", "`effect: read`");
+        let cost = claim(priced, "/cost", "a `cost`");
+        let charged = claim(priced && mutates, "/cost", "a `cost`");
+        let secret = claim(self.secret == Some(true), "/secret", "`secret`");
+        let workflow = claim(self.workflow == Some(true), "/workflow", "`workflow`");
+        let anonymous = claim(self.anonymous == Some(true), "/anonymous", "`anonymous`");
+        let durable = claim(self.task == Some(Task::Durable), "/task", "`task: durable`");
+        let scoped = self
+            .scopes
+            .as_ref()
+            .is_some_and(|scopes| !scopes.is_empty());
+        let scopes = claim(scoped, "/scopes", "`scopes`");
+        let keyed = self.idempotency == Some(Idempotency::Required);
+        let key = claim(keyed, "/idempotency", "`idempotency: required`");
+        let unkeyed = mutates && self.idempotency == Some(Idempotency::None);
+        let no_key = claim(unkeyed, "/idempotency", "`idempotency: none`");
+        let for_people = approval == Some(Approval::HumanOnly);
+        let human = claim(for_people, "/approval", "`approval: human_only`");
+        let holds = approval == Some(Approval::PolicyMayRequire);
+        let held = claim(holds, "/approval", "`approval: policy_may_require`");
+        let is_free = programmatic == Some(Programmatic::Read);
+        let free = claim(is_free, "/programmatic", "`programmatic: read`");
+        let free_read = claim(is_free && reads, free.pointer, free.words);
+        let is_bounded = programmatic == Some(Programmatic::Bounded);
+        let bounded = claim(is_bounded, "/programmatic", "`programmatic: bounded`");
+        let is_bound = tool_binding(self.node).is_some();
+        let tool = claim(is_bound, "/bindings/mcp", "an MCP binding");
+        let stage = self.stage.filter(|_| keys.get("stage").is_some());
+        let agentic = claim(stage == Some(Stage::Agentic), "/stage", "`stage: agentic`");
+        let served = claim(stage == Some(Stage::Mcp), "/stage", "`stage: mcp`");
+        let no_tool = claim(
+            !is_bound && !for_people,
+            "/bindings",
+            "having no MCP binding",
+        );
+        let open = claim(author == Author::User(&Auth::None), "", "`auth: none`");
+
+        let mut rules = vec![
+            (free, mutation, "write `bounded` or `direct_only`"),
+            (cost, read, "only a mutation is charged: remove `cost`"),
+            (
+                served,
+                no_tool,
+                "add `bindings.mcp`, or write `stage: agentic`",
+            ),
+        ];
+        let help = "a repeated call would run twice: set `idempotency: required`";
+        rules.extend([bounded, workflow, charged].map(|first| (first, no_key, help)));
+        let help = "only a person may call it: remove this, or use `policy_may_require`";
+        rules.extend([tool, agentic, served, workflow].map(|first| (first, human, help)));
+        let help = "an agent's program may not call it: set `programmatic: direct_only`";
+        for second in [free_read, bounded] {
+            rules.extend([human, secret, charged].map(|first| (first, second, help)));
+        }
+        let help = "a secret is never stored, and the result of a task or a plan's node is";
+        rules.extend([durable, workflow].map(|second| (secret, second, help)));
+        let help = "callers can't be told apart without tokens: set `auth` in `opgen.yaml`";
+        rules.extend([human, held, scopes].map(|first| (first, open, help)));
+        let help = "that needs a caller with a name: remove `anonymous`";
+        rules.extend(
+            [human, held, scopes, key, durable, cost].map(|other| (anonymous, other, help)),
+        );
+        rules
+    }
+}
+
+fn require_decisions(keys: &Keys, report: &mut Report) {
+    const DECISIONS: [(&str, &str); 4] = [
+        ("idempotency", "none | required"),
+        ("task", "immediate | durable"),
+        ("approval", "never | policy_may_require | human_only"),
+        ("programmatic", "bounded | direct_only"),
+    ];
+    let unsaid = DECISIONS.iter().filter(|(key, _)| keys.lacks(key));
+    let lines = unsaid
+        .clone()
+        .map(|(key, words)| format!("`{key}: {words}`"));
+    let lines: Vec<String> = lines.collect();
+    if !lines.is_empty() {
+        let message = format!(
+            "a mutation must state {}",
+            listed(unsaid.map(|(key, _)| *key), "and")
+        );
+        let help = format!("decide and add {}", lines.join(", "));
+        report.add(Code::MissingPolicy, keys.at("effect"), message, help);
+    }
+}
+
+/// One of the four decisions. A read defaults to the first word of each.
+fn decision<T: Copy>(
+    keys: &Keys,
+    key: &str,
+    words: &[(&str, T)],
+    reads: bool,
+    report: &mut Report,
+) -> Option<T> {
+    let default = words.first().filter(|_| reads).map(|(_, value)| *value);
+    keys.optional(key, |node| report.word(node, words))?
+        .or(default)
+}
+
+fn scopes(node: &Node, report: &mut Report) -> Option<Vec<String>> {
+    every(report.names(node)?.into_iter().map(|(scope, at)| {
+        if !scope.is_empty() && !scope.contains(|c: char| c.is_whitespace() || c.is_control()) {
+            return Some(scope.to_owned());
+        }
+        let message = format!("{} can't be a scope", quote(scope));
+        let help = "write one scope to an item, with no space in it";
+        report.refuse(Code::InvalidName, at, message, help)
+    }))
+}

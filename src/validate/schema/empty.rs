@@ -1,0 +1,226 @@
+//! Finds schemas that no value satisfies. It may miss one, but it never blames a sound one.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use serde_json::{Number, Value};
+
+use super::keywords::{JSON_TYPES, is_annotation};
+use super::{Types, Values};
+use crate::diagnostic::{Code, quote};
+use crate::load::Node;
+use crate::model::Schema;
+use crate::model::schema::{IntegerRange, list, properties, required, target, type_names};
+use crate::validate::report::Report;
+
+enum Reason<'a> {
+    Conflict(String),
+    /// A required name that a closed object lacks.
+    Undeclared(&'a str),
+}
+
+/// Whether the `type` keywords of these conjuncts admit a JSON type.
+pub fn may_be(parts: &[&Schema], name: &str) -> bool {
+    let admits = |stated: &str| stated == name || (stated, name) == ("number", "integer");
+    let mut typed = parts.iter().filter(|part| part.get("type").is_some());
+    typed.all(|part| type_names(part).any(admits))
+}
+
+/// Reports a schema that is empty by its own doing. False if it is empty or has an error.
+pub(super) fn check<'n>(
+    schema: &Schema,
+    types: &Types,
+    node: &impl Fn() -> &'n Node,
+    values: &mut Values,
+    report: &mut Report,
+) -> bool {
+    let Some(parts) = types.parts(schema) else {
+        return false;
+    };
+    let Some(reason) = reason(&parts) else {
+        queue_listed_values(schema, node, values);
+        return true;
+    };
+    let referred = target(schema).and_then(|key| types.definitions.get(key));
+    let mut inherited = list(schema, "allOf").iter().chain(referred);
+    if inherited.any(|part| {
+        types
+            .parts(part)
+            .as_deref()
+            .and_then(self::reason)
+            .is_some()
+    }) {
+        return false;
+    }
+    match reason {
+        Reason::Undeclared(name) => undeclared(name, &parts, node(), report),
+        Reason::Conflict(why) => {
+            let message = format!("no value satisfies this schema: {why}");
+            let help = "loosen or remove one of the constraints";
+            report.add(Code::EmptySchema, &node().at, message, help);
+        }
+    }
+    false
+}
+
+pub(super) fn undeclared(name: &str, parts: &[&Schema], node: &Node, report: &mut Report) {
+    let mut listed = node.get("required").into_iter().flat_map(Node::items);
+    let at = &listed
+        .find(|item| item.text() == Some(name))
+        .unwrap_or(node)
+        .at;
+    let fields = parts.iter().flat_map(|part| properties(part));
+    let fields: Vec<&str> = fields.map(|(field, _)| field.as_str()).collect();
+    let help = if fields.contains(&name) {
+        "`additionalProperties: false` refuses the fields of the other parts: move it out".into()
+    } else {
+        report.suggest(
+            name,
+            fields,
+            "add it to `properties`, or remove it from `required`",
+        )
+    };
+    let message = format!(
+        "{} is required, but the object has no such field",
+        quote(name)
+    );
+    report.add(Code::UndeclaredRequired, at, message, help);
+}
+
+/// Leaves it to the validator whether any listed value passes the schema's other keywords.
+fn queue_listed_values<'n>(schema: &Schema, node: &impl Fn() -> &'n Node, values: &mut Values) {
+    let listed: Vec<&Value> = list(schema, "enum")
+        .iter()
+        .chain(schema.get("const"))
+        .collect();
+    let members = schema.as_object().into_iter().flatten();
+    let mut judging = members.filter(|(keyword, _)| !is_annotation(keyword) && *keyword != "type");
+    if !listed.is_empty() && judging.nth(1).is_some() {
+        let slot = values.schema(schema);
+        values.expect_any(slot, listed.into_iter().cloned().collect(), node());
+    }
+}
+
+fn reason<'a>(parts: &[&'a Schema]) -> Option<Reason<'a>> {
+    let conflict = |why: &str| Some(Reason::Conflict(why.to_owned()));
+    let possible = JSON_TYPES.into_iter().filter(|name| may_be(parts, name));
+    let possible: Vec<&str> = possible.collect();
+    if possible.is_empty() {
+        return conflict("its parts have no type in common");
+    }
+    for part in parts {
+        let listed = part
+            .get("enum")
+            .and_then(Value::as_array)
+            .map(Vec::as_slice);
+        let fixed = part.get("const").map(std::slice::from_ref);
+        for listed in [listed, fixed].into_iter().flatten() {
+            if listed.is_empty() {
+                return conflict("`enum` is empty");
+            }
+            if !listed
+                .iter()
+                .any(|value| possible.contains(&type_of(value)))
+            {
+                return conflict("none of its listed values is of its type");
+            }
+        }
+    }
+    let mut reasons = possible.into_iter().map(|name| match name {
+        "string" => crossed(parts, "minLength", "maxLength"),
+        "array" => crossed(parts, "minItems", "maxItems"),
+        "object" => object_reason(parts),
+        "number" => number_reason(parts),
+        "integer" => number_reason(parts).or_else(|| integer_reason(parts)),
+        _ => None,
+    });
+    let first = reasons.next()??;
+    reasons.all(|reason| reason.is_some()).then_some(first)
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => "integer",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+fn bounds<'a>(parts: &[&'a Schema], keyword: &str) -> impl Iterator<Item = &'a Number> {
+    parts
+        .iter()
+        .filter_map(move |part| part.get(keyword)?.as_number())
+}
+
+fn compare(a: &Number, b: &Number) -> Ordering {
+    match (a.as_i128(), b.as_i128()) {
+        (Some(a), Some(b)) => a.cmp(&b),
+        _ => a
+            .as_f64()
+            .partial_cmp(&b.as_f64())
+            .unwrap_or(Ordering::Equal),
+    }
+}
+
+fn crossed(parts: &[&Schema], low: &str, high: &str) -> Option<Reason<'static>> {
+    let floor = bounds(parts, low).max_by(|a, b| compare(a, b))?;
+    let ceiling = bounds(parts, high).min_by(|a, b| compare(a, b))?;
+    let exclusive = low.starts_with("exclusive") || high.starts_with("exclusive");
+    let order = compare(floor, ceiling);
+    (order.is_gt() || exclusive && order.is_eq())
+        .then(|| Reason::Conflict(format!("`{low}` is {floor} and `{high}` is {ceiling}")))
+}
+
+fn number_reason(parts: &[&Schema]) -> Option<Reason<'static>> {
+    ["minimum", "exclusiveMinimum"].iter().find_map(|low| {
+        let mut highs = ["maximum", "exclusiveMaximum"].iter();
+        highs.find_map(|high| crossed(parts, low, high))
+    })
+}
+
+fn integer_reason(parts: &[&Schema]) -> Option<Reason<'static>> {
+    let rounded = |keyword: &'static str, round: fn(f64) -> f64, step: i128| {
+        bounds(parts, keyword).filter_map(move |n| {
+            let whole = n.as_i128().or(n.as_f64().map(|n| round(n) as i128));
+            whole.map(|whole| whole.saturating_add(step))
+        })
+    };
+    let (low, high) = IntegerRange::of(parts).limits();
+    let lows = rounded("minimum", f64::ceil, 0).chain(rounded("exclusiveMinimum", f64::floor, 1));
+    let highs = rounded("maximum", f64::floor, 0).chain(rounded("exclusiveMaximum", f64::ceil, -1));
+    let (low, high) = (
+        lows.fold(low.into(), i128::max),
+        highs.fold(high.into(), i128::min),
+    );
+    let steps = bounds(parts, "multipleOf").filter_map(Number::as_i128);
+    let mut steps = steps.filter(|step| *step > 0);
+    (low > high || steps.any(|step| high - high.rem_euclid(step) < low))
+        .then(|| Reason::Conflict("no 64-bit integer is within its bounds".to_owned()))
+}
+
+fn object_reason<'a>(parts: &[&'a Schema]) -> Option<Reason<'a>> {
+    let names: BTreeSet<&str> = parts.iter().flat_map(|part| required(part)).collect();
+    for part in parts {
+        let closed = part["additionalProperties"] == false && part["patternProperties"].is_null();
+        for name in &names {
+            match part["properties"].get(name) {
+                None if closed => return Some(Reason::Undeclared(name)),
+                Some(Value::Bool(false)) => {
+                    let why = format!("{} is both required and forbidden", quote(name));
+                    return Some(Reason::Conflict(why));
+                }
+                _ => {}
+            }
+        }
+    }
+    let mut limits = bounds(parts, "maxProperties").filter_map(Number::as_u64);
+    if limits.any(|limit| limit < names.len() as u64) {
+        let why = "it requires more members than `maxProperties` allows";
+        return Some(Reason::Conflict(why.to_owned()));
+    }
+    crossed(parts, "minProperties", "maxProperties")
+}

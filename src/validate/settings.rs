@@ -1,0 +1,318 @@
+//! Reads `opgen.yaml`. What is wrong in it is reported and replaced by its default.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::names::{definition_key, is_token, made_of};
+use super::read::{EXTENSION, Keys, every};
+use super::report::Report;
+use crate::diagnostic::{Code, Severity, quote};
+use crate::load::{Data, Node, Sources, folder};
+use crate::model::{Auth, Extra, Options, Service};
+
+const KEYS: [&str; 14] = [
+    "name",
+    "requires",
+    "version",
+    "title",
+    "description",
+    "servers",
+    "auth",
+    "operations",
+    "output",
+    "rust",
+    "emit",
+    "allow",
+    "runtimeSource",
+    EXTENSION,
+];
+const EXTRAS: [(&str, Extra); 5] = [
+    ("openapi-3.0", Extra::OpenApi30),
+    ("typescript", Extra::Typescript),
+    ("agent-tools", Extra::AgentTools),
+    ("llms-txt", Extra::LlmsTxt),
+    ("console", Extra::Console),
+];
+
+/// Whether `requires` rules this version out.
+pub(super) fn requires_another(settings: &Node, report: &mut Report) -> Option<()> {
+    let node = settings.get("requires")?;
+    let text = version_text(node, report)?;
+    let own = env!("CARGO_PKG_VERSION");
+    let Ok(range) = semver::VersionReq::parse(text) else {
+        let message = format!("{} is not a range of versions", quote(text));
+        let help = "write it as Cargo does, as in `\"0.1\"` or `\">=0.1, <0.3\"`";
+        return report.refuse(Code::InvalidValue, &node.at, message, help);
+    };
+    if range.matches(&semver::Version::parse(own).ok()?) {
+        return None;
+    }
+    let message = format!("this project requires opgen {range}, and this is opgen {own}");
+    let help = "install a version that matches, or change `requires` and run `opgen build`";
+    report.add(Code::VersionMismatch, &node.at, message, help);
+    Some(())
+}
+
+pub(super) fn read(sources: &Sources, report: &mut Report) -> (Service, Options) {
+    let node = &sources.settings;
+    let keys = report.keys(node, "`opgen.yaml`", &KEYS);
+    let name = node.get("name").and_then(|node| service_name(node, report));
+    let name = name.unwrap_or("my-service");
+    let version = node
+        .get("version")
+        .and_then(|node| version_text(node, report));
+    let title = node.get("title").and_then(|node| report.text(node));
+    let servers = node.get("servers").and_then(|node| servers(node, report));
+    let auth = node.get("auth").and_then(|node| auth(node, report));
+    let service = Service {
+        name: name.to_owned(),
+        version: version.unwrap_or("0.1.0").to_owned(),
+        title: title.unwrap_or(name).to_owned(),
+        description: node.get("description").and_then(|node| report.string(node)),
+        servers: servers.unwrap_or_default(),
+        auth: auth.unwrap_or(Auth::Bearer),
+    };
+    let options = keys.map(|keys| options(&keys, sources, report));
+    (service, options.unwrap_or_default())
+}
+
+/// A version as it was written: as a number, `1.10` would lose its zero.
+fn version_text<'a>(node: &'a Node, report: &mut Report) -> Option<&'a str> {
+    match node.data {
+        Data::Number(_) if !node.at.text().starts_with('*') => Some(node.at.text()),
+        _ => report.text(node),
+    }
+}
+
+fn service_name<'a>(node: &'a Node, report: &mut Report) -> Option<&'a str> {
+    let name = report.text(node)?;
+    let well_formed = name.len() <= 56
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && !name.contains(|c: char| c.is_ascii_uppercase())
+        && name.split(['-', '_']).all(|word| made_of(word, ""));
+    let device = matches!(name, "con" | "prn" | "aux" | "nul")
+        || matches!(name.as_bytes(), [b'c', b'o', b'm', n] | [b'l', b'p', b't', n] if n.is_ascii_digit());
+    if !well_formed {
+        let help = "it names crates, a program and variables: use at most 56 characters, \
+                    in lowercase words joined by `-`; `title` takes any text";
+        report.invalid_name(name, &node.at, "a service's name", help)
+    } else if device || matches!(name, "build" | "deps" | "examples" | "incremental") {
+        report.reserved(name, &node.at, "Cargo can't give a program this name")
+    } else {
+        Some(name)
+    }
+}
+
+fn servers(node: &Node, report: &mut Report) -> Option<Vec<String>> {
+    every(report.names(node)?.into_iter().map(|(url, at)| {
+        let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+        let usable = rest.is_some_and(|rest| {
+            !rest.starts_with(['/', ':']) && made_of(rest, "-._~:/[]@!$&'()*+,;=%")
+        });
+        if usable {
+            return Some(url.to_owned());
+        }
+        let message = format!("{} is not a base URL", quote(url));
+        let help = "write `http://` or `https://`, a host, and a path if there is one";
+        report.refuse(Code::InvalidValue, at, message, help)
+    }))
+}
+
+fn auth(node: &Node, report: &mut Report) -> Option<Auth> {
+    if !node.is_map() {
+        let schemes = [
+            ("bearer", &Auth::Bearer),
+            ("basic", &Auth::Basic),
+            ("none", &Auth::None),
+        ];
+        return report.word(node, &schemes).cloned();
+    }
+    let keys = report.keys(node, "`auth`", &["header", "prefix"])?;
+    let prefix = keys.or("prefix", "", |node| {
+        let prefix = report.text(node)?.trim();
+        if prefix.is_empty() || prefix.split(' ').all(is_token) {
+            return Some(prefix);
+        }
+        let help = "write the word that comes before the token, as in `Token`";
+        report.invalid_name(prefix, &node.at, "a token's prefix", help)
+    });
+    let node = keys.need("header", "X-Api-Key", report)?;
+    let header = report.string(node)?;
+    report.header(&header, &node.at, &["idempotency-key"])?;
+    let prefix = prefix?.to_owned();
+    Some(Auth::Header { header, prefix })
+}
+
+fn options(keys: &Keys, sources: &Sources, report: &mut Report) -> Options {
+    let root: Vec<&str> = sources.root.iter().map(String::as_str).collect();
+    let output = output(keys, sources, &root, report);
+    let from_output = |node: &Node, report: &mut Report| {
+        let target = folder::resolve(&root, relative(node, report)?);
+        Some(folder::between(&output, &target))
+    };
+    let emit = keys.get("emit").and_then(|node| {
+        let items = report.list(node)?.iter();
+        every(items.map(|item| report.word(item, &EXTRAS)))
+    });
+    let allow = keys.get("allow").and_then(|node| allowed(node, report));
+    let rust = keys.get("rust");
+    let rust = rust.and_then(|node| report.keys(node, "`rust`", &["types", "dependencies"]));
+    let part = |key| rust.as_ref().and_then(|rust| rust.get(key));
+    let types = part("types").and_then(|node| rust_types(node, report));
+    let needed = part("dependencies").and_then(|node| dependencies(node, from_output, report));
+    let runtime = keys.get("runtimeSource");
+    Options {
+        output: folder::between(&root, &output),
+        emit: emit.unwrap_or_default(),
+        allow: allow.unwrap_or_default(),
+        rust_types: types.unwrap_or_default(),
+        rust_dependencies: needed.unwrap_or_default(),
+        runtime_source: runtime.and_then(|node| from_output(node, report)),
+    }
+}
+
+fn relative<'a>(node: &'a Node, report: &mut Report) -> Option<&'a str> {
+    let path = report.text(node)?;
+    if folder::is_relative(path) {
+        return Some(path);
+    }
+    let message = format!("{} is not a relative path", quote(path));
+    let help = "write the way from `opgen.yaml`, so that it holds on every machine";
+    report.refuse(Code::InvalidFolder, &node.at, message, help)
+}
+
+/// The output folder, checked against the folders that are the user's.
+fn output<'a>(
+    keys: &Keys<'a>,
+    sources: &Sources,
+    root: &[&'a str],
+    report: &mut Report,
+) -> Vec<&'a str> {
+    if let Some(stated) = keys.get("operations") {
+        let one = Some(stated).filter(|node| !node.is_list());
+        for node in stated.items().iter().chain(one) {
+            relative(node, report);
+        }
+    }
+    let name = keys.get("output").and_then(|node| relative(node, report));
+    let name = name.unwrap_or("generated");
+    let output = folder::resolve(root, name);
+    // Windows and macOS take `Generated` and `generated` for one folder.
+    let holds = |outer: &[&str], inner: &[&str]| {
+        let mut pairs = outer.iter().zip(inner);
+        outer.len() <= inner.len() && pairs.all(|(a, b)| a.eq_ignore_ascii_case(b))
+    };
+    let help = "give the output a folder of its own, as in `output: generated`";
+    if holds(&output, root) || output.contains(&"..") {
+        let message = format!("the output folder {} holds the project", quote(name));
+        report.add(Code::InvalidFolder, keys.at("output"), message, help);
+        return output;
+    }
+    for (records, at) in sources.record_folders() {
+        let path = folder::resolve(root, &records);
+        if holds(&output, &path) || holds(&path, &output) {
+            let (name, records) = (quote(name), quote(&records));
+            let message = format!("the output folder {name} overlaps the records in {records}");
+            let at = keys.get("output").map_or(&at, |node| &node.at);
+            report.add(Code::InvalidFolder, at, message, help);
+        }
+    }
+    output
+}
+
+fn allowed(node: &Node, report: &mut Report) -> Option<BTreeSet<String>> {
+    let codes = Code::ALL.iter();
+    let warnings = codes.filter(|code| code.severity() == Severity::Warning);
+    let words: Vec<_> = warnings.map(|code| (code.name(), code.name())).collect();
+    every(
+        report
+            .list(node)?
+            .iter()
+            .map(|item| match item.text().and_then(Code::from_name) {
+                Some(code) if code.severity() == Severity::Error => {
+                    let message = format!("`{}` is an error, not a warning", code.name());
+                    let help = "remove it: only warnings can be silenced";
+                    report.refuse(Code::InvalidValue, &item.at, message, help)
+                }
+                _ => report.word(item, &words).map(str::to_owned),
+            }),
+    )
+}
+
+fn rust_types(node: &Node, report: &mut Report) -> Option<BTreeMap<String, String>> {
+    every(report.map(node)?.iter().map(|entry| {
+        let path = report.text(&entry.value)?;
+        // The length bounds the parser's recursion.
+        let plain = path.len() <= 200 && made_of(path, "_:<>,;[]() ");
+        if plain && syn::parse_str::<syn::TypePath>(path).is_ok() {
+            return Some((definition_key(&entry.key), path.to_owned()));
+        }
+        let help = "write a type's path, as in `domain::Money`";
+        report.invalid_name(path, &entry.value.at, "a Rust type", help)
+    }))
+}
+
+fn dependencies(
+    node: &Node,
+    from_output: impl Fn(&Node, &mut Report) -> Option<String>,
+    report: &mut Report,
+) -> Option<BTreeMap<String, Value>> {
+    const KEYS: [&str; 11] = [
+        "version",
+        "path",
+        "git",
+        "branch",
+        "tag",
+        "rev",
+        "package",
+        "registry",
+        "features",
+        "default-features",
+        "workspace",
+    ];
+    let version = |node: &Node, report: &mut Report| {
+        let text = version_text(node, report)?;
+        if semver::VersionReq::parse(text).is_ok() {
+            return Some(Value::from(text));
+        }
+        let message = format!("{} is not a range of versions", quote(text));
+        let help = "write it as Cargo does, as in `\"1.2\"`, or write `{path: …}`";
+        report.refuse(Code::InvalidValue, &node.at, message, help)
+    };
+    every(report.map(node)?.iter().map(|entry| {
+        let name = &*entry.key;
+        if !is_crate_name(name) {
+            let help = "use letters, digits, `-` and `_`, with a letter first";
+            return report.invalid_name(name, &entry.at, "a crate's name", help);
+        }
+        if !entry.value.is_map() {
+            return Some((name.to_owned(), version(&entry.value, report)?));
+        }
+        let keys = report.keys(&entry.value, "a dependency", &KEYS)?;
+        if ["path", "git", "workspace"]
+            .iter()
+            .all(|key| keys.lacks(key))
+        {
+            keys.need("version", "\"1\"", report);
+        }
+        let members = entry.value.entries().iter();
+        let table = members.filter(|member| KEYS.contains(&&*member.key));
+        let table = every(table.map(|member| {
+            let node = &member.value;
+            let value = match &*member.key {
+                "version" => version(node, report)?,
+                "path" => from_output(node, report)?.into(),
+                "features" => report.names(node).map(|_| node.to_json())?,
+                "default-features" | "workspace" => report.boolean(node)?.into(),
+                _ => report.text(node)?.into(),
+            };
+            Some((&*member.key, value))
+        }));
+        Some((name.to_owned(), table?))
+    }))
+}
+
+fn is_crate_name(name: &str) -> bool {
+    super::names::is_id(name) && !name.contains('.')
+}

@@ -1,0 +1,74 @@
+//! Checks on a project as a whole: what is defined against what is used.
+
+use std::collections::BTreeSet;
+
+use super::names::definition_key;
+use super::records::Records;
+use super::report::Report;
+use super::schema::ARTIFACT;
+use crate::diagnostic::{Code, Diagnostic, quote};
+use crate::load::Node;
+use crate::model::Subject;
+
+/// The fewest tools that a known host accepts.
+const TOOL_LIMIT: usize = 40;
+
+pub(super) fn check(records: &mut Records, settings: &Node, report: &mut Report) {
+    // After an error, the use of a name may be in what could not be read.
+    if report.errors == 0 {
+        unused(records, report);
+    }
+    let types = &mut records.types;
+    if !types.names_artifact {
+        types.definitions.remove(ARTIFACT);
+    }
+    let replaced = settings.get("rust").and_then(|rust| rust.get("types"));
+    for entry in replaced.into_iter().flat_map(Node::entries) {
+        let name = &*entry.key;
+        let known = types.written.contains_key(&definition_key(name));
+        if !known && !types.formats.contains(name) && !types.may_hide(name) {
+            let valid = types
+                .written
+                .keys()
+                .chain(&types.formats)
+                .map(String::as_str);
+            let help = report.suggest(name, valid, "remove it, or define the type under `types`");
+            let message = format!("{} is no definition, and no `format` in use", quote(name));
+            report.add(Code::UnknownType, &entry.at, message, help);
+        }
+    }
+}
+
+fn unused(records: &Records, report: &mut Report) {
+    let listed = records.operations.iter().flat_map(|op| &op.errors);
+    let listed: BTreeSet<&String> = listed.collect();
+    let types = records.types.written.iter();
+    let types = types.filter(|(key, _)| !records.used.contains(*key));
+    let errors = records.errors.iter();
+    let errors = errors.filter(|(name, _)| !listed.contains(name));
+    let types = types.map(|(_, entry)| ("type", entry));
+    for (kind, entry) in types.chain(errors.map(|(_, error)| ("error", &error.entry))) {
+        let message = format!("no operation uses the {kind} {}", quote(&entry.key));
+        report.add(
+            Code::UnusedDefinition,
+            &entry.at,
+            message,
+            "use it, or remove it",
+        );
+    }
+}
+
+/// Warns at the first of the user's tools that is past the limit.
+pub(super) fn count_tools(own: &Records, built_in: &Records, report: &mut Report) {
+    let fixed = built_in.operations.iter().filter_map(|op| op.mcp_tool());
+    let fixed = fixed.count();
+    let mut tools = own.operations.iter().filter(|op| op.mcp_tool().is_some());
+    let total = fixed + tools.clone().count();
+    if let Some(op) = tools.nth(TOOL_LIMIT.saturating_sub(fixed)) {
+        let subject = Subject::Operation(op.id.clone());
+        let at = own.origins.locate(&subject, "/bindings/mcp");
+        let message = format!("the service has {total} tools, and some hosts take {TOOL_LIMIT}");
+        let help = "bind fewer operations to MCP, or add `large-catalog` to `allow`";
+        report.push(Diagnostic::new(Code::LargeCatalog, at, message, help));
+    }
+}
