@@ -39,4 +39,5 @@ pub mod generated {
     pub use crate::operation::{Documents, NoInput, Operation, OperationError};
     #[cfg(feature = "server")]
     pub use crate::server::Table;
+    pub use crate::types::{Union, declared, declared_data};
 }

@@ -3,6 +3,7 @@
 //! Only `validate` builds a [`Model`]. Emitters read it and trust it.
 
 mod binding;
+mod domain;
 mod operation;
 mod origin;
 pub mod schema;
@@ -12,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub use binding::{Binding, Bindings, Cli, Encoding, Mcp, Method, Place, Rest, WireField};
+pub use domain::{Domain, Domains, Kinds};
 pub use operation::{
     Approval, Effect, Example, Idempotency, Operation, Pagination, Policy, Programmatic, Stage,
     Task,

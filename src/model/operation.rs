@@ -1,8 +1,10 @@
 //! An operation and the policy that it declares.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Binding, Bindings, Schema};
 
@@ -133,6 +135,16 @@ impl Operation {
 
     pub fn requires(&self, field: &str) -> bool {
         super::schema::required(&self.input_schema).any(|name| name == field)
+    }
+
+    /// What a successful call answers with: the output, or the view of a durable call's task.
+    pub fn answer_schema(&self) -> Option<&Schema> {
+        static TASK: LazyLock<Schema> =
+            LazyLock::new(|| json!({"$ref": super::schema::reference("ops.Task")}));
+        match self.policy.task {
+            Task::Immediate => self.output_schema.as_ref(),
+            Task::Durable => Some(&TASK),
+        }
     }
 
     /// The name that MCP serves it under. An earlier stage holds the binding back.

@@ -65,6 +65,17 @@ pub fn type_names(schema: &Schema) -> impl Iterator<Item = &str> {
     one.into_iter().chain(many)
 }
 
+/// The branches of a schema's `oneOf`, and those of its `anyOf`.
+pub fn choices(schema: &Schema) -> impl Iterator<Item = &[Schema]> {
+    let lists = [list(schema, "oneOf"), list(schema, "anyOf")];
+    lists.into_iter().filter(|branches| !branches.is_empty())
+}
+
+/// A member's name as one step of a JSON pointer.
+pub fn pointer_step(name: &str) -> String {
+    name.replace('~', "~0").replace('/', "~1")
+}
+
 /// Calls `visit` on a schema and on each one inside it, parents first. Follows no reference.
 pub fn walk<'a>(schema: &'a Schema, visit: &mut impl FnMut(&'a Schema)) {
     visit(schema);
@@ -112,10 +123,20 @@ pub fn reachable<'a>(
     roots: impl IntoIterator<Item = &'a Schema>,
     definitions: &'a Definitions,
 ) -> BTreeSet<&'a str> {
+    walk_reachable(roots, definitions, &mut |_| {})
+}
+
+/// Walks these schemas and the definitions that they reach, and gives those definitions' keys.
+pub fn walk_reachable<'a>(
+    roots: impl IntoIterator<Item = &'a Schema>,
+    definitions: &'a Definitions,
+    visit: &mut impl FnMut(&'a Schema),
+) -> BTreeSet<&'a str> {
     let mut found = BTreeSet::new();
     let mut pending: Vec<&Schema> = roots.into_iter().collect();
     while let Some(schema) = pending.pop() {
         walk(schema, &mut |inner| {
+            visit(inner);
             if let Some(key) = target(inner)
                 && found.insert(key)
             {

@@ -1,0 +1,75 @@
+//! `build`, `build --watch` and `check`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::report::{Report, counted};
+use super::{Shared, project};
+use crate::failure::Failure;
+use crate::sync::{self, DriftKind};
+use crate::{Compiled, load};
+
+const POLL_EVERY: Duration = Duration::from_millis(200);
+
+pub fn build(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
+    let (root, compiled) = project::compiled(shared, report)?;
+    write(&root, compiled, report)
+}
+
+pub fn write(root: &Path, Compiled { model, files }: Compiled, report: &mut Report) -> Result<(), Failure> {
+    let output = &model.options.output;
+    let comparison = sync::compare(&root.join(output), files)?;
+    sync::apply(&comparison)?;
+
+    let (changed, foreign): (Vec<_>, Vec<_>) = comparison.drift.iter().partition(|drift| drift.owned);
+    for drift in foreign {
+        report.say(format!(
+            "{output}/{} is not opgen's, so it was left; `opgen check` fails until it is moved",
+            drift.path
+        ));
+    }
+    report.say(format!(
+        "Built {}: {} changed in {output}/.",
+        counted(model.contract.user_operations().count(), "operation"),
+        counted(changed.len(), "file")
+    ));
+    Ok(())
+}
+
+pub fn check(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
+    let (root, Compiled { model, files }) = project::compiled(shared, report)?;
+    let output = &model.options.output;
+    let drift = sync::compare(&root.join(output), files)?.drift;
+    report.drift(output, &drift);
+    if drift.is_empty() {
+        report.say(format!("{output}/ matches the records."));
+        return Ok(());
+    }
+    let foreign = drift.iter().any(|drift| drift.kind == DriftKind::Extra && !drift.owned);
+    let first = if foreign { "Move the files that are not opgen's out of it, run" } else { "Run" };
+    report.say(format!(
+        "{output}/ differs from the records in {}. {first} `opgen build` and commit the result.",
+        counted(drift.len(), "file")
+    ));
+    Err(Failure::Refused)
+}
+
+/// Polling works on every file system, and sees a file that an editor replaces.
+pub fn watch(shared: &Shared) -> Result<(), Failure> {
+    let root = project::root(shared)?;
+    let mut built = None;
+    loop {
+        let stamps = load::watched(&root).into_iter().map(|path| {
+            let stamp = path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+            (path, stamp)
+        });
+        let stamps = Some(stamps.collect::<Vec<_>>());
+        if stamps != built {
+            built = stamps;
+            let mut report = Report::new(shared.format);
+            let outcome = build(shared, &mut report);
+            report.finish(outcome);
+        }
+        std::thread::sleep(POLL_EVERY);
+    }
+}

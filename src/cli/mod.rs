@@ -1,0 +1,106 @@
+//! The `opgen` command: its arguments, and which function each command is.
+
+mod build;
+mod inspect;
+mod project;
+mod report;
+mod start;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::failure::Failure;
+use report::{Format, Report};
+
+/// Schemas are walked recursively, and a chain of definitions may be thousands long.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Compiles operation records into a Rust server, OpenAPI, MCP tools and a CLI.
+#[derive(Parser)]
+#[command(name = "opgen", version)]
+#[command(after_help = "Exit status: 0 fine; 1 drift or a refused change; 2 usage; \
+    3 invalid records; 4 could not read or write.")]
+struct Arguments {
+    #[command(flatten)]
+    shared: Shared,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Args)]
+struct Shared {
+    /// Start in this folder instead of the current one
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    folder: PathBuf,
+    /// How to report
+    #[arg(long, global = true, value_enum, default_value_t)]
+    format: Format,
+    /// Treat warnings as errors
+    #[arg(long, global = true)]
+    deny_warnings: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a small working project
+    Init {
+        /// Where to write it; the current folder by default
+        dir: Option<PathBuf>,
+        /// The service's name
+        #[arg(long, default_value = "my-service")]
+        name: String,
+    },
+    /// Validate the records and write the output
+    Build {
+        /// Build again whenever a record changes
+        #[arg(long)]
+        watch: bool,
+    },
+    /// Fail if the output on disk is not what the records give
+    Check,
+    /// Write a server crate, and stub handlers for each group that has none
+    Scaffold,
+    /// Show each operation and where it is served
+    List,
+    /// Explain a diagnostic code
+    Explain { code: String },
+    /// Print the record format's JSON Schema, for editors
+    Schema,
+    /// Print a completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs a command line, whose first word is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            // Nothing can be reported to a closed stream.
+            let _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+        }
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let mut report = Report::new(arguments.shared.format);
+        let outcome = dispatch(&arguments, &mut report);
+        report.finish(outcome)
+    });
+    ExitCode::from(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(4))
+}
+
+fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> Result<(), Failure> {
+    match command {
+        Command::Init { dir, name } => start::init(shared, dir.as_deref(), name, report),
+        Command::Build { watch: false } => build::build(shared, report),
+        Command::Build { watch: true } => build::watch(shared),
+        Command::Check => build::check(shared, report),
+        Command::Scaffold => start::scaffold(shared, report),
+        Command::List => inspect::list(shared, report),
+        Command::Explain { code } => inspect::explain(code, report),
+        Command::Schema => inspect::schema(report),
+        Command::Completions { shell } => inspect::completions(*shell, report),
+    }
+}

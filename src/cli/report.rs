@@ -1,0 +1,157 @@
+//! Collects what a command has to say, and prints it in the chosen format.
+//!
+//! Results go to stdout. Diagnostics for a person, and remarks, go to stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use similar::TextDiff;
+
+use crate::diagnostic::{self, Diagnostic, Severity};
+use crate::failure::Failure;
+use crate::sync::{Drift, DriftKind};
+
+/// A longer diff of one file is cut.
+const MOST_DIFF_LINES: usize = 200;
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    /// One JSON object on stdout
+    Json,
+    /// GitHub Actions annotations
+    Github,
+}
+
+#[derive(Default)]
+pub struct Report {
+    format: Format,
+    /// From the repository's root to the project's, as annotations need it.
+    prefix: String,
+    diagnostics: Vec<Diagnostic>,
+    members: Map<String, Value>,
+    text: String,
+    remarks: Vec<String>,
+}
+
+impl Report {
+    pub fn new(format: Format) -> Self {
+        Self { format, ..Self::default() }
+    }
+
+    pub fn set_root(&mut self, root: &Path) {
+        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+        let below = repository.and_then(|repository| root.strip_prefix(repository).ok());
+        let parts = below.into_iter().flatten();
+        self.prefix = parts.map(|part| format!("{}/", part.to_string_lossy())).collect();
+    }
+
+    pub fn diagnostics(&mut self) -> &mut Vec<Diagnostic> {
+        &mut self.diagnostics
+    }
+
+    pub fn say(&mut self, remark: String) {
+        self.remarks.push(remark);
+    }
+
+    /// A result: a member of the JSON object, or text in the other formats.
+    pub fn result(&mut self, key: &str, json: Value, text: String) {
+        self.members.insert(key.to_owned(), json);
+        self.text += &text;
+    }
+
+    /// A result that is the same in every format.
+    pub fn verbatim(&mut self, text: String) {
+        (self.format, self.text) = (Format::Human, text);
+    }
+
+    pub fn drift(&mut self, output: &str, drift: &[Drift]) {
+        let mut entries = Vec::new();
+        let mut text = String::new();
+        for drift in drift {
+            let path = format!("{output}/{}", drift.path);
+            entries.push(json!({"path": path, "kind": drift.kind}));
+            if self.format == Format::Json {
+                continue;
+            }
+            let diff = unified_diff(&path, drift);
+            text += &match self.format {
+                Format::Github => {
+                    let file = format!("{}{path}", self.prefix);
+                    let message = format!("Run `opgen build` and commit the result.\n{diff}");
+                    diagnostic::annotation("error", &file, None, "drift", &message) + "\n"
+                }
+                _ => diff,
+            };
+        }
+        self.result("drift", entries.into(), text);
+    }
+
+    /// Prints everything, and gives the exit status.
+    pub fn finish(mut self, outcome: Result<(), Failure>) -> u8 {
+        let error = outcome.as_ref().err().and_then(Failure::message);
+        let mut notes = String::new();
+        match self.format {
+            Format::Json => {
+                let diagnostics = self.diagnostics.iter().map(diagnostic::json).collect();
+                self.members.shift_insert(0, "diagnostics".to_owned(), diagnostics);
+                self.members.extend(error.iter().map(|error| ("error".to_owned(), json!(error))));
+                self.text = format!("{}\n", Value::from(std::mem::take(&mut self.members)));
+            }
+            Format::Github => {
+                let lines = self.diagnostics.iter().map(|d| diagnostic::github(d, &self.prefix) + "\n");
+                self.text = lines.collect::<String>() + &self.text;
+            }
+            Format::Human => {
+                let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+                let rendered = self.diagnostics.iter().map(|d| diagnostic::human(d, colour));
+                notes.extend(rendered.map(|text| format!("{}\n\n", text.trim_end())));
+            }
+        }
+        let errors = self.diagnostics.iter().filter(|d| d.severity == Severity::Error).count();
+        if errors > 0 {
+            self.remarks.push(format!(
+                "Stopped by {}; nothing was written. `opgen explain CODE` says more.",
+                counted(errors, "error")
+            ));
+        }
+        self.remarks.extend(error.map(|error| format!("error: {error}")));
+        let remarks: String = self.remarks.iter().map(|remark| format!("{remark}\n")).collect();
+
+        // A reader that has gone, as `head` does, changes nothing about the outcome.
+        let _ = io::stderr().write_all(notes.as_bytes());
+        let _ = io::stdout().write_all(self.text.as_bytes());
+        let _ = io::stderr().write_all(remarks.as_bytes());
+        outcome.err().map_or(0, |failure| failure.exit_code())
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// From what is on disk to what the records give.
+fn unified_diff(path: &str, drift: &Drift) -> String {
+    let (old, new) = match drift.kind {
+        DriftKind::Modified => (format!("{path} (on disk)"), format!("{path} (from the records)")),
+        DriftKind::Missing => ("/dev/null".to_owned(), format!("{path} (missing)")),
+        DriftKind::Extra => (format!("{path} (extra)"), "/dev/null".to_owned()),
+    };
+    let mut text = format!("--- {old}\n+++ {new}\n");
+    if drift.on_disk.contains('\0') {
+        return text + "(not text)\n";
+    }
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(&drift.on_disk, &drift.expected);
+    let hunks = diff.unified_diff().to_string();
+    let mut lines = hunks.split_inclusive('\n');
+    text.extend(lines.by_ref().take(MOST_DIFF_LINES));
+    match lines.count() {
+        0 => text,
+        more => format!("{text}(and {})\n", counted(more, "more line")),
+    }
+}

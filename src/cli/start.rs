@@ -1,0 +1,66 @@
+//! `init` and `scaffold`: files that are written once and are the user's from then on.
+
+use std::path::Path;
+
+use super::report::Report;
+use super::{Shared, build, project};
+use crate::failure::Failure;
+use crate::load::Sources;
+use crate::{compile, emit, sync};
+
+pub fn init(shared: &Shared, dir: Option<&Path>, name: &str, report: &mut Report) -> Result<(), Failure> {
+    let root = dir.map_or(shared.folder.clone(), |dir| shared.folder.join(dir));
+    let starter = emit::starter_files(name)?;
+    let records = starter.iter().filter(|(path, _)| path.ends_with(".yaml"));
+    let sources = Sources::in_memory(records.map(|(path, text)| (path.clone(), text.clone())).collect());
+    let compiled = compile(&sources, shared.deny_warnings, report.diagnostics())?;
+    let mut files = emit::scaffold(&compiled.model)?.files;
+    files.extend(starter);
+
+    let needed = files.keys().filter(|path| *path != ".gitignore").map(String::as_str);
+    let mut needed = needed.chain([compiled.model.options.output.as_str()]);
+    if let Some(taken) = needed.find(|path| root.join(path).exists()) {
+        return Err(Failure::Disk(format!(
+            "{} exists already, so nothing was written; run `opgen init` in another folder",
+            root.join(taken).display()
+        )));
+    }
+    for (path, text) in &files {
+        sync::create(&root.join(path), text)?;
+    }
+    build::write(&root, compiled, report)?;
+    report.say(format!(
+        "In {}, `cargo run -- serve` starts the server and `cargo test` tests it.",
+        root.display()
+    ));
+    Ok(())
+}
+
+pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
+    const LIBRARY: &str = "server/src/lib.rs";
+    let (root, compiled) = project::compiled(shared, report)?;
+    let scaffold = emit::scaffold(&compiled.model)?;
+    // A crate that exists is laid out as its owner likes; only new groups are added to it.
+    let fresh = !root.join("server/Cargo.toml").exists();
+    let mut written = Vec::new();
+    for (path, text) in &scaffold.files {
+        let is_group = scaffold.modules.iter().any(|(file, _)| file == path);
+        let as_folder = root.join(path.trim_end_matches(".rs")).join("mod.rs").exists();
+        if (fresh || is_group) && !as_folder && sync::create(&root.join(path), text)? {
+            report.say(format!("Wrote {path}"));
+            written.push(path.as_str());
+        }
+    }
+    if !written.contains(&LIBRARY) {
+        for (_, line) in scaffold.modules.iter().filter(|(file, _)| written.contains(&file.as_str())) {
+            report.say(format!("Add `{line}` to {LIBRARY}."));
+        }
+    }
+    if fresh && root.join("Cargo.toml").exists() {
+        report.say("Add \"server\" to the workspace's `members` in Cargo.toml.".to_owned());
+    }
+    if written.is_empty() {
+        report.say("Every group has a handler file. `cargo check` names the methods that one lacks.".to_owned());
+    }
+    Ok(())
+}

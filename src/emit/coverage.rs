@@ -1,0 +1,89 @@
+//! `coverage.md`: operations by interface, and each gap with its reason.
+
+use serde_json::json;
+
+use super::{Defect, markdown, template};
+use crate::model::{Approval, Binding, Contract, Effect, Idempotency, Operation, Stage, Task};
+
+const HEADINGS: [&str; 5] = ["operation", "policy", "REST", "MCP", "CLI"];
+const GAP: &str = "-";
+
+pub fn page(contract: &Contract) -> Result<String, Defect> {
+    let operations = || contract.operations.iter();
+    let rows = operations().map(|op| {
+        let [id, policy, interfaces @ ..] = row(op).map(|cell| cell.unwrap_or_default());
+        let shown = |cell: &String| if cell.is_empty() { GAP.into() } else { markdown::code(cell) };
+        let mut cells = vec![markdown::code(&id), markdown::cell(&policy)];
+        cells.extend(interfaces.iter().map(shown));
+        cells
+    });
+    let gaps = contract.user_operations().flat_map(|op| {
+        let gaps = [("MCP", mcp_gap(op)), ("CLI", cli_gap(op))].into_iter();
+        gaps.filter_map(|(name, why)| Some([markdown::code(&op.id), name.into(), markdown::cell(&why?)]))
+    });
+    let alone = operations().filter(|op| op.command().is_none()).filter_map(Operation::mcp_tool);
+    template::render(
+        "coverage.md",
+        json!({
+            "title": markdown::cell(&contract.service.title),
+            "headings": HEADINGS,
+            "rows": rows.collect::<Vec<_>>(),
+            "gaps": gaps.collect::<Vec<_>>(),
+            "alone": alone.map(markdown::code).collect::<Vec<_>>(),
+        }),
+    )
+}
+
+/// The table as plain cells, under its headings. `None` is a gap.
+pub fn table(contract: &Contract) -> ([&'static str; 5], Vec<[Option<String>; 5]>) {
+    (HEADINGS, contract.operations.iter().map(row).collect())
+}
+
+fn row(op: &Operation) -> [Option<String>; 5] {
+    let rest = &op.bindings.rest;
+    [
+        Some(op.id.clone()),
+        Some(policy(op)),
+        Some(format!("{} {}", rest.method.word(), rest.path)),
+        op.mcp_tool().map(str::to_owned),
+        op.command().map(|cli| cli.path.join(" ")),
+    ]
+}
+
+fn policy(op: &Operation) -> String {
+    let policy = &op.policy;
+    let facts = [
+        (true, policy.effect.word()),
+        (policy.idempotency == Idempotency::Required, "keyed"),
+        (policy.task == Task::Durable, "durable"),
+        (policy.approval != Approval::Never, policy.approval.word()),
+        (policy.effect == Effect::Mutation, policy.programmatic.word()),
+        (policy.anonymous, "anonymous"),
+        (policy.secret, "secret"),
+    ];
+    let mut words: Vec<String> = facts.iter().filter(|f| f.0).map(|f| f.1.to_owned()).collect();
+    words.extend(policy.cost.map(|cost| format!("cost {cost}")));
+    words.extend(policy.scopes.iter().map(|scope| format!("scope {scope}")));
+    words.join(", ")
+}
+
+fn mcp_gap(op: &Operation) -> Option<String> {
+    match &op.bindings.mcp {
+        Some(Binding::Bound(_)) if op.policy.stage == Stage::Mcp => None,
+        Some(Binding::Bound(_)) => Some(format!("held back at stage {}", op.policy.stage.word())),
+        None if op.policy.approval == Approval::HumanOnly => Some("only a person may call it".into()),
+        other => gap(other.as_ref()),
+    }
+}
+
+fn cli_gap(op: &Operation) -> Option<String> {
+    gap(op.bindings.cli.as_ref())
+}
+
+fn gap<T>(binding: Option<&Binding<T>>) -> Option<String> {
+    match binding {
+        Some(Binding::Bound(_)) => None,
+        Some(Binding::Omitted { omit }) => Some(omit.clone()),
+        None => Some("no reason given".to_owned()),
+    }
+}

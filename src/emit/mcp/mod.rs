@@ -1,0 +1,111 @@
+//! `mcp.json`: exactly what `tools/list` answers.
+
+mod portable;
+
+use serde_json::{Value, json};
+
+use super::json::{members, stated};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::schema::{self, Schema};
+use crate::model::{Domains, Effect, Idempotency, Kinds, Model, Operation, Subject};
+use portable::Portable;
+
+const POLICY_KEY: &str = "dev.opgen/policy";
+
+pub fn manifest(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> Value {
+    let domains = Domains::new(&model.contract.definitions);
+    let operations = model.contract.operations.iter();
+    let tools = operations.filter_map(|op| Some(tool(model, &domains, op, op.mcp_tool()?, diagnostics)));
+    json!({"tools": tools.collect::<Vec<_>>()})
+}
+
+fn tool<'a>(
+    model: &Model,
+    domains: &Domains<'a>,
+    op: &'a Operation,
+    name: &str,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Value {
+    let mut warn = |pointer: String, fault: String, help: &str| {
+        let location = model.origins.locate(&Subject::Operation(op.id.clone()), &pointer);
+        let message = format!("some MCP hosts will reject the tool `{name}`: {fault}");
+        diagnostics.push(Diagnostic::new(Code::ToolSchemaUnportable, location, message, help));
+    };
+    for (field, _) in op.fields().filter(|(field, _)| !is_portable_name(field)) {
+        warn(
+            format!("/inputSchema/properties/{}", schema::pointer_step(field)),
+            format!("the field name {field:?} is not 1 to 64 of `A-Za-z0-9_.-`"),
+            "rename the field, and keep its name on the wire under `bindings.rest.fields`",
+        );
+    }
+
+    let definitions = &model.contract.definitions;
+    let input = Portable::new(&keyed_input(op), definitions);
+    if !input.inlined {
+        warn(
+            "/inputSchema".to_owned(),
+            "its input is too large to spell out, so it keeps its references".to_owned(),
+            "give the operation a smaller input, or leave it off MCP with `mcp: {omit: …}`",
+        );
+    }
+    let answer = op.answer_schema();
+    let wrapped = answer.is_some_and(|schema| domains.of(schema).kinds() != Kinds::OBJECT);
+    let output = answer.map(|schema| match wrapped {
+        true => Portable::new(&wrapper(schema), definitions).schema,
+        false => Portable::new(schema, definitions).schema,
+    });
+
+    let mut policy = members(&op.policy);
+    policy.shift_insert(0, "operation".to_owned(), json!(op.id));
+    policy.extend(wrapped.then(|| ("wrapped".to_owned(), json!(true))));
+    stated(json!({
+        "name": name,
+        "title": op.title,
+        "description": description(op),
+        "inputSchema": input.schema,
+        "outputSchema": output,
+        "annotations": annotations(op),
+        "_meta": {POLICY_KEY: policy},
+    }))
+}
+
+fn is_portable_name(name: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
+    (1..=64).contains(&name.len()) && name.chars().all(allowed)
+}
+
+/// The protocol has no idempotency key, so a tool takes it as an argument.
+fn keyed_input(op: &Operation) -> Schema {
+    let mut input = op.input_schema.clone();
+    if op.policy.idempotency == Idempotency::Required {
+        let required: Vec<&str> = schema::required(&op.input_schema).chain(["idempotencyKey"]).collect();
+        input["required"] = json!(required);
+        input["properties"]["idempotencyKey"] = json!({
+            "type": "string",
+            "description": "A new unique string for each new call. To retry a call, send the same one: the call then runs only once.",
+        });
+    }
+    input
+}
+
+fn wrapper(schema: &Schema) -> Schema {
+    json!({"type": "object", "required": ["result"], "properties": {"result": schema}})
+}
+
+/// A tool has no member that marks it as deprecated.
+fn description(op: &Operation) -> Option<String> {
+    let notice = op.deprecated.then_some("Deprecated.");
+    let parts: Vec<&str> = notice.into_iter().chain(op.description.as_deref()).collect();
+    (!parts.is_empty()).then(|| parts.join(" "))
+}
+
+fn annotations(op: &Operation) -> Value {
+    let policy = &op.policy;
+    let read = policy.effect == Effect::Read;
+    json!({
+        "readOnlyHint": read,
+        "destructiveHint": policy.destructive.unwrap_or(!read),
+        "idempotentHint": read || policy.idempotency == Idempotency::Required,
+        "openWorldHint": policy.open_world.unwrap_or(true),
+    })
+}

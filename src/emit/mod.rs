@@ -1,0 +1,62 @@
+//! From the model to files in memory. Each emitter is a pure function that knows no other.
+
+mod commands;
+mod coverage;
+mod json;
+pub mod markdown;
+mod mcp;
+mod openapi;
+mod rust;
+mod template;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use coverage::table as coverage_table;
+pub use rust::scaffold;
+pub use template::starter_files;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Model, Subject};
+
+/// File contents by path. A path is relative, with `/` between its parts.
+pub type Files = BTreeMap<String, String>;
+
+/// A failure that no record should be able to cause.
+pub type Defect = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Default)]
+pub struct Output {
+    pub files: Files,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Output {
+    fn json(&mut self, path: &str, value: &impl Serialize) -> Result<(), Defect> {
+        self.files.insert(path.to_owned(), serde_json::to_string_pretty(value)? + "\n");
+        Ok(())
+    }
+}
+
+/// Everything that belongs in the output folder.
+pub fn all(model: &Model) -> Result<Output, Defect> {
+    let contract = &model.contract;
+    let mut output = Output::default();
+    output.json("contract.json", contract)?;
+    output.json("openapi.json", &openapi::document(contract))?;
+    output.json("cli.json", &commands::tree(contract))?;
+    output.files.insert("coverage.md".to_owned(), coverage::page(contract)?);
+    let tools = mcp::manifest(model, &mut output.diagnostics);
+    output.json("mcp.json", &tools)?;
+    rust::api_crate(model, &mut output)?;
+    for extra in &model.options.emit {
+        output.diagnostics.push(Diagnostic::new(
+            Code::UnsupportedOutput,
+            model.origins.locate(&Subject::Service, "/emit"),
+            format!("this version of opgen can't write {}", serde_json::to_string(extra)?),
+            "remove it from `emit`",
+        ));
+    }
+    Ok(output)
+}

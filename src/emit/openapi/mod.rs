@@ -1,0 +1,162 @@
+//! `openapi.json`: OpenAPI 3.1, with what OpenAPI can't say under `x-opgen`.
+
+mod request;
+mod response;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::{Map, Value, json};
+
+use super::json::{members, stated};
+use crate::model::schema::{self, IntegerRange, Schema};
+use crate::model::{Auth, Contract, Operation, Task};
+
+const SECURITY_SCHEME: &str = "token";
+const COMPONENTS: &str = "#/components/schemas/";
+
+pub fn document(contract: &Contract) -> Value {
+    let service = &contract.service;
+    let mut schemas: BTreeMap<&str, Value> =
+        contract.definitions.iter().map(|(key, s)| (key.as_str(), exported(s))).collect();
+    schemas.insert(response::PROBLEM, response::problem_schema());
+    let groups: BTreeSet<&str> = contract.operations.iter().filter_map(Operation::group).collect();
+    let servers: Vec<Value> = service.servers.iter().map(|url| json!({"url": url})).collect();
+    let scheme = security_scheme(&service.auth);
+
+    let mut errors = json!(contract.errors);
+    for (name, error) in &contract.errors {
+        if let Some(data) = &error.data_schema {
+            errors[name]["dataSchema"] = exported(data);
+        }
+    }
+    stated(json!({
+        "openapi": "3.1.0",
+        "info": stated(json!({
+            "title": service.title,
+            "version": service.version,
+            "description": service.description,
+        })),
+        "servers": (!servers.is_empty()).then_some(servers),
+        "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
+        "tags": groups.iter().map(|group| json!({"name": group})).collect::<Vec<_>>(),
+        "paths": paths(contract),
+        "components": stated(json!({
+            "schemas": schemas,
+            "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
+        })),
+        "x-opgen": {"name": service.name, "auth": service.auth, "errors": errors},
+    }))
+}
+
+fn security_scheme(auth: &Auth) -> Option<Value> {
+    Some(match auth {
+        Auth::None => return None,
+        Auth::Bearer => json!({"type": "http", "scheme": "bearer"}),
+        Auth::Basic => json!({"type": "http", "scheme": "basic"}),
+        Auth::Header { header, prefix } => stated(json!({
+            "type": "apiKey",
+            "in": "header",
+            "name": header,
+            "description": (!prefix.is_empty()).then(|| format!("`{prefix}`, a space and the token.")),
+        })),
+    })
+}
+
+/// OpenAPI takes paths that differ only in their parameters' names for one path, so the first
+/// operation on a path names the parameters for all of them.
+fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
+    let mut paths = BTreeMap::<String, Map<String, Value>>::new();
+    let mut by_literals = HashMap::new();
+    for op in &contract.operations {
+        let rest = &op.bindings.rest;
+        let method = rest.method.word().to_lowercase();
+        let (literals, own): (Vec<&str>, Vec<&str>) = split(&rest.path);
+        let plain: Vec<&str> = own.iter().map(|name| name.trim_end_matches('+')).collect();
+        let mut names = by_literals.entry(literals.clone()).or_insert(plain.clone()).clone();
+        // `{name}` and `{name+}` are two routes. Only the `+` can tell them apart here.
+        if paths.get(&join(&literals, &names)).is_some_and(|item| item.contains_key(&method)) {
+            names = own;
+        }
+        let renamed = plain.iter().copied().zip(names.iter().copied()).collect();
+        let item = paths.entry(join(&literals, &names)).or_default();
+        item.insert(method, operation(contract, op, &renamed));
+    }
+    paths
+}
+
+/// A path template's literals, and the parameters between them.
+fn split(template: &str) -> (Vec<&str>, Vec<&str>) {
+    let pieces = || template.split(['{', '}']);
+    (pieces().step_by(2).collect(), pieces().skip(1).step_by(2).collect())
+}
+
+fn join(literals: &[&str], names: &[&str]) -> String {
+    let parameters = names.iter().map(|name| format!("{{{name}}}")).chain([String::new()]);
+    literals.iter().zip(parameters).map(|(literal, after)| format!("{literal}{after}")).collect()
+}
+
+fn operation(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &str>) -> Value {
+    let parameters = request::parameters(contract, op, path_names);
+    let security = match op.policy.scopes.as_slice() {
+        _ if contract.service.auth == Auth::None => None,
+        _ if op.policy.anonymous => Some(json!([{}, {SECURITY_SCHEME: []}])),
+        [] => None,
+        scopes => Some(json!([{SECURITY_SCHEME: scopes}])),
+    };
+    let mut entry = members(&stated(json!({
+        "operationId": op.id,
+        "tags": op.group().map(|group| [group]),
+        "summary": op.title,
+        "description": op.description,
+        "deprecated": op.deprecated.then_some(true),
+        "security": security,
+        "parameters": (!parameters.is_empty()).then_some(parameters),
+        "requestBody": request::body(op),
+        "responses": response::all(contract, op),
+    })));
+    entry.extend(op.extensions.clone());
+    entry.insert("x-opgen".to_owned(), extension(op));
+    entry.into()
+}
+
+/// The rest of the descriptor, so that `opgen import` can restore it.
+fn extension(op: &Operation) -> Value {
+    let mut stated = members(op);
+    let elsewhere = ["id", "title", "description", "deprecated", "outputSchema"];
+    stated.retain(|key, _| !elsewhere.contains(&key.as_str()) && !key.starts_with("x-"));
+    let mut input = members(&exported(&op.input_schema));
+    input.insert("properties".to_owned(), json!({}));
+    stated.insert("inputSchema".to_owned(), input.into());
+    if let (Task::Durable, Some(result)) = (op.policy.task, &op.output_schema) {
+        stated.insert("outputSchema".to_owned(), exported(result));
+    }
+    stated.into()
+}
+
+/// A schema with OpenAPI's references, and with the 64-bit limits that the server enforces.
+fn exported(schema: &Schema) -> Value {
+    let mut schema = schema.clone();
+    state_integer_limits(&mut schema);
+    schema::rewrite(&mut schema, &mut |inner| {
+        if let Some(key) = schema::target(inner) {
+            inner["$ref"] = json!(format!("{COMPONENTS}{key}"));
+        }
+    });
+    schema
+}
+
+fn state_integer_limits(schema: &mut Schema) {
+    let names: Vec<&str> = schema::type_names(schema).collect();
+    let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
+    if names.contains(&"integer") && !names.contains(&"number") && !has(&["enum", "const"]) {
+        let (low, high) = IntegerRange::of(&[schema]).limits();
+        let missing = [
+            (!has(&["minimum", "exclusiveMinimum"])).then(|| ("minimum", json!(low))),
+            (!has(&["maximum", "exclusiveMaximum"])).then(|| ("maximum", json!(high))),
+        ];
+        for (keyword, limit) in missing.into_iter().flatten() {
+            schema[keyword] = limit;
+        }
+    }
+    schema::children_mut(schema).into_iter().for_each(state_integer_limits);
+}

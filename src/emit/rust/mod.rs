@@ -1,0 +1,78 @@
+//! The crate `<name>-api`, and the runtime beside it.
+
+mod group;
+mod items;
+mod lower;
+mod manifest;
+mod names;
+mod print;
+mod view;
+
+use include_dir::{Dir, DirEntry, include_dir};
+use serde_json::json;
+
+use super::{Defect, Files, Output, template};
+use crate::model::Model;
+use items::Module;
+use view::Crate;
+
+static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
+
+pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
+    let (view, items) = Crate::new(model, &mut output.diagnostics);
+    let files = &mut output.files;
+    let mut write = |path: &str, text: String| files.insert(path.to_owned(), text);
+
+    write("Cargo.toml", manifest::api(model)?);
+    write("runtime/Cargo.toml", manifest::runtime(model)?);
+    write("src/lib.rs", template::render("crate/lib.rs", &view)?);
+    write("src/bin/cli.rs", template::render("crate/cli.rs", &view)?);
+    write("src/bin/mock.rs", template::render("crate/mock.rs", &view)?);
+    let shared = print::module(&items, Module::Types)?;
+    write("src/types.rs", template::render("crate/types.rs", json!({"items": shared}))?);
+    for (index, group) in view.groups.iter().enumerate() {
+        let own = print::module(&items, Module::Group(index))?;
+        let text = template::render("crate/group.rs", json!({"group": group, "items": own}))?;
+        write(&format!("src/{}.rs", group.module), text);
+    }
+    if model.options.runtime_source.is_none() {
+        copy_runtime(&RUNTIME, files);
+    }
+    Ok(())
+}
+
+fn copy_runtime(folder: &Dir, files: &mut Files) {
+    for entry in folder.entries() {
+        match entry {
+            DirEntry::Dir(inner) => copy_runtime(inner, files),
+            DirEntry::File(file) => {
+                let path = file.path().to_string_lossy().replace('\\', "/");
+                files.insert(format!("runtime/src/{path}"), template::text_of(file));
+            }
+        }
+    }
+}
+
+/// A server crate with stub handlers, relative to the project's root.
+pub struct Scaffold {
+    pub files: Files,
+    /// Each group's file among them, and the line that `server/src/lib.rs` needs for it.
+    pub modules: Vec<(String, String)>,
+}
+
+pub fn scaffold(model: &Model) -> Result<Scaffold, Defect> {
+    let (view, _) = Crate::new(model, &mut Vec::new());
+    let mut files = Files::new();
+    files.insert("server/Cargo.toml".to_owned(), manifest::server(model)?);
+    for (path, name) in [("src/lib", "lib"), ("src/main", "main"), ("tests/contract", "contract")] {
+        files.insert(format!("server/{path}.rs"), template::render(&format!("server/{name}.rs"), &view)?);
+    }
+    let mut modules = Vec::new();
+    for group in &view.groups {
+        let path = format!("server/src/{}.rs", group.module);
+        let stubs = template::render("server/group.rs", json!({"api": view.api, "group": group}))?;
+        files.insert(path.clone(), stubs);
+        modules.push((path, format!("mod {};", group.module)));
+    }
+    Ok(Scaffold { files, modules })
+}

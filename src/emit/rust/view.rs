@@ -1,0 +1,97 @@
+//! What the crate's templates are given.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::group::{Draft, Group};
+use super::items::{Items, Module, Type};
+use super::lower::{Lowering, Site};
+use super::names::{self, Case, Wish};
+use crate::diagnostic::Diagnostic;
+use crate::emit::markdown;
+use crate::model::{Contract, Model, Operation, Subject, schema};
+
+/// The module of the operations whose id has no dot.
+const UNGROUPED: &str = "root";
+
+/// Names that the crate's root, a server crate, Cargo or Windows has a use for.
+const RESERVED_MODULES: &str = "alloc aux bin clippy con core lib main new nul prn runtime rustfmt \
+    serde std types com0 com1 com2 com3 com4 com5 com6 com7 com8 com9 \
+    lpt0 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9";
+
+#[derive(Serialize)]
+pub struct Crate {
+    pub name: String,
+    /// The stem of the crates' names as Rust writes it.
+    pub stem: String,
+    pub api: String,
+    pub doc: Vec<String>,
+    pub groups: Vec<Group>,
+}
+
+impl Crate {
+    pub fn new(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> (Self, Items) {
+        let contract = &model.contract;
+        let mut grouped = BTreeMap::<Option<&str>, Vec<&Operation>>::new();
+        for op in contract.user_operations() {
+            grouped.entry(op.group()).or_default().push(op);
+        }
+
+        let mut lowering = Lowering::new(model, user_definitions(contract));
+        let mut error_data = BTreeMap::<&str, Type>::new();
+        for (name, error) in &contract.errors {
+            let Some(data) = &error.data_schema else { continue };
+            let site = Site {
+                module: Module::Types,
+                wish: Wish::new(&format!("{name} data"), None),
+                subject: Subject::Error(name.clone()),
+                pointer: "/dataSchema".to_owned(),
+            };
+            error_data.insert(name, lowering.schema(data, site));
+        }
+        let drafts: Vec<Draft> = (grouped.values().enumerate())
+            .map(|(index, operations)| Draft::new(contract, index, operations, &mut lowering))
+            .collect();
+        let (items, warnings) = lowering.finish();
+        diagnostics.extend(warnings);
+        let items = Items::named(items);
+
+        let wishes = grouped.keys().map(|group| Wish {
+            identity: group.unwrap_or_default().to_owned(),
+            ..Wish::new(group.unwrap_or(UNGROUPED), None)
+        });
+        let reserved: Vec<&str> = RESERVED_MODULES.split(' ').collect();
+        let modules = names::grant(&wishes.collect::<Vec<_>>(), Case::Snake, &reserved);
+        let groups = drafts.into_iter().zip(modules);
+        let groups = groups.map(|(draft, module)| draft.finish(module, contract, &items, &error_data));
+
+        let service = &contract.service;
+        let about = format!("{}\n\n{}", service.title, service.description.as_deref().unwrap_or(""));
+        let stem = service.name.replace('-', "_");
+        let view = Self {
+            name: service.name.clone(),
+            api: format!("{stem}_api"),
+            stem,
+            doc: doc_lines(&about),
+            groups: groups.collect(),
+        };
+        (view, items)
+    }
+}
+
+/// A text as what follows `///` on each of its lines.
+pub fn doc_lines(text: &str) -> Vec<String> {
+    markdown::lines(text).iter().map(|line| format!(" {line}").trim_end().to_owned()).collect()
+}
+
+/// The user's own definitions, and the built-in ones that the user's records reach.
+fn user_definitions(contract: &Contract) -> BTreeSet<&str> {
+    let own = || contract.definitions.iter().filter(|(key, _)| !key.starts_with("ops."));
+    let of_operations = contract.user_operations().flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
+    let of_errors = contract.errors.values().flat_map(|error| &error.data_schema);
+    let roots = of_operations.chain(of_errors).chain(own().map(|(_, schema)| schema));
+    let mut keys = schema::reachable(roots, &contract.definitions);
+    keys.extend(own().map(|(key, _)| key.as_str()));
+    keys
+}

@@ -1,0 +1,175 @@
+//! Which JSON values a schema can admit at all, judged by types and listed values alone.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::{BitAnd, BitOr};
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::schema::{self, Definitions, Schema};
+
+/// A set of JSON types, with whole numbers apart from the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Kinds(u8);
+
+impl Kinds {
+    pub const NONE: Self = Self(0);
+    pub const NULL: Self = Self(1);
+    pub const BOOLEAN: Self = Self(2);
+    pub const INTEGER: Self = Self(4);
+    pub const NUMBER: Self = Self(4 | 8);
+    pub const STRING: Self = Self(16);
+    pub const ARRAY: Self = Self(32);
+    pub const OBJECT: Self = Self(64);
+    pub const ALL: Self = Self(127);
+
+    fn named(name: &str) -> Self {
+        match name {
+            "null" => Self::NULL,
+            "boolean" => Self::BOOLEAN,
+            "integer" => Self::INTEGER,
+            "number" => Self::NUMBER,
+            "string" => Self::STRING,
+            "array" => Self::ARRAY,
+            _ => Self::OBJECT,
+        }
+    }
+
+    fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::NULL,
+            Value::Bool(_) => Self::BOOLEAN,
+            Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => Self::INTEGER,
+            Value::Number(_) => Self::NUMBER,
+            Value::String(_) => Self::STRING,
+            Value::Array(_) => Self::ARRAY,
+            Value::Object(_) => Self::OBJECT,
+        }
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self & other != Self::NONE
+    }
+
+    pub fn within(self, other: Self) -> bool {
+        self & other == self
+    }
+
+    pub fn without_null(self) -> Self {
+        Self(self.0 & !Self::NULL.0)
+    }
+}
+
+impl BitAnd for Kinds {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for Kinds {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// No fewer values than a schema admits: any value of the `open` kinds, and the `listed` ones.
+#[derive(Clone, Debug, Default)]
+pub struct Domain<'a> {
+    pub open: Kinds,
+    /// Only strings, integers and booleans, for which `==` is JSON's equality.
+    pub listed: IndexSet<&'a Value>,
+}
+
+impl<'a> Domain<'a> {
+    pub fn of_kinds(open: Kinds) -> Self {
+        Self { open, listed: IndexSet::new() }
+    }
+
+    fn of_values(values: &'a [Value]) -> Self {
+        let mut domain = Self::default();
+        for value in values {
+            if value.is_string() || value.is_boolean() || value.is_i64() || value.is_u64() {
+                domain.listed.insert(value);
+            } else {
+                domain.open = domain.open | Kinds::of(value);
+            }
+        }
+        domain
+    }
+
+    pub fn kinds(&self) -> Kinds {
+        self.listed.iter().fold(self.open, |kinds, value| kinds | Kinds::of(value))
+    }
+
+    fn admits(&self, value: &Value) -> bool {
+        self.open.meets(Kinds::of(value)) || self.listed.contains(value)
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        let values = self.listed.iter().chain(&other.listed).copied();
+        Self {
+            open: self.open & other.open,
+            listed: values.filter(|v| self.admits(v) && other.admits(v)).collect(),
+        }
+    }
+
+    fn or(mut self, other: Self) -> Self {
+        self.open = self.open | other.open;
+        self.listed.extend(other.listed);
+        self
+    }
+
+    /// What a schema's own keywords admit, without its references and combinations.
+    pub fn own(schema: &'a Schema) -> Self {
+        let mut domain = Self::of_kinds(match schema::type_names(schema).next() {
+            Some(_) => schema::type_names(schema).fold(Kinds::NONE, |k, n| k | Kinds::named(n)),
+            None if schema == false => Kinds::NONE,
+            None => Kinds::ALL,
+        });
+        if let Some(Value::Array(values)) = schema.get("enum") {
+            domain = domain.and(Self::of_values(values));
+        }
+        if let Some(value) = schema.get("const") {
+            domain = domain.and(Self::of_values(std::slice::from_ref(value)));
+        }
+        domain
+    }
+}
+
+/// Works out domains, and each definition's only once.
+pub struct Domains<'a> {
+    definitions: &'a Definitions,
+    known: RefCell<HashMap<&'a str, Domain<'a>>>,
+}
+
+impl<'a> Domains<'a> {
+    pub fn new(definitions: &'a Definitions) -> Self {
+        Self { definitions, known: RefCell::default() }
+    }
+
+    pub fn of(&self, schema: &'a Schema) -> Domain<'a> {
+        let referred = schema::target(schema).map(|key| self.of_definition(key));
+        let all = schema::list(schema, "allOf").iter().map(|part| self.of(part));
+        let any = schema::choices(schema).map(|branches| self.of_any(branches));
+        referred.into_iter().chain(all).chain(any).fold(Domain::own(schema), Domain::and)
+    }
+
+    pub fn of_any(&self, branches: &'a [Schema]) -> Domain<'a> {
+        branches.iter().map(|branch| self.of(branch)).fold(Domain::default(), Domain::or)
+    }
+
+    pub fn of_definition(&self, key: &'a str) -> Domain<'a> {
+        if let Some(known) = self.known.borrow().get(key) {
+            return known.clone();
+        }
+        let schema = self.definitions.get(key);
+        let domain = schema.map_or(Domain::of_kinds(Kinds::ALL), |schema| self.of(schema));
+        self.known.borrow_mut().insert(key, domain.clone());
+        domain
+    }
+}

@@ -1,0 +1,98 @@
+//! Finds where the output folder differs from what the records give.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::WalkDir;
+
+use super::{OWNED_LIST, TEMPORARY};
+use crate::emit::Files;
+use crate::failure::Failure;
+
+/// What other tools and operating systems leave in a folder.
+const LITTER: [&str; 7] =
+    ["target", "Cargo.lock", "node_modules", ".DS_Store", "Thumbs.db", "desktop.ini", TEMPORARY];
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DriftKind {
+    Modified,
+    Missing,
+    Extra,
+}
+
+#[derive(Debug)]
+pub struct Drift {
+    /// Relative to the output folder.
+    pub path: String,
+    pub kind: DriftKind,
+    pub on_disk: String,
+    pub expected: String,
+    /// Whether `build` may replace or delete what is there.
+    pub owned: bool,
+}
+
+pub struct Comparison {
+    pub(super) folder: PathBuf,
+    /// Sorted by path.
+    pub drift: Vec<Drift>,
+    pub(super) owned: BTreeSet<String>,
+}
+
+pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
+    let list = files.keys().map(|path| format!("{path}\n")).collect();
+    files.insert(OWNED_LIST.to_owned(), list);
+    // Lines are only ever matched against the folder's own files, so a conflict marker or a path
+    // that leads outside it matches nothing.
+    let listed = read(&folder.join(OWNED_LIST))?.unwrap_or_default();
+    let owned: BTreeSet<String> = listed.lines().map(str::to_owned).collect();
+
+    let mut drift = Vec::new();
+    let mut note = |path: String, kind, on_disk, expected| {
+        let owned = kind == DriftKind::Missing || path == OWNED_LIST || owned.contains(&path);
+        drift.push(Drift { path, kind, on_disk, expected, owned });
+    };
+    for path in present(folder)?.into_iter().filter(|path| !files.contains_key(path)) {
+        // Its text only makes the report fuller, and it may be a link to a folder.
+        let on_disk = read(&folder.join(&path)).ok().flatten().unwrap_or_default();
+        note(path, DriftKind::Extra, on_disk, String::new());
+    }
+    for (path, expected) in files {
+        match read(&folder.join(&path))? {
+            None => note(path, DriftKind::Missing, String::new(), expected),
+            Some(on_disk) if on_disk != expected => note(path, DriftKind::Modified, on_disk, expected),
+            Some(_) => {}
+        }
+    }
+    drift.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(Comparison { folder: folder.to_owned(), drift, owned })
+}
+
+/// A file's text with LF line ends, or `None` if there is no such file.
+fn read(path: &Path) -> Result<Option<String>, Failure> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Failure::io("read", path, &error)),
+    }
+}
+
+fn present(folder: &Path) -> Result<Vec<String>, Failure> {
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let entries = WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        !LITTER.contains(&&*name) && !name.starts_with("._")
+    });
+    let mut paths = Vec::new();
+    for entry in entries {
+        let entry = entry.map_err(|error| Failure::io("read", folder, &error))?;
+        if let (false, Ok(path)) = (entry.file_type().is_dir(), entry.path().strip_prefix(folder)) {
+            let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+            paths.push(parts.join("/"));
+        }
+    }
+    Ok(paths)
+}

@@ -1,0 +1,13 @@
+//! The disk against the files in memory. One comparison serves both `check` and `build`.
+
+mod compare;
+mod write;
+
+pub use compare::{Comparison, Drift, DriftKind, compare};
+pub use write::{apply, create, replace};
+
+/// Lists the files in the output folder that opgen owns, one a line.
+const OWNED_LIST: &str = ".opgen-files";
+
+/// Holds a file's new text until it is renamed into place.
+const TEMPORARY: &str = ".opgen-tmp";

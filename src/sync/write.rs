@@ -1,0 +1,69 @@
+//! Changes the disk, so that stopping at any point leaves something that the next build mends.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use super::{Comparison, Drift, DriftKind, OWNED_LIST, TEMPORARY};
+use crate::failure::Failure;
+
+/// Makes the output folder match, but for the user's own files in it.
+pub fn apply(comparison: &Comparison) -> Result<(), Failure> {
+    let folder = &comparison.folder;
+    let (extra, changed): (Vec<&Drift>, Vec<&Drift>) =
+        comparison.drift.iter().partition(|drift| drift.kind == DriftKind::Extra);
+    for drift in &changed {
+        refuse_foreign(folder, drift)?;
+    }
+    let (list, changed): (Vec<&Drift>, Vec<&Drift>) =
+        changed.into_iter().partition(|drift| drift.path == OWNED_LIST);
+
+    // New files are claimed before they are written, and old ones disowned after they are gone.
+    if let Some(list) = list.first() {
+        let earlier = comparison.owned.iter().map(|path| format!("{path}\n"));
+        replace(&folder.join(OWNED_LIST), &(earlier.collect::<String>() + &list.expected))?;
+    }
+    for drift in extra.iter().filter(|drift| drift.owned) {
+        let path = folder.join(&drift.path);
+        fs::remove_file(&path).map_err(|error| Failure::io("delete", &path, &error))?;
+        let mut emptied = path.ancestors().skip(1).take_while(|parent| parent != folder);
+        emptied.all(|parent| fs::remove_dir(parent).is_ok());
+    }
+    changed.iter().chain(&list).try_for_each(|drift| replace(&folder.join(&drift.path), &drift.expected))
+}
+
+fn refuse_foreign(folder: &Path, drift: &Drift) -> Result<(), Failure> {
+    let path = folder.join(&drift.path);
+    let mut parents = path.ancestors().skip(1).take_while(|parent| *parent != folder);
+    match parents.find(|parent| parent.is_symlink()) {
+        Some(link) => Err(Failure::Disk(format!(
+            "{} is a link, and opgen writes only inside the output folder; remove the link",
+            link.display()
+        ))),
+        None if !drift.owned => Err(Failure::Disk(format!(
+            "{} is in the way: {OWNED_LIST} does not list it, so opgen did not write it; \
+             move or delete it, or choose another `output`",
+            path.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Writes a file in one step.
+pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
+    let temporary = path.with_file_name(TEMPORARY);
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all);
+    let written = written.and_then(|()| fs::write(&temporary, text));
+    let written = written.and_then(|()| fs::rename(&temporary, path));
+    written.map_err(|error| Failure::io("write", path, &error))
+}
+
+/// Writes a file unless one is there, and says whether it did.
+pub fn create(path: &Path, text: &str) -> Result<bool, Failure> {
+    if path.symlink_metadata().is_ok() {
+        return Ok(false);
+    }
+    let created = path.parent().map_or(Ok(()), fs::create_dir_all);
+    let written = created.and_then(|()| fs::File::create_new(path)?.write_all(text.as_bytes()));
+    written.map(|()| true).map_err(|error| Failure::io("write", path, &error))
+}

@@ -1,0 +1,25 @@
+# Operations and errors whose names mean something to Rust, Cargo or Windows. They must compile.
+types:
+  Client: {type: object, properties: {type: string, fn: string, crate: string}}
+  Serialize: {type: string, enum: [Err, Error]}
+  D: {oneOf: [Client, Serialize]}
+  "größe 2": integer
+errors:
+  other: {status: 409, title: "<b>[x]</b>"}
+  self: {status: 422, title: Self, dataSchema: {type: object, properties: {d: D, n: "größe 2"}}}
+  none: {status: 410, title: None, dataSchema: {type: [string, "null"]}}
+--- {id: new, effect: read, errors: [other, self, none, not_found], bindings: {rest: GET /n/1}}
+--- {id: root.clone, effect: read, deprecated: true, bindings: {rest: GET /n/2}}
+--- {id: types.type, effect: read, outputSchema: Client, bindings: {rest: GET /n/3}}
+--- {id: con.into, effect: read, bindings: {rest: GET /n/4}}
+--- {id: self.len, effect: read, bindings: {rest: GET /n/5}}
+--- {id: a-b.get_x, effect: read, bindings: {rest: GET /n/6}}
+--- {id: a_b.getX, effect: read, bindings: {rest: GET /n/7}}
+--- {id: a_b.get-x, effect: read, bindings: {rest: GET /n/8}}
+--- {id: serde.drop, effect: read, x-rust-name: Drop, bindings: {rest: GET /n/9}}
+--- {id: new.new, effect: read, bindings: {rest: GET /n/10}}
+--- {id: api.next, effect: read, bindings: {rest: GET /n/11}}
+--- {id: std.from_str, effect: read, bindings: {rest: GET /n/12}}
+--- {id: service.a.b, effect: read, bindings: {rest: GET /n/13}}
+--- {id: mock.mock, effect: read, bindings: {rest: GET /n/14}}
+--- {id: rustfmt.register, effect: read, bindings: {rest: GET /n/15}}

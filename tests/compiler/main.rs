@@ -1,0 +1,6 @@
+//! The compiler, tested through its binary.
+
+mod commands;
+mod documents;
+mod drift;
+mod support;
