@@ -35,9 +35,9 @@ impl Failure {
         match self {
             Self::Refused | Self::Invalid => None,
             Self::Usage(message) | Self::Disk(message) => Some(message.clone()),
-            Self::Defect(defect) => {
-                Some(format!("could not make the output, through a fault in opgen: {defect}"))
-            }
+            Self::Defect(defect) => Some(format!(
+                "could not make the output, through a fault in opgen: {defect}"
+            )),
         }
     }
 }

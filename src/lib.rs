@@ -26,7 +26,11 @@ struct Compiled {
 }
 
 /// Turns records into files in memory, and adds every finding to `findings`.
-fn compile(sources: &Sources, deny_warnings: bool, findings: &mut Vec<Diagnostic>) -> Result<Compiled, Failure> {
+fn compile(
+    sources: &Sources,
+    deny_warnings: bool,
+    findings: &mut Vec<Diagnostic>,
+) -> Result<Compiled, Failure> {
     let (model, diagnostics) = validate::project(sources);
     findings.extend(diagnostics);
     let model = model.ok_or(Failure::Invalid)?;
@@ -36,10 +40,18 @@ fn compile(sources: &Sources, deny_warnings: bool, findings: &mut Vec<Diagnostic
 
     findings.retain(|found| !model.options.allow.contains(found.code.name()));
     if deny_warnings {
-        findings.iter_mut().for_each(|found| found.severity = Severity::Error);
+        findings
+            .iter_mut()
+            .for_each(|found| found.severity = Severity::Error);
     }
-    if findings.iter().any(|found| found.severity == Severity::Error) {
+    if findings
+        .iter()
+        .any(|found| found.severity == Severity::Error)
+    {
         return Err(Failure::Invalid);
     }
-    Ok(Compiled { model, files: output.files })
+    Ok(Compiled {
+        model,
+        files: output.files,
+    })
 }

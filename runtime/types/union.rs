@@ -38,7 +38,12 @@ pub struct Union<T> {
 impl<T: Serialize> Union<T> {
     pub fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(from)?;
-        Ok(Self { value, tag: None, readings: Vec::new(), otherwise: None })
+        Ok(Self {
+            value,
+            tag: None,
+            readings: Vec::new(),
+            otherwise: None,
+        })
     }
 
     pub fn tag(&mut self, member: &'static str) {
@@ -47,8 +52,13 @@ impl<T: Serialize> Union<T> {
 
     /// Tries a variant, unless the value's tag rules it out.
     pub fn offer<V: DeserializeOwned>(&mut self, variant: fn(V) -> T, takes: fn(&Value) -> bool) {
-        if self.tag.and_then(|member| self.value.get(member)).is_none_or(takes) {
-            self.readings.extend(V::deserialize(&self.value).map(variant));
+        if self
+            .tag
+            .and_then(|member| self.value.get(member))
+            .is_none_or(takes)
+        {
+            self.readings
+                .extend(V::deserialize(&self.value).map(variant));
         }
     }
 
@@ -76,15 +86,21 @@ impl<T: Serialize> Union<T> {
     }
 
     fn fullest(&self) -> Option<usize> {
-        let written = self.readings.iter().enumerate().filter_map(|(index, reading)| {
-            let mut written = serde_json::to_value(reading).ok()?;
-            json::normalise(&mut written);
-            part_of(&written, &self.value).then_some((index, written))
-        });
+        let written = self
+            .readings
+            .iter()
+            .enumerate()
+            .filter_map(|(index, reading)| {
+                let mut written = serde_json::to_value(reading).ok()?;
+                json::normalise(&mut written);
+                part_of(&written, &self.value).then_some((index, written))
+            });
         let written: Vec<(usize, Value)> = written.collect();
         let exact = written.iter().find(|(_, own)| *own == self.value);
         let keeps_all = |(_, own): &&(usize, Value)| written.iter().all(|(_, w)| part_of(w, own));
-        exact.or_else(|| written.iter().find(keeps_all)).map(|(index, _)| *index)
+        exact
+            .or_else(|| written.iter().find(keeps_all))
+            .map(|(index, _)| *index)
     }
 }
 

@@ -16,12 +16,17 @@ pub fn build(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     write(&root, compiled, report)
 }
 
-pub fn write(root: &Path, Compiled { model, files }: Compiled, report: &mut Report) -> Result<(), Failure> {
+pub fn write(
+    root: &Path,
+    Compiled { model, files }: Compiled,
+    report: &mut Report,
+) -> Result<(), Failure> {
     let output = &model.options.output;
     let comparison = sync::compare(&root.join(output), files)?;
     sync::apply(&comparison)?;
 
-    let (changed, foreign): (Vec<_>, Vec<_>) = comparison.drift.iter().partition(|drift| drift.owned);
+    let (changed, foreign): (Vec<_>, Vec<_>) =
+        comparison.drift.iter().partition(|drift| drift.owned);
     for drift in foreign {
         report.say(format!(
             "{output}/{} is not opgen's, so it was left; `opgen check` fails until it is moved",
@@ -45,8 +50,14 @@ pub fn check(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
         report.say(format!("{output}/ matches the records."));
         return Ok(());
     }
-    let foreign = drift.iter().any(|drift| drift.kind == DriftKind::Extra && !drift.owned);
-    let first = if foreign { "Move the files that are not opgen's out of it, run" } else { "Run" };
+    let foreign = drift
+        .iter()
+        .any(|drift| drift.kind == DriftKind::Extra && !drift.owned);
+    let first = if foreign {
+        "Move the files that are not opgen's out of it, run"
+    } else {
+        "Run"
+    };
     report.say(format!(
         "{output}/ differs from the records in {}. {first} `opgen build` and commit the result.",
         counted(drift.len(), "file")
@@ -60,7 +71,10 @@ pub fn watch(shared: &Shared) -> Result<(), Failure> {
     let mut built = None;
     loop {
         let stamps = load::watched(&root).into_iter().map(|path| {
-            let stamp = path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+            let stamp = path
+                .metadata()
+                .ok()
+                .map(|file| (file.len(), file.modified().ok()));
             (path, stamp)
         });
         let stamps = Some(stamps.collect::<Vec<_>>());

@@ -14,16 +14,23 @@ pub fn list(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let (headings, rows) = emit::coverage_table(&compiled.model.contract);
     let objects = rows.iter().map(|row| {
         let cells = headings.iter().zip(row);
-        cells.map(|(heading, cell)| (heading.to_lowercase(), json!(cell))).collect::<Map<_, _>>()
+        cells
+            .map(|(heading, cell)| (heading.to_lowercase(), json!(cell)))
+            .collect::<Map<_, _>>()
     });
     let objects: Value = objects.collect();
 
-    let cells = rows.iter().map(|row| row.each_ref().map(|cell| cell.as_deref().unwrap_or("-")));
+    let cells = rows
+        .iter()
+        .map(|row| row.each_ref().map(|cell| cell.as_deref().unwrap_or("-")));
     let lines: Vec<_> = [headings].into_iter().chain(cells).collect();
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
     let widths: Vec<usize> = (0..headings.len()).filter_map(width).collect();
     let table = lines.iter().map(|line| {
-        let padded = line.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
+        let padded = line
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell:width$}  "));
         padded.collect::<String>().trim_end().to_owned() + "\n"
     });
     report.result("operations", objects, table.collect());
@@ -33,7 +40,10 @@ pub fn list(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
 pub fn explain(name: &str, report: &mut Report) -> Result<(), Failure> {
     let Some(code) = Code::from_name(name) else {
         let names: Vec<&str> = Code::ALL.iter().map(|code| code.name()).collect();
-        return Err(Failure::Usage(format!("there is no code `{name}`; the codes are {}", names.join(", "))));
+        return Err(Failure::Usage(format!(
+            "there is no code `{name}`; the codes are {}",
+            names.join(", ")
+        )));
     };
     let page = code.explanation().trim_end().to_owned();
     report.result("explanation", json!(page), page + "\n");

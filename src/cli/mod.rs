@@ -21,8 +21,10 @@ const STACK_BYTES: usize = 512 << 20;
 /// Compiles operation records into a Rust server, OpenAPI, MCP tools and a CLI.
 #[derive(Parser)]
 #[command(name = "opgen", version)]
-#[command(after_help = "Exit status: 0 fine; 1 drift or a refused change; 2 usage; \
-    3 invalid records; 4 could not read or write.")]
+#[command(
+    after_help = "Exit status: 0 fine; 1 drift or a refused change; 2 usage; \
+    3 invalid records; 4 could not read or write."
+)]
 struct Arguments {
     #[command(flatten)]
     shared: Shared,
@@ -33,7 +35,13 @@ struct Arguments {
 #[derive(clap::Args)]
 struct Shared {
     /// Start in this folder instead of the current one
-    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    #[arg(
+        short = 'C',
+        global = true,
+        value_name = "DIR",
+        default_value = ".",
+        hide_default_value = true
+    )]
     folder: PathBuf,
     /// How to report
     #[arg(long, global = true, value_enum, default_value_t)]
@@ -83,12 +91,19 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }
     };
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let mut report = Report::new(arguments.shared.format);
-        let outcome = dispatch(&arguments, &mut report);
-        report.finish(outcome)
-    });
-    ExitCode::from(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(4))
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || {
+            let mut report = Report::new(arguments.shared.format);
+            let outcome = dispatch(&arguments, &mut report);
+            report.finish(outcome)
+        });
+    ExitCode::from(
+        thread
+            .ok()
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or(4),
+    )
 }
 
 fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> Result<(), Failure> {

@@ -21,6 +21,10 @@ pub fn root(shared: &Shared) -> Result<PathBuf, Failure> {
 pub fn compiled(shared: &Shared, report: &mut Report) -> Result<(PathBuf, Compiled), Failure> {
     let root = root(shared)?;
     report.set_root(&root);
-    let compiled = compile(&load::project(&root)?, shared.deny_warnings, report.diagnostics())?;
+    let compiled = compile(
+        &load::project(&root)?,
+        shared.deny_warnings,
+        report.diagnostics(),
+    )?;
     Ok((root, compiled))
 }

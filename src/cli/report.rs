@@ -39,14 +39,19 @@ pub struct Report {
 
 impl Report {
     pub fn new(format: Format) -> Self {
-        Self { format, ..Self::default() }
+        Self {
+            format,
+            ..Self::default()
+        }
     }
 
     pub fn set_root(&mut self, root: &Path) {
         let repository = root.ancestors().find(|folder| folder.join(".git").exists());
         let below = repository.and_then(|repository| root.strip_prefix(repository).ok());
         let parts = below.into_iter().flatten();
-        self.prefix = parts.map(|part| format!("{}/", part.to_string_lossy())).collect();
+        self.prefix = parts
+            .map(|part| format!("{}/", part.to_string_lossy()))
+            .collect();
     }
 
     pub fn diagnostics(&mut self) -> &mut Vec<Diagnostic> {
@@ -97,29 +102,46 @@ impl Report {
         match self.format {
             Format::Json => {
                 let diagnostics = self.diagnostics.iter().map(diagnostic::json).collect();
-                self.members.shift_insert(0, "diagnostics".to_owned(), diagnostics);
-                self.members.extend(error.iter().map(|error| ("error".to_owned(), json!(error))));
+                self.members
+                    .shift_insert(0, "diagnostics".to_owned(), diagnostics);
+                self.members
+                    .extend(error.iter().map(|error| ("error".to_owned(), json!(error))));
                 self.text = format!("{}\n", Value::from(std::mem::take(&mut self.members)));
             }
             Format::Github => {
-                let lines = self.diagnostics.iter().map(|d| diagnostic::github(d, &self.prefix) + "\n");
+                let lines = self
+                    .diagnostics
+                    .iter()
+                    .map(|d| diagnostic::github(d, &self.prefix) + "\n");
                 self.text = lines.collect::<String>() + &self.text;
             }
             Format::Human => {
                 let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-                let rendered = self.diagnostics.iter().map(|d| diagnostic::human(d, colour));
+                let rendered = self
+                    .diagnostics
+                    .iter()
+                    .map(|d| diagnostic::human(d, colour));
                 notes.extend(rendered.map(|text| format!("{}\n\n", text.trim_end())));
             }
         }
-        let errors = self.diagnostics.iter().filter(|d| d.severity == Severity::Error).count();
+        let errors = self
+            .diagnostics
+            .iter()
+            .filter(|d| d.severity == Severity::Error)
+            .count();
         if errors > 0 {
             self.remarks.push(format!(
                 "Stopped by {}; nothing was written. `opgen explain CODE` says more.",
                 counted(errors, "error")
             ));
         }
-        self.remarks.extend(error.map(|error| format!("error: {error}")));
-        let remarks: String = self.remarks.iter().map(|remark| format!("{remark}\n")).collect();
+        self.remarks
+            .extend(error.map(|error| format!("error: {error}")));
+        let remarks: String = self
+            .remarks
+            .iter()
+            .map(|remark| format!("{remark}\n"))
+            .collect();
 
         // A reader that has gone, as `head` does, changes nothing about the outcome.
         let _ = io::stderr().write_all(notes.as_bytes());
@@ -136,7 +158,10 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// From what is on disk to what the records give.
 fn unified_diff(path: &str, drift: &Drift) -> String {
     let (old, new) = match drift.kind {
-        DriftKind::Modified => (format!("{path} (on disk)"), format!("{path} (from the records)")),
+        DriftKind::Modified => (
+            format!("{path} (on disk)"),
+            format!("{path} (from the records)"),
+        ),
         DriftKind::Missing => ("/dev/null".to_owned(), format!("{path} (missing)")),
         DriftKind::Extra => (format!("{path} (extra)"), "/dev/null".to_owned()),
     };

@@ -8,21 +8,36 @@ use crate::failure::Failure;
 use crate::load::Sources;
 use crate::{compile, emit, sync};
 
-pub fn init(shared: &Shared, dir: Option<&Path>, name: &str, report: &mut Report) -> Result<(), Failure> {
+pub fn init(
+    shared: &Shared,
+    dir: Option<&Path>,
+    name: &str,
+    report: &mut Report,
+) -> Result<(), Failure> {
     let root = dir.map_or(shared.folder.clone(), |dir| shared.folder.join(dir));
     let starter = emit::starter_files(name)?;
     let records = starter.iter().filter(|(path, _)| path.ends_with(".yaml"));
-    let sources = Sources::in_memory(records.map(|(path, text)| (path.clone(), text.clone())).collect());
+    let sources = Sources::in_memory(
+        records
+            .map(|(path, text)| (path.clone(), text.clone()))
+            .collect(),
+    );
     let compiled = compile(&sources, shared.deny_warnings, report.diagnostics())?;
     let mut files = emit::scaffold(&compiled.model)?.files;
     files.extend(starter);
 
-    let needed = files.keys().filter(|path| *path != ".gitignore").map(String::as_str);
-    let mut needed = needed.chain([compiled.model.options.output.as_str()]);
-    if let Some(taken) = needed.find(|path| root.join(path).exists()) {
+    let needed = files
+        .keys()
+        .filter(|path| *path != ".gitignore")
+        .map(String::as_str);
+    let needed = needed.chain([compiled.model.options.output.as_str()]);
+    let taken = needed
+        .map(|path| root.join(path))
+        .find(|path| path.exists());
+    if let Some(taken) = taken {
         return Err(Failure::Disk(format!(
             "{} exists already, so nothing was written; run `opgen init` in another folder",
-            root.join(taken).display()
+            taken.display()
         )));
     }
     for (path, text) in &files {
@@ -45,14 +60,21 @@ pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let mut written = Vec::new();
     for (path, text) in &scaffold.files {
         let is_group = scaffold.modules.iter().any(|(file, _)| file == path);
-        let as_folder = root.join(path.trim_end_matches(".rs")).join("mod.rs").exists();
+        let as_folder = root
+            .join(path.trim_end_matches(".rs"))
+            .join("mod.rs")
+            .exists();
         if (fresh || is_group) && !as_folder && sync::create(&root.join(path), text)? {
             report.say(format!("Wrote {path}"));
             written.push(path.as_str());
         }
     }
     if !written.contains(&LIBRARY) {
-        for (_, line) in scaffold.modules.iter().filter(|(file, _)| written.contains(&file.as_str())) {
+        for (_, line) in scaffold
+            .modules
+            .iter()
+            .filter(|(file, _)| written.contains(&file.as_str()))
+        {
             report.say(format!("Add `{line}` to {LIBRARY}."));
         }
     }
@@ -60,7 +82,10 @@ pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
         report.say("Add \"server\" to the workspace's `members` in Cargo.toml.".to_owned());
     }
     if written.is_empty() {
-        report.say("Every group has a handler file. `cargo check` names the methods that one lacks.".to_owned());
+        report.say(
+            "Every group has a handler file. `cargo check` names the methods that one lacks."
+                .to_owned(),
+        );
     }
     Ok(())
 }

@@ -17,19 +17,31 @@ pub struct Command<'a> {
     commands: BTreeMap<&'a str, Command<'a>>,
 }
 
-fn as_list<S: serde::Serializer>(commands: &BTreeMap<&str, Command>, to: S) -> Result<S::Ok, S::Error> {
+fn as_list<S: serde::Serializer>(
+    commands: &BTreeMap<&str, Command>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
     to.collect_seq(commands.values())
 }
 
 pub fn tree(contract: &Contract) -> Command<'_> {
-    let mut root = Command { name: &contract.service.name, ..Command::default() };
+    let mut root = Command {
+        name: &contract.service.name,
+        ..Command::default()
+    };
     for op in &contract.operations {
         let Some(cli) = op.command() else { continue };
         let leaf = cli.path.iter().fold(&mut root, |parent, name| {
-            parent.commands.entry(name).or_insert(Command { name, ..Command::default() })
+            parent.commands.entry(name).or_insert(Command {
+                name,
+                ..Command::default()
+            })
         });
         let positional = cli.positional.iter().map(|field| argument(op, field, None));
-        let flags = cli.flags.iter().map(|(field, flag)| argument(op, field, Some(flag)));
+        let flags = cli
+            .flags
+            .iter()
+            .map(|(field, flag)| argument(op, field, Some(flag)));
         leaf.call = Some(stated(json!({
             "operation": op.id,
             "title": op.title,

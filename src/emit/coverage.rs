@@ -12,16 +12,26 @@ pub fn page(contract: &Contract) -> Result<String, Defect> {
     let operations = || contract.operations.iter();
     let rows = operations().map(|op| {
         let [id, policy, interfaces @ ..] = row(op).map(|cell| cell.unwrap_or_default());
-        let shown = |cell: &String| if cell.is_empty() { GAP.into() } else { markdown::code(cell) };
+        let shown = |cell: &String| {
+            if cell.is_empty() {
+                GAP.into()
+            } else {
+                markdown::code(cell)
+            }
+        };
         let mut cells = vec![markdown::code(&id), markdown::cell(&policy)];
         cells.extend(interfaces.iter().map(shown));
         cells
     });
     let gaps = contract.user_operations().flat_map(|op| {
         let gaps = [("MCP", mcp_gap(op)), ("CLI", cli_gap(op))].into_iter();
-        gaps.filter_map(|(name, why)| Some([markdown::code(&op.id), name.into(), markdown::cell(&why?)]))
+        gaps.filter_map(|(name, why)| {
+            Some([markdown::code(&op.id), name.into(), markdown::cell(&why?)])
+        })
     });
-    let alone = operations().filter(|op| op.command().is_none()).filter_map(Operation::mcp_tool);
+    let alone = operations()
+        .filter(|op| op.command().is_none())
+        .filter_map(Operation::mcp_tool);
     template::render(
         "coverage.md",
         json!({
@@ -57,11 +67,18 @@ fn policy(op: &Operation) -> String {
         (policy.idempotency == Idempotency::Required, "keyed"),
         (policy.task == Task::Durable, "durable"),
         (policy.approval != Approval::Never, policy.approval.word()),
-        (policy.effect == Effect::Mutation, policy.programmatic.word()),
+        (
+            policy.effect == Effect::Mutation,
+            policy.programmatic.word(),
+        ),
         (policy.anonymous, "anonymous"),
         (policy.secret, "secret"),
     ];
-    let mut words: Vec<String> = facts.iter().filter(|f| f.0).map(|f| f.1.to_owned()).collect();
+    let mut words: Vec<String> = facts
+        .iter()
+        .filter(|f| f.0)
+        .map(|f| f.1.to_owned())
+        .collect();
     words.extend(policy.cost.map(|cost| format!("cost {cost}")));
     words.extend(policy.scopes.iter().map(|scope| format!("scope {scope}")));
     words.join(", ")
@@ -71,7 +88,9 @@ fn mcp_gap(op: &Operation) -> Option<String> {
     match &op.bindings.mcp {
         Some(Binding::Bound(_)) if op.policy.stage == Stage::Mcp => None,
         Some(Binding::Bound(_)) => Some(format!("held back at stage {}", op.policy.stage.word())),
-        None if op.policy.approval == Approval::HumanOnly => Some("only a person may call it".into()),
+        None if op.policy.approval == Approval::HumanOnly => {
+            Some("only a person may call it".into())
+        }
         other => gap(other.as_ref()),
     }
 }

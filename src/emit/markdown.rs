@@ -3,7 +3,9 @@
 /// The lines of a text, each safe at the start of a line of Markdown, as in a doc comment.
 pub fn lines(text: &str) -> Vec<String> {
     let text = text.trim().replace("\r\n", "\n");
-    let lines = text.split(['\n', '\r']).map(|line| without_block(&inline(line.trim())));
+    let lines = text
+        .split(['\n', '\r'])
+        .map(|line| without_block(&inline(line.trim())));
     let mut lines: Vec<String> = lines.collect();
     lines.dedup_by(|line, previous| line.is_empty() && previous.is_empty());
     if text.is_empty() { Vec::new() } else { lines }
@@ -31,7 +33,15 @@ fn inline(line: &str) -> String {
         return escaped(line);
     }
     let pieces = pieces.iter().enumerate();
-    pieces.map(|(at, piece)| if at % 2 == 0 { escaped(piece) } else { code(piece) }).collect()
+    pieces
+        .map(|(at, piece)| {
+            if at % 2 == 0 {
+                escaped(piece)
+            } else {
+                code(piece)
+            }
+        })
+        .collect()
 }
 
 fn escaped(text: &str) -> String {
@@ -64,5 +74,9 @@ fn without_block(line: &str) -> String {
         0 => rest.starts_with(['#', '-', '+', '=', ':']),
         _ => rest.starts_with(['.', ')']),
     };
-    if opens { format!("{number}\\{rest}") } else { line.to_owned() }
+    if opens {
+        format!("{number}\\{rest}")
+    } else {
+        line.to_owned()
+    }
 }

@@ -34,7 +34,8 @@ pub struct Output {
 
 impl Output {
     fn json(&mut self, path: &str, value: &impl Serialize) -> Result<(), Defect> {
-        self.files.insert(path.to_owned(), serde_json::to_string_pretty(value)? + "\n");
+        self.files
+            .insert(path.to_owned(), serde_json::to_string_pretty(value)? + "\n");
         Ok(())
     }
 }
@@ -46,7 +47,9 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output.json("contract.json", contract)?;
     output.json("openapi.json", &openapi::document(contract))?;
     output.json("cli.json", &commands::tree(contract))?;
-    output.files.insert("coverage.md".to_owned(), coverage::page(contract)?);
+    output
+        .files
+        .insert("coverage.md".to_owned(), coverage::page(contract)?);
     let tools = mcp::manifest(model, &mut output.diagnostics);
     output.json("mcp.json", &tools)?;
     rust::api_crate(model, &mut output)?;
@@ -54,7 +57,10 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
         output.diagnostics.push(Diagnostic::new(
             Code::UnsupportedOutput,
             model.origins.locate(&Subject::Service, "/emit"),
-            format!("this version of opgen can't write {}", serde_json::to_string(extra)?),
+            format!(
+                "this version of opgen can't write {}",
+                serde_json::to_string(extra)?
+            ),
             "remove it from `emit`",
         ));
     }

@@ -15,13 +15,14 @@ static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 static ENVIRONMENT: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     let mut syntax = SyntaxConfig::builder();
-    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
+    syntax
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true);
     environment.set_syntax(syntax.build()?);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
-    environment.set_loader(|name| {
-        Ok(TEMPLATES.get_file(format!("{name}.j2")).map(text_of))
-    });
+    environment.set_loader(|name| Ok(TEMPLATES.get_file(format!("{name}.j2")).map(text_of)));
     Ok(environment)
 });
 
@@ -46,6 +47,7 @@ pub fn starter_files(name: &str) -> Result<Files, Defect> {
         ("server/src/lib.rs", "lib.rs"),
         ("server/src/notes.rs", "notes.rs"),
     ];
-    let rendered = files.map(|(path, name)| Ok((path.to_owned(), render(&format!("init/{name}"), &view)?)));
+    let rendered =
+        files.map(|(path, name)| Ok((path.to_owned(), render(&format!("init/{name}"), &view)?)));
     rendered.into_iter().collect()
 }

@@ -87,7 +87,10 @@ pub struct Domain<'a> {
 
 impl<'a> Domain<'a> {
     pub fn of_kinds(open: Kinds) -> Self {
-        Self { open, listed: IndexSet::new() }
+        Self {
+            open,
+            listed: IndexSet::new(),
+        }
     }
 
     fn of_values(values: &'a [Value]) -> Self {
@@ -103,7 +106,9 @@ impl<'a> Domain<'a> {
     }
 
     pub fn kinds(&self) -> Kinds {
-        self.listed.iter().fold(self.open, |kinds, value| kinds | Kinds::of(value))
+        self.listed
+            .iter()
+            .fold(self.open, |kinds, value| kinds | Kinds::of(value))
     }
 
     fn admits(&self, value: &Value) -> bool {
@@ -114,7 +119,9 @@ impl<'a> Domain<'a> {
         let values = self.listed.iter().chain(&other.listed).copied();
         Self {
             open: self.open & other.open,
-            listed: values.filter(|v| self.admits(v) && other.admits(v)).collect(),
+            listed: values
+                .filter(|v| self.admits(v) && other.admits(v))
+                .collect(),
         }
     }
 
@@ -149,18 +156,30 @@ pub struct Domains<'a> {
 
 impl<'a> Domains<'a> {
     pub fn new(definitions: &'a Definitions) -> Self {
-        Self { definitions, known: RefCell::default() }
+        Self {
+            definitions,
+            known: RefCell::default(),
+        }
     }
 
     pub fn of(&self, schema: &'a Schema) -> Domain<'a> {
         let referred = schema::target(schema).map(|key| self.of_definition(key));
-        let all = schema::list(schema, "allOf").iter().map(|part| self.of(part));
+        let all = schema::list(schema, "allOf")
+            .iter()
+            .map(|part| self.of(part));
         let any = schema::choices(schema).map(|branches| self.of_any(branches));
-        referred.into_iter().chain(all).chain(any).fold(Domain::own(schema), Domain::and)
+        referred
+            .into_iter()
+            .chain(all)
+            .chain(any)
+            .fold(Domain::own(schema), Domain::and)
     }
 
     pub fn of_any(&self, branches: &'a [Schema]) -> Domain<'a> {
-        branches.iter().map(|branch| self.of(branch)).fold(Domain::default(), Domain::or)
+        branches
+            .iter()
+            .map(|branch| self.of(branch))
+            .fold(Domain::default(), Domain::or)
     }
 
     pub fn of_definition(&self, key: &'a str) -> Domain<'a> {

@@ -11,8 +11,15 @@ use crate::emit::Files;
 use crate::failure::Failure;
 
 /// What other tools and operating systems leave in a folder.
-const LITTER: [&str; 7] =
-    ["target", "Cargo.lock", "node_modules", ".DS_Store", "Thumbs.db", "desktop.ini", TEMPORARY];
+const LITTER: [&str; 7] = [
+    "target",
+    "Cargo.lock",
+    "node_modules",
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+    TEMPORARY,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,9 +58,18 @@ pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
     let mut drift = Vec::new();
     let mut note = |path: String, kind, on_disk, expected| {
         let owned = kind == DriftKind::Missing || path == OWNED_LIST || owned.contains(&path);
-        drift.push(Drift { path, kind, on_disk, expected, owned });
+        drift.push(Drift {
+            path,
+            kind,
+            on_disk,
+            expected,
+            owned,
+        });
     };
-    for path in present(folder)?.into_iter().filter(|path| !files.contains_key(path)) {
+    for path in present(folder)?
+        .into_iter()
+        .filter(|path| !files.contains_key(path))
+    {
         // Its text only makes the report fuller, and it may be a link to a folder.
         let on_disk = read(&folder.join(&path)).ok().flatten().unwrap_or_default();
         note(path, DriftKind::Extra, on_disk, String::new());
@@ -61,12 +77,18 @@ pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
     for (path, expected) in files {
         match read(&folder.join(&path))? {
             None => note(path, DriftKind::Missing, String::new(), expected),
-            Some(on_disk) if on_disk != expected => note(path, DriftKind::Modified, on_disk, expected),
+            Some(on_disk) if on_disk != expected => {
+                note(path, DriftKind::Modified, on_disk, expected)
+            }
             Some(_) => {}
         }
     }
     drift.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Comparison { folder: folder.to_owned(), drift, owned })
+    Ok(Comparison {
+        folder: folder.to_owned(),
+        drift,
+        owned,
+    })
 }
 
 /// A file's text with LF line ends, or `None` if there is no such file.
@@ -82,14 +104,20 @@ fn present(folder: &Path) -> Result<Vec<String>, Failure> {
     if !folder.exists() {
         return Ok(Vec::new());
     }
-    let entries = WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| {
-        let name = entry.file_name().to_string_lossy();
-        !LITTER.contains(&&*name) && !name.starts_with("._")
-    });
+    let entries = WalkDir::new(folder)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|entry| {
+            let name = entry.file_name().to_string_lossy();
+            !LITTER.contains(&&*name) && !name.starts_with("._")
+        });
     let mut paths = Vec::new();
     for entry in entries {
         let entry = entry.map_err(|error| Failure::io("read", folder, &error))?;
-        if let (false, Ok(path)) = (entry.file_type().is_dir(), entry.path().strip_prefix(folder)) {
+        if let (false, Ok(path)) = (
+            entry.file_type().is_dir(),
+            entry.path().strip_prefix(folder),
+        ) {
             let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
             paths.push(parts.join("/"));
         }

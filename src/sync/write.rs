@@ -10,31 +10,46 @@ use crate::failure::Failure;
 /// Makes the output folder match, but for the user's own files in it.
 pub fn apply(comparison: &Comparison) -> Result<(), Failure> {
     let folder = &comparison.folder;
-    let (extra, changed): (Vec<&Drift>, Vec<&Drift>) =
-        comparison.drift.iter().partition(|drift| drift.kind == DriftKind::Extra);
+    let (extra, changed): (Vec<&Drift>, Vec<&Drift>) = comparison
+        .drift
+        .iter()
+        .partition(|drift| drift.kind == DriftKind::Extra);
     for drift in &changed {
         refuse_foreign(folder, drift)?;
     }
-    let (list, changed): (Vec<&Drift>, Vec<&Drift>) =
-        changed.into_iter().partition(|drift| drift.path == OWNED_LIST);
+    let (list, changed): (Vec<&Drift>, Vec<&Drift>) = changed
+        .into_iter()
+        .partition(|drift| drift.path == OWNED_LIST);
 
     // New files are claimed before they are written, and old ones disowned after they are gone.
     if let Some(list) = list.first() {
         let earlier = comparison.owned.iter().map(|path| format!("{path}\n"));
-        replace(&folder.join(OWNED_LIST), &(earlier.collect::<String>() + &list.expected))?;
+        replace(
+            &folder.join(OWNED_LIST),
+            &(earlier.collect::<String>() + &list.expected),
+        )?;
     }
     for drift in extra.iter().filter(|drift| drift.owned) {
         let path = folder.join(&drift.path);
         fs::remove_file(&path).map_err(|error| Failure::io("delete", &path, &error))?;
-        let mut emptied = path.ancestors().skip(1).take_while(|parent| parent != folder);
+        let mut emptied = path
+            .ancestors()
+            .skip(1)
+            .take_while(|parent| parent != folder);
         emptied.all(|parent| fs::remove_dir(parent).is_ok());
     }
-    changed.iter().chain(&list).try_for_each(|drift| replace(&folder.join(&drift.path), &drift.expected))
+    changed
+        .iter()
+        .chain(&list)
+        .try_for_each(|drift| replace(&folder.join(&drift.path), &drift.expected))
 }
 
 fn refuse_foreign(folder: &Path, drift: &Drift) -> Result<(), Failure> {
     let path = folder.join(&drift.path);
-    let mut parents = path.ancestors().skip(1).take_while(|parent| *parent != folder);
+    let mut parents = path
+        .ancestors()
+        .skip(1)
+        .take_while(|parent| *parent != folder);
     match parents.find(|parent| parent.is_symlink()) {
         Some(link) => Err(Failure::Disk(format!(
             "{} is a link, and opgen writes only inside the output folder; remove the link",
@@ -50,7 +65,7 @@ fn refuse_foreign(folder: &Path, drift: &Drift) -> Result<(), Failure> {
 }
 
 /// Writes a file in one step.
-pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
+fn replace(path: &Path, text: &str) -> Result<(), Failure> {
     let temporary = path.with_file_name(TEMPORARY);
     let written = path.parent().map_or(Ok(()), fs::create_dir_all);
     let written = written.and_then(|()| fs::write(&temporary, text));
@@ -65,5 +80,7 @@ pub fn create(path: &Path, text: &str) -> Result<bool, Failure> {
     }
     let created = path.parent().map_or(Ok(()), fs::create_dir_all);
     let written = created.and_then(|()| fs::File::create_new(path)?.write_all(text.as_bytes()));
-    written.map(|()| true).map_err(|error| Failure::io("write", path, &error))
+    written
+        .map(|()| true)
+        .map_err(|error| Failure::io("write", path, &error))
 }

@@ -14,7 +14,11 @@ fn init_gives_a_project_that_passes_check_and_overwrites_nothing() {
     project.run(&["init", "--name", "notebook"]).exits(0);
     project.run(&["check", "--deny-warnings"]).exits(0);
     assert_eq!(project.read(".gitignore"), "mine\n");
-    assert!(project.read("server/src/main.rs").contains("notebook_api::service"));
+    assert!(
+        project
+            .read("server/src/main.rs")
+            .contains("notebook_api::service")
+    );
 
     project.write("opgen.yaml", "name: mine\n");
     let before = project.files("");
@@ -25,12 +29,25 @@ fn init_gives_a_project_that_passes_check_and_overwrites_nothing() {
 #[test]
 fn scaffold_adds_only_what_is_missing() {
     let project = Project::with(PING);
-    project.run(&["scaffold"]).exits(0).says("Wrote server/src/net.rs");
+    project
+        .run(&["scaffold"])
+        .exits(0)
+        .says("Wrote server/src/net.rs");
     project.write("server/src/net.rs", "// mine\n");
-    project.write("operations/b.yaml", PING.replace("net.", "disk.").replace("/ping", "/disk"));
-    project.run(&["scaffold"]).exits(0).says("Add `mod disk;` to server/src/lib.rs");
+    project.write(
+        "operations/b.yaml",
+        PING.replace("net.", "disk.").replace("/ping", "/disk"),
+    );
+    project
+        .run(&["scaffold"])
+        .exits(0)
+        .says("Add `mod disk;` to server/src/lib.rs");
     assert_eq!(project.read("server/src/net.rs"), "// mine\n");
-    assert!(project.read("server/src/disk.rs").contains("async fn ping("));
+    assert!(
+        project
+            .read("server/src/disk.rs")
+            .contains("async fn ping(")
+    );
 }
 
 #[test]
@@ -38,21 +55,39 @@ fn a_project_is_found_from_below_it_and_with_a_flag() {
     let project = Project::built(PING);
     opgen(&project.path("generated/src"), &["check"]).exits(0);
     let elsewhere = Project::empty();
-    elsewhere.run(&["-C", project.root().to_str().unwrap(), "check"]).exits(0);
-    elsewhere.run(&["check"]).exits(2).says("there is no opgen.yaml or operations/");
-    elsewhere.run(&["-C", "nowhere", "check"]).exits(4).says("could not read nowhere");
+    elsewhere
+        .run(&["-C", project.root().to_str().unwrap(), "check"])
+        .exits(0);
+    elsewhere
+        .run(&["check"])
+        .exits(2)
+        .says("there is no opgen.yaml or operations/");
+    elsewhere
+        .run(&["-C", "nowhere", "check"])
+        .exits(4)
+        .says("could not read nowhere");
     elsewhere.run(&["bild"]).exits(2).says("build");
 }
 
 #[test]
 fn warnings_can_be_denied_and_allowed() {
-    let project = Project::with(&PING.replace("effect", "outputSchema: {not: {type: string}}\neffect"));
-    let denied = project.run(&["build", "--deny-warnings", "--format", "json"]).exits(3).json();
+    let project =
+        Project::with(&PING.replace("effect", "outputSchema: {not: {type: string}}\neffect"));
+    let denied = project
+        .run(&["build", "--deny-warnings", "--format", "json"])
+        .exits(3)
+        .json();
     let found = &denied["diagnostics"][0];
-    assert_eq!((&found["code"], &found["line"]), (&"value-fallback".into(), &2.into()));
+    assert_eq!(
+        (&found["code"], &found["line"]),
+        (&"value-fallback".into(), &2.into())
+    );
     assert!(!project.path("generated").exists());
 
-    project.run(&["build"]).exits(0).says("warning[value-fallback]");
+    project
+        .run(&["build"])
+        .exits(0)
+        .says("warning[value-fallback]");
     project.write("opgen.yaml", "allow: [value-fallback]\n");
     project.run(&["build", "--deny-warnings"]).exits(0);
 }
@@ -63,10 +98,19 @@ fn the_printing_commands_print() {
     project.run(&["list"]).exits(0).says("GET /ping");
     let listed = project.run(&["list", "--format", "json"]).exits(0).json();
     assert_eq!(listed["operations"][0]["operation"], "net.ping");
-    project.run(&["explain", "value-fallback"]).exits(0).says("Value");
-    project.run(&["explain", "nope"]).exits(2).says("there is no code `nope`");
+    project
+        .run(&["explain", "value-fallback"])
+        .exits(0)
+        .says("Value");
+    project
+        .run(&["explain", "nope"])
+        .exits(2)
+        .says("there is no code `nope`");
     assert!(project.run(&["schema"]).exits(0).json()["$schema"].is_string());
-    project.run(&["completions", "bash"]).exits(0).says("scaffold");
+    project
+        .run(&["completions", "bash"])
+        .exits(0)
+        .says("scaffold");
 }
 
 #[test]
@@ -78,7 +122,9 @@ fn watch_builds_again_after_a_change_and_outlives_a_mistake() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut lines = BufReader::new(watch.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut lines = BufReader::new(watch.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     let mut wait_for = |text: &str| assert!(lines.any(|line| line.starts_with(text)));
     wait_for("Built 1 operation");
     project.write("operations/b.yaml", "id: [");

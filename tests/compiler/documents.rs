@@ -12,7 +12,10 @@ fn tool(types: Value, input: Value, output: Value) -> (Value, Value) {
     });
     let project = Project::with(&format!("{}\n---\n{record}", json!({"types": types})));
     let report = project.run(&["build", "--format", "json"]).exits(0).json();
-    (project.json("generated/mcp.json")["tools"][0].clone(), report["diagnostics"].clone())
+    (
+        project.json("generated/mcp.json")["tools"][0].clone(),
+        report["diagnostics"].clone(),
+    )
 }
 
 #[test]
@@ -58,7 +61,10 @@ fn tool_schemas_are_portable() {
 fn references_that_would_multiply_stay_with_a_warning() {
     let level = |n: usize| {
         let next = format!("L{}", n + 1);
-        (format!("L{n}"), json!({"type": "object", "properties": {"a": next, "b": next}}))
+        (
+            format!("L{n}"),
+            json!({"type": "object", "properties": {"a": next, "b": next}}),
+        )
     };
     let mut types: Value = (0..40).map(level).collect();
     types["L40"] = json!("string");
@@ -75,11 +81,15 @@ fn routes_that_differ_in_names_share_one_openapi_path() {
              inputSchema: {{type: object, required: [{name}], properties: {{{name}: integer}}}}\n"
         )
     };
-    let project = Project::built(&[record("a", "GET", "id"), record("b", "POST", "key")].join("---\n"));
+    let project =
+        Project::built(&[record("a", "GET", "id"), record("b", "POST", "key")].join("---\n"));
     let path = &project.json("generated/openapi.json")["paths"]["/t/{id}"];
     let limits = json!({"type": "integer", "minimum": i64::MIN, "maximum": i64::MAX});
     let parameter = json!([{"name": "id", "in": "path", "required": true, "schema": limits}]);
-    assert_eq!((&path["get"]["parameters"], &path["post"]["parameters"]), (&parameter, &parameter));
+    assert_eq!(
+        (&path["get"]["parameters"], &path["post"]["parameters"]),
+        (&parameter, &parameter)
+    );
 }
 
 #[test]
@@ -89,8 +99,14 @@ fn coverage_gives_each_gap_its_reason_as_text() {
          bindings: {rest: GET /b, mcp: b, cli: {omit: \"no | <b>pipes</b>\\nhere\"}}\n",
     );
     let page = project.read("generated/coverage.md");
-    assert!(page.contains("| `a.b` | CLI | no \\| \\<b\\>pipes\\</b\\> here |\n"), "{page}");
-    assert!(page.ends_with("## Tools with no CLI fallback\n\n- `b`\n"), "{page}");
+    assert!(
+        page.contains("| `a.b` | CLI | no \\| \\<b\\>pipes\\</b\\> here |\n"),
+        "{page}"
+    );
+    assert!(
+        page.ends_with("## Tools with no CLI fallback\n\n- `b`\n"),
+        "{page}"
+    );
 }
 
 #[test]
@@ -100,6 +116,16 @@ fn no_colliding_name_keeps_the_plain_form() {
          {max_rows: integer, maxRows: integer, MAX_ROWS: {type: integer, x-rust-name: most}}}\n",
     );
     let source = project.read("generated/src/a.rs");
-    let fields: Vec<_> = source.lines().filter_map(|line| line.strip_suffix(": Option<i64>,")).collect();
-    assert_eq!(fields, ["    pub max_rows_0000", "    pub max_rows_0000", "    pub most"]);
+    let fields: Vec<_> = source
+        .lines()
+        .filter_map(|line| line.strip_suffix(": Option<i64>,"))
+        .collect();
+    assert_eq!(
+        fields,
+        [
+            "    pub max_rows_0000",
+            "    pub max_rows_0000",
+            "    pub most"
+        ]
+    );
 }

@@ -14,7 +14,8 @@ effect: read
 inputSchema: {type: object, properties: {size: integer, colour: string}}
 bindings: {rest: GET /jars, mcp: find_jars, cli: jars find}
 ";
-const LIDS: &str = "id: lids.count\neffect: read\noutputSchema: integer\nbindings: {rest: GET /lids}\n";
+const LIDS: &str =
+    "id: lids.count\neffect: read\noutputSchema: integer\nbindings: {rest: GET /lids}\n";
 
 fn two_groups() -> Project {
     let project = Project::with(JARS);
@@ -33,7 +34,11 @@ fn a_second_build_touches_nothing() {
     let project = two_groups();
     let times = || {
         let paths = project.files("generated").into_keys();
-        let time = |path| fs::metadata(project.path("generated").join(path)).unwrap().modified();
+        let time = |path| {
+            fs::metadata(project.path("generated").join(path))
+                .unwrap()
+                .modified()
+        };
         paths.map(|path| time(path).unwrap()).collect::<Vec<_>>()
     };
     let before = times();
@@ -52,7 +57,9 @@ fn edited_missing_and_extra_files_are_drift() {
 
     let shown = project.run(&["check"]).exits(1);
     let shown = shown.says("-      \"name\": \"find_jugs\",\n+      \"name\": \"find_jars\",");
-    shown.says("+++ generated/cli.json (missing)").says("--- generated/src/notes.txt (extra)");
+    shown
+        .says("+++ generated/cli.json (missing)")
+        .says("--- generated/src/notes.txt (extra)");
     assert_eq!(
         project.run(&["check", "--format", "json"]).exits(1).json()["drift"],
         json!([
@@ -61,10 +68,16 @@ fn edited_missing_and_extra_files_are_drift() {
             {"path": "generated/src/notes.txt", "kind": "extra"},
         ])
     );
-    project.run(&["check", "--format", "github"]).exits(1).says("::error file=generated/mcp.json");
+    project
+        .run(&["check", "--format", "github"])
+        .exits(1)
+        .says("::error file=generated/mcp.json");
     assert_eq!(project.files(""), before);
 
-    project.run(&["build"]).exits(0).says("generated/src/notes.txt is not opgen's");
+    project
+        .run(&["build"])
+        .exits(0)
+        .says("generated/src/notes.txt is not opgen's");
     assert_eq!(project.read("generated/src/notes.txt"), "mine\n");
 }
 
@@ -72,11 +85,17 @@ fn edited_missing_and_extra_files_are_drift() {
 fn changed_and_removed_records_are_drift() {
     let project = two_groups();
     project.edit("operations/a.yaml", "size: integer", "size: boolean");
-    project.run(&["check"]).exits(1).says("-    pub size: Option<i64>,\n+    pub size: Option<bool>,");
+    project
+        .run(&["check"])
+        .exits(1)
+        .says("-    pub size: Option<i64>,\n+    pub size: Option<bool>,");
     project.run(&["build"]).exits(0);
 
     fs::remove_file(project.path("operations/b.yaml")).unwrap();
-    project.run(&["check"]).exits(1).says("--- generated/src/lids.rs (extra)");
+    project
+        .run(&["check"])
+        .exits(1)
+        .says("--- generated/src/lids.rs (extra)");
     project.run(&["build"]).exits(0);
     assert!(!project.path("generated/src/lids.rs").exists());
     project.run(&["check"]).exits(0);
@@ -86,9 +105,17 @@ fn changed_and_removed_records_are_drift() {
 fn litter_and_crlf_are_no_drift() {
     let project = two_groups();
     for (path, text) in project.files("generated") {
-        project.write(&format!("generated/{}", path.display()), text.replace('\n', "\r\n"));
+        project.write(
+            &format!("generated/{}", path.display()),
+            text.replace('\n', "\r\n"),
+        );
     }
-    for litter in ["target/debug/x", "Cargo.lock", "node_modules/x/y.js", "src/.DS_Store"] {
+    for litter in [
+        "target/debug/x",
+        "Cargo.lock",
+        "node_modules/x/y.js",
+        "src/.DS_Store",
+    ] {
         project.write(&format!("generated/{litter}"), "");
     }
     project.run(&["check"]).exits(0);
@@ -100,7 +127,10 @@ fn a_users_file_is_never_overwritten() {
     project.write("generated/src/lids.rs", "// mine\n");
     project.write("operations/b.yaml", LIDS);
     let before = project.files("");
-    project.run(&["build"]).exits(4).says("lids.rs is in the way");
+    project
+        .run(&["build"])
+        .exits(4)
+        .says("lids.rs is in the way");
     assert_eq!(project.files(""), before);
 }
 
@@ -110,8 +140,14 @@ fn a_build_mends_a_merge_conflict_and_deletes_only_inside_the_output() {
     let clean = project.files("");
     for path in ["generated/.opgen-files", "generated/contract.json"] {
         let ours = project.read(path);
-        let theirs = format!("../operations/b.yaml\n{}\n", project.path("operations/a.yaml").display());
-        project.write(path, format!("<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n"));
+        let theirs = format!(
+            "../operations/b.yaml\n{}\n",
+            project.path("operations/a.yaml").display()
+        );
+        project.write(
+            path,
+            format!("<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n"),
+        );
     }
     project.run(&["build"]).exits(0);
     assert_eq!(project.files(""), clean);

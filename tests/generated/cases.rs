@@ -26,7 +26,10 @@ fn read<T: DeserializeOwned>(yaml: &str) -> Vec<T> {
 }
 
 pub fn written() -> Vec<Case> {
-    let files = [include_str!("../cases/schemas.yaml"), include_str!("../cases/shapes.yaml")];
+    let files = [
+        include_str!("../cases/schemas.yaml"),
+        include_str!("../cases/shapes.yaml"),
+    ];
     files.into_iter().flat_map(read).collect()
 }
 

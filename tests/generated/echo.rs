@@ -53,7 +53,9 @@ fn succeed(command: &mut Command) {
 
 pub fn cargo(arguments: &[&str]) {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.env("CARGO_TARGET_DIR", target()).env("RUSTDOCFLAGS", "-D warnings");
+    cargo
+        .env("CARGO_TARGET_DIR", target())
+        .env("RUSTDOCFLAGS", "-D warnings");
     succeed(cargo.arg("--quiet").args(arguments));
 }
 
@@ -86,19 +88,33 @@ pub fn build(cases: &[Case]) {
     for (index, case) in cases.iter().enumerate() {
         let members = json!({"value": case.schema, "debug": "boolean"});
         let schema = json!({"type": "object", "required": ["value"], "properties": members});
-        let show = r#"if input.debug.is_some() { return Err(Problem::conflict(format!("{input:?}"))); }"#;
-        add(format!("s{index}"), schema.clone(), schema, json!(format!("POST /echo/{index}")), show);
+        let show =
+            r#"if input.debug.is_some() { return Err(Problem::conflict(format!("{input:?}"))); }"#;
+        add(
+            format!("s{index}"),
+            schema.clone(),
+            schema,
+            json!(format!("POST /echo/{index}")),
+            show,
+        );
     }
     for (index, case) in cases::wire().into_iter().enumerate() {
         let path = case.rest["path"].as_str().unwrap();
         let names = case.input.as_object().unwrap().keys();
-        let required: Vec<_> = names.filter(|name| path.contains(&format!("{{{name}}}"))).collect();
+        let required: Vec<_> = names
+            .filter(|name| path.contains(&format!("{{{name}}}")))
+            .collect();
         let schema = json!({"type": "object", "required": required, "properties": case.input});
         add(format!("w{index}"), schema.clone(), schema, case.rest, "");
     }
-    records.push(json!({"types": cases.iter().flat_map(|case| case.types.clone()).collect::<Value>()}));
+    records.push(
+        json!({"types": cases.iter().flat_map(|case| case.types.clone()).collect::<Value>()}),
+    );
 
-    let documents: Vec<String> = records.iter().map(|record| format!("--- {record}\n")).collect();
+    let documents: Vec<String> = records
+        .iter()
+        .map(|record| format!("--- {record}\n"))
+        .collect();
     write("operations/echo.yaml", &documents.concat());
     write("operations/names.yaml", include_str!("../cases/names.yaml"));
     write("opgen.yaml", SETTINGS);
@@ -109,9 +125,16 @@ pub fn build(cases: &[Case]) {
         succeed(Command::new(env!("CARGO_BIN_EXE_opgen")).arg(command));
     }
     let manifest = fs::read_to_string(root().join("server/Cargo.toml")).unwrap();
-    write("server/Cargo.toml", &manifest.replace("[dependencies]", "[dependencies]\nserde = '1'"));
-    let imports = "use probe_api::echo::*;\nuse probe_api::runtime::{Context, Problem, serde_json};";
-    write("server/src/echo.rs", &format!("{imports}\nimpl Handlers for crate::App {{\n{handlers}}}{CONVERT}"));
+    write(
+        "server/Cargo.toml",
+        &manifest.replace("[dependencies]", "[dependencies]\nserde = '1'"),
+    );
+    let imports =
+        "use probe_api::echo::*;\nuse probe_api::runtime::{Context, Problem, serde_json};";
+    write(
+        "server/src/echo.rs",
+        &format!("{imports}\nimpl Handlers for crate::App {{\n{handlers}}}{CONVERT}"),
+    );
     cargo(&["build", "--workspace", "--all-features"]);
 }
 
@@ -127,16 +150,25 @@ impl Service {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let mut log = BufReader::new(process.stderr.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
         let url = log.find_map(|line| Some(line.split_once("listening on ")?.1.trim().to_owned()));
         std::thread::spawn(move || log.for_each(drop));
-        Self { process, url: url.unwrap() }
+        Self {
+            process,
+            url: url.unwrap(),
+        }
     }
 
     pub fn send(&self, method: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None);
         let agent = config.build().new_agent();
-        let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url));
         let response = match body {
             Some(body) => {
                 let request = request.header("Content-Type", "application/json");
@@ -146,7 +178,10 @@ impl Service {
         };
         let mut response = response.unwrap();
         let text = response.body_mut().read_to_string().unwrap();
-        (response.status().as_u16(), serde_json::from_str(&text).unwrap())
+        (
+            response.status().as_u16(),
+            serde_json::from_str(&text).unwrap(),
+        )
     }
 }
 

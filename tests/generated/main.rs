@@ -12,7 +12,10 @@ use echo::{Case, Service};
 
 /// Every case is in one crate, since compiling is the cost. The tests take turns at serving it.
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let cases: Vec<Case> = cases::written().into_iter().chain(random::cases()).collect();
+    let cases: Vec<Case> = cases::written()
+        .into_iter()
+        .chain(random::cases())
+        .collect();
     echo::build(&cases);
     cases
 });
@@ -23,11 +26,20 @@ fn each_valid_value_comes_back_unchanged_and_each_invalid_one_is_refused() {
     let service = Service::start();
     let mut faults = Vec::new();
     for (index, case) in cases.iter().enumerate() {
-        let send = |value| service.send("POST", &format!("/echo/{index}"), Some(&json!({"value": value})));
+        let send = |value| {
+            service.send(
+                "POST",
+                &format!("/echo/{index}"),
+                Some(&json!({"value": value})),
+            )
+        };
         for value in &case.accept {
             let (status, answer) = send(value);
             if status != 200 || answer["value"] != cases::whole(value) {
-                faults.push(format!("{}: {value} gave {answer}\n  {}", case.name, case.schema));
+                faults.push(format!(
+                    "{}: {value} gave {answer}\n  {}",
+                    case.name, case.schema
+                ));
             }
         }
         for value in &case.reject {
@@ -38,7 +50,12 @@ fn each_valid_value_comes_back_unchanged_and_each_invalid_one_is_refused() {
             }
         }
     }
-    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} faults:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 #[test]
@@ -49,7 +66,13 @@ fn each_rest_form_decodes_to_its_input() {
         for call in &case.calls {
             let method = case.rest["method"].as_str().unwrap();
             let answer = service.send(method, &call.url, call.json.as_ref());
-            assert_eq!(answer, (200, call.means.clone()), "{}: {}", case.name, call.url);
+            assert_eq!(
+                answer,
+                (200, call.means.clone()),
+                "{}: {}",
+                case.name,
+                call.url
+            );
         }
     }
 }
@@ -64,7 +87,11 @@ fn a_union_is_read_as_the_variant_that_its_value_is() {
             let input = json!({"value": value, "debug": true});
             let (_, answer) = service.send("POST", &format!("/echo/{index}"), Some(&input));
             let shown = answer["detail"].as_str().unwrap();
-            assert!(shown.contains(&format!("value: {variant}(")), "{}: {shown}", case.name);
+            assert!(
+                shown.contains(&format!("value: {variant}(")),
+                "{}: {shown}",
+                case.name
+            );
             checked += 1;
         }
     }
@@ -74,7 +101,21 @@ fn a_union_is_read_as_the_variant_that_its_value_is() {
 #[test]
 fn the_crate_and_its_scaffold_pass_every_linter() {
     LazyLock::force(&CASES);
-    echo::cargo(&["fmt", "--check", "--package", "probe-api", "--package", "probe-runtime"]);
-    echo::cargo(&["clippy", "--workspace", "--all-features", "--", "-D", "warnings"]);
+    echo::cargo(&[
+        "fmt",
+        "--check",
+        "--package",
+        "probe-api",
+        "--package",
+        "probe-runtime",
+    ]);
+    echo::cargo(&[
+        "clippy",
+        "--workspace",
+        "--all-features",
+        "--",
+        "-D",
+        "warnings",
+    ]);
     echo::cargo(&["doc", "--workspace", "--all-features", "--no-deps", "--lib"]);
 }

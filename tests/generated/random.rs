@@ -21,10 +21,16 @@ pub fn cases() -> Vec<Case> {
 }
 
 fn case(rng: &mut Rng, number: usize) -> Option<Case> {
-    let mut maker = Maker { rng, prefix: format!("R{number}d"), types: Map::new() };
+    let mut maker = Maker {
+        rng,
+        prefix: format!("R{number}d"),
+        types: Map::new(),
+    };
     for index in 0..DEFINITIONS {
         let definition = maker.container(1);
-        maker.types.insert(format!("{}{index}", maker.prefix), definition);
+        maker
+            .types
+            .insert(format!("{}{index}", maker.prefix), definition);
     }
     let schema = maker.schema(3);
     let validator = jsonschema::options()
@@ -35,7 +41,13 @@ fn case(rng: &mut Rng, number: usize) -> Option<Case> {
     let accept: Vec<Value> = values.filter(|value| validator.is_valid(value)).collect();
     let name = format!("random {number} with {}", json!(maker.types));
     let types = maker.types;
-    (!accept.is_empty()).then_some(Case { name, types, schema, accept, ..Case::default() })
+    (!accept.is_empty()).then_some(Case {
+        name,
+        types,
+        schema,
+        accept,
+        ..Case::default()
+    })
 }
 
 struct Maker<'a> {
@@ -52,7 +64,11 @@ impl Maker<'_> {
     fn names(&mut self) -> Vec<&'static str> {
         let count = self.rng.usize(1..5);
         // Mostly from the first few, so that the branches of a union share members.
-        let pool = if self.rng.bool() { &NAMES[..4] } else { &NAMES[..] };
+        let pool = if self.rng.bool() {
+            &NAMES[..4]
+        } else {
+            &NAMES[..]
+        };
         self.rng.choose_multiple(pool.iter().copied(), count)
     }
 
@@ -61,7 +77,9 @@ impl Maker<'_> {
     }
 
     fn schema(&mut self, depth: usize) -> Value {
-        let Some(below) = depth.checked_sub(1) else { return self.leaf() };
+        let Some(below) = depth.checked_sub(1) else {
+            return self.leaf();
+        };
         let keyword = self.pick(&["oneOf", "anyOf"]);
         match self.rng.usize(..10) {
             0 => self.leaf(),
@@ -77,9 +95,17 @@ impl Maker<'_> {
             }
             5 => {
                 let more = json!({"type": "object", "properties": {"added": self.schema(below)}});
-                let base = if self.rng.bool() { self.reference() } else { self.object(below) };
+                let base = if self.rng.bool() {
+                    self.reference()
+                } else {
+                    self.object(below)
+                };
                 let fits = base.get("additionalProperties").is_none() && base["type"] == "object";
-                if fits { json!({"allOf": [base, more]}) } else { base }
+                if fits {
+                    json!({"allOf": [base, more]})
+                } else {
+                    base
+                }
             }
             6 => {
                 let parts = [self.schema(below), self.leaf()];
@@ -98,10 +124,19 @@ impl Maker<'_> {
     }
 
     fn object(&mut self, depth: usize) -> Value {
-        let members: Map<_, _> = self.names().into_iter().map(|name| (name.to_owned(), self.schema(depth))).collect();
+        let members: Map<_, _> = self
+            .names()
+            .into_iter()
+            .map(|name| (name.to_owned(), self.schema(depth)))
+            .collect();
         // A required reference could leave a definition with no finite value.
-        let plain = members.iter().filter(|(_, member)| !member.to_string().contains("#/$defs"));
-        let required: Vec<&String> = plain.map(|(name, _)| name).filter(|_| self.rng.bool()).collect();
+        let plain = members
+            .iter()
+            .filter(|(_, member)| !member.to_string().contains("#/$defs"));
+        let required: Vec<&String> = plain
+            .map(|(name, _)| name)
+            .filter(|_| self.rng.bool())
+            .collect();
         let mut object = json!({"type": "object", "required": required, "properties": members});
         match self.rng.usize(..10) {
             0 => object["additionalProperties"] = json!(false),
@@ -141,7 +176,10 @@ impl Maker<'_> {
         let depth = depth.checked_sub(1)?;
         let list = |keyword: &str| schema[keyword].as_array();
         if let Some(name) = schema["$ref"].as_str() {
-            return self.value(&self.types[name.trim_start_matches("#/$defs/")].clone(), depth);
+            return self.value(
+                &self.types[name.trim_start_matches("#/$defs/")].clone(),
+                depth,
+            );
         } else if let Some(value) = schema.get("const") {
             return Some(value.clone());
         } else if let Some(values) = list("enum") {
@@ -150,8 +188,14 @@ impl Maker<'_> {
             let branch = self.pick(branches);
             return self.value(&branch, depth);
         } else if let Some(parts) = list("allOf") {
-            let parts: Option<Vec<Value>> = parts.iter().map(|part| self.value(part, depth)).collect();
-            return Some(parts?.iter().flat_map(|part| part.as_object().unwrap().clone()).collect());
+            let parts: Option<Vec<Value>> =
+                parts.iter().map(|part| self.value(part, depth)).collect();
+            return Some(
+                parts?
+                    .iter()
+                    .flat_map(|part| part.as_object().unwrap().clone())
+                    .collect(),
+            );
         }
         let any = ["object", "object", "array", "string", "number", "null"].map(Value::from);
         let kind = schema["type"].as_str().map(Value::from);
@@ -159,26 +203,44 @@ impl Maker<'_> {
         Some(match (kind.as_str()?, schema["format"].as_str()) {
             ("null", _) => Value::Null,
             ("boolean", _) => self.rng.bool().into(),
-            ("integer", _) => self.pick(&[0, -1, 7, i64::MIN, i64::MAX, (1 << 53) + 1]).into(),
+            ("integer", _) => self
+                .pick(&[0, -1, 7, i64::MIN, i64::MAX, (1 << 53) + 1])
+                .into(),
             ("number", _) => self.pick(&[json!(0.1), json!(-2.5e-7), json!(3), json!(i64::MAX)]),
             (_, Some("uuid")) => "123e4567-e89b-12d3-a456-426614174000".into(),
-            (_, Some(_)) => self.pick(&["2026-03-01T10:00:00-09:30", "2026-03-01T10:00:00.250Z"]).into(),
+            (_, Some(_)) => self
+                .pick(&["2026-03-01T10:00:00-09:30", "2026-03-01T10:00:00.250Z"])
+                .into(),
             ("string", _) => self.pick(&NAMES).into(),
             ("array", _) => {
-                let same = vec![schema.get("items").cloned().unwrap_or(json!({})); self.rng.usize(..3)];
-                list("prefixItems").unwrap_or(&same).iter().filter_map(|item| self.value(item, depth)).collect()
+                let same =
+                    vec![schema.get("items").cloned().unwrap_or(json!({})); self.rng.usize(..3)];
+                list("prefixItems")
+                    .unwrap_or(&same)
+                    .iter()
+                    .filter_map(|item| self.value(item, depth))
+                    .collect()
             }
             _ => self.members(schema, depth),
         })
     }
 
     fn members(&mut self, schema: &Value, depth: usize) -> Value {
-        let mut members = schema["properties"].as_object().cloned().unwrap_or_default();
-        if let Some(others) = schema.get("additionalProperties").filter(|others| **others != false) {
+        let mut members = schema["properties"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
+        if let Some(others) = schema
+            .get("additionalProperties")
+            .filter(|others| **others != false)
+        {
             members.insert("other".to_owned(), others.clone());
         }
         let required = schema["required"].as_array().cloned().unwrap_or_default();
         members.retain(|name, _| required.contains(&json!(name)) || self.rng.usize(..3) > 0);
-        members.iter().filter_map(|(name, member)| Some((name.clone(), self.value(member, depth)?))).collect()
+        members
+            .iter()
+            .filter_map(|(name, member)| Some((name.clone(), self.value(member, depth)?)))
+            .collect()
     }
 }

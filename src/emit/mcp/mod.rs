@@ -15,7 +15,8 @@ const POLICY_KEY: &str = "dev.opgen/policy";
 pub fn manifest(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> Value {
     let domains = Domains::new(&model.contract.definitions);
     let operations = model.contract.operations.iter();
-    let tools = operations.filter_map(|op| Some(tool(model, &domains, op, op.mcp_tool()?, diagnostics)));
+    let tools =
+        operations.filter_map(|op| Some(tool(model, &domains, op, op.mcp_tool()?, diagnostics)));
     json!({"tools": tools.collect::<Vec<_>>()})
 }
 
@@ -27,9 +28,16 @@ fn tool<'a>(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
     let mut warn = |pointer: String, fault: String, help: &str| {
-        let location = model.origins.locate(&Subject::Operation(op.id.clone()), &pointer);
+        let location = model
+            .origins
+            .locate(&Subject::Operation(op.id.clone()), &pointer);
         let message = format!("some MCP hosts will reject the tool `{name}`: {fault}");
-        diagnostics.push(Diagnostic::new(Code::ToolSchemaUnportable, location, message, help));
+        diagnostics.push(Diagnostic::new(
+            Code::ToolSchemaUnportable,
+            location,
+            message,
+            help,
+        ));
     };
     for (field, _) in op.fields().filter(|(field, _)| !is_portable_name(field)) {
         warn(
@@ -78,7 +86,9 @@ fn is_portable_name(name: &str) -> bool {
 fn keyed_input(op: &Operation) -> Schema {
     let mut input = op.input_schema.clone();
     if op.policy.idempotency == Idempotency::Required {
-        let required: Vec<&str> = schema::required(&op.input_schema).chain(["idempotencyKey"]).collect();
+        let required: Vec<&str> = schema::required(&op.input_schema)
+            .chain(["idempotencyKey"])
+            .collect();
         input["required"] = json!(required);
         input["properties"]["idempotencyKey"] = json!({
             "type": "string",
@@ -95,7 +105,10 @@ fn wrapper(schema: &Schema) -> Schema {
 /// A tool has no member that marks it as deprecated.
 fn description(op: &Operation) -> Option<String> {
     let notice = op.deprecated.then_some("Deprecated.");
-    let parts: Vec<&str> = notice.into_iter().chain(op.description.as_deref()).collect();
+    let parts: Vec<&str> = notice
+        .into_iter()
+        .chain(op.description.as_deref())
+        .collect();
     (!parts.is_empty()).then(|| parts.join(" "))
 }
 

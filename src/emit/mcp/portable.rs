@@ -56,7 +56,8 @@ fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
         members.insert(name.clone(), merged);
     }
     let mut root = json!({"type": "object", "properties": members});
-    let required: indexmap::IndexSet<&str> = parts.iter().copied().flat_map(schema::required).collect();
+    let required: indexmap::IndexSet<&str> =
+        parts.iter().copied().flat_map(schema::required).collect();
     if !required.is_empty() {
         root["required"] = json!(required);
     }
@@ -68,7 +69,10 @@ fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
             for keyword in others {
                 match part.get(keyword) {
                     Some(value) => root[keyword] = value.clone(),
-                    None => drop(root.as_object_mut().and_then(|root| root.shift_remove(keyword))),
+                    None => drop(
+                        root.as_object_mut()
+                            .and_then(|root| root.shift_remove(keyword)),
+                    ),
                 }
             }
         }
@@ -81,7 +85,9 @@ fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
 
 fn with_references(mut root: Schema, definitions: &Definitions) -> Schema {
     let keys = schema::reachable([&root], definitions).into_iter();
-    let own: Map<_, _> = keys.map(|key| (key.to_owned(), definitions[key].clone())).collect();
+    let own: Map<_, _> = keys
+        .map(|key| (key.to_owned(), definitions[key].clone()))
+        .collect();
     root["$defs"] = own.into();
     root
 }
@@ -96,7 +102,12 @@ struct Inliner<'a> {
 
 impl<'a> Inliner<'a> {
     fn new(definitions: &'a Definitions, budget: usize) -> Self {
-        Self { definitions, budget, open: Vec::new(), recursive: BTreeSet::new() }
+        Self {
+            definitions,
+            budget,
+            open: Vec::new(),
+            recursive: BTreeSet::new(),
+        }
     }
 
     fn document(mut self, root: &Schema) -> Option<Schema> {
@@ -128,7 +139,9 @@ impl<'a> Inliner<'a> {
         for child in schema::children_mut(schema) {
             self.inline(child)?;
         }
-        let Some(key) = schema::target(schema) else { return Some(()) };
+        let Some(key) = schema::target(schema) else {
+            return Some(());
+        };
         let key = self.definitions.get_key_value(key)?.0.as_str();
         if self.open.contains(&key) || self.recursive.contains(key) || self.open.len() > DEEPEST {
             self.recursive.insert(key);
@@ -145,20 +158,30 @@ impl<'a> Inliner<'a> {
 /// A definition together with the keywords that stood beside the reference to it.
 fn merged(definition: Schema, mut beside: Map<String, Value>) -> Schema {
     let is_note = |keyword: &String| NOTES.contains(&keyword.as_str()) || keyword.starts_with("x-");
-    let has_neighbours = |keywords: &Map<_, _>| NEIGHBOURLY.iter().any(|k| keywords.contains_key(*k));
+    let has_neighbours =
+        |keywords: &Map<_, _>| NEIGHBOURLY.iter().any(|k| keywords.contains_key(*k));
     match definition {
         Value::Object(mut own)
             if beside.keys().all(is_note)
                 || !(has_neighbours(&own)
                     || has_neighbours(&beside)
-                    || beside.keys().any(|keyword| !is_note(keyword) && own.contains_key(keyword))) =>
+                    || beside
+                        .keys()
+                        .any(|keyword| !is_note(keyword) && own.contains_key(keyword))) =>
         {
             own.extend(beside);
             own.into()
         }
         _ => {
             let mut all = vec![definition];
-            all.extend(beside.get("allOf").and_then(Value::as_array).into_iter().flatten().cloned());
+            all.extend(
+                beside
+                    .get("allOf")
+                    .and_then(Value::as_array)
+                    .into_iter()
+                    .flatten()
+                    .cloned(),
+            );
             beside.insert("allOf".to_owned(), all.into());
             beside.into()
         }
@@ -169,10 +192,14 @@ fn merged(definition: Schema, mut beside: Map<String, Value>) -> Schema {
 fn adapt(schema: &mut Schema) {
     let is_array = schema::type_names(schema).any(|name| name == "array");
     let prefix = schema::list(schema, "prefixItems").to_vec();
-    let Some(keywords) = schema.as_object_mut() else { return };
+    let Some(keywords) = schema.as_object_mut() else {
+        return;
+    };
     keywords.retain(|keyword, _| !keyword.starts_with("x-"));
 
-    let members = keywords.get_mut("properties").and_then(Value::as_object_mut);
+    let members = keywords
+        .get_mut("properties")
+        .and_then(Value::as_object_mut);
     for member in members.into_iter().flat_map(Map::values_mut) {
         match member.as_bool() {
             Some(true) => *member = json!({}),

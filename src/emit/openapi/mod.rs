@@ -16,11 +16,22 @@ const COMPONENTS: &str = "#/components/schemas/";
 
 pub fn document(contract: &Contract) -> Value {
     let service = &contract.service;
-    let mut schemas: BTreeMap<&str, Value> =
-        contract.definitions.iter().map(|(key, s)| (key.as_str(), exported(s))).collect();
+    let mut schemas: BTreeMap<&str, Value> = contract
+        .definitions
+        .iter()
+        .map(|(key, s)| (key.as_str(), exported(s)))
+        .collect();
     schemas.insert(response::PROBLEM, response::problem_schema());
-    let groups: BTreeSet<&str> = contract.operations.iter().filter_map(Operation::group).collect();
-    let servers: Vec<Value> = service.servers.iter().map(|url| json!({"url": url})).collect();
+    let groups: BTreeSet<&str> = contract
+        .operations
+        .iter()
+        .filter_map(Operation::group)
+        .collect();
+    let servers: Vec<Value> = service
+        .servers
+        .iter()
+        .map(|url| json!({"url": url}))
+        .collect();
     let scheme = security_scheme(&service.auth);
 
     let mut errors = json!(contract.errors);
@@ -72,9 +83,15 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
         let method = rest.method.word().to_lowercase();
         let (literals, own): (Vec<&str>, Vec<&str>) = split(&rest.path);
         let plain: Vec<&str> = own.iter().map(|name| name.trim_end_matches('+')).collect();
-        let mut names = by_literals.entry(literals.clone()).or_insert(plain.clone()).clone();
+        let mut names = by_literals
+            .entry(literals.clone())
+            .or_insert(plain.clone())
+            .clone();
         // `{name}` and `{name+}` are two routes. Only the `+` can tell them apart here.
-        if paths.get(&join(&literals, &names)).is_some_and(|item| item.contains_key(&method)) {
+        if paths
+            .get(&join(&literals, &names))
+            .is_some_and(|item| item.contains_key(&method))
+        {
             names = own;
         }
         let renamed = plain.iter().copied().zip(names.iter().copied()).collect();
@@ -87,12 +104,22 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
 /// A path template's literals, and the parameters between them.
 fn split(template: &str) -> (Vec<&str>, Vec<&str>) {
     let pieces = || template.split(['{', '}']);
-    (pieces().step_by(2).collect(), pieces().skip(1).step_by(2).collect())
+    (
+        pieces().step_by(2).collect(),
+        pieces().skip(1).step_by(2).collect(),
+    )
 }
 
 fn join(literals: &[&str], names: &[&str]) -> String {
-    let parameters = names.iter().map(|name| format!("{{{name}}}")).chain([String::new()]);
-    literals.iter().zip(parameters).map(|(literal, after)| format!("{literal}{after}")).collect()
+    let parameters = names
+        .iter()
+        .map(|name| format!("{{{name}}}"))
+        .chain([String::new()]);
+    literals
+        .iter()
+        .zip(parameters)
+        .map(|(literal, after)| format!("{literal}{after}"))
+        .collect()
 }
 
 fn operation(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &str>) -> Value {
@@ -158,5 +185,7 @@ fn state_integer_limits(schema: &mut Schema) {
             schema[keyword] = limit;
         }
     }
-    schema::children_mut(schema).into_iter().for_each(state_integer_limits);
+    schema::children_mut(schema)
+        .into_iter()
+        .for_each(state_integer_limits);
 }

@@ -9,11 +9,17 @@ use crate::emit::json::{members, stated};
 use crate::model::schema::{self, Schema};
 use crate::model::{Contract, Domains, Encoding, Idempotency, Kinds, Operation, Place, WireField};
 
-pub fn parameters(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &str>) -> Vec<Value> {
+pub fn parameters(
+    contract: &Contract,
+    op: &Operation,
+    path_names: &HashMap<&str, &str>,
+) -> Vec<Value> {
     let fields = placed(op).filter(|(_, wire, _)| wire.place != Place::Body);
     let mut parameters: Vec<Value> = fields
         .map(|(field, wire, schema)| {
-            let renamed = path_names.get(wire.name.as_str()).filter(|_| wire.place == Place::Path);
+            let renamed = path_names
+                .get(wire.name.as_str())
+                .filter(|_| wire.place == Place::Path);
             let mut parameter = members(&stated(json!({
                 "name": renamed.copied().unwrap_or(&wire.name),
                 "in": wire.place,
@@ -22,7 +28,10 @@ pub fn parameters(contract: &Contract, op: &Operation, path_names: &HashMap<&str
             })));
             match text_form(contract, schema) {
                 TextForm::Json => {
-                    parameter.insert("content".into(), json!({"application/json": {"schema": exported(schema)}}));
+                    parameter.insert(
+                        "content".into(),
+                        json!({"application/json": {"schema": exported(schema)}}),
+                    );
                 }
                 form => {
                     parameter.extend(style(form, wire));
@@ -46,7 +55,9 @@ pub fn parameters(contract: &Contract, op: &Operation, path_names: &HashMap<&str
 
 pub fn body(op: &Operation) -> Option<Value> {
     let rest = &op.bindings.rest;
-    let fields: Vec<_> = placed(op).filter(|(_, wire, _)| wire.place == Place::Body).collect();
+    let fields: Vec<_> = placed(op)
+        .filter(|(_, wire, _)| wire.place == Place::Body)
+        .collect();
     let open = op.input_schema["additionalProperties"] != false;
     if fields.is_empty() && !(open && rest.method.default_place() == Place::Body) {
         return None;
@@ -58,8 +69,9 @@ pub fn body(op: &Operation) -> Option<Value> {
     let mut media = json!({"schema": exported(&schema)});
     if rest.encoding == Encoding::Form {
         let joined = fields.iter().filter(|(_, wire, _)| !wire.explode);
-        let encoding: Map<_, _> =
-            joined.map(|(_, wire, _)| (wire.name.clone(), json!({"explode": false}))).collect();
+        let encoding: Map<_, _> = joined
+            .map(|(_, wire, _)| (wire.name.clone(), json!({"explode": false})))
+            .collect();
         if !encoding.is_empty() {
             media["encoding"] = encoding.into();
         }
@@ -74,7 +86,8 @@ type Placed<'a> = (&'a String, &'a WireField, &'a Schema);
 
 fn placed(op: &Operation) -> impl Iterator<Item = Placed<'_>> {
     let wires = &op.bindings.rest.fields;
-    op.fields().filter_map(|(field, schema)| Some((field, wires.get(field)?, schema)))
+    op.fields()
+        .filter_map(|(field, schema)| Some((field, wires.get(field)?, schema)))
 }
 
 fn body_object(op: &Operation, fields: &[Placed]) -> Schema {
@@ -84,7 +97,10 @@ fn body_object(op: &Operation, fields: &[Placed]) -> Schema {
     }
     let required = fields.iter().filter(|(field, ..)| op.requires(field));
     let required: Vec<&str> = required.map(|(_, wire, _)| wire.name.as_str()).collect();
-    let members: Map<_, _> = fields.iter().map(|(_, wire, s)| (wire.name.clone(), (*s).clone())).collect();
+    let members: Map<_, _> = fields
+        .iter()
+        .map(|(_, wire, s)| (wire.name.clone(), (*s).clone()))
+        .collect();
     stated(json!({
         "type": "object",
         "required": (!required.is_empty()).then_some(required),
@@ -111,7 +127,14 @@ fn text_form(contract: &Contract, schema: &Schema) -> TextForm {
     };
     let parts = schema::conjuncts(schema, &contract.definitions);
     match domains.of(schema).kinds().without_null() {
-        Kinds::ARRAY if parts.iter().filter_map(|part| part.get("items")).any(nested) => TextForm::Json,
+        Kinds::ARRAY
+            if parts
+                .iter()
+                .filter_map(|part| part.get("items"))
+                .any(nested) =>
+        {
+            TextForm::Json
+        }
         Kinds::ARRAY => TextForm::List,
         Kinds::OBJECT => TextForm::Members,
         _ => TextForm::Plain,

@@ -16,14 +16,22 @@ pub fn all(contract: &Contract, op: &Operation) -> Map<String, Value> {
     for name in &op.errors {
         let declared = contract.errors.get(name);
         let built_in = HANDLER_ERRORS.iter().find(|(code, ..)| code == name);
-        let known = declared.map(|e| (e.status, e.title.as_str())).or(built_in.map(|e| (e.1, e.2)));
-        let Some((status, title)) = known else { continue };
+        let known = declared
+            .map(|e| (e.status, e.title.as_str()))
+            .or(built_in.map(|e| (e.1, e.2)));
+        let Some((status, title)) = known else {
+            continue;
+        };
         let (lines, shapes) = by_status.entry(status).or_default();
         lines.push(format!("`{name}`: {title}"));
-        shapes.extend(declared.and_then(|error| error.data_schema.as_ref()).map(|data| {
-            let members = json!({"code": {"const": name}, "data": exported(data)});
-            json!({"allOf": [problem(), {"required": ["data"], "properties": members}]})
-        }));
+        shapes.extend(
+            declared
+                .and_then(|error| error.data_schema.as_ref())
+                .map(|data| {
+                    let members = json!({"code": {"const": name}, "data": exported(data)});
+                    json!({"allOf": [problem(), {"required": ["data"], "properties": members}]})
+                }),
+        );
     }
 
     let mut responses = Map::new();
@@ -31,29 +39,57 @@ pub fn all(contract: &Contract, op: &Operation) -> Map<String, Value> {
     for (status, (lines, mut shapes)) in by_status {
         // A built-in problem may share the status.
         shapes.push(problem());
-        let schema = if shapes.len() == 1 { problem() } else { json!({"anyOf": shapes}) };
+        let schema = if shapes.len() == 1 {
+            problem()
+        } else {
+            json!({"anyOf": shapes})
+        };
         responses.insert(status.to_string(), failure(&lines.join("\n\n"), schema));
     }
-    responses.insert("default".to_owned(), failure("Any other problem.", problem()));
+    responses.insert(
+        "default".to_owned(),
+        failure("Any other problem.", problem()),
+    );
     responses
 }
 
 fn success(contract: &Contract, op: &Operation) -> Value {
     let rest = &op.bindings.rest;
     let durable = op.policy.task == Task::Durable;
-    let text = |description: &str| json!({"description": description, "schema": {"type": "string"}});
+    let text =
+        |description: &str| json!({"description": description, "schema": {"type": "string"}});
     let mut headers = Map::new();
     for (field, header) in &rest.response_headers {
-        let parts = op.output_schema.iter().flat_map(|s| schema::conjuncts(s, &contract.definitions));
-        let schema = parts.filter_map(|part| part["properties"].get(field)).next_back();
-        headers.insert(header.clone(), json!({"schema": schema.map_or(json!({}), exported)}));
+        let parts = op
+            .output_schema
+            .iter()
+            .flat_map(|s| schema::conjuncts(s, &contract.definitions));
+        let schema = parts
+            .filter_map(|part| part["properties"].get(field))
+            .next_back();
+        headers.insert(
+            header.clone(),
+            json!({"schema": schema.map_or(json!({}), exported)}),
+        );
     }
     let own = [
         (durable, "Location", "Where to read the task."),
-        (op.policy.leaves_receipt() && !durable, "Receipt-Id", "The id of the call's receipt."),
-        (op.policy.idempotency == Idempotency::Required, "Idempotent-Replayed", "`true` on a replay."),
+        (
+            op.policy.leaves_receipt() && !durable,
+            "Receipt-Id",
+            "The id of the call's receipt.",
+        ),
+        (
+            op.policy.idempotency == Idempotency::Required,
+            "Idempotent-Replayed",
+            "`true` on a replay.",
+        ),
     ];
-    headers.extend(own.iter().filter(|h| h.0).map(|(_, name, about)| ((*name).to_owned(), text(about))));
+    headers.extend(
+        own.iter()
+            .filter(|h| h.0)
+            .map(|(_, name, about)| ((*name).to_owned(), text(about))),
+    );
 
     let description = match durable {
         true => "The task that will run the call.",

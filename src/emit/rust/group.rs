@@ -62,11 +62,24 @@ struct DraftMethod<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(contract: &Contract, index: usize, operations: &[&'a Operation], lowering: &mut Lowering<'a>) -> Self {
+    pub fn new(
+        contract: &Contract,
+        index: usize,
+        operations: &[&'a Operation],
+        lowering: &mut Lowering<'a>,
+    ) -> Self {
         let module = Module::Group(index);
         let wishes = operations.iter().map(|op| {
-            let verb = op.id.split_once('.').map_or(op.id.as_str(), |(_, verb)| verb);
-            Wish::new(verb, op.extensions.get("x-rust-name").and_then(|name| name.as_str()))
+            let verb = op
+                .id
+                .split_once('.')
+                .map_or(op.id.as_str(), |(_, verb)| verb);
+            Wish::new(
+                verb,
+                op.extensions
+                    .get("x-rust-name")
+                    .and_then(|name| name.as_str()),
+            )
         });
         let granted = names::grant(&wishes.collect::<Vec<_>>(), Case::Snake, &[]);
         let methods = operations.iter().zip(granted).map(|(&op, name)| {
@@ -80,16 +93,41 @@ impl<'a> Draft<'a> {
                 && op.input_schema["additionalProperties"] == false
                 && op.input_schema.get("patternProperties").is_none();
             let input = (!no_input).then(|| lowering.input(&op.input_schema, site("input")));
-            let output = op.output_schema.as_ref().map(|schema| lowering.schema(schema, site("output")));
-            let declares = op.errors.iter().any(|name| contract.errors.contains_key(name));
+            let output = op
+                .output_schema
+                .as_ref()
+                .map(|schema| lowering.schema(schema, site("output")));
+            let declares = op
+                .errors
+                .iter()
+                .any(|name| contract.errors.contains_key(name));
             let errors = declares.then(|| lowering.declare(&site("error"), Body::Errors));
-            DraftMethod { op, name, input, output: output.unwrap_or(Type::path("()")), errors }
+            DraftMethod {
+                op,
+                name,
+                input,
+                output: output.unwrap_or(Type::path("()")),
+                errors,
+            }
         });
-        Self { module, methods: methods.collect() }
+        Self {
+            module,
+            methods: methods.collect(),
+        }
     }
 
-    pub fn finish(self, name: String, contract: &Contract, items: &Items, error_data: &BTreeMap<&str, Type>) -> Group {
-        let wishes: Vec<Wish> = self.methods.iter().map(|m| Wish::new(&m.name, None)).collect();
+    pub fn finish(
+        self,
+        name: String,
+        contract: &Contract,
+        items: &Items,
+        error_data: &BTreeMap<&str, Type>,
+    ) -> Group {
+        let wishes: Vec<Wish> = self
+            .methods
+            .iter()
+            .map(|m| Wish::new(&m.name, None))
+            .collect();
         let constants = names::grant(&wishes, Case::Shouty, &[]);
         let inside = |of: &Type| items.spell(of, self.module);
         let outside = |of: &Type| {
@@ -98,23 +136,30 @@ impl<'a> Draft<'a> {
                 Module::Group(_) => format!("api::{name}::{}", items.name(id)),
             })
         };
-        let methods = self.methods.iter().zip(constants).map(|(method, constant)| {
-            let op = method.op;
-            Method {
-                id: names::literal(&op.id),
-                name: method.name.clone(),
-                constant,
-                doc: doc_lines(&about(op)),
-                deprecated: op.deprecated,
-                keyed: op.policy.idempotency == Idempotency::Required,
-                durable: op.policy.task == Task::Durable,
-                types: method.signature(inside),
-                outside: method.signature(outside),
-                errors: error_variants(op, contract, |name| error_data.get(name).map(inside)),
-            }
-        });
+        let methods = self
+            .methods
+            .iter()
+            .zip(constants)
+            .map(|(method, constant)| {
+                let op = method.op;
+                Method {
+                    id: names::literal(&op.id),
+                    name: method.name.clone(),
+                    constant,
+                    doc: doc_lines(&about(op)),
+                    deprecated: op.deprecated,
+                    keyed: op.policy.idempotency == Idempotency::Required,
+                    durable: op.policy.task == Task::Durable,
+                    types: method.signature(inside),
+                    outside: method.signature(outside),
+                    errors: error_variants(op, contract, |name| error_data.get(name).map(inside)),
+                }
+            });
         let methods = methods.collect();
-        Group { module: name, methods }
+        Group {
+            module: name,
+            methods,
+        }
     }
 }
 
@@ -123,7 +168,11 @@ impl DraftMethod<'_> {
         Signature {
             input: self.input.as_ref().map(&spell),
             output: spell(&self.output),
-            error: spell(&self.errors.map_or(Type::path("runtime::Problem"), Type::Item)),
+            error: spell(
+                &self
+                    .errors
+                    .map_or(Type::path("runtime::Problem"), Type::Item),
+            ),
         }
     }
 }
@@ -134,15 +183,29 @@ fn about(op: &Operation) -> String {
     texts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
-fn error_variants(op: &Operation, contract: &Contract, data: impl Fn(&str) -> Option<String>) -> Vec<ErrorVariant> {
-    let declared: Vec<_> = op.errors.iter().filter_map(|name| contract.errors.get_key_value(name)).collect();
-    let wishes: Vec<Wish> = declared.iter().map(|(code, _)| Wish::new(code, None)).collect();
+fn error_variants(
+    op: &Operation,
+    contract: &Contract,
+    data: impl Fn(&str) -> Option<String>,
+) -> Vec<ErrorVariant> {
+    let declared: Vec<_> = op
+        .errors
+        .iter()
+        .filter_map(|name| contract.errors.get_key_value(name))
+        .collect();
+    let wishes: Vec<Wish> = declared
+        .iter()
+        .map(|(code, _)| Wish::new(code, None))
+        .collect();
     let granted = names::grant(&wishes, Case::Pascal, &["Other"]);
-    let variants = declared.into_iter().zip(granted).map(|((code, error), name)| ErrorVariant {
-        name,
-        code: names::literal(code),
-        doc: doc_lines(&error.title),
-        data: data(code),
-    });
+    let variants = declared
+        .into_iter()
+        .zip(granted)
+        .map(|((code, error), name)| ErrorVariant {
+            name,
+            code: names::literal(code),
+            doc: doc_lines(&error.title),
+            data: data(code),
+        });
     variants.collect()
 }

@@ -63,7 +63,10 @@ pub enum Body {
     Alias(Type),
     /// An alias that contains itself.
     Newtype(Type),
-    Struct { fields: Vec<Field>, extra: Option<Type> },
+    Struct {
+        fields: Vec<Field>,
+        extra: Option<Type>,
+    },
     /// Each string, and its description.
     Enum(Vec<(String, Option<String>)>),
     Union(Union),
@@ -122,12 +125,19 @@ impl Items {
             if *module != Module::Types {
                 reserved.extend(RESERVED_IN_GROUPS.split(' '));
             }
-            for (id, name) in ids.iter().zip(names::grant(&wishes, Case::Pascal, &reserved)) {
+            for (id, name) in ids
+                .iter()
+                .zip(names::grant(&wishes, Case::Pascal, &reserved))
+            {
                 names[*id] = name;
             }
             ids.sort_by(|a, b| names[*a].cmp(&names[*b]));
         }
-        Self { all, names, modules }
+        Self {
+            all,
+            names,
+            modules,
+        }
     }
 
     pub fn name(&self, id: ItemId) -> &str {

@@ -6,7 +6,11 @@ use crate::emit::{Defect, template};
 use crate::model::{Auth, Model};
 
 pub fn api(model: &Model) -> Result<String, Defect> {
-    let own = model.options.rust_dependencies.iter().filter(|(name, _)| *name != "serde");
+    let own = model
+        .options
+        .rust_dependencies
+        .iter()
+        .filter(|(name, _)| *name != "serde");
     let serde = model.options.rust_dependencies.get("serde");
     template::render(
         "crate/api.toml",
@@ -22,8 +26,14 @@ pub fn api(model: &Model) -> Result<String, Defect> {
 
 /// The crate needs serde's `derive` whatever else the user asks of it.
 fn serde_dependency(own: Option<&Value>) -> String {
-    let asked = own.and_then(|spec| spec["features"].as_array()).into_iter().flatten();
-    let features: Vec<&str> = ["derive"].into_iter().chain(asked.filter_map(Value::as_str)).collect();
+    let asked = own
+        .and_then(|spec| spec["features"].as_array())
+        .into_iter()
+        .flatten();
+    let features: Vec<&str> = ["derive"]
+        .into_iter()
+        .chain(asked.filter_map(Value::as_str))
+        .collect();
     toml(&json!({"version": "1", "features": features}))
 }
 
@@ -50,9 +60,15 @@ pub fn server(model: &Model) -> Result<String, Defect> {
 /// A value as inline TOML, whose strings, numbers and booleans are written as JSON's are.
 fn toml(value: &Value) -> String {
     match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(toml).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(toml).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(members) => {
-            let bare = |key: &str| key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            let bare = |key: &str| {
+                key.chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+            };
             let pairs = members.iter().map(|(key, value)| match bare(key) {
                 true => format!("{key} = {}", toml(value)),
                 false => format!("{} = {}", json!(key), toml(value)),

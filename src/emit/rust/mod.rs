@@ -29,7 +29,10 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
     write("src/bin/cli.rs", template::render("crate/cli.rs", &view)?);
     write("src/bin/mock.rs", template::render("crate/mock.rs", &view)?);
     let shared = print::module(&items, Module::Types)?;
-    write("src/types.rs", template::render("crate/types.rs", json!({"items": shared}))?);
+    write(
+        "src/types.rs",
+        template::render("crate/types.rs", json!({"items": shared}))?,
+    );
     for (index, group) in view.groups.iter().enumerate() {
         let own = print::module(&items, Module::Group(index))?;
         let text = template::render("crate/group.rs", json!({"group": group, "items": own}))?;
@@ -64,8 +67,15 @@ pub fn scaffold(model: &Model) -> Result<Scaffold, Defect> {
     let (view, _) = Crate::new(model, &mut Vec::new());
     let mut files = Files::new();
     files.insert("server/Cargo.toml".to_owned(), manifest::server(model)?);
-    for (path, name) in [("src/lib", "lib"), ("src/main", "main"), ("tests/contract", "contract")] {
-        files.insert(format!("server/{path}.rs"), template::render(&format!("server/{name}.rs"), &view)?);
+    for (path, name) in [
+        ("src/lib", "lib"),
+        ("src/main", "main"),
+        ("tests/contract", "contract"),
+    ] {
+        files.insert(
+            format!("server/{path}.rs"),
+            template::render(&format!("server/{name}.rs"), &view)?,
+        );
     }
     let mut modules = Vec::new();
     for group in &view.groups {

@@ -44,7 +44,10 @@ impl Wish {
 /// Where several would get one name, none does: each gets a suffix made from its identity. So
 /// adding a name breaks the code that used its rival, instead of silently changing its meaning.
 pub fn grant(wishes: &[Wish], case: Case, reserved: &[&str]) -> Vec<String> {
-    let plain: Vec<String> = wishes.iter().map(|wish| plain(wish, case, reserved)).collect();
+    let plain: Vec<String> = wishes
+        .iter()
+        .map(|wish| plain(wish, case, reserved))
+        .collect();
     let mut rivals: HashMap<&str, (usize, usize)> = HashMap::new();
     for (wish, name) in wishes.iter().zip(&plain) {
         let (all, chosen) = rivals.entry(name).or_default();
@@ -75,7 +78,11 @@ pub fn grant(wishes: &[Wish], case: Case, reserved: &[&str]) -> Vec<String> {
 }
 
 fn plain(wish: &Wish, case: Case, reserved: &[&str]) -> String {
-    let mut name = if wish.chosen { wish.text.clone() } else { identifier(&wish.text, case) };
+    let mut name = if wish.chosen {
+        wish.text.clone()
+    } else {
+        identifier(&wish.text, case)
+    };
     if reserved.contains(&name.as_str()) || KEYWORDS.split(' ').any(|word| word == name) {
         name.push('_');
     }

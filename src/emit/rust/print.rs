@@ -21,7 +21,11 @@ const EXTRA_FIELD: &str = "extra";
 const OTHER_VARIANT: &str = "Other";
 
 pub fn module(items: &Items, module: Module) -> Result<String, Defect> {
-    let mut printer = Printer { items, module, leaves: IndexSet::new() };
+    let mut printer = Printer {
+        items,
+        module,
+        leaves: IndexSet::new(),
+    };
     let mut skeletons = printer.skeletons()?;
     let mut printed = Vec::new();
     for &id in items.of_module(module) {
@@ -41,15 +45,18 @@ impl Printer<'_> {
     /// typify's structs and enums, by their placeholder names.
     fn skeletons(&mut self) -> Result<HashMap<String, syn::Item>, Defect> {
         let ids = self.items.of_module(self.module).iter();
-        let mut schemas: Vec<(String, Value)> =
-            ids.filter_map(|&id| Some((format!("T{id}"), self.normalised(id)?))).collect();
+        let mut schemas: Vec<(String, Value)> = ids
+            .filter_map(|&id| Some((format!("T{id}"), self.normalised(id)?)))
+            .collect();
         let mut settings = TypeSpaceSettings::default();
         for index in 0..self.leaves.len() {
             let name = format!("L{index}");
             settings.with_replacement(&name, &name, std::iter::empty());
             schemas.push((name, json!({})));
         }
-        let schemas = schemas.into_iter().map(|(name, s)| Ok((name, serde_json::from_value(s)?)));
+        let schemas = schemas
+            .into_iter()
+            .map(|(name, s)| Ok((name, serde_json::from_value(s)?)));
         let mut space = TypeSpace::new(&settings);
         space.add_ref_types(schemas.collect::<Result<Vec<_>, Defect>>()?)?;
         let file: syn::File = syn::parse2(space.to_stream())?;
@@ -71,14 +78,22 @@ impl Printer<'_> {
         Some(match &self.items.all[id].body {
             Body::Struct { fields, .. } => {
                 let fields = fields.iter().enumerate();
-                closed(fields.map(|(at, f)| (placeholder(at), self.reference(&f.of))).collect())
+                closed(
+                    fields
+                        .map(|(at, f)| (placeholder(at), self.reference(&f.of)))
+                        .collect(),
+                )
             }
             Body::Enum(words) => {
                 json!({"type": "string", "enum": (0..words.len()).map(placeholder).collect::<Vec<_>>()})
             }
             Body::Union(union) => {
                 let other = union.open.then_some(&Type::Any);
-                let types = union.variants.iter().map(|variant| &variant.of).chain(other);
+                let types = union
+                    .variants
+                    .iter()
+                    .map(|variant| &variant.of)
+                    .chain(other);
                 let variants = types.enumerate().map(|(at, of)| {
                     closed(Map::from_iter([(placeholder(at), self.reference(of))]))
                 });
@@ -120,29 +135,48 @@ impl Printer<'_> {
                 parse_quote!(#(#attributes)* pub type #name = #of;)
             }
             (Body::Newtype(of), _) => {
-                attributes.extend([derive("Serialize, Deserialize")?, parse_quote!(#[serde(transparent)])]);
+                attributes.extend([
+                    derive("Serialize, Deserialize")?,
+                    parse_quote!(#[serde(transparent)]),
+                ]);
                 let of = spelt(of)?;
                 parse_quote!(#(#attributes)* pub struct #name(pub #of);)
             }
             (Body::Struct { fields, extra }, Some(syn::Item::Struct(mut inner))) => {
-                let default = if fields.iter().any(|f| f.required) { "" } else { "Default," };
+                let default = if fields.iter().any(|f| f.required) {
+                    ""
+                } else {
+                    "Default,"
+                };
                 attributes.push(derive(&format!("{default} Serialize, Deserialize"))?);
                 let extra = extra.clone().map(|value| Type::Map(Box::new(value)));
                 restore_fields(&mut inner, fields, extra.as_ref().map(spelt).transpose()?)?;
-                syn::Item::Struct(syn::ItemStruct { attrs: attributes, ident: name, ..inner })
+                syn::Item::Struct(syn::ItemStruct {
+                    attrs: attributes,
+                    ident: name,
+                    ..inner
+                })
             }
             (Body::Enum(words), Some(syn::Item::Enum(mut inner))) => {
                 let default = if words.len() == 1 { "Default," } else { "" };
-                let traits = "Copy, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize";
+                let traits = "Copy, Eq, Hash, Serialize, Deserialize";
                 attributes.push(derive(&format!("{default} {traits}"))?);
                 restore_words(&mut inner, words)?;
                 after = format!("runtime::display!({name});\n");
-                syn::Item::Enum(syn::ItemEnum { attrs: attributes, ident: name, ..inner })
+                syn::Item::Enum(syn::ItemEnum {
+                    attrs: attributes,
+                    ident: name,
+                    ..inner
+                })
             }
             (Body::Union(union), Some(syn::Item::Enum(mut inner))) => {
                 attributes.extend([derive("Serialize")?, parse_quote!(#[serde(untagged)])]);
                 after = restore_variants(&mut inner, &name, union)?;
-                syn::Item::Enum(syn::ItemEnum { attrs: attributes, ident: name, ..inner })
+                syn::Item::Enum(syn::ItemEnum {
+                    attrs: attributes,
+                    ident: name,
+                    ..inner
+                })
             }
             _ => return Err(format!("typify made no fitting item for `{name}`").into()),
         };
@@ -159,7 +193,9 @@ impl VisitMut for Placeholders<'_> {
     fn visit_type_mut(&mut self, of: &mut syn::Type) {
         visit_mut::visit_type_mut(self, of);
         let syn::Type::Path(typed) = of else { return };
-        let Some(last) = typed.path.segments.last().cloned() else { return };
+        let Some(last) = typed.path.segments.last().cloned() else {
+            return;
+        };
         let name = last.ident.to_string();
         let index = |prefix| name.strip_prefix(prefix)?.parse::<usize>().ok();
         let item = index('T').map(|id| self.0.items.name(id));
@@ -171,8 +207,15 @@ impl VisitMut for Placeholders<'_> {
     }
 }
 
-fn restore_fields(item: &mut syn::ItemStruct, fields: &[Field], extra: Option<syn::Type>) -> Result<(), Defect> {
-    let wishes: Vec<_> = fields.iter().map(|f| Wish::new(&f.wire, f.chosen_name.as_deref())).collect();
+fn restore_fields(
+    item: &mut syn::ItemStruct,
+    fields: &[Field],
+    extra: Option<syn::Type>,
+) -> Result<(), Defect> {
+    let wishes: Vec<_> = fields
+        .iter()
+        .map(|f| Wish::new(&f.wire, f.chosen_name.as_deref()))
+        .collect();
     let reserved: &[&str] = if extra.is_some() { &[EXTRA_FIELD] } else { &[] };
     let granted = names::grant(&wishes, Case::Snake, reserved);
     for ((printed, field), name) in item.fields.iter_mut().zip(fields).zip(granted) {
@@ -181,7 +224,10 @@ fn restore_fields(item: &mut syn::ItemStruct, fields: &[Field], extra: Option<sy
         let (of, skipped) = match (field.required, field.nullable) {
             (true, false) => (of.clone(), None),
             (true, true) => (parse_quote!(Option<#of>), None),
-            (false, false) => (parse_quote!(Option<#of>), Some("skip_serializing_if = \"Option::is_none\"")),
+            (false, false) => (
+                parse_quote!(Option<#of>),
+                Some("skip_serializing_if = \"Option::is_none\""),
+            ),
             (false, true) => (
                 parse_quote!(runtime::Maybe<#of>),
                 Some("default, skip_serializing_if = \"runtime::Maybe::is_absent\""),
@@ -201,12 +247,20 @@ fn restore_fields(item: &mut syn::ItemStruct, fields: &[Field], extra: Option<sy
     Ok(())
 }
 
-fn restore_words(item: &mut syn::ItemEnum, words: &[(String, Option<String>)]) -> Result<(), Defect> {
-    let wishes: Vec<_> = words.iter().map(|(word, _)| Wish::new(word, None)).collect();
+fn restore_words(
+    item: &mut syn::ItemEnum,
+    words: &[(String, Option<String>)],
+) -> Result<(), Defect> {
+    let wishes: Vec<_> = words
+        .iter()
+        .map(|(word, _)| Wish::new(word, None))
+        .collect();
     let granted = names::grant(&wishes, Case::Pascal, &[]);
     for ((printed, (word, doc)), name) in item.variants.iter_mut().zip(words).zip(granted) {
         printed.attrs = docs(doc.as_deref());
-        printed.attrs.extend((words.len() == 1).then(|| parse_quote!(#[default])));
+        printed
+            .attrs
+            .extend((words.len() == 1).then(|| parse_quote!(#[default])));
         printed.attrs.extend(serde(&name, word, None)?);
         printed.ident = syn::parse_str(&name)?;
     }
@@ -214,10 +268,21 @@ fn restore_words(item: &mut syn::ItemEnum, words: &[(String, Option<String>)]) -
 }
 
 /// Names the variants, and gives the macro call that reads the union.
-fn restore_variants(item: &mut syn::ItemEnum, name: &Ident, union: &Union) -> Result<String, Defect> {
-    let wishes: Vec<_> = union.variants.iter().map(|variant| variant.wish.clone()).collect();
+fn restore_variants(
+    item: &mut syn::ItemEnum,
+    name: &Ident,
+    union: &Union,
+) -> Result<String, Defect> {
+    let wishes: Vec<_> = union
+        .variants
+        .iter()
+        .map(|variant| variant.wish.clone())
+        .collect();
     let granted = names::grant(&wishes, Case::Pascal, &[OTHER_VARIANT]);
-    let tag = union.tag.as_ref().map(|tag| format!(" by {}", names::literal(tag)));
+    let tag = union
+        .tag
+        .as_ref()
+        .map(|tag| format!(" by {}", names::literal(tag)));
     let mut call = format!("runtime::union!({name}{} {{\n", tag.unwrap_or_default());
     let mut printed = item.variants.iter_mut();
     for ((variant, name), printed) in union.variants.iter().zip(granted).zip(printed.by_ref()) {
@@ -261,5 +326,7 @@ fn derive(traits: &str) -> Result<Attribute, Defect> {
 fn serde(name: &str, wire: &str, more: Option<&str>) -> Result<Option<Attribute>, Defect> {
     let rename = (name != wire).then(|| format!("rename = {}", names::literal(wire)));
     let options: Vec<&str> = rename.as_deref().into_iter().chain(more).collect();
-    (!options.is_empty()).then(|| attribute(&format!("serde({})", options.join(", ")))).transpose()
+    (!options.is_empty())
+        .then(|| attribute(&format!("serde({})", options.join(", "))))
+        .transpose()
 }

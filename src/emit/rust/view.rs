@@ -41,7 +41,9 @@ impl Crate {
         let mut lowering = Lowering::new(model, user_definitions(contract));
         let mut error_data = BTreeMap::<&str, Type>::new();
         for (name, error) in &contract.errors {
-            let Some(data) = &error.data_schema else { continue };
+            let Some(data) = &error.data_schema else {
+                continue;
+            };
             let site = Site {
                 module: Module::Types,
                 wish: Wish::new(&format!("{name} data"), None),
@@ -64,10 +66,15 @@ impl Crate {
         let reserved: Vec<&str> = RESERVED_MODULES.split(' ').collect();
         let modules = names::grant(&wishes.collect::<Vec<_>>(), Case::Snake, &reserved);
         let groups = drafts.into_iter().zip(modules);
-        let groups = groups.map(|(draft, module)| draft.finish(module, contract, &items, &error_data));
+        let groups =
+            groups.map(|(draft, module)| draft.finish(module, contract, &items, &error_data));
 
         let service = &contract.service;
-        let about = format!("{}\n\n{}", service.title, service.description.as_deref().unwrap_or(""));
+        let about = format!(
+            "{}\n\n{}",
+            service.title,
+            service.description.as_deref().unwrap_or("")
+        );
         let stem = service.name.replace('-', "_");
         let view = Self {
             name: service.name.clone(),
@@ -82,15 +89,30 @@ impl Crate {
 
 /// A text as what follows `///` on each of its lines.
 pub fn doc_lines(text: &str) -> Vec<String> {
-    markdown::lines(text).iter().map(|line| format!(" {line}").trim_end().to_owned()).collect()
+    markdown::lines(text)
+        .iter()
+        .map(|line| format!(" {line}").trim_end().to_owned())
+        .collect()
 }
 
 /// The user's own definitions, and the built-in ones that the user's records reach.
 fn user_definitions(contract: &Contract) -> BTreeSet<&str> {
-    let own = || contract.definitions.iter().filter(|(key, _)| !key.starts_with("ops."));
-    let of_operations = contract.user_operations().flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
-    let of_errors = contract.errors.values().flat_map(|error| &error.data_schema);
-    let roots = of_operations.chain(of_errors).chain(own().map(|(_, schema)| schema));
+    let own = || {
+        contract
+            .definitions
+            .iter()
+            .filter(|(key, _)| !key.starts_with("ops."))
+    };
+    let of_operations = contract
+        .user_operations()
+        .flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
+    let of_errors = contract
+        .errors
+        .values()
+        .flat_map(|error| &error.data_schema);
+    let roots = of_operations
+        .chain(of_errors)
+        .chain(own().map(|(_, schema)| schema));
     let mut keys = schema::reachable(roots, &contract.definitions);
     keys.extend(own().map(|(key, _)| key.as_str()));
     keys

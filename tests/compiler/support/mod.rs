@@ -23,7 +23,10 @@ pub struct Run {
 
 impl Project {
     pub fn empty() -> Self {
-        let folder = tempfile::Builder::new().prefix("project").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("project")
+            .tempdir()
+            .unwrap();
         Self { folder }
     }
 
@@ -73,10 +76,12 @@ impl Project {
     pub fn files(&self, below: &str) -> BTreeMap<PathBuf, String> {
         let top = self.path(below);
         let entries = walkdir::WalkDir::new(&top).into_iter().map(Result::unwrap);
-        let files = entries.filter(|entry| entry.file_type().is_file()).map(|file| {
-            let text = String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned();
-            (file.path().strip_prefix(&top).unwrap().to_owned(), text)
-        });
+        let files = entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(|file| {
+                let text = String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned();
+                (file.path().strip_prefix(&top).unwrap().to_owned(), text)
+            });
         files.collect()
     }
 
@@ -87,7 +92,11 @@ impl Project {
 
 pub fn opgen(folder: &Path, arguments: &[&str]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_opgen"));
-    let output = command.current_dir(folder).args(arguments).output().unwrap();
+    let output = command
+        .current_dir(folder)
+        .args(arguments)
+        .output()
+        .unwrap();
     Run {
         code: output.status.code().unwrap(),
         stdout: String::from_utf8(output.stdout).unwrap(),

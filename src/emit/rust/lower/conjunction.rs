@@ -61,8 +61,11 @@ impl<'a> Conjunction<'a> {
     }
 
     fn push(&mut self, schema: &'a Schema) {
-        self.parts.extend(schema::target(schema).map(Part::Reference));
-        schema::list(schema, "allOf").iter().for_each(|part| self.push(part));
+        self.parts
+            .extend(schema::target(schema).map(Part::Reference));
+        schema::list(schema, "allOf")
+            .iter()
+            .for_each(|part| self.push(part));
         self.parts.push(Part::Own(schema));
         self.parts.extend(schema::choices(schema).map(Part::Choice));
     }
@@ -109,10 +112,13 @@ impl<'a> Conjunction<'a> {
 
     /// Each choice, after its index among the parts.
     pub fn choices(&self) -> impl Iterator<Item = (usize, &'a [Schema])> {
-        self.parts.iter().enumerate().filter_map(|(index, part)| match part {
-            Part::Choice(branches) => Some((index, *branches)),
-            _ => None,
-        })
+        self.parts
+            .iter()
+            .enumerate()
+            .filter_map(|(index, part)| match part {
+                Part::Choice(branches) => Some((index, *branches)),
+                _ => None,
+            })
     }
 
     /// The values that the parts give a keyword.
@@ -121,7 +127,9 @@ impl<'a> Conjunction<'a> {
     }
 
     pub fn states_any(&self, keywords: &[&str]) -> bool {
-        keywords.iter().any(|keyword| self.stated(keyword).next().is_some())
+        keywords
+            .iter()
+            .any(|keyword| self.stated(keyword).next().is_some())
     }
 
     /// The most specific text that the parts give a keyword.
@@ -130,7 +138,9 @@ impl<'a> Conjunction<'a> {
     }
 
     pub fn description(&self) -> Option<String> {
-        self.text("description").or(self.text("title")).map(str::to_owned)
+        self.text("description")
+            .or(self.text("title"))
+            .map(str::to_owned)
     }
 
     pub fn has_structure(&self) -> bool {

@@ -44,7 +44,11 @@ impl Site {
         let text = format!("{} {}", self.wish.text, names::words(word));
         let identity = format!("{}{step}", self.wish.identity);
         Self {
-            wish: Wish { text, chosen: false, identity },
+            wish: Wish {
+                text,
+                chosen: false,
+                identity,
+            },
             pointer: format!("{}{step}", self.pointer),
             ..self.clone()
         }
@@ -105,7 +109,12 @@ impl<'a> Lowering<'a> {
 
     pub fn declare(&mut self, site: &Site, body: Body) -> ItemId {
         let (module, wish) = (site.module, site.wish.clone());
-        self.items.push(Item { module, wish, doc: None, body });
+        self.items.push(Item {
+            module,
+            wish,
+            doc: None,
+            body,
+        });
         self.items.len() - 1
     }
 
@@ -140,7 +149,9 @@ impl<'a> Lowering<'a> {
 
     /// Rust allows no alias that contains itself: one of each such cycle becomes a newtype.
     fn break_alias_cycles(&mut self, id: ItemId, finished: &mut HashMap<ItemId, bool>) {
-        let Body::Alias(of) = &self.items[id].body else { return };
+        let Body::Alias(of) = &self.items[id].body else {
+            return;
+        };
         let of = of.clone();
         match finished.get(&id) {
             Some(true) => {}
@@ -194,7 +205,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// The type of a schema's values of some kinds, of which null is not one.
-    fn lower(&mut self, all: Conjunction<'a>, kinds: Kinds, site: &Site, own: Option<ItemId>) -> Type {
+    fn lower(
+        &mut self,
+        all: Conjunction<'a>,
+        kinds: Kinds,
+        site: &Site,
+        own: Option<ItemId>,
+    ) -> Type {
         if kinds == Kinds::NONE {
             return Type::path("()");
         }
@@ -228,7 +245,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// Removes references and choices that leave no choice, or finds the definition that it is.
-    fn resolve(&mut self, mut all: Conjunction<'a>, kinds: Kinds) -> Result<Conjunction<'a>, ItemId> {
+    fn resolve(
+        &mut self,
+        mut all: Conjunction<'a>,
+        kinds: Kinds,
+    ) -> Result<Conjunction<'a>, ItemId> {
         loop {
             let forced = all.choices().find_map(|(index, branches)| {
                 let mut live = self.live(branches, kinds);
@@ -257,7 +278,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// The branches that admit a value of these kinds, with their indexes.
-    fn live(&self, branches: &'a [Schema], kinds: Kinds) -> impl Iterator<Item = (usize, &'a Schema)> {
+    fn live(
+        &self,
+        branches: &'a [Schema],
+        kinds: Kinds,
+    ) -> impl Iterator<Item = (usize, &'a Schema)> {
         let branches = branches.iter().enumerate();
         branches.filter(move |(_, branch)| self.domains.of(branch).kinds().meets(kinds))
     }

@@ -25,21 +25,30 @@ struct Conditional<'a> {
 
 /// The members that an object always declares, in the order written.
 pub(super) fn member_names<'a>(all: &Conjunction<'a>) -> IndexSet<&'a str> {
-    let declared = all.own().flat_map(schema::properties).map(|(name, _)| name.as_str());
-    declared.chain(all.own().flat_map(schema::required)).collect()
+    let declared = all
+        .own()
+        .flat_map(schema::properties)
+        .map(|(name, _)| name.as_str());
+    declared
+        .chain(all.own().flat_map(schema::required))
+        .collect()
 }
 
 /// What always applies to a member.
 pub(super) fn member<'a>(all: &Conjunction<'a>, name: &str) -> Conjunction<'a> {
     Conjunction::of(all.own().filter_map(|schema| {
-        let declared = schema.get("properties").and_then(|members| members.get(name));
+        let declared = schema
+            .get("properties")
+            .and_then(|members| members.get(name));
         declared.or_else(|| others(schema))
     }))
 }
 
 /// What a schema asks of every member that it does not declare.
 fn others(schema: &Schema) -> Option<&Schema> {
-    schema.get("additionalProperties").filter(|_| schema.get("patternProperties").is_none())
+    schema
+        .get("additionalProperties")
+        .filter(|_| schema.get("patternProperties").is_none())
 }
 
 pub(super) fn is_closed(all: &Conjunction) -> bool {
@@ -102,31 +111,48 @@ impl<'a> Lowering<'a> {
             let only = patterns.len() == 1 && schema["additionalProperties"] == false;
             patterns.values().next().filter(|_| only)
         };
-        let schemas: Vec<_> = all.own().filter_map(|s| others(s).or(one_pattern(s))).collect();
+        let schemas: Vec<_> = all
+            .own()
+            .filter_map(|s| others(s).or(one_pattern(s)))
+            .collect();
         let patterned = all.stated("patternProperties").count();
         let unaccounted = patterned > all.own().filter_map(one_pattern).count();
         let site = schemas.iter().copied().fold(site, Site::named_by);
         let value = Conjunction::of(schemas);
         let varies = unaccounted || !conditional.deep.is_empty() || conditional.unnamed;
-        if varies && self.holds_objects(&value) { Type::Any } else { self.any(value, &site) }
+        if varies && self.holds_objects(&value) {
+            Type::Any
+        } else {
+            self.any(value, &site)
+        }
     }
 
     /// Whether a type for these values could drop a member.
     fn holds_objects(&self, value: &Conjunction<'a>) -> bool {
         let kinds = value.domain(&self.domains).kinds();
         let scalar_items = value.stated("items").any(|items| {
-            !self.domains.of(items).kinds().meets(Kinds::OBJECT | Kinds::ARRAY)
+            !self
+                .domains
+                .of(items)
+                .kinds()
+                .meets(Kinds::OBJECT | Kinds::ARRAY)
         });
         kinds.meets(Kinds::OBJECT) || (kinds.meets(Kinds::ARRAY) && !scalar_items)
     }
 
     fn conditional(&self, all: &Conjunction<'a>) -> Conditional<'a> {
-        let values = |keyword| all.stated(keyword).filter_map(Value::as_object).flat_map(|m| m.values());
+        let values = |keyword| {
+            all.stated(keyword)
+                .filter_map(Value::as_object)
+                .flat_map(|m| m.values())
+        };
         let mut found = Conditional {
             deep_unnamed: values("patternProperties").any(looks_inside),
             ..Conditional::default()
         };
-        let needed = values("dependentRequired").filter_map(Value::as_array).flatten();
+        let needed = values("dependentRequired")
+            .filter_map(Value::as_array)
+            .flatten();
         found.names.extend(needed.filter_map(Value::as_str));
 
         let definitions = &self.model.contract.definitions;
@@ -144,17 +170,28 @@ impl<'a> Lowering<'a> {
             for (name, value) in schema::properties(condition) {
                 found.names.insert(name);
                 // An input's fields are copies of what its branches declare.
-                let declared = all.stated("properties").any(|members| members[name] == *value);
+                let declared = all
+                    .stated("properties")
+                    .any(|members| members[name] == *value);
                 if !declared && looks_inside(value) {
                     found.deep.insert(name);
                 }
             }
-            let unnamed = ["additionalProperties", "patternProperties", "unevaluatedProperties"];
-            let admitted = unnamed.iter().filter_map(|k| condition.get(k)).any(|s| s != false);
+            let unnamed = [
+                "additionalProperties",
+                "patternProperties",
+                "unevaluatedProperties",
+            ];
+            let admitted = unnamed
+                .iter()
+                .filter_map(|k| condition.get(k))
+                .any(|s| s != false);
             let counted = ["minProperties", "dependentRequired", "const", "enum"];
             found.unnamed |= admitted || counted.iter().any(|k| condition.get(k).is_some());
             found.deep_unnamed |= condition.get("patternProperties").is_some()
-                || condition.get("additionalProperties").is_some_and(looks_inside);
+                || condition
+                    .get("additionalProperties")
+                    .is_some_and(looks_inside);
         }
         found
     }
@@ -162,6 +199,8 @@ impl<'a> Lowering<'a> {
 
 fn conditions(schema: &Schema) -> impl Iterator<Item = &Schema> {
     let dependent = schema.get("dependentSchemas").and_then(Value::as_object);
-    let stated = ["if", "then", "else", "not"].into_iter().filter_map(|k| schema.get(k));
+    let stated = ["if", "then", "else", "not"]
+        .into_iter()
+        .filter_map(|k| schema.get(k));
     stated.chain(dependent.into_iter().flat_map(|named| named.values()))
 }

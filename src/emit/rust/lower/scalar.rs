@@ -56,10 +56,17 @@ impl<'a> Lowering<'a> {
 fn number(all: &Conjunction) -> &'static str {
     let bounded = |keywords: [&str; 2]| {
         let bounds = keywords.into_iter().flat_map(|keyword| all.stated(keyword));
-        bounds.filter_map(Value::as_f64).any(|bound| bound.abs() < EXACT_FLOATS)
+        bounds
+            .filter_map(Value::as_f64)
+            .any(|bound| bound.abs() < EXACT_FLOATS)
     };
-    let small = bounded(["minimum", "exclusiveMinimum"]) && bounded(["maximum", "exclusiveMaximum"]);
-    if small || matches!(all.text("format"), Some("float" | "double")) { "f64" } else { NUMBER }
+    let small =
+        bounded(["minimum", "exclusiveMinimum"]) && bounded(["maximum", "exclusiveMaximum"]);
+    if small || matches!(all.text("format"), Some("float" | "double")) {
+        "f64"
+    } else {
+        NUMBER
+    }
 }
 
 fn string(all: &Conjunction) -> &'static str {
@@ -85,5 +92,8 @@ fn value_docs<'a>(all: &Conjunction<'a>) -> HashMap<&'a str, &'a str> {
         };
         Some((only.as_str()?, branch.get("description")?.as_str()?))
     };
-    all.choices().flat_map(|(_, branches)| branches).filter_map(documented).collect()
+    all.choices()
+        .flat_map(|(_, branches)| branches)
+        .filter_map(documented)
+        .collect()
 }

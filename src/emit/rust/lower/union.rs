@@ -49,25 +49,41 @@ impl Members<'_> {
     /// Whether no value of this one can be read as the other.
     fn excludes(&self, other: &Self, tag: Option<&str>) -> bool {
         let tagged = tag.is_some_and(|tag| self.required.contains(tag))
-            && self.tags(tag).zip(other.tags(tag)).is_some_and(|(a, b)| a.is_disjoint(b));
+            && self
+                .tags(tag)
+                .zip(other.tags(tag))
+                .is_some_and(|(a, b)| a.is_disjoint(b));
         tagged || (self.closed && !other.required.is_subset(&self.declared))
     }
 }
 
 impl<'a> Lowering<'a> {
     /// The first choice that decides what a value holds, and not only which members it must have.
-    pub(super) fn deciding_choice(&self, all: &Conjunction<'a>, kinds: Kinds) -> Option<(usize, &'a [Schema])> {
+    pub(super) fn deciding_choice(
+        &self,
+        all: &Conjunction<'a>,
+        kinds: Kinds,
+    ) -> Option<(usize, &'a [Schema])> {
         let single = matches!(kinds, Kinds::OBJECT | Kinds::ARRAY);
         let declares = |branch: &Schema| {
-            let keywords = ["$ref", "properties", "additionalProperties", "patternProperties"];
+            let keywords = [
+                "$ref",
+                "properties",
+                "additionalProperties",
+                "patternProperties",
+            ];
             let more = ["items", "prefixItems", "contains", "unevaluatedItems"];
             let mut found = false;
             schema::walk(branch, &mut |inner| {
-                found |= keywords.iter().chain(&more).any(|keyword| inner.get(keyword).is_some());
+                found |= keywords
+                    .iter()
+                    .chain(&more)
+                    .any(|keyword| inner.get(keyword).is_some());
             });
             found
         };
-        all.choices().find(|(_, branches)| !single || branches.iter().any(declares))
+        all.choices()
+            .find(|(_, branches)| !single || branches.iter().any(declares))
     }
 
     pub(super) fn union_of_branches(
@@ -77,7 +93,9 @@ impl<'a> Lowering<'a> {
         kinds: Kinds,
         site: &Site,
     ) -> Lowered {
-        let combinations = all.choices().fold(1, |n: usize, (_, b)| n.saturating_mul(b.len()));
+        let combinations = all
+            .choices()
+            .fold(1, |n: usize, (_, b)| n.saturating_mul(b.len()));
         if combinations > MOST_COMBINATIONS.max(branches.len()) {
             return Lowered::Plain(self.fall_back(site, "its unions combine into too many types"));
         }
@@ -88,7 +106,9 @@ impl<'a> Lowering<'a> {
             // Scalars of one type differ only in their constraints, so they share a variant.
             let scalar = CLASSES[..3].iter().find(|(class, _)| own.within(*class));
             let twin = scalar.and_then(|(class, _)| {
-                alternatives.iter_mut().find(|other| other.kinds.within(*class))
+                alternatives
+                    .iter_mut()
+                    .find(|other| other.kinds.within(*class))
             });
             match twin {
                 _ if own == Kinds::NONE => {}
@@ -104,7 +124,12 @@ impl<'a> Lowering<'a> {
         self.union(alternatives, false, site)
     }
 
-    pub(super) fn union_of_kinds(&mut self, all: &Conjunction<'a>, kinds: Kinds, site: &Site) -> Lowered {
+    pub(super) fn union_of_kinds(
+        &mut self,
+        all: &Conjunction<'a>,
+        kinds: Kinds,
+        site: &Site,
+    ) -> Lowered {
         // With no `type`, only the kinds that the schema speaks of are worth a variant.
         let untyped = kinds == Kinds::ALL.without_null();
         let spoken = |class| match class {
@@ -126,7 +151,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn alternative(&self, all: Conjunction<'a>, kinds: Kinds, branch: Option<&'a Schema>, step: String) -> Alternative<'a> {
+    fn alternative(
+        &self,
+        all: Conjunction<'a>,
+        kinds: Kinds,
+        branch: Option<&'a Schema>,
+        step: String,
+    ) -> Alternative<'a> {
         let mut members = Members::default();
         if kinds == Kinds::OBJECT {
             let whole = all.expanded(&self.model.contract.definitions);
@@ -140,7 +171,13 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        Alternative { all, kinds, branch, step, members }
+        Alternative {
+            all,
+            kinds,
+            branch,
+            step,
+            members,
+        }
     }
 
     fn union(&mut self, alternatives: Vec<Alternative<'a>>, untyped: bool, site: &Site) -> Lowered {
@@ -150,8 +187,13 @@ impl<'a> Lowering<'a> {
             shared.meets(Kinds::ARRAY)
                 || (shared.meets(Kinds::OBJECT) && !a.members.excludes(&b.members, tag))
         };
-        let pairs = alternatives.iter().flat_map(|a| alternatives.iter().map(move |b| (a, b)));
-        let open = untyped || pairs.into_iter().any(|(a, b)| !std::ptr::eq(a, b) && overlap(a, b));
+        let pairs = alternatives
+            .iter()
+            .flat_map(|a| alternatives.iter().map(move |b| (a, b)));
+        let open = untyped
+            || pairs
+                .into_iter()
+                .any(|(a, b)| !std::ptr::eq(a, b) && overlap(a, b));
 
         let mut variants: Vec<Variant> = Vec::new();
         let mut types = HashSet::new();
@@ -163,12 +205,22 @@ impl<'a> Lowering<'a> {
             if of == Type::Any {
                 return Lowered::Plain(of);
             }
-            let tags: Vec<Value> =
-                alternative.members.tags(tag).into_iter().flatten().map(|&v| v.clone()).collect();
+            let tags: Vec<Value> = alternative
+                .members
+                .tags(tag)
+                .into_iter()
+                .flatten()
+                .map(|&v| v.clone())
+                .collect();
             if types.insert((of.clone(), tags.clone())) {
-                let chosen = alternative.branch.and_then(|branch| branch["x-rust-name"].as_str());
+                let chosen = alternative
+                    .branch
+                    .and_then(|branch| branch["x-rust-name"].as_str());
                 variants.push(Variant {
-                    wish: Wish { identity: alternative.step.clone(), ..Wish::new(&name, chosen) },
+                    wish: Wish {
+                        identity: alternative.step.clone(),
+                        ..Wish::new(&name, chosen)
+                    },
                     doc: Conjunction::of(alternative.branch).description(),
                     of,
                     tags,
@@ -178,7 +230,11 @@ impl<'a> Lowering<'a> {
         match variants.as_slice() {
             [] => Lowered::Plain(Type::path("()")),
             [only] if !untyped => Lowered::Plain(only.of.clone()),
-            _ => Lowered::New(Body::Union(Union { variants, tag: tag.map(str::to_owned), open })),
+            _ => Lowered::New(Body::Union(Union {
+                variants,
+                tag: tag.map(str::to_owned),
+                open,
+            })),
         }
     }
 }
@@ -189,7 +245,10 @@ fn tag<'a>(alternatives: &[Alternative<'a>]) -> Option<&'a str> {
     for (name, values) in alternatives.iter().flat_map(|a| &a.members.listed) {
         firsts.entry(name).or_default().extend(values.first());
     }
-    let best = firsts.into_iter().rev().max_by_key(|(_, values)| values.len())?;
+    let best = firsts
+        .into_iter()
+        .rev()
+        .max_by_key(|(_, values)| values.len())?;
     (best.1.len() > 1).then_some(best.0)
 }
 
