@@ -13,6 +13,8 @@ mod problem;
 mod server;
 #[cfg(feature = "store")]
 mod store;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod types;
 #[cfg(any(feature = "server", feature = "client"))]
 mod wire;

@@ -181,6 +181,15 @@ impl Problem {
         problem
     }
 
+    /// Worded for every interface, since all of them give the same problem.
+    #[cfg(any(feature = "server", feature = "cli"))]
+    pub(crate) fn key_required() -> Self {
+        Kind::IdempotencyKeyRequired.because(
+            "Give a new key for a new call and the same key for a repeat: the header \
+             `Idempotency-Key`, the tool argument `idempotencyKey` or the flag `--idempotency-key`.",
+        )
+    }
+
     pub(crate) fn with_data(mut self, data: Value) -> Self {
         self.0.data = Some(data);
         self

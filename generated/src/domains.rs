@@ -10,9 +10,19 @@ use crate::{runtime, types};
 /// What a server implements for this group.
 #[cfg(feature = "server")]
 pub trait Handlers: Send + Sync + 'static {
+    /// Buy a domain and point it at a service. Spends credits.
+    fn register(&self, context: runtime::Context, input: RegisterInput)
+        -> impl Future<Output = Result<Domain, RegisterError>> + Send;
+
     /// Find domain names for a word, with their prices.
     fn search(&self, context: runtime::Context, input: SearchInput)
         -> impl Future<Output = Result<SearchOutput, runtime::Problem>> + Send;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Domain {
+    pub name: String,
+    pub service_id: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
@@ -30,8 +40,13 @@ runtime::display!(Ending);
 pub struct Offer {
     pub name: String,
     pub available: bool,
-    /// Credits a year.
-    pub price: i64,
+    pub price: types::Credits,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RegisterInput {
+    pub name: String,
+    pub service_id: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,27 +63,48 @@ pub struct SearchOutput {
     pub domains: Vec<Offer>,
 }
 
+/// How `register` can fail.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RegisterError {
+    /// That name is in use
+    NameTaken,
+    /// A problem that any operation may have.
+    Other(runtime::Problem),
+}
+runtime::errors!(RegisterError {
+    NameTaken = "name_taken",
+});
+
 /// Calls this group's operations.
 #[cfg(feature = "client")]
 pub struct Client<'a>(pub(crate) &'a runtime::Client);
 
 #[cfg(feature = "client")]
 impl Client<'_> {
+    /// Buy a domain and point it at a service. Spends credits.
+    pub async fn register(&self, input: &RegisterInput, key: &str) -> Result<Domain, RegisterError> {
+        self.0.call(REGISTER, input, Some(key)).await
+    }
+
     /// Find domain names for a word, with their prices.
     pub async fn search(&self, input: &SearchInput) -> Result<SearchOutput, runtime::Problem> {
         self.0.call(SEARCH, input, None).await
     }
 }
 
+const REGISTER: runtime::generated::Operation<RegisterInput, Domain, RegisterError> =
+    runtime::generated::Operation::new("domains.register");
 const SEARCH: runtime::generated::Operation<SearchInput, SearchOutput, runtime::Problem> =
     runtime::generated::Operation::new("domains.search");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
+    table.add(REGISTER, handlers, |h, context, input| async move { Handlers::register(&*h, context, input).await });
     table.add(SEARCH, handlers, |h, context, input| async move { Handlers::search(&*h, context, input).await });
 }
 
 #[cfg(feature = "mock")]
 pub(crate) fn mock(table: &mut runtime::generated::Table) {
+    table.mock(REGISTER);
     table.mock(SEARCH);
 }

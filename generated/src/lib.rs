@@ -28,6 +28,7 @@ pub use ::hosting_runtime as runtime;
 pub mod types;
 pub mod domains;
 pub mod projects;
+pub mod services;
 
 #[doc(hidden)]
 pub const DOCUMENTS: runtime::generated::Documents = runtime::generated::Documents {
@@ -43,11 +44,13 @@ where
     H: Send + Sync + 'static,
     H: domains::Handlers,
     H: projects::Handlers,
+    H: services::Handlers,
 {
     let handlers = std::sync::Arc::new(handlers);
     let mut table = runtime::generated::Table::new(DOCUMENTS);
     domains::register(&mut table, &handlers);
     projects::register(&mut table, &handlers);
+    services::register(&mut table, &handlers);
     table.finish()
 }
 
@@ -57,6 +60,7 @@ pub fn mock() -> runtime::Service {
     let mut table = runtime::generated::Table::new(DOCUMENTS);
     domains::mock(&mut table);
     projects::mock(&mut table);
+    services::mock(&mut table);
     table.finish()
 }
 
@@ -77,6 +81,10 @@ impl Client {
 
     pub fn projects(&self) -> projects::Client<'_> {
         projects::Client(&self.0)
+    }
+
+    pub fn services(&self) -> services::Client<'_> {
+        services::Client(&self.0)
     }
 }
 

@@ -10,17 +10,25 @@ use crate::{runtime, types};
 /// What a server implements for this group.
 #[cfg(feature = "server")]
 pub trait Handlers: Send + Sync + 'static {
-    /// Create a project.
+    /// Create a project, which holds services and limits what they cost.
     fn create(&self, context: runtime::Context, input: CreateInput)
         -> impl Future<Output = Result<types::Project, CreateError>> + Send;
 
-    /// Delete a project.
+    /// Delete a project with its services and their domains.
     fn delete(&self, context: runtime::Context, input: DeleteInput)
         -> impl Future<Output = Result<(), runtime::Problem>> + Send;
 
-    /// List your projects, a page at a time.
+    /// Show one project.
+    fn get(&self, context: runtime::Context, input: GetInput)
+        -> impl Future<Output = Result<types::Project, runtime::Problem>> + Send;
+
+    /// List the projects by name, a page at a time.
     fn list(&self, context: runtime::Context, input: ListInput)
         -> impl Future<Output = Result<ListOutput, runtime::Problem>> + Send;
+
+    /// Change what a project's services may cost a month. Only a person may.
+    fn set_budget(&self, context: runtime::Context, input: SetBudgetInput)
+        -> impl Future<Output = Result<types::Project, runtime::Problem>> + Send;
 
     /// Change a project. A field that is absent stays as it is.
     fn update(&self, context: runtime::Context, input: UpdateInput)
@@ -29,16 +37,24 @@ pub trait Handlers: Send + Sync + 'static {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CreateInput {
-    pub name: types::ProjectName,
+    pub name: types::Name,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub region: Option<types::Region>,
+    /// The most that its services may cost a month.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<types::Credits>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeleteInput {
-    pub id: String,
+    pub project_id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetInput {
+    pub project_id: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
@@ -59,10 +75,16 @@ pub struct ListOutput {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetBudgetInput {
+    pub project_id: String,
+    pub budget: types::Credits,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UpdateInput {
-    pub id: String,
+    pub project_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<types::ProjectName>,
+    pub name: Option<types::Name>,
     /// Null removes it.
     #[serde(default, skip_serializing_if = "runtime::Maybe::is_absent")]
     pub description: runtime::Maybe<String>,
@@ -98,19 +120,29 @@ pub struct Client<'a>(pub(crate) &'a runtime::Client);
 
 #[cfg(feature = "client")]
 impl Client<'_> {
-    /// Create a project.
-    pub async fn create(&self, input: &CreateInput) -> Result<types::Project, CreateError> {
-        self.0.call(CREATE, input, None).await
+    /// Create a project, which holds services and limits what they cost.
+    pub async fn create(&self, input: &CreateInput, key: &str) -> Result<types::Project, CreateError> {
+        self.0.call(CREATE, input, Some(key)).await
     }
 
-    /// Delete a project.
+    /// Delete a project with its services and their domains.
     pub async fn delete(&self, input: &DeleteInput) -> Result<(), runtime::Problem> {
         self.0.call(DELETE, input, None).await
     }
 
-    /// List your projects, a page at a time.
+    /// Show one project.
+    pub async fn get(&self, input: &GetInput) -> Result<types::Project, runtime::Problem> {
+        self.0.call(GET, input, None).await
+    }
+
+    /// List the projects by name, a page at a time.
     pub async fn list(&self, input: &ListInput) -> Result<ListOutput, runtime::Problem> {
         self.0.call(LIST, input, None).await
+    }
+
+    /// Change what a project's services may cost a month. Only a person may.
+    pub async fn set_budget(&self, input: &SetBudgetInput) -> Result<types::Project, runtime::Problem> {
+        self.0.call(SET_BUDGET, input, None).await
     }
 
     /// Change a project. A field that is absent stays as it is.
@@ -123,8 +155,12 @@ const CREATE: runtime::generated::Operation<CreateInput, types::Project, CreateE
     runtime::generated::Operation::new("projects.create");
 const DELETE: runtime::generated::Operation<DeleteInput, (), runtime::Problem> =
     runtime::generated::Operation::new("projects.delete");
+const GET: runtime::generated::Operation<GetInput, types::Project, runtime::Problem> =
+    runtime::generated::Operation::new("projects.get");
 const LIST: runtime::generated::Operation<ListInput, ListOutput, runtime::Problem> =
     runtime::generated::Operation::new("projects.list");
+const SET_BUDGET: runtime::generated::Operation<SetBudgetInput, types::Project, runtime::Problem> =
+    runtime::generated::Operation::new("projects.set_budget");
 const UPDATE: runtime::generated::Operation<UpdateInput, types::Project, UpdateError> =
     runtime::generated::Operation::new("projects.update");
 
@@ -132,7 +168,9 @@ const UPDATE: runtime::generated::Operation<UpdateInput, types::Project, UpdateE
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(CREATE, handlers, |h, context, input| async move { Handlers::create(&*h, context, input).await });
     table.add(DELETE, handlers, |h, context, input| async move { Handlers::delete(&*h, context, input).await });
+    table.add(GET, handlers, |h, context, input| async move { Handlers::get(&*h, context, input).await });
     table.add(LIST, handlers, |h, context, input| async move { Handlers::list(&*h, context, input).await });
+    table.add(SET_BUDGET, handlers, |h, context, input| async move { Handlers::set_budget(&*h, context, input).await });
     table.add(UPDATE, handlers, |h, context, input| async move { Handlers::update(&*h, context, input).await });
 }
 
@@ -140,6 +178,8 @@ pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sy
 pub(crate) fn mock(table: &mut runtime::generated::Table) {
     table.mock(CREATE);
     table.mock(DELETE);
+    table.mock(GET);
     table.mock(LIST);
+    table.mock(SET_BUDGET);
     table.mock(UPDATE);
 }

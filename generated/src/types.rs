@@ -7,15 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::runtime;
 
+pub type Credits = u64;
+
+pub type Name = String;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Project {
     pub id: String,
-    pub name: ProjectName,
+    pub name: Name,
     pub region: Region,
+    /// The most that its services may cost a month.
+    pub budget: Credits,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
-
-pub type ProjectName = String;
 
 #[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
 pub enum Region {
@@ -25,3 +30,42 @@ pub enum Region {
     EuWest,
 }
 runtime::display!(Region);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Service {
+    pub id: String,
+    pub project_id: String,
+    pub name: Name,
+    pub size: Size,
+    pub status: Status,
+    /// Counts against the project's budget until it is stopped.
+    pub monthly_cost: Credits,
+    pub url: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shortfall {
+    pub budget_left: Credits,
+}
+
+#[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
+pub enum Size {
+    #[serde(rename = "small")]
+    Small,
+    #[serde(rename = "medium")]
+    Medium,
+    #[serde(rename = "large")]
+    Large,
+}
+runtime::display!(Size);
+
+#[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
+pub enum Status {
+    #[serde(rename = "starting")]
+    Starting,
+    #[serde(rename = "active")]
+    Active,
+    #[serde(rename = "stopped")]
+    Stopped,
+}
+runtime::display!(Status);

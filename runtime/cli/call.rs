@@ -10,7 +10,6 @@ use super::options::Options;
 use super::{Console, fields, profile, usage};
 use crate::client::Answer;
 use crate::contract::{Descriptor, Encoding, Idempotency, Pagination, Timing};
-use crate::problem::Kind;
 use crate::{Client, Problem, Task};
 
 /// `matches` holds the fields' arguments; `ops invoke` has none.
@@ -70,8 +69,7 @@ fn key(
         return Ok(options.key.clone());
     }
     if !console.attended {
-        let detail = "Give `--idempotency-key KEY`, and the same key when you repeat the call";
-        return Err(Kind::IdempotencyKeyRequired.because(detail));
+        return Err(Problem::key_required());
     }
     let key = uuid::Uuid::new_v4().to_string();
     console.tell(format_args!(

@@ -30,9 +30,10 @@ pub(super) fn of<'a>(contract: &'a Contract, op: &'a Descriptor) -> Vec<Field<'a
         return Vec::new();
     };
     let mut seen = HashSet::new();
-    let flags = cli.flags.iter().filter(|(_, flag)| {
-        !flag.is_empty() && !flag.starts_with('-') && !flag.contains('=') && seen.insert(*flag)
-    });
+    let flags = cli
+        .flags
+        .iter()
+        .filter(|(_, flag)| is_flag(flag) && seen.insert(*flag));
     let flags = flags.map(|(name, flag)| (name, Some(flag.as_str())));
     let named = cli.positional.iter().map(|name| (name, None)).chain(flags);
     let required = op.input_schema["required"].as_array();
@@ -53,6 +54,10 @@ pub(super) fn of<'a>(contract: &'a Contract, op: &'a Descriptor) -> Vec<Field<'a
         }
     });
     fields.collect()
+}
+
+pub(crate) fn is_flag(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with('-') && !name.contains('=')
 }
 
 impl Field<'_> {
@@ -119,7 +124,7 @@ impl Field<'_> {
             Kinds::INTEGER => "INTEGER",
             Kinds::BOOLEAN => "true|false",
             Kinds::OBJECT | Kinds::ARRAY => "JSON",
-            kinds if kinds == Kinds::INTEGER | Kinds::FRACTION => "NUMBER",
+            Kinds::NUMBER => "NUMBER",
             _ => "VALUE",
         }
     }

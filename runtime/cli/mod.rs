@@ -18,6 +18,8 @@ use clap::error::ErrorKind;
 use serde_json::json;
 
 pub(crate) use console::Console;
+#[cfg(feature = "testing")]
+pub(crate) use fields::is_flag;
 
 use crate::operation::Documents;
 use crate::problem::Kind;

@@ -219,7 +219,7 @@ impl Endpoint {
         if self.descriptor.idempotency == Idempotency::None {
             return Ok(None);
         }
-        let key = key.ok_or(Kind::IdempotencyKeyRequired)?;
+        let key = key.ok_or_else(Problem::key_required)?;
         let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));
         if !printable || !(1..=255).contains(&key.len()) {
             let detail = "A key is a string of 1 to 255 printable ASCII characters.";

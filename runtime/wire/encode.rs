@@ -13,7 +13,7 @@ use super::routes::Routes;
 use super::slot::{Kinds, Slot};
 use super::template::{self, Part};
 use super::text::{self, Style};
-use super::{fault, media_type};
+use super::{child, fault, media_type};
 use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
 use crate::{Fault, Problem};
 
@@ -22,6 +22,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'_')
     .remove(b'~');
+
+const REQUIRED: &str = "is required";
 
 pub(crate) struct Request {
     /// The path and the query.
@@ -64,8 +66,13 @@ pub(crate) fn encode(
             body,
         });
     }
-    faults.sort_by(|a, b| a.pointer.cmp(&b.pointer));
-    faults.dedup_by(|a, b| a.pointer == b.pointer);
+    let required = op.input_schema["required"].as_array().into_iter().flatten();
+    let missing = required
+        .filter_map(Value::as_str)
+        .filter(|field| !input.contains_key(*field));
+    faults.extend(missing.map(|field| fault(field, REQUIRED)));
+    faults.sort();
+    faults.dedup();
     Err(Problem::faults(faults))
 }
 
@@ -115,7 +122,7 @@ impl<'a> Encoder<'a> {
             let field = found.map_or(name, |(field, _)| field);
             let text = self.one_text(field, Style::Path).unwrap_or_default();
             if !self.input.contains_key(field) {
-                self.faults.push(fault(field, "is required"));
+                self.faults.push(fault(field, REQUIRED));
             }
             fields.push(field);
             texts.push(if spans {
@@ -154,7 +161,7 @@ impl<'a> Encoder<'a> {
             let name = HeaderName::try_from(&wire.name);
             match (name, HeaderValue::from_bytes(text.as_bytes())) {
                 (Ok(name), Ok(value)) => drop(headers.insert(name, value)),
-                _ => self.faults.push(fault(field, "can't travel in a header")),
+                _ => self.refuse(field, &self.schema.member(field), &text.into()),
             }
         }
         headers
@@ -162,11 +169,31 @@ impl<'a> Encoder<'a> {
 
     fn one_text(&mut self, field: &str, style: Style) -> Option<String> {
         let slot = self.schema.member(field);
-        let texts = spell(&slot, style, self.input.get(field)?);
+        let value = self.input.get(field)?;
+        let texts = spell(&slot, style, value);
         if texts.is_none() {
-            self.faults.push(mistyped(field, &slot));
+            self.refuse(field, &slot, value);
         }
         Some(texts?.concat())
+    }
+
+    /// Reports a value that has no spelling, unless that is known already.
+    fn refuse(&mut self, field: &str, slot: &Slot, value: &Value) {
+        let unspelt = fault(
+            field,
+            "can't be written as text so that it is read back the same",
+        );
+        if self
+            .faults
+            .iter()
+            .any(|known| known.pointer == unspelt.pointer)
+        {
+            return;
+        }
+        match mistyped(unspelt.pointer.clone(), slot, value) {
+            faults if faults.is_empty() => self.faults.push(unspelt),
+            faults => self.faults.extend(faults),
+        }
     }
 
     fn body(&mut self) -> Option<String> {
@@ -175,9 +202,8 @@ impl<'a> Encoder<'a> {
             return match (rest.encoding, self.input.get(whole)?) {
                 (Encoding::Json, value) => Some(value.to_string()),
                 (Encoding::Form, Value::Object(members)) => Some(self.pairs(Place::Body, members)),
-                (Encoding::Form, _) => {
-                    self.faults
-                        .push(mistyped(whole, &self.schema.member(whole)));
+                (Encoding::Form, value) => {
+                    self.refuse(whole, &self.schema.member(whole), value);
                     None
                 }
             };
@@ -227,7 +253,7 @@ impl<'a> Encoder<'a> {
             };
             match by_member(&keys, name, &slot, value).or_else(whole) {
                 Some(spelt) => pairs.extend(spelt),
-                None => self.faults.push(mistyped(field, &slot)),
+                None => self.refuse(field, &slot, value),
             }
         }
         pairs.join("&")
@@ -280,13 +306,35 @@ fn spell(slot: &Slot, style: Style, value: &Value) -> Option<Vec<String>> {
     Some(vec![escape(&value.to_string())]).filter(faithful)
 }
 
-/// Text has no types: a server would take the number 5 in a string's place for the string.
-fn mistyped(field: &str, slot: &Slot) -> Fault {
-    let detail = match slot.kinds().without(Kinds::NULL) {
-        Kinds::STRING => "must be a string",
-        _ => "has a type that its schema does not allow",
-    };
-    fault(field, detail)
+/// Why a value has no spelling: a server would take the number 5 in a string's place for the
+/// string. The words are the validator's, so that this is the problem that MCP gives.
+fn mistyped(pointer: String, slot: &Slot, value: &Value) -> Vec<Fault> {
+    let kinds = slot.kinds();
+    match value {
+        _ if !kinds.has(Kinds::of(value)) => {
+            let detail = match kinds.names().as_slice() {
+                [] => "is not allowed".to_owned(),
+                [name] => format!("is not of type \"{name}\""),
+                names => format!("is not of types \"{}\"", names.join("\", \"")),
+            };
+            vec![Fault { pointer, detail }]
+        }
+        Value::Array(items) => {
+            let items = items.iter().enumerate();
+            items
+                .flat_map(|(at, item)| mistyped(format!("{pointer}/{at}"), &slot.item(at), item))
+                .collect()
+        }
+        Value::Object(members) => {
+            let members = members.iter();
+            members
+                .flat_map(|(name, member)| {
+                    mistyped(child(&pointer, name), &slot.member(name), member)
+                })
+                .collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn fill(template: &str, texts: &[String]) -> String {

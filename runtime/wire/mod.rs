@@ -30,11 +30,15 @@ use crate::Fault;
 use crate::contract::{Encoding, Rest};
 
 /// A fault in one of the input's fields.
-pub(crate) fn fault(field: &str, detail: impl Into<String>) -> Fault {
+fn fault(field: &str, detail: impl Into<String>) -> Fault {
     Fault {
-        pointer: format!("/{}", field.replace('~', "~0").replace('/', "~1")),
+        pointer: child("", field),
         detail: detail.into(),
     }
+}
+
+fn child(pointer: &str, member: &str) -> String {
+    format!("{pointer}/{}", member.replace('~', "~0").replace('/', "~1"))
 }
 
 fn media_type(rest: &Rest) -> &str {

@@ -11,12 +11,23 @@ use crate::contract::Contract;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Kinds(u8);
 
+const NAMES: [(&str, Kinds); 7] = [
+    ("null", Kinds::NULL),
+    ("boolean", Kinds::BOOLEAN),
+    ("integer", Kinds::INTEGER),
+    ("number", Kinds::NUMBER),
+    ("string", Kinds::STRING),
+    ("array", Kinds::ARRAY),
+    ("object", Kinds::OBJECT),
+];
+
 impl Kinds {
     pub const NONE: Self = Self(0);
     pub const NULL: Self = Self(1);
     pub const BOOLEAN: Self = Self(2);
     pub const INTEGER: Self = Self(4);
     pub const FRACTION: Self = Self(8);
+    pub const NUMBER: Self = Self(Self::INTEGER.0 | Self::FRACTION.0);
     pub const STRING: Self = Self(16);
     pub const ARRAY: Self = Self(32);
     pub const OBJECT: Self = Self(64);
@@ -44,16 +55,21 @@ impl Kinds {
     }
 
     fn named(name: &Value) -> Self {
-        match name.as_str() {
-            Some("null") => Self::NULL,
-            Some("boolean") => Self::BOOLEAN,
-            Some("integer") => Self::INTEGER,
-            Some("number") => Self::INTEGER | Self::FRACTION,
-            Some("string") => Self::STRING,
-            Some("array") => Self::ARRAY,
-            Some("object") => Self::OBJECT,
-            _ => Self::ANY,
-        }
+        let found = NAMES.iter().find(|(known, _)| name == known);
+        found.map_or(Self::ANY, |(_, kinds)| *kinds)
+    }
+
+    /// As a schema's `type` would list them.
+    #[cfg(feature = "client")]
+    pub fn names(self) -> Vec<&'static str> {
+        let numeric = self & Self::NUMBER;
+        let held = NAMES
+            .iter()
+            .filter(|(_, kinds)| match kinds.has(Self::NUMBER) {
+                true => *kinds == numeric,
+                false => self.has(*kinds),
+            });
+        held.map(|(name, _)| *name).collect()
     }
 
     /// The value that `text` stands for. Text that fits none of the types stays a string.
@@ -79,7 +95,7 @@ impl Kinds {
         match Self::of(value) {
             Self::STRING => false,
             // `3.0` is an integer, and `3.5` is best refused as the number that it is.
-            Self::FRACTION if !self.has(Self::STRING) => self.has(Self::INTEGER | Self::FRACTION),
+            Self::FRACTION if !self.has(Self::STRING) => self.has(Self::NUMBER),
             kind => self.has(kind),
         }
     }
@@ -218,7 +234,7 @@ fn own_kinds(schema: &Value) -> Kinds {
         (None, None) => return typed,
     };
     let kinds = listed.iter().map(|value| match Kinds::of(value) {
-        Kinds::FRACTION => Kinds::INTEGER | Kinds::FRACTION,
+        Kinds::FRACTION => Kinds::NUMBER,
         kind => kind,
     });
     typed & union(kinds)

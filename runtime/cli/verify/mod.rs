@@ -1,5 +1,7 @@
 //! Compares the routes and tools of a running server with this contract.
 
+mod tool;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
@@ -9,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::rpc::rpc;
 use crate::client::{Answer, damaged};
-use crate::contract::{Contract, Descriptor, Effect};
+use crate::contract::{Descriptor, Effect};
 use crate::operation::Documents;
 use crate::problem::Kind;
 use crate::{Client, Problem};
@@ -20,6 +22,7 @@ const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "op
 pub(crate) struct Difference {
     /// `route` or `tool`.
     what: &'static str,
+    /// A route goes by its operation's id.
     name: String,
     /// What the server's is: `missing`, `extra` or `different`.
     kind: &'static str,
@@ -45,13 +48,7 @@ pub(crate) async fn compare(
     let contract = client.contract();
     let own = |text| serde_json::from_str::<Value>(text).map_err(damaged);
 
-    let bound = contract.operations.iter().map(|op| {
-        let rest = &op.bindings.rest;
-        (
-            format!("{} {}", rest.method, rest.path.replace("+}", "}")),
-            op,
-        )
-    });
+    let bound = contract.operations.iter().map(|op| (op.id.clone(), op));
     let served = routes(&served_openapi(client).await?);
     let own_routes = routes(&own(documents.openapi)?);
     let mut found = differences(
@@ -59,7 +56,13 @@ pub(crate) async fn compare(
         bound.collect(),
         &own_routes,
         &served,
-        |op, route| (route["operationId"] != op.id).then(|| "/operationId".to_owned()),
+        |op, route| {
+            let rest = &op.bindings.rest;
+            let own = format!("{} {}", rest.method, rest.path);
+            // OpenAPI may rename a path's parameters.
+            let same = literals(&own).eq(literals(route["route"].as_str().unwrap_or_default()));
+            (!same).then(|| "/route".to_owned())
+        },
     );
 
     let bound = contract
@@ -73,7 +76,7 @@ pub(crate) async fn compare(
         bound.collect(),
         &own_tools,
         &served,
-        |op, tool| contradiction(contract, op, tool),
+        |op, tool| tool::contradiction(contract, op, tool),
     ));
     Ok(found)
 }
@@ -132,7 +135,11 @@ fn tools(list: &Value) -> Named {
     named.collect()
 }
 
-/// Each operation of an OpenAPI document, with the components that it depends on inside it.
+fn literals(template: &str) -> impl Iterator<Item = &str> {
+    template.split(['{', '}']).step_by(2)
+}
+
+/// Each operation of an OpenAPI document by its id, with the components that it depends on inside it.
 fn routes(document: &Value) -> Named {
     let mut routes = Named::new();
     for (path, item) in document["paths"].as_object().into_iter().flatten() {
@@ -142,7 +149,12 @@ fn routes(document: &Value) -> Named {
             };
             let mut route = operation.clone();
             route.insert("components".to_owned(), components(document, &item[method]));
-            routes.insert(format!("{} {path}", method.to_uppercase()), route.into());
+            let line = format!("{} {path}", method.to_uppercase());
+            let id = item[method]["operationId"]
+                .as_str()
+                .filter(|id| !routes.contains_key(*id));
+            route.shift_insert(0, "route".to_owned(), line.as_str().into());
+            routes.insert(id.map_or(line, str::to_owned), route.into());
         }
     }
     routes
@@ -203,8 +215,4 @@ fn first_difference(ours: &Value, theirs: &Value) -> Option<String> {
             first_difference(ours, theirs).unwrap_or_default()
         )
     }))
-}
-
-fn contradiction(_: &Contract, _: &Descriptor, _: &Value) -> Option<String> {
-    None
 }

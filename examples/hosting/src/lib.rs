@@ -1,0 +1,27 @@
+//! The handlers of a small hosting service, a file for each group of operations.
+//!
+//! None of them checks a token, a scope, a key, an approval or the form of its input: the records
+//! declare those, and the runtime has seen to them before a handler runs.
+
+mod database;
+mod domains;
+mod pricing;
+mod projects;
+mod services;
+
+use std::path::PathBuf;
+
+use hosting_api::runtime::Service;
+
+use database::Database;
+
+/// What the handlers share.
+struct App {
+    database: Database,
+}
+
+/// The service, with its projects in the file `data`.
+pub fn service(data: impl Into<PathBuf>) -> Service {
+    let database = Database::at(data.into());
+    hosting_api::service(App { database }).policy(pricing::Pricing)
+}

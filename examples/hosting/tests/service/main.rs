@@ -1,0 +1,5 @@
+//! The runtime, tested through running services: the example's, and fixtures made from records.
+
+mod cli;
+mod support;
+mod wire;

@@ -1,0 +1,155 @@
+//! The REST wire format: what requests mean, and that the client's mean what it was given.
+
+mod refusals;
+mod round_trip;
+
+use serde_json::{Value, json};
+
+use crate::support::{Server, answer, echo, outcome, untyped, with_json};
+
+/// A record with these fields, those in the path required, and a tool and a command named `id`.
+fn record(id: &str, input: &Value, rest: &Value) -> String {
+    let path = rest["path"].as_str().unwrap().replace("+}", "}");
+    let fields = input.as_object().unwrap().keys();
+    let required: Vec<_> = fields
+        .filter(|name| path.contains(&format!("{{{name}}}")))
+        .collect();
+    let record = json!({
+        "id": id,
+        "description": "Answers with its input.",
+        "effect": "read",
+        "inputSchema": {"type": "object", "required": required, "properties": input},
+        "outputSchema": {"type": "object"},
+        "bindings": {"rest": rest, "mcp": id, "cli": id},
+    });
+    format!("---\n{record}\n")
+}
+
+/// Serves cases that have `name`, `input` and `rest`.
+async fn serve(cases: &[Value]) -> Server {
+    let records = cases
+        .iter()
+        .map(|c| record(c["name"].as_str().unwrap(), &c["input"], &c["rest"]));
+    echo(&records.collect::<String>()).await
+}
+
+fn yaml(text: &str) -> Vec<Value> {
+    let options = serde_saphyr::options! { strict_booleans: true };
+    serde_saphyr::from_str_with_options(text, options).unwrap()
+}
+
+#[tokio::test]
+async fn each_case_holds_both_ways() {
+    let cases = yaml(include_str!("cases.yaml"));
+    let server = serve(&cases).await;
+    for case in &cases {
+        let (id, method) = (
+            case["name"].as_str().unwrap(),
+            case["rest"]["method"].as_str().unwrap(),
+        );
+        for call in case["calls"].as_array().unwrap() {
+            let url = call["url"].as_str().unwrap();
+            let meant = json!({"operation": id, "input": call["means"]});
+            let mut request = server.request(&format!("{method} {url}"));
+            if let Some(body) = call.get("json") {
+                request = with_json(request, body);
+            }
+            if let Some(form) = call["form"].as_str() {
+                request = request.header("content-type", "application/x-www-form-urlencoded");
+                request = request.body(form.to_owned());
+            }
+            let headers = call["headers"].as_object().into_iter().flatten();
+            for (name, value) in headers.clone() {
+                request = request.header(name, value.as_str().unwrap());
+            }
+            assert_eq!(answer(request).await, Ok(meant.clone()), "{url}");
+            let called = server
+                .client()
+                .call(untyped(id), &call["means"], None)
+                .await;
+            assert_eq!(called, Ok(meant), "{url}");
+            if call["readOnly"] == true {
+                continue;
+            }
+
+            let input = call["means"].to_string();
+            let sent =
+                outcome(&server.cli(&["--dry-run", "--input-json", &input, id]).await).unwrap();
+            // A plus needs no escape in a path, and may have one.
+            assert_eq!(
+                sent["url"],
+                format!("{}{}", server.url, url.replace('+', "%2B"))
+            );
+            assert_eq!(
+                sent.get("body"),
+                call.get("json").or(call.get("form")),
+                "{url}"
+            );
+            headers.for_each(|(name, value)| assert_eq!(&sent["headers"][name], value));
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_leftmost_literal_wins_and_the_client_steers_round_it() {
+    let server = serve(&yaml(
+        r#"
+- {name: by-owner, input: {owner: string}, rest: {method: GET, path: "/{owner}/settings"}}
+- {name: by-user, input: {user: string}, rest: {method: GET, path: "/users/{user}"}}
+- {name: me, input: {}, rest: {method: GET, path: /users/me}}
+- {name: feed, input: {user: string}, rest: {method: GET, path: "/users/{user}.atom"}}
+- {name: invite, input: {}, rest: {method: POST, path: /users/invite}}
+- {name: page, input: {page: string}, rest: {method: POST, path: "/{page}"}}
+"#,
+    ))
+    .await;
+    for (path, operation, input) in [
+        ("/users/settings", "by-user", json!({"user": "settings"})),
+        ("/acme/settings", "by-owner", json!({"owner": "acme"})),
+        ("/users/me", "me", json!({})),
+        ("/users/me.atom", "feed", json!({"user": "me"})),
+        ("/users/invite", "by-user", json!({"user": "invite"})),
+    ] {
+        let answered = server.rest(&format!("GET {path}"), Value::Null).await;
+        assert_eq!(
+            answered,
+            Ok(json!({"operation": operation, "input": input}))
+        );
+    }
+    for (operation, input) in [
+        ("by-owner", json!({"owner": "users"})),
+        ("by-user", json!({"user": "me"})),
+        ("by-user", json!({"user": "a.atom"})),
+        ("page", json!({"page": "mcp"})),
+    ] {
+        let answered = server.client().call(untyped(operation), &input, None).await;
+        assert_eq!(
+            answered,
+            Ok(json!({"operation": operation, "input": input}))
+        );
+    }
+    let refused = server.request("DELETE /users/invite").send().await.unwrap();
+    assert_eq!(refused.status(), 405);
+    assert_eq!(refused.headers()["allow"], "GET, POST");
+}
+
+#[tokio::test]
+async fn an_output_field_travels_as_a_header_too() {
+    let record = |id: &str, method: &str| {
+        format!(
+            "---\nid: {id}\neffect: read\n\
+             outputSchema: {{type: object, properties: {{operation: string, absent: string}}}}\n\
+             bindings: {{rest: {{method: {method}, path: /thing, \
+             responseHeaders: {{operation: X-Operation, absent: X-Absent}}}}}}\n"
+        )
+    };
+    let server = echo(&(record("fetch", "GET") + &record("probe", "HEAD"))).await;
+    let response = server.request("GET /thing").send().await.unwrap();
+    assert_eq!(response.headers()["x-operation"], "fetch");
+    assert!(!response.headers().contains_key("x-absent"));
+    let probed = server
+        .client()
+        .call(untyped("probe"), &json!({}), None)
+        .await;
+    assert_eq!(probed, Ok(json!({"operation": "probe"})));
+}

@@ -1,0 +1,175 @@
+//! Holds a served tool against its descriptor, without the compiler's tool manifest in between.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::contract::{Contract, Descriptor, Effect, Idempotency, Timing};
+
+/// What a tool's schema says exactly as the record does, however it is made portable.
+const KEPT: [&str; 12] = [
+    "type",
+    "enum",
+    "const",
+    "format",
+    "pattern",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "minLength",
+    "maxLength",
+    "minItems",
+];
+/// How many levels of members are compared. A recursive schema has no last one.
+const LEVELS: usize = 3;
+const KEY: &str = "idempotencyKey";
+
+/// A pointer to the first part of `tool` that contradicts `op`.
+pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) -> Option<String> {
+    let policy = &tool["_meta"]["dev.opgen/policy"];
+    let description = tool["description"].as_str().unwrap_or_default();
+    let described = description.trim_start_matches("Deprecated. ");
+    let input = &tool["inputSchema"];
+    let keyed = op.idempotency == Idempotency::Required;
+    let facts = [
+        ("/title", tool["title"].as_str() == op.title.as_deref()),
+        (
+            "/description",
+            op.description
+                .as_deref()
+                .is_none_or(|own| [description, described].contains(&own)),
+        ),
+        (
+            "/annotations/readOnlyHint",
+            tool["annotations"]["readOnlyHint"] == (op.effect == Effect::Read),
+        ),
+        ("/_meta", policy["operation"] == op.id),
+        (
+            "/inputSchema/properties",
+            !keyed || input["properties"].get(KEY).is_some(),
+        ),
+    ];
+    if let Some((at, _)) = facts.iter().find(|(_, holds)| !holds) {
+        return Some((*at).to_owned());
+    }
+    let compare = |at: &str, ours: &Value, document: &Value, theirs: &Value, skipped| {
+        let sides = Sides {
+            contract,
+            definitions: &document["$defs"],
+        };
+        Some(format!(
+            "{at}{}",
+            sides.members(vec![ours], vec![theirs], skipped, LEVELS)?
+        ))
+    };
+    compare(
+        "/inputSchema",
+        &op.input_schema,
+        input,
+        input,
+        keyed.then_some(KEY),
+    )
+    .or_else(|| {
+        let ours = op
+            .output_schema
+            .as_ref()
+            .filter(|_| op.task == Timing::Immediate)?;
+        let output = &tool["outputSchema"];
+        match policy["wrapped"] == true {
+            true => compare(
+                "/outputSchema/properties/result",
+                ours,
+                output,
+                &output["properties"]["result"],
+                None,
+            ),
+            false => compare("/outputSchema", ours, output, output, None),
+        }
+    })
+}
+
+/// Where the references of the contract's schema and of the tool's lead.
+struct Sides<'a> {
+    contract: &'a Contract,
+    definitions: &'a Value,
+}
+
+/// Schemas that a value must all satisfy.
+type All<'a> = Vec<&'a Value>;
+
+impl<'a> Sides<'a> {
+    fn resolve(&self, ours: All<'a>, theirs: All<'a>) -> (All<'a>, All<'a>) {
+        let ours = conjuncts(ours, |key| self.contract.definitions.get(key));
+        (ours, conjuncts(theirs, |key| self.definitions.get(key)))
+    }
+
+    fn members(
+        &self,
+        ours: All<'a>,
+        theirs: All<'a>,
+        skipped: Option<&str>,
+        levels: usize,
+    ) -> Option<String> {
+        let (ours, theirs) = self.resolve(ours, theirs);
+        let names = |all: &All<'a>, keyword: &str| {
+            let keys = all
+                .iter()
+                .filter_map(|s| s[keyword].as_object())
+                .flat_map(|m| m.keys());
+            let items = all.iter().filter_map(|s| s[keyword].as_array()).flatten();
+            let names = keys
+                .map(String::as_str)
+                .chain(items.filter_map(Value::as_str));
+            names
+                .filter(|name| Some(*name) != skipped)
+                .collect::<BTreeSet<_>>()
+        };
+        let mut lists = ["properties", "required"].into_iter();
+        if let Some(keyword) = lists.find(|list| names(&ours, list) != names(&theirs, list)) {
+            return Some(format!("/{keyword}"));
+        }
+        names(&ours, "properties").into_iter().find_map(|name| {
+            let of = |all: &All<'a>| {
+                all.iter()
+                    .filter_map(|s| s["properties"].get(name))
+                    .collect()
+            };
+            Some(format!(
+                "/properties/{name}{}",
+                self.member(of(&ours), of(&theirs), levels)?
+            ))
+        })
+    }
+
+    fn member(&self, ours: All<'a>, theirs: All<'a>, levels: usize) -> Option<String> {
+        let (ours, theirs) = self.resolve(ours, theirs);
+        let stated = |all: &All, keyword: &str| {
+            let values = all.iter().filter_map(|schema| schema.get(keyword));
+            values.map(Value::to_string).collect::<BTreeSet<_>>()
+        };
+        match KEPT
+            .iter()
+            .find(|keyword| stated(&ours, keyword) != stated(&theirs, keyword))
+        {
+            Some(keyword) => Some(format!("/{keyword}")),
+            None => self.members(ours, theirs, None, levels.checked_sub(1)?),
+        }
+    }
+}
+
+/// These schemas, and what their `$ref` and `allOf` bring.
+fn conjuncts<'a>(mut pending: All<'a>, definition: impl Fn(&str) -> Option<&'a Value>) -> All<'a> {
+    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+    while let Some(schema) = pending.pop() {
+        if seen.insert(std::ptr::from_ref(schema)) {
+            found.push(schema);
+            let key = schema["$ref"]
+                .as_str()
+                .and_then(|key| key.strip_prefix("#/$defs/"));
+            pending.extend(key.and_then(&definition));
+            pending.extend(schema["allOf"].as_array().into_iter().flatten());
+        }
+    }
+    found
+}
