@@ -37,6 +37,7 @@ fn compile(
 
     let output = emit::all(&model)?;
     findings.extend(output.diagnostics);
+    diagnostic::sort(findings);
 
     findings.retain(|found| !model.options.allow.contains(found.code.name()));
     if deny_warnings {

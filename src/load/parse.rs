@@ -16,11 +16,13 @@ use crate::diagnostic::{Code, Diagnostic, Location, SourceFile, quote};
 const ALIAS_ALLOWANCE: usize = 4 << 20;
 /// What a value counts for beside its text, in bytes.
 const NODE_WEIGHT: usize = 16;
+/// After this many malformed documents, the rest of a file is not read.
+const MALFORMED_LIMIT: usize = 20;
 
 pub(super) struct Parsed {
     /// Empty documents are left out.
     pub documents: Vec<Node>,
-    /// Whether the file was read to its end.
+    /// Whether every document was read to its end.
     pub complete: bool,
 }
 
@@ -46,6 +48,8 @@ struct Open {
 struct Builder<'a> {
     file: &'a Arc<SourceFile>,
     limits: Limits,
+    /// Where in the file the parser's text starts.
+    start: usize,
     open: Vec<Open>,
     anchors: HashMap<usize, Measured>,
     alias_allowance: usize,
@@ -53,7 +57,7 @@ struct Builder<'a> {
     found: &'a mut Vec<Diagnostic>,
 }
 
-/// A finding after which the rest of the file is not read.
+/// A finding after which the rest of the document is not read.
 type Fatal = Box<Diagnostic>;
 
 fn fatal(code: Code, at: &Location, message: impl Into<String>, help: &str) -> Fatal {
@@ -64,15 +68,24 @@ pub(super) fn parse(file: &Arc<SourceFile>, limits: Limits, found: &mut Vec<Diag
     let mut builder = Builder {
         file,
         limits,
+        start: 0,
         open: Vec::new(),
         anchors: HashMap::new(),
         alias_allowance: ALIAS_ALLOWANCE.max(file.text.len().saturating_mul(10)),
         documents: Vec::new(),
         found,
     };
-    let failure = builder.read().err();
-    let complete = failure.is_none();
-    builder.found.extend(failure.map(|failure| *failure));
+    let mut complete = true;
+    for _ in 0..MALFORMED_LIMIT {
+        let Err(failure) = builder.read() else { break };
+        complete = false;
+        let next = builder.document_after(&failure);
+        builder.found.push(*failure);
+        let Some(start) = next else { break };
+        builder.start = start;
+        builder.open.clear();
+        builder.anchors.clear();
+    }
     let documents = builder.documents;
     Parsed {
         documents,
@@ -93,15 +106,30 @@ impl Builder<'_> {
             return Err(fatal(Code::InvalidEncoding, &at, message, help));
         }
         let options = serde_saphyr::granit_parser::options! { emit_comments: false };
-        for event in Parser::new_from_str_with_options(&file.text, options) {
+        let text = file.text.get(self.start..).unwrap_or_default();
+        for event in Parser::new_from_str_with_options(text, options) {
             let (event, span) = event.map_err(|error| self.malformed(&error))?;
             self.accept(event, span)?;
         }
         Ok(())
     }
 
+    /// Where reading can go on. YAML lets no value hold a line `---`, so it always starts a document.
+    fn document_after(&self, failure: &Diagnostic) -> Option<usize> {
+        if matches!(failure.code, Code::LimitExceeded | Code::InvalidEncoding) {
+            return None;
+        }
+        let text = &self.file.text;
+        let failed = failure.location.as_ref()?.bytes.start;
+        let from = text.floor_char_boundary(failed.saturating_sub(1).max(self.start));
+        let marks = text.get(from..)?.match_indices("\n---");
+        let mut starts = marks.map(|(offset, _)| from + offset + 1);
+        starts.find(|start| matches!(text.as_bytes().get(start + 3), Some(b' ' | b'\n')))
+    }
+
     fn accept(&mut self, event: Event<'_>, span: Span) -> Result<(), Fatal> {
-        let at = Location::new(self.file, span.byte_range().unwrap_or_default());
+        let bytes = span.byte_range().unwrap_or_default();
+        let at = Location::new(self.file, self.start + bytes.start..self.start + bytes.end);
         let tag = event.tag().map(|tag| core_tag(tag, &at)).transpose()?;
         let anchor = event.anchor_id().unwrap_or(0);
         match &event {
@@ -236,14 +264,16 @@ impl Builder<'_> {
 
     fn malformed(&self, error: &ScanError) -> Fatal {
         let text = &self.file.text;
-        let offset = error.marker().byte_offset().unwrap_or(0);
+        let offset = self.start + error.marker().byte_offset().unwrap_or(0);
         let offset = offset.min(text.trim_end().len());
         let at = Location::new(self.file, offset..offset);
         if *error.kind() == ErrorKind::RecursionLimitExceeded {
             return self.too_deep(&at);
         }
         // Within braces the comment swallows the closing one, and the parser fails further on.
-        let swallowed = text.match_indices("$ref: #").find_map(|(start, found)| {
+        let references = text.match_indices("$ref: #");
+        let mut references = references.filter(|(start, _)| *start >= self.start);
+        let swallowed = references.find_map(|(start, found)| {
             let at = Location::new(self.file, start..start + found.len());
             let line = at.line_text();
             (line.contains('}') && !line.trim_start().starts_with('#')).then_some(at)
@@ -296,8 +326,8 @@ fn merged(value: &Node) -> Result<impl Iterator<Item = &Entry>, Fatal> {
 
 fn duplicate(first: &Entry, at: Location) -> Diagnostic {
     let message = format!("the key {} is here twice", quote(&first.key));
-    let help = match (&*first.key, at.column()) {
-        ("id", 1) => "put a line `---` between two operations",
+    let help = match &*first.key {
+        "id" if at.column() == 1 => "put a line `---` between two operations",
         _ => "remove or rename one of them",
     };
     let mut found = Diagnostic::new(Code::DuplicateKey, Some(at), message, help);

@@ -24,7 +24,7 @@ impl Kinds {
     pub const OBJECT: Self = Self(64);
     pub const ALL: Self = Self(127);
 
-    fn named(name: &str) -> Self {
+    pub fn named(name: &str) -> Self {
         match name {
             "null" => Self::NULL,
             "boolean" => Self::BOOLEAN,

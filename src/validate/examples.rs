@@ -7,7 +7,7 @@ use super::report::Report;
 use super::schema::Slot;
 use crate::diagnostic::{Code, quote};
 use crate::load::{Data, Node};
-use crate::model::{Example, Operation, Place};
+use crate::model::{Encoding, Example, Operation, Place};
 
 const CODE: Code = Code::InvalidExample;
 
@@ -115,29 +115,13 @@ fn failure(name: &str, keys: &Keys, errors: &[String], cx: &mut Context) -> Opti
     Some(())
 }
 
-/// Refuses inputs that satisfy the schema, but that the server refuses since no URL holds them.
-pub(super) fn check_paths(op: &Operation, record: &Node, report: &mut Report) {
+/// Refuses inputs that satisfy the schema, but that the server refuses since REST can't carry them.
+pub(super) fn check_carried(op: &Operation, record: &Node, report: &mut Report) {
     let examples = record.get("examples").into_iter().flat_map(Node::items);
-    for entry in examples
-        .filter_map(|example| example.get("input"))
-        .flat_map(Node::entries)
-    {
-        let rest = &op.bindings.rest;
-        let wire = rest
-            .fields
-            .get(&*entry.key)
-            .filter(|wire| wire.place == Place::Path);
-        let fills_segment = wire.is_some_and(|wire| {
-            let parameter = format!("{{{}}}", wire.name);
-            rest.path.split('/').any(|segment| segment == parameter)
-        });
-        let lost = |text: &&str| match *text {
-            "" => wire.is_some(),
-            "." | ".." => fills_segment,
-            _ => false,
-        };
-        if let Some(text) = entry.value.text().filter(lost) {
-            let message = format!("{} can't travel in a path", quote(text));
+    let inputs = examples.filter_map(|example| example.get("input"));
+    for entry in inputs.flat_map(Node::entries) {
+        if let Some(fault) = uncarried(op, &entry.key, &entry.value) {
+            let message = format!("this value of {} {fault}", quote(&entry.key));
             report.add(
                 CODE,
                 &entry.value.at,
@@ -145,5 +129,27 @@ pub(super) fn check_paths(op: &Operation, record: &Node, report: &mut Report) {
                 "give the example another value",
             );
         }
+    }
+}
+
+fn uncarried(op: &Operation, field: &str, value: &Node) -> Option<&'static str> {
+    let rest = &op.bindings.rest;
+    let wire = rest.fields.get(field)?;
+    let in_json = wire.place == Place::Body && rest.encoding == Encoding::Json;
+    let nothing = value.is_null() || value.is_list() && value.items().is_empty();
+    let fills_segment = || {
+        let parameter = format!("{{{}}}", wire.name);
+        rest.path.split('/').any(|segment| segment == parameter)
+    };
+    match (wire.place, value.text()) {
+        _ if nothing && !in_json && op.requires(field) => {
+            Some("means absent outside a JSON body, and the field is required")
+        }
+        (Place::Path, Some("")) => Some("can't travel in a path"),
+        (Place::Path, Some("." | "..")) if fills_segment() => Some("can't travel in a path"),
+        (Place::Header, Some(text)) if text.contains(char::is_control) => {
+            Some("can't travel in a header")
+        }
+        _ => None,
     }
 }

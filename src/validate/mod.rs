@@ -17,6 +17,8 @@ mod records;
 mod report;
 mod schema;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use crate::diagnostic::{self, Diagnostic};
@@ -44,6 +46,9 @@ fn model(sources: &Sources, report: &mut Report) -> Option<Model> {
     let mut own = records::read(sources, Author::User(&service.auth), report);
     usage::check(&mut own, &sources.settings, report);
     if report.errors > 0 {
+        // With no model, the caller can't know what `allow` silences.
+        let silenced = |found: &Diagnostic| options.allow.contains(found.code.name());
+        report.found.retain(|found| !silenced(found));
         return None;
     }
     let built_in = built_in::needed(&own.operations);

@@ -63,8 +63,9 @@ impl Report {
     }
 
     pub fn reserved<T>(&mut self, name: &str, at: &Location, why: &str) -> Option<T> {
-        let message = format!("{} is reserved: {why}", quote(name));
-        self.refuse(Code::ReservedName, at, message, "choose another name")
+        let message = format!("{} is reserved", quote(name));
+        let help = format!("choose another name: {why}");
+        self.refuse(Code::ReservedName, at, message, help)
     }
 
     /// Checks a header's name. `taken` are the headers that opgen uses in the same message.

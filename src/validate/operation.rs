@@ -1,7 +1,5 @@
 //! Reads one operation.
 
-use std::collections::BTreeSet;
-
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
@@ -15,7 +13,7 @@ use super::schema::{ARTIFACT, Types, may_be};
 use super::{errors, examples};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
-use crate::model::schema::{list, properties, reachable, target};
+use crate::model::schema::reachable;
 use crate::model::{
     Approval, Effect, Idempotency, Method, Operation, Pagination, Place, Schema, Stage, Task,
 };
@@ -131,7 +129,7 @@ impl<'a> Record<'a> {
             bindings: bindings?,
             extensions,
         };
-        examples::check_paths(&operation, keys.node, cx.report);
+        examples::check_carried(&operation, keys.node, cx.report);
         advise(&operation, keys, cx);
         Some(operation)
     }
@@ -142,7 +140,7 @@ impl<'a> Record<'a> {
             return self.keys.lacks("inputSchema").then_some(empty);
         };
         let sound = cx.types.check(schema, node, &mut cx.values, cx.report);
-        sound.then(|| cx.types.flatten(schema, node, cx.report))?
+        sound.then(|| cx.types.flatten(schema, node, &mut cx.values, cx.report))?
     }
 
     /// Checks the fields that the policy rules out.
@@ -279,26 +277,11 @@ fn advise(op: &Operation, keys: &Keys, cx: &mut Context) {
             .fields
             .get(name)
             .is_some_and(|wire| wire.place == Place::Body);
-        if in_body && has_default(schema, cx.types) {
+        if in_body && cx.types.has_default(schema) {
             let message = format!("the PATCH body's field {} has a default", quote(name));
             let help = "remove it: a patch that leaves the field out would reset it";
             let at = field_place(keys.node, name, cx.types);
             cx.report.add(Code::PatchDefault, at, message, help);
         }
     }
-}
-
-/// Whether the server fills in a default for this schema or for a member of it.
-fn has_default(schema: &Schema, types: &Types) -> bool {
-    let (mut pending, mut seen) = (vec![schema], BTreeSet::new());
-    while let Some(schema) = pending.pop() {
-        if schema.get("default").is_some() {
-            return true;
-        }
-        let key = target(schema).filter(|key| seen.insert(*key));
-        pending.extend(key.and_then(|key| types.definitions.get(key)));
-        pending.extend(list(schema, "allOf"));
-        pending.extend(properties(schema).map(|(_, member)| member));
-    }
-    false
 }

@@ -166,7 +166,12 @@ impl Report {
         };
         let value = number.as_u64().filter(|value| range.contains(value));
         value.and_then(|value| value.try_into().ok()).or_else(|| {
-            let message = format!("{} can't be used here", quote(node.at.text()));
+            let fault = if number.is_f64() {
+                "not written as a whole one"
+            } else {
+                "out of range"
+            };
+            let message = format!("the number {number} is {fault}");
             self.refuse(Code::InvalidValue, &node.at, message, help)
         })
     }
@@ -180,7 +185,7 @@ impl Report {
         let found = words.iter().find(|(name, _)| *name == text);
         found.map(|(_, value)| *value).or_else(|| {
             let help = self.suggest(text, names.clone(), &choices());
-            let message = format!("{} is not one of the values here", quote(text));
+            let message = format!("unknown value {}", quote(text));
             self.refuse(Code::UnknownValue, &node.at, message, help)
         })
     }

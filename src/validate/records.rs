@@ -9,7 +9,7 @@ use super::operation::{self, Record};
 use super::read::EXTENSION;
 use super::report::Report;
 use super::schema::{JSON_TYPES, Types, Values};
-use crate::diagnostic::{Code, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::load::{Entry, Node, Sources};
 use crate::model::schema::reachable;
 use crate::model::{Auth, Operation, Origins, Subject};
@@ -88,8 +88,7 @@ pub(super) fn read(sources: &Sources, author: Author, report: &mut Report) -> Re
         origins.insert(Subject::Error(name.clone()), &error.entry.value);
     }
     if author == Author::Opgen {
-        let warnings =
-            |found: &mut crate::diagnostic::Diagnostic| found.severity == Severity::Warning;
+        let warnings = |found: &mut Diagnostic| found.severity == Severity::Warning;
         report.found.extract_if(earlier.., warnings).for_each(drop);
     }
     Records {

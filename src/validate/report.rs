@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic, Location, Severity, quote};
 
-/// Past this many findings no name is suggested, since each search visits every valid name.
+/// Past this many errors no name is suggested, since each search visits every valid name.
 const SUGGESTIONS: usize = 200;
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Report {
         name: &str,
         valid: impl IntoIterator<Item = &'a str>,
     ) -> Option<&'a str> {
-        if self.found.len() > SUGGESTIONS || name.len() > 200 {
+        if self.errors > SUGGESTIONS || name.len() > 200 {
             return None;
         }
         let fold = |text: &str| text.to_lowercase().replace(['_', '-'], "");

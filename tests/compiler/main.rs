@@ -3,4 +3,6 @@
 mod commands;
 mod documents;
 mod drift;
+mod records;
+mod refusals;
 mod support;

@@ -1,6 +1,6 @@
 //! Finds definitions that would make checking a value endless, or too long, and cuts them out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Types, broken, in_place};
 use crate::diagnostic::{Code, excerpt, quote};
@@ -91,6 +91,27 @@ fn always_held<'a>(schema: &'a Schema, found: &mut Vec<&'a str>) {
     inner
         .into_iter()
         .for_each(|inner| always_held(inner, found));
+}
+
+/// The definitions that are `marked`, and those that lead to one by the targets that it lists.
+pub(super) fn leading_to<'a>(
+    definitions: &'a Definitions,
+    marked: fn(&'a Schema, &mut Vec<&'a str>) -> bool,
+) -> BTreeSet<&'a str> {
+    let (mut users, mut pending) = (Graph::new(), Vec::new());
+    for (key, schema) in definitions {
+        let mut targets = Vec::new();
+        pending.extend(marked(schema, &mut targets).then_some(key.as_str()));
+        for used in targets {
+            users.entry(used).or_default().push(key);
+        }
+    }
+    let mut found = BTreeSet::new();
+    while let Some(key) = pending.pop() {
+        found.insert(key);
+        pending.extend(users.remove(key).into_iter().flatten());
+    }
+    found
 }
 
 fn graph<'a>(definitions: &'a Definitions, edges: fn(&'a Schema, &mut Vec<&'a str>)) -> Graph<'a> {

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use serde_json::{Number, Value};
 
-use super::keywords::{JSON_TYPES, is_annotation};
+use super::keywords::{JSON_TYPES, judging};
 use super::{Types, Values};
 use crate::diagnostic::{Code, quote};
 use crate::load::Node;
-use crate::model::Schema;
-use crate::model::schema::{IntegerRange, list, properties, required, target, type_names};
+use crate::model::schema::{IntegerRange, choices, list, properties, required, target};
+use crate::model::{Domain, Domains, Kinds, Schema};
 use crate::validate::report::Report;
 
 enum Reason<'a> {
@@ -19,11 +19,10 @@ enum Reason<'a> {
     Undeclared(&'a str),
 }
 
-/// Whether the `type` keywords of these conjuncts admit a JSON type.
+/// Whether the types and listed values of these conjuncts admit a JSON type.
 pub fn may_be(parts: &[&Schema], name: &str) -> bool {
-    let admits = |stated: &str| stated == name || (stated, name) == ("number", "integer");
-    let mut typed = parts.iter().filter(|part| part.get("type").is_some());
-    typed.all(|part| type_names(part).any(admits))
+    let admits = |part: &&Schema| Kinds::named(name).within(Domain::own(part).kinds());
+    parts.iter().all(admits)
 }
 
 /// Reports a schema that is empty by its own doing. False if it is empty or has an error.
@@ -37,22 +36,20 @@ pub(super) fn check<'n>(
     let Some(parts) = types.parts(schema) else {
         return false;
     };
-    let Some(reason) = reason(&parts) else {
+    let Some(why) = reason(&parts, types, 0) else {
         queue_listed_values(schema, node, values);
         return true;
     };
+    let is_empty = |inner: &Schema| {
+        let parts = types.parts(inner);
+        parts.is_some_and(|parts| reason(&parts, types, 0).is_some())
+    };
     let referred = target(schema).and_then(|key| types.definitions.get(key));
-    let mut inherited = list(schema, "allOf").iter().chain(referred);
-    if inherited.any(|part| {
-        types
-            .parts(part)
-            .as_deref()
-            .and_then(self::reason)
-            .is_some()
-    }) {
+    let inherited = list(schema, "allOf").iter().chain(referred);
+    if inherited.chain(choices(schema).flatten()).any(is_empty) {
         return false;
     }
-    match reason {
+    match why {
         Reason::Undeclared(name) => undeclared(name, &parts, node(), report),
         Reason::Conflict(why) => {
             let message = format!("no value satisfies this schema: {why}");
@@ -93,43 +90,52 @@ fn queue_listed_values<'n>(schema: &Schema, node: &impl Fn() -> &'n Node, values
         .iter()
         .chain(schema.get("const"))
         .collect();
-    let members = schema.as_object().into_iter().flatten();
-    let mut judging = members.filter(|(keyword, _)| !is_annotation(keyword) && *keyword != "type");
-    if !listed.is_empty() && judging.nth(1).is_some() {
-        let slot = values.schema(schema);
-        values.expect_any(slot, listed.into_iter().cloned().collect(), node());
+    let mut further = judging(schema).filter(|keyword| *keyword != "type");
+    if !listed.is_empty() && further.nth(1).is_some() {
+        let (slot, listed) = (values.schema(schema), listed.into_iter().cloned().collect());
+        values.expect_any(slot, listed, node(), Code::EmptySchema, "each listed value");
     }
 }
 
-fn reason<'a>(parts: &[&'a Schema]) -> Option<Reason<'a>> {
+/// Why no value satisfies all of these conjuncts. `depth` counts the members that led to them.
+fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Reason<'a>> {
     let conflict = |why: &str| Some(Reason::Conflict(why.to_owned()));
-    let possible = JSON_TYPES.into_iter().filter(|name| may_be(parts, name));
-    let possible: Vec<&str> = possible.collect();
-    if possible.is_empty() {
-        return conflict("its parts have no type in common");
+    // `false` is the deliberate way to forbid a member.
+    if parts.iter().any(|part| **part == false) {
+        return None;
     }
+    let domains = Domains::new(&types.definitions);
+    let mut domain = Domain::of_kinds(Kinds::ALL);
     for part in parts {
-        let listed = part
-            .get("enum")
-            .and_then(Value::as_array)
-            .map(Vec::as_slice);
-        let fixed = part.get("const").map(std::slice::from_ref);
-        for listed in [listed, fixed].into_iter().flatten() {
-            if listed.is_empty() {
-                return conflict("`enum` is empty");
-            }
-            if !listed
-                .iter()
-                .any(|value| possible.contains(&type_of(value)))
-            {
-                return conflict("none of its listed values is of its type");
-            }
+        let unions = choices(part).map(|branches| domains.of_any(branches));
+        domain = unions.fold(domain.and(Domain::own(part)), Domain::and);
+        let negated = part.get("not").filter(|inner| inner.get("type").is_some());
+        if negated.is_some_and(|inner| admits_all(inner, domain.kinds())) {
+            return conflict("`not` excludes its type");
+        }
+        let branches = list(part, "oneOf");
+        if branches.len() > 1 && branches.windows(2).all(|pair| pair.first() == pair.last()) {
+            return conflict("every branch of `oneOf` is the same");
         }
     }
-    let mut reasons = possible.into_iter().map(|name| match name {
+    let kinds = domain.kinds();
+    // Other types may pass, but nobody means to require a field only to refuse every object.
+    if let (true, Some(Reason::Undeclared(name))) =
+        (kinds.meets(Kinds::OBJECT), object_reason(parts))
+    {
+        return Some(Reason::Undeclared(name));
+    }
+    if kinds == Kinds::NONE {
+        return conflict("no value is of its types and among its listed values");
+    }
+    let possible = JSON_TYPES.into_iter().filter(|name| match *name {
+        "number" => Kinds::NUMBER.within(kinds),
+        _ => kinds.meets(Kinds::named(name)),
+    });
+    let mut reasons = possible.map(|name| match name {
         "string" => crossed(parts, "minLength", "maxLength"),
         "array" => crossed(parts, "minItems", "maxItems"),
-        "object" => object_reason(parts),
+        "object" => object_reason(parts).or_else(|| member_reason(parts, types, depth)),
         "number" => number_reason(parts),
         "integer" => number_reason(parts).or_else(|| integer_reason(parts)),
         _ => None,
@@ -138,16 +144,29 @@ fn reason<'a>(parts: &[&'a Schema]) -> Option<Reason<'a>> {
     reasons.all(|reason| reason.is_some()).then_some(first)
 }
 
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => "integer",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
+/// Whether a schema states only types, and these kinds are among them.
+fn admits_all(schema: &Schema, kinds: Kinds) -> bool {
+    let alone = schema.as_object().is_some_and(|members| members.len() == 1);
+    alone && kinds != Kinds::NONE && kinds.within(Domain::own(schema).kinds())
+}
+
+/// A required member for which the conjuncts give schemas that exclude each other.
+fn member_reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Reason<'a>> {
+    if depth > 0 || parts.len() < 2 {
+        return None;
     }
+    parts
+        .iter()
+        .flat_map(|part| required(part))
+        .find_map(|name| {
+            let given = parts.iter().filter_map(|part| part["properties"].get(name));
+            let given: Vec<_> = given
+                .map(|schema| types.parts(schema))
+                .collect::<Option<_>>()?;
+            let sound = |parts: &Vec<&'a Schema>| reason(parts, types, depth + 1).is_none();
+            let clash = given.len() > 1 && given.iter().all(sound) && !sound(&given.concat());
+            clash.then(|| Reason::Conflict(format!("its parts disagree about {}", quote(name))))
+        })
 }
 
 fn bounds<'a>(parts: &[&'a Schema], keyword: &str) -> impl Iterator<Item = &'a Number> {

@@ -6,11 +6,11 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
 use super::keywords::is_annotation;
-use super::{Types, empty, in_place, may_be};
+use super::{Types, Values, empty, in_place};
 use crate::diagnostic::Code;
 use crate::load::Node;
-use crate::model::Schema;
-use crate::model::schema::{properties, required, target};
+use crate::model::schema::{choices, conjuncts, properties, required, target};
+use crate::model::{Domains, Kinds, Schema};
 use crate::validate::report::Report;
 
 /// The keywords that flattening merges. Any other is an annotation or relates fields.
@@ -36,9 +36,16 @@ struct Remainder<'a> {
 
 impl Types {
     /// `None` if the fields can't be known, for a reason that has been reported.
-    pub fn flatten(&self, input: &Schema, node: &Node, report: &mut Report) -> Option<Schema> {
+    pub fn flatten(
+        &self,
+        input: &Schema,
+        node: &Node,
+        values: &mut Values,
+        report: &mut Report,
+    ) -> Option<Schema> {
         let parts = self.parts(input)?;
-        if !input.is_object() || !may_be(&parts, "object") || self.forbids_all(input) {
+        let kinds = Domains::new(&self.definitions).of(input).kinds();
+        if !input.is_object() || !kinds.meets(Kinds::OBJECT) || self.forbids_all(input) {
             let message = "an input must be an object with named fields";
             let help = "put this schema under `properties`; `rest.body` can make it the whole body";
             return report.refuse(Code::InputNotObject, &node.at, message, help);
@@ -73,8 +80,17 @@ impl Types {
             let further: Vec<&Schema> = unnamed.map(|remainder| remainder.schema).collect();
             if further.iter().all(|schema| **schema != false) {
                 schemas.extend(further);
-                fields.insert(name.to_owned(), all_of(schemas.into_iter()));
+                let merged = all_of(schemas.iter().copied());
+                if !schemas.contains(&&merged) {
+                    self.check_default(&merged, &|| node, values);
+                }
+                fields.insert(name.to_owned(), merged);
             }
+        }
+        // An input is an object, whether or not it says so.
+        let typed = json!({"type": "object", "allOf": [input]});
+        if !empty::check(&typed, self, &|| node, values, report) {
+            return None;
         }
         let errors = report.errors;
         for name in needed.iter().filter(|name| !fields.contains_key(**name)) {
@@ -164,12 +180,22 @@ impl Types {
             }
         }
         let lifted = named.into_iter().map(|(name, mut schemas)| {
-            if open || tested.contains(name) {
+            if open && !self.always_named(parts, name) || tested.contains(name) {
                 schemas.clear();
             }
             (name, any_of(schemas))
         });
         lifted.collect()
+    }
+
+    /// Whether every branch of some union gives this field a schema.
+    fn always_named(&self, parts: &[&Schema], name: &str) -> bool {
+        let names = |branch: &Schema| {
+            let mut inner = conjuncts(branch, &self.definitions).into_iter();
+            inner.any(|part| part["properties"].get(name).is_some())
+        };
+        let mut unions = parts.iter().flat_map(|part| choices(part));
+        unions.any(|branches| branches.iter().all(names))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The keywords of JSON Schema 2020-12 that hold no schema, and what each takes.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::diagnostic::{Code, quote};
 use crate::load::{Data, Entry, Node};
@@ -92,6 +92,14 @@ pub(super) fn is_annotation(keyword: &str) -> bool {
         || keyword.starts_with("content")
         || matches!(keyword, "$comment" | "default" | "deprecated" | "examples")
         || matches!(keyword, "description" | "readOnly" | "title" | "writeOnly")
+}
+
+/// The keywords of a schema that judge values.
+pub(super) fn judging(schema: &Value) -> impl Iterator<Item = &str> {
+    let keywords = schema.as_object().into_iter().flat_map(Map::keys);
+    keywords
+        .map(String::as_str)
+        .filter(|keyword| !is_annotation(keyword))
 }
 
 /// Refuses a keyword that is spelt as OpenAPI 3.0 or an earlier draft has it.

@@ -7,11 +7,11 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 use super::keywords::{self, JSON_TYPES, unquoted_null};
-use super::{ARTIFACT, BROKEN, Types, broken};
+use super::{ARTIFACT, BROKEN, Types, broken, is_integer, pattern};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::{Data, Entry, Node, commented_reference};
 use crate::model::Schema;
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, IntegerRange, reference, type_names};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, IntegerRange, reference};
 use crate::validate::names::definition_key;
 use crate::validate::read::every;
 use crate::validate::report::{Report, listed};
@@ -204,12 +204,13 @@ impl Lowering<'_> {
         Some(items)
     }
 
-    fn pattern(&mut self, pattern: &str, at: &Location) -> Option<()> {
-        if self.types.patterns.compiles(pattern) {
-            return Some(());
-        }
-        let message = format!("{} is not a regular expression", quote(pattern));
-        let help = "write it as in JavaScript, without the slashes, and keep its repeats small";
+    fn pattern(&mut self, text: &str, at: &Location) -> Option<()> {
+        let (fault, help) = match pattern::foreign(text) {
+            Some(help) => ("is not in JavaScript's syntax, which schemas use", help),
+            None if self.types.patterns.compiles(text) => return Some(()),
+            None => ("is malformed, or too large to match", pattern::remedy(text)),
+        };
+        let message = format!("the pattern {} {fault}", quote(text));
         self.report.refuse(Code::InvalidPattern, at, message, help)
     }
 
@@ -296,10 +297,7 @@ impl Lowering<'_> {
 /// Drops the bounds that an integer has anyway, so that stating them changes no contract.
 fn drop_implied_bounds(schema: &mut Schema) {
     let alone = schema.get("$ref").is_none() && schema.get("allOf").is_none();
-    if !alone || !type_names(schema).any(|name| name == "integer") {
-        return;
-    }
-    if type_names(schema).any(|name| name == "number") {
+    if !alone || !is_integer(schema) {
         return;
     }
     let range = IntegerRange::of(&[schema]);

@@ -1,12 +1,15 @@
 //! Schemas: from what was written to the model's form, and the checks on their meaning.
 
 mod cycles;
+mod defaults;
 mod empty;
 mod flatten;
 mod keywords;
 mod lower;
+mod pattern;
 mod values;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -16,7 +19,7 @@ use super::names::definition_key;
 use super::report::Report;
 use crate::diagnostic::{Code, SourceFile, quote};
 use crate::load::{Entry, Node, Sources};
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, type_names};
 use crate::model::{Definitions, Schema};
 
 pub(super) use empty::may_be;
@@ -37,6 +40,12 @@ fn is_broken(schema: &Schema) -> bool {
     schema.get(BROKEN).is_some()
 }
 
+/// Whether the only numbers that a schema's own `type` admits are integers.
+fn is_integer(schema: &Schema) -> bool {
+    let states = |name| type_names(schema).any(|stated| stated == name);
+    states("integer") && !states("number")
+}
+
 /// The definitions of a project.
 pub(super) struct Types {
     pub definitions: Definitions,
@@ -52,6 +61,8 @@ pub(super) struct Types {
     pub unread: Vec<Arc<SourceFile>>,
     folders_unread: bool,
     patterns: values::Patterns,
+    /// The keys of the definitions that bring a default, once that is asked.
+    defaulted: OnceCell<BTreeSet<String>>,
 }
 
 impl Types {
@@ -78,6 +89,7 @@ impl Types {
             unread: sources.unread.clone(),
             folders_unread: sources.settings_unread,
             patterns: values::Patterns::default(),
+            defaulted: OnceCell::new(),
         }
     }
 
@@ -131,7 +143,7 @@ impl Types {
         }
     }
 
-    /// Checks that each part of a schema can hold a value, and queues its defaults.
+    /// Checks that each part of a schema can hold a value, and queues its defaults and examples.
     ///
     /// True if the root itself is sound.
     pub fn check(
@@ -143,13 +155,18 @@ impl Types {
     ) -> bool {
         let mut root_is_sound = false;
         walk_located(root, &mut String::new(), &mut |inner, pointer| {
+            // What a bare reference names is checked once, however often it is used.
+            let valued = inner.get("default").or(inner.get("examples")).is_some();
+            let bare = !valued && keywords::judging(inner).eq(["$ref"]);
+            if bare && !pointer.is_empty() {
+                return;
+            }
             let node = || node.nearest(pointer);
             let sound = empty::check(inner, self, &node, values, report);
             root_is_sound |= sound && pointer.is_empty();
-            let default = inner.get("default").and_then(|_| node().get("default"));
-            if let Some(default) = default.filter(|_| sound) {
-                let slot = values.schema(inner);
-                values.expect(slot, default, Code::InvalidDefault, "the default");
+            if sound {
+                self.check_default(inner, &node, values);
+                check_examples(inner, &node, values);
             }
         });
         root_is_sound
@@ -166,6 +183,15 @@ impl Types {
     }
 }
 
+fn check_examples<'n>(schema: &Schema, node: &impl Fn() -> &'n Node, values: &mut Values) {
+    if schema.get("examples").is_some() {
+        let slot = values.schema(schema);
+        for example in node().nearest("/examples").items() {
+            values.expect(slot, example, Code::InvalidExample, "the example");
+        }
+    }
+}
+
 /// Visits a schema and each one inside it, with its JSON pointer.
 fn walk_located(schema: &Schema, pointer: &mut String, visit: &mut impl FnMut(&Schema, &str)) {
     visit(schema, pointer);
@@ -174,7 +200,7 @@ fn walk_located(schema: &Schema, pointer: &mut String, visit: &mut impl FnMut(&S
         let mut enter = |inner: &Schema, step: Option<&str>| {
             for step in [keyword.as_str()].into_iter().chain(step) {
                 pointer.push('/');
-                pointer.push_str(&step.replace('~', "~0").replace('/', "~1"));
+                pointer.push_str(&pointer_step(step));
             }
             walk_located(inner, pointer, visit);
             pointer.truncate(length);

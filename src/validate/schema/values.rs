@@ -3,13 +3,13 @@
 //! All the checks of a run share one validator, so a definition is compiled once however many
 //! examples reach it, and not at all if none does.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, PatternCache, PatternOptions, ValidationError, Validator};
 use serde_json::{Map, Value, json};
 
-use super::{Types, is_broken, may_be};
+use super::{Types, cycles, is_broken, is_integer};
 use crate::diagnostic::{Code, excerpt};
 use crate::load::Node;
 use crate::model::schema::{IntegerRange, children_mut, conjuncts, reachable, target, walk};
@@ -80,22 +80,24 @@ impl Values {
     }
 
     pub fn expect(&mut self, slot: Slot, node: &Node, code: Code, what: &'static str) {
-        self.checks.push(Check {
-            slot,
-            node: node.clone(),
-            candidates: vec![node.to_json()],
-            code,
-            what,
-        });
+        self.expect_any(slot, vec![node.to_json()], node, code, what);
     }
 
-    pub(super) fn expect_any(&mut self, slot: Slot, candidates: Vec<Value>, node: &Node) {
+    pub(super) fn expect_any(
+        &mut self,
+        slot: Slot,
+        candidates: Vec<Value>,
+        node: &Node,
+        code: Code,
+        what: &'static str,
+    ) {
+        let node = node.clone();
         self.checks.push(Check {
             slot,
-            node: node.clone(),
+            node,
             candidates,
-            code: Code::EmptySchema,
-            what: "each listed value",
+            code,
+            what,
         });
     }
 
@@ -104,13 +106,10 @@ impl Values {
             return;
         };
         let all = &types.definitions;
-        let unsound = unsound(all);
+        let unsound = cycles::leading_to(all, holds_error);
         let sound = self.schemas.iter().enumerate().filter(|(_, schema)| {
-            let mut sound = true;
-            walk(schema, &mut |inner| {
-                sound &= !is_broken(inner) && target(inner).is_none_or(|to| !unsound.contains(to));
-            });
-            sound
+            let mut targets = Vec::new();
+            !holds_error(schema, &mut targets) && !targets.iter().any(|key| unsound.contains(key))
         });
         let slots: Map<String, Value> = sound
             .map(|(index, schema)| (index.to_string(), bounded(schema, true, all)))
@@ -175,23 +174,13 @@ fn describe(error: &ValidationError) -> String {
     excerpt(&error.masked_with(value).to_string(), 240)
 }
 
-/// The definitions that have an error, or reach one that has.
-fn unsound(definitions: &Definitions) -> BTreeSet<&str> {
-    let mut users = BTreeMap::<&str, Vec<&str>>::new();
-    let mut pending = Vec::new();
-    for (key, schema) in definitions {
-        walk(schema, &mut |inner| {
-            pending.extend(is_broken(inner).then_some(key.as_str()));
-            if let Some(used) = target(inner) {
-                users.entry(used).or_default().push(key);
-            }
-        });
-    }
-    let mut found = BTreeSet::new();
-    while let Some(key) = pending.pop() {
-        found.insert(key);
-        pending.extend(users.remove(key).into_iter().flatten());
-    }
+/// Whether a schema has an error in it. `targets` are the definitions that it refers to.
+fn holds_error<'a>(schema: &'a Schema, targets: &mut Vec<&'a str>) -> bool {
+    let mut found = false;
+    walk(schema, &mut |inner| {
+        found |= is_broken(inner);
+        targets.extend(target(inner));
+    });
     found
 }
 
@@ -205,7 +194,7 @@ fn bounded(schema: &Schema, whole: bool, definitions: &Definitions) -> Schema {
 /// The range depends on all of a value's conjuncts, so only a `whole` schema states it.
 fn bound(schema: &mut Schema, whole: bool, definitions: &Definitions) {
     let range = Some(conjuncts(schema, definitions))
-        .filter(|parts| whole && may_be(parts, "integer") && !may_be(parts, "number"))
+        .filter(|parts| whole && parts.iter().any(|part| is_integer(part)))
         .map(|parts| IntegerRange::of(&parts).limits());
     let parts = schema
         .as_object_mut()

@@ -1,15 +1,15 @@
 //! Reads `opgen.yaml`. What is wrong in it is reported and replaced by its default.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod rust;
 
-use serde_json::Value;
+use std::collections::BTreeSet;
 
-use super::names::{definition_key, is_token, made_of};
-use super::read::{EXTENSION, Keys, every};
-use super::report::Report;
 use crate::diagnostic::{Code, Severity, quote};
 use crate::load::{Data, Node, Sources, folder};
 use crate::model::{Auth, Extra, Options, Service};
+use crate::validate::names::{is_token, made_of};
+use crate::validate::read::{EXTENSION, Keys, every};
+use crate::validate::report::Report;
 
 const KEYS: [&str; 14] = [
     "name",
@@ -73,7 +73,7 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (Service, Options)
         servers: servers.unwrap_or_default(),
         auth: auth.unwrap_or(Auth::Bearer),
     };
-    let options = keys.map(|keys| options(&keys, sources, report));
+    let options = keys.map(|keys| options(&keys, name, sources, report));
     (service, options.unwrap_or_default())
 }
 
@@ -144,7 +144,7 @@ fn auth(node: &Node, report: &mut Report) -> Option<Auth> {
     Some(Auth::Header { header, prefix })
 }
 
-fn options(keys: &Keys, sources: &Sources, report: &mut Report) -> Options {
+fn options(keys: &Keys, service: &str, sources: &Sources, report: &mut Report) -> Options {
     let root: Vec<&str> = sources.root.iter().map(String::as_str).collect();
     let output = output(keys, sources, &root, report);
     let from_output = |node: &Node, report: &mut Report| {
@@ -159,8 +159,9 @@ fn options(keys: &Keys, sources: &Sources, report: &mut Report) -> Options {
     let rust = keys.get("rust");
     let rust = rust.and_then(|node| report.keys(node, "`rust`", &["types", "dependencies"]));
     let part = |key| rust.as_ref().and_then(|rust| rust.get(key));
-    let types = part("types").and_then(|node| rust_types(node, report));
-    let needed = part("dependencies").and_then(|node| dependencies(node, from_output, report));
+    let types = part("types").and_then(|node| rust::types(node, report));
+    let needed = part("dependencies")
+        .and_then(|node| rust::dependencies(node, service, from_output, report));
     let runtime = keys.get("runtimeSource");
     Options {
         output: folder::between(&root, &output),
@@ -238,81 +239,4 @@ fn allowed(node: &Node, report: &mut Report) -> Option<BTreeSet<String>> {
                 _ => report.word(item, &words).map(str::to_owned),
             }),
     )
-}
-
-fn rust_types(node: &Node, report: &mut Report) -> Option<BTreeMap<String, String>> {
-    every(report.map(node)?.iter().map(|entry| {
-        let path = report.text(&entry.value)?;
-        // The length bounds the parser's recursion.
-        let plain = path.len() <= 200 && made_of(path, "_:<>,;[]() ");
-        if plain && syn::parse_str::<syn::TypePath>(path).is_ok() {
-            return Some((definition_key(&entry.key), path.to_owned()));
-        }
-        let help = "write a type's path, as in `domain::Money`";
-        report.invalid_name(path, &entry.value.at, "a Rust type", help)
-    }))
-}
-
-fn dependencies(
-    node: &Node,
-    from_output: impl Fn(&Node, &mut Report) -> Option<String>,
-    report: &mut Report,
-) -> Option<BTreeMap<String, Value>> {
-    const KEYS: [&str; 11] = [
-        "version",
-        "path",
-        "git",
-        "branch",
-        "tag",
-        "rev",
-        "package",
-        "registry",
-        "features",
-        "default-features",
-        "workspace",
-    ];
-    let version = |node: &Node, report: &mut Report| {
-        let text = version_text(node, report)?;
-        if semver::VersionReq::parse(text).is_ok() {
-            return Some(Value::from(text));
-        }
-        let message = format!("{} is not a range of versions", quote(text));
-        let help = "write it as Cargo does, as in `\"1.2\"`, or write `{path: …}`";
-        report.refuse(Code::InvalidValue, &node.at, message, help)
-    };
-    every(report.map(node)?.iter().map(|entry| {
-        let name = &*entry.key;
-        if !is_crate_name(name) {
-            let help = "use letters, digits, `-` and `_`, with a letter first";
-            return report.invalid_name(name, &entry.at, "a crate's name", help);
-        }
-        if !entry.value.is_map() {
-            return Some((name.to_owned(), version(&entry.value, report)?));
-        }
-        let keys = report.keys(&entry.value, "a dependency", &KEYS)?;
-        if ["path", "git", "workspace"]
-            .iter()
-            .all(|key| keys.lacks(key))
-        {
-            keys.need("version", "\"1\"", report);
-        }
-        let members = entry.value.entries().iter();
-        let table = members.filter(|member| KEYS.contains(&&*member.key));
-        let table = every(table.map(|member| {
-            let node = &member.value;
-            let value = match &*member.key {
-                "version" => version(node, report)?,
-                "path" => from_output(node, report)?.into(),
-                "features" => report.names(node).map(|_| node.to_json())?,
-                "default-features" | "workspace" => report.boolean(node)?.into(),
-                _ => report.text(node)?.into(),
-            };
-            Some((&*member.key, value))
-        }));
-        Some((name.to_owned(), table?))
-    }))
-}
-
-fn is_crate_name(name: &str) -> bool {
-    super::names::is_id(name) && !name.contains('.')
 }

@@ -1,0 +1,2 @@
+types:
+  Lid: string

@@ -1,0 +1,7 @@
+id: jars.list
+effect: read
+outputSchema:
+  type: string
+  nullable: true
+bindings:
+  rest: GET /jars

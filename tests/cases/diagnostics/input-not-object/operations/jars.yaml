@@ -1,0 +1,5 @@
+id: jars.list
+effect: read
+inputSchema: {type: array, items: string}
+bindings:
+  rest: GET /jars

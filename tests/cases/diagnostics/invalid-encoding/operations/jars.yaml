@@ -1,0 +1,5 @@
+id: jars.list
+effect: read
+title: Gläser
+bindings:
+  rest: GET /jars

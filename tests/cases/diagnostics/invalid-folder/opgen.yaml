@@ -1,0 +1,1 @@
+output: operations/generated

@@ -1,0 +1,4 @@
+id: list jars
+effect: read
+bindings:
+  rest: GET /jars

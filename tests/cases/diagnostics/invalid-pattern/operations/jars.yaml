@@ -1,0 +1,7 @@
+id: jars.list
+effect: read
+outputSchema:
+  type: string
+  pattern: '^(jam|honey$'
+bindings:
+  rest: GET /jars

@@ -1,0 +1,3 @@
+id: jars.get
+effect: read
+bindings: {rest: GET /jars/{id}}

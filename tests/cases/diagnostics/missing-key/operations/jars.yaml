@@ -1,0 +1,2 @@
+id: jars.list
+effect: read

@@ -1,0 +1,6 @@
+id: jars.fill
+effect: mutation
+idempotency: required
+programmatic: direct_only
+bindings:
+  rest: POST /jars

@@ -1,0 +1,1 @@
+emit: [openapi-3.0]

@@ -1,0 +1,3 @@
+types:
+  Jar: {allOf: [Pot]}
+  Pot: {anyOf: [Jar, string]}

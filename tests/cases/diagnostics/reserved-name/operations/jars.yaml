@@ -1,0 +1,4 @@
+id: jars.list
+effect: read
+bindings:
+  rest: GET /_ops/jars

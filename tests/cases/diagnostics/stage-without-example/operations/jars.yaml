@@ -1,0 +1,6 @@
+id: jars.list
+effect: read
+description: List the jars.
+stage: agentic
+bindings:
+  rest: GET /jars

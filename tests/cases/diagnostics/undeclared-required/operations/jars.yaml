@@ -1,0 +1,9 @@
+id: jars.list
+effect: read
+inputSchema:
+  type: object
+  properties:
+    shelf: string
+  required: [shelve]
+bindings:
+  rest: GET /jars

@@ -1,0 +1,5 @@
+id: jars.list
+effect: read
+errors: [not-found]
+bindings:
+  rest: GET /jars

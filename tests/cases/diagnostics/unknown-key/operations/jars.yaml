@@ -1,0 +1,5 @@
+id: jars.list
+effect: read
+aproval: never
+bindings:
+  rest: GET /jars

@@ -1,0 +1,7 @@
+types:
+  Lid: string
+---
+id: jars.list
+effect: read
+bindings:
+  rest: GET /jars

@@ -1,0 +1,5 @@
+id: jars.list
+effect: read
+deprecated: yes
+bindings:
+  rest: GET /jars

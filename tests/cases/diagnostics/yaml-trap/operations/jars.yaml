@@ -1,0 +1,6 @@
+id: jars.list
+effect: read
+outputSchema:
+  type: [string, null]
+bindings:
+  rest: GET /jars

@@ -1,0 +1,213 @@
+# Records with one mistake each. A build must give exactly one error: `code`, on the line marked
+# `# here`, with `says` in its message or help.
+#
+# A case gives `text` (a whole file), `settings` (opgen.yaml), or parts of one operation:
+# `read` and `mutation` are further lines, `input` and `output` are schemas, and `rest` is the
+# REST binding of a read whose input has the fields `id` (required), `tag` and `rows` (a list).
+
+# Syntax
+- {code: invalid-syntax, says: tab, text: "id: a\nbindings:\n\trest: GET /a # here\n"}
+- {code: invalid-syntax, says: quotes, text: "id: a\nbindings: {rest: GET /a/{id}} # here\n"}
+- {code: invalid-syntax, says: "!env", text: "id: !env ID # here\n"}
+- {code: invalid-syntax, says: inside, text: "types:\n  A: &a\n    items: *a # here\n"}
+- {code: invalid-syntax, says: merges, text: "id: a\n<<: 3 # here\n"}
+- {code: invalid-syntax, says: second document, settings: "name: a\n---\nname: b # here\n"}
+- {code: invalid-value, says: ".inf", output: "{type: number, maximum: .inf}"}
+- {code: duplicate-key, says: "200", output: "{properties: {200: string, '200': string}}"}
+- {code: yaml-trap, says: comment, output: "{$ref: #/$defs/A}"}
+- {code: yaml-trap, says: comment, read: "outputSchema:\n  $ref: #/$defs/A # here"}
+- {code: yaml-trap, says: '"null"', output: "{anyOf: [string, null]}"}
+- {code: unknown-keyword, says: comma, output: "{type: string, description: Small, round}"}
+- {code: wrong-type, says: "---", text: "- id: a # here\n"}
+- {code: unknown-key, says: opgen import, text: "openapi: 3.1.0 # here\npaths: {}\ninfo: {}\n"}
+
+# Keys and values
+- {code: missing-key, says: id, text: "effect: read # here\nbindings: {rest: GET /a}\n"}
+- {code: unknown-key, says: "`id`", text: "Id: a # here\neffect: read\nbindings: {rest: GET /a}\n"}
+- {code: unknown-key, says: effect, text: "id: a\nefect: read # here\nbindings: {rest: GET /a}\n"}
+- {code: missing-key, says: rest, text: "id: a\neffect: read\nbindings: {cli: a} # here\n"}
+- {code: unknown-key, says: inputSchema, read: "input: {properties: {a: string}} # here\npagination: {cursor: a, next: b, items: c}\noutputSchema: {properties: {b: string, c: array}}"}
+- {code: unknown-key, says: "---", read: "types: {A: string} # here\noutputSchema: A"}
+- {code: unknown-value, says: durable, read: "task: durabel # here"}
+- {code: wrong-type, says: "true", read: "deprecated: yes # here"}
+- {code: wrong-type, says: nothing, read: "scopes: # here"}
+- {code: invalid-value, says: twice, read: "scopes: [a, a] # here"}
+- {code: invalid-name, says: scope, read: "scopes: [a b] # here"}
+- {code: invalid-value, says: whole, mutation: "cost: 2.5 # here"}
+- {code: invalid-name, says: id, text: "id: jars..list # here\neffect: read\nbindings: {rest: GET /a}\n"}
+- {code: reserved-name, says: ops., text: "id: ops.list # here\neffect: read\nbindings: {rest: GET /a}\n"}
+- {code: invalid-name, says: Rust, read: "x-rust-name: fn # here"}
+- {code: reserved-name, says: x-opgen, read: "x-opgen: {} # here"}
+
+# Definitions
+- {code: unknown-key, says: types, text: "typse: {Jar: string} # here\n---\nid: a\neffect: read\noutputSchema: Jar\nbindings: {rest: GET /a}\n"}
+- {code: reserved-name, says: JSON type, text: "types: {string: integer} # here\n"}
+- {code: reserved-name, says: ops., text: "types: {ops.Task: string} # here\n"}
+- {code: reserved-name, says: built-in, text: "errors: {not_found: {status: 404, title: Gone}} # here\n"}
+- {code: reserved-name, says: service, text: "errors: {over_budget: {status: 402, title: Poor}} # here\n"}
+- {code: invalid-value, says: "400", text: "errors: {odd: {status: 200, title: Odd}} # here\n"}
+- {code: duplicate-definition, says: odd, text: "errors: {odd: {status: 409, title: Odd}}\n---\nerrors: {odd: {status: 409, title: Odd}} # here\n"}
+- {code: unknown-error, says: not_found, read: "errors: [notfound] # here"}
+- {code: unknown-error, says: by itself, read: "errors: [unauthenticated] # here"}
+- {code: reference-cycle, says: A → A, text: "types:\n  A: {anyOf: [string, A]} # here\n  B: {$ref: A, default: 1}\n"}
+- {code: empty-schema, says: without end, text: "types:\n  A: {type: object, required: [a], properties: {a: A}} # here\n"}
+- {code: empty-schema, says: minLength, text: "types:\n  A: {type: string, minLength: 2, maxLength: 1} # here\n  B: {items: A}\n  C: {$ref: A, default: x}\n"}
+
+# Schemas
+- {code: unknown-type, says: "`string`", output: str}
+- {code: unknown-type, says: "`integer`", output: "{type: int}"}
+- {code: unknown-type, says: "$ref: Jar", text: "types:\n  Jar: string\n  Shelf: {type: Jar} # here\n"}
+- {code: unknown-type, says: "`Lid`", output: "{$defs: {Lid: string}, $ref: '#/$defs/lid'}"}
+- {code: unknown-keyword, says: properties, input: "{name: string}"}
+- {code: unknown-keyword, says: properties, input: "{required: [a], propertes: {a: string}}"}
+- {code: foreign-keyword, says: '"null"', output: "{type: string, nullable: true}"}
+- {code: foreign-keyword, says: required, input: "{properties: {a: {type: string, required: true}}}"}
+- {code: foreign-keyword, says: exclusiveMinimum, output: "{minimum: 0, exclusiveMinimum: true}"}
+- {code: foreign-keyword, says: prefixItems, output: "{type: array, items: [string]}"}
+- {code: foreign-keyword, says: "2020-12", output: "{$schema: 'http://json-schema.org/draft-07/schema#'}"}
+- {code: unsupported-reference, says: types, output: "{$ref: 'https://example.com/jar.json'}"}
+- {code: unsupported-reference, says: types, output: "{$ref: jar.yaml}"}
+- {code: unsupported-reference, says: types, output: "{properties: {a: string, b: {$ref: '#/properties/a'}}}"}
+- {code: unsupported-reference, says: $id, output: "{$id: jar}"}
+- {code: reference-cycle, says: itself, output: "{allOf: [{$ref: '#'}]}"}
+- {code: invalid-schema, says: minLength, output: "{minLength: -1}"}
+- {code: invalid-schema, says: multipleOf, output: "{multipleOf: 0}"}
+- {code: invalid-schema, says: oneOf, output: "{oneOf: []}"}
+- {code: invalid-pattern, says: "[a-", output: "{pattern: '[a-'}"}
+- {code: invalid-pattern, says: "(", output: "{patternProperties: {'(': string}}"}
+- {code: invalid-pattern, says: flags, output: "{pattern: '(?i)a'}"}
+- {code: invalid-pattern, says: named group, output: "{pattern: '(?P<a>b)'}"}
+- {code: invalid-pattern, says: POSIX, output: "{pattern: '[[:alpha:]]'}"}
+- {code: invalid-pattern, says: start, output: "{pattern: '\\Aa'}"}
+- {code: invalid-pattern, says: hyphen, output: "{pattern: '[\\w-.]'}"}
+- {code: invalid-example, says: string, output: "{type: string, examples: [a, 1]}"}
+- {code: invalid-example, says: string, output: "{$defs: {A: string}, items: {$ref: A, examples: [1]}}"}
+- {code: invalid-name, says: Rust, output: "{properties: {a: {x-rust-name: größe}}}"}
+- {code: empty-schema, says: no value, output: "false"}
+- {code: empty-schema, says: no value, output: "{not: {}}"}
+- {code: empty-schema, says: no value, output: "{enum: []}"}
+- {code: empty-schema, says: no value, output: "{type: string, enum: [1, 2]}"}
+- {code: empty-schema, says: no value, output: "{allOf: [string, integer]}"}
+- {code: empty-schema, says: no value, output: "{allOf: [{const: a}, {const: b}]}"}
+- {code: empty-schema, says: no value, output: "{type: string, anyOf: [integer, boolean]}"}
+- {code: empty-schema, says: no value, output: "{type: string, not: string}"}
+- {code: empty-schema, says: no value, output: "{oneOf: [string, string]}"}
+- {code: empty-schema, says: maximum, output: "{type: number, exclusiveMinimum: 1, maximum: 1}"}
+- {code: empty-schema, says: integer, output: "{type: integer, minimum: 0.2, maximum: 0.8}"}
+- {code: empty-schema, says: integer, output: "{type: integer, minimum: 1e30}"}
+- {code: empty-schema, says: listed, output: "{type: string, enum: [a, b], minLength: 2}"}
+- {code: empty-schema, says: forbidden, output: "{type: object, required: [a], properties: {a: false}}"}
+- {code: empty-schema, says: "`a`", input: "{required: [a], allOf: [{properties: {a: string}}, {properties: {a: integer}}]}"}
+- {code: undeclared-required, says: "`name`", input: "{required: [nmae], properties: {name: string}}"}
+- {code: undeclared-required, says: "`b`", output: "{required: [b], properties: {a: string}, additionalProperties: false}"}
+- {code: undeclared-required, says: other parts, input: "{type: object, allOf: [{additionalProperties: false}, {required: [a], properties: {a: string}}]}"}
+- {code: input-not-object, says: object, input: "{type: array}"}
+- {code: input-not-object, says: object, input: "{oneOf: [string, integer]}"}
+- {code: invalid-default, says: date, output: "{type: string, format: date, default: today}"}
+- {code: invalid-default, says: maximum, output: "{type: integer, default: 9223372036854775808}"}
+- {code: invalid-default, says: maximum, output: "{$defs: {N: {type: integer, default: 9}}, $ref: N, maximum: 5}"}
+- {code: invalid-default, says: maximum, input: "{allOf: [{properties: {a: {default: 9}}}, {properties: {a: {maximum: 5}}}]}"}
+- {code: reserved-name, says: idempotencyKey, mutation: "inputSchema: {properties: {idempotencyKey: string}} # here"}
+
+# Examples
+- {code: invalid-example, says: size, read: "examples:\n  - input:\n      size: 1 # here"}
+- {code: invalid-example, says: /1, read: "outputSchema: {items: string}\nexamples:\n  - output:\n    - a\n    - 2 # here"}
+- {code: invalid-example, says: no answer, read: "outputSchema: string\nexamples: [{input: {}}] # here"}
+- {code: invalid-example, says: outputSchema, read: "examples: [{output: 1}] # here"}
+- {code: invalid-example, says: both, read: "errors: [conflict]\nexamples: [{output: 1, error: conflict}] # here"}
+- {code: invalid-example, says: dataSchema, read: "errors: [odd]\nexamples: [{error: odd}] # here\n---\nerrors: {odd: {status: 409, title: Odd, dataSchema: string}}"}
+- {code: invalid-example, says: data, read: "errors: [odd]\nexamples: [{error: odd, data: 1}] # here\n---\nerrors: {odd: {status: 409, title: Odd, dataSchema: string}}"}
+- {code: invalid-example, says: absent, read: "inputSchema: {required: [a], properties: {a: array}}\nexamples: [{input: {a: []}}] # here"}
+- {code: unknown-error, says: errors, read: "examples: [{error: conflict}] # here"}
+- {code: unknown-field, says: "`page`", read: "inputSchema: {properties: {page: string}}\noutputSchema: {properties: {b: string, c: array}}\npagination: {cursor: pag, next: b, items: c} # here"}
+- {code: invalid-value, says: not a list, read: "inputSchema: {properties: {a: string}}\noutputSchema: {properties: {b: string}}\npagination: {cursor: a, next: b, items: b} # here"}
+
+# REST
+- {code: invalid-value, says: GET /jars, rest: /a}
+- {code: unknown-value, says: "`GET`", rest: get /a}
+- {code: invalid-path, says: start, rest: GET a}
+- {code: invalid-path, says: query, rest: "GET /a?tag={tag}"}
+- {code: invalid-path, says: brace, rest: "GET /a/{id"}
+- {code: invalid-path, says: between, rest: "GET /a/{id}{tag}"}
+- {code: invalid-path, says: twice, rest: "GET /{id}/{id}"}
+- {code: invalid-path, says: segment, rest: GET /a/%2e%2e/b}
+- {code: invalid-path, says: "{id}", rest: "GET /a/:id"}
+- {code: reserved-name, says: /_ops, rest: GET /_ops/mine}
+- {code: reserved-name, says: /mcp, rest: POST /mcp}
+- {code: path-parameter, says: required, rest: "GET /a/{tag}"}
+- {code: path-parameter, says: "`id`", rest: "GET /a/{ID}"}
+- {code: path-parameter, says: no such parameter, rest: "{method: GET, path: /a, fields: {id: {in: path}}}"}
+- {code: unknown-field, says: "`tag`", rest: "{method: GET, path: /a, fields: {tags: {in: header}}}"}
+- {code: unknown-field, says: output, rest: "{method: GET, path: /a, responseHeaders: {etag: ETag}}"}
+- {code: invalid-binding, says: both, rest: "{method: GET, path: /a, fields: {tag: {name: id}}}"}
+- {code: invalid-binding, says: both, rest: "{method: GET, path: /a, fields: {id: {in: header}, tag: {in: header, name: ID}}}"}
+- {code: invalid-binding, says: no body, rest: "{method: GET, path: /a, body: rows}"}
+- {code: invalid-binding, says: no body, rest: "{method: HEAD, path: /a, fields: {tag: {in: body}}}"}
+- {code: invalid-binding, says: whole body, rest: "{method: POST, path: /a, body: rows, fields: {tag: {in: body}}}"}
+- {code: invalid-binding, says: form, rest: "{method: POST, path: /a, body: rows, encoding: form}"}
+- {code: invalid-binding, says: explode, rest: "{method: POST, path: /a, fields: {rows: {explode: false}}}"}
+- {code: invalid-binding, says: JSON, rest: "{method: POST, path: /a, contentType: text/csv}"}
+- {code: invalid-name, says: header, rest: "{method: GET, path: /a, fields: {tag: {in: header, name: 'X Tag'}}}"}
+- {code: reserved-name, says: header, rest: "{method: GET, path: /a, fields: {tag: {in: header, name: Authorization}}}"}
+- {code: reserved-name, says: HTTP, rest: "{method: GET, path: /a, fields: {tag: {in: header, name: Host}}}"}
+- {code: invalid-value, says: "299", rest: "{method: GET, path: /a, status: 302}"}
+- {code: invalid-binding, says: "204", text: "id: a\neffect: read\noutputSchema: string\nbindings: {rest: {method: GET, path: /a, status: 204}} # here\n"}
+- {code: invalid-binding, says: HEAD, text: "id: a\neffect: read\noutputSchema: string\nbindings: {rest: HEAD /a} # here\n"}
+- {code: duplicate-route, says: /%61, text: "id: a\neffect: read\nbindings: {rest: GET /a}\n---\nid: b\neffect: read\nbindings: {rest: GET /%61} # here\n"}
+
+# MCP and the CLI
+- {code: invalid-name, says: tool, rest: "GET /a\n  mcp: jars.list"}
+- {code: reserved-name, says: ops_, rest: "GET /a\n  mcp: ops_mine"}
+- {code: invalid-value, says: reason, rest: "GET /a\n  mcp: {omit: true}"}
+- {code: wrong-type, says: omit, rest: "GET /a\n  cli: false"}
+- {code: reserved-name, says: ops, rest: "GET /a\n  cli: ops mine"}
+- {code: invalid-name, says: word, rest: "GET /a\n  cli: jars --all"}
+- {code: invalid-value, says: get, rest: "GET /a\n  cli: jars <id> get"}
+- {code: unknown-field, says: "`tag`", rest: "GET /a\n  cli: jars <tga>"}
+- {code: invalid-binding, says: optional, rest: "GET /a\n  cli: jars <tag> <id>"}
+- {code: invalid-binding, says: list, rest: "GET /a\n  cli: jars <rows> <tag>"}
+- {code: invalid-binding, says: --x, rest: "GET /a\n  cli: {path: [a], flags: {id: x, tag: x}}"}
+- {code: invalid-name, says: flag, rest: "GET /a\n  cli: {path: [a], flags: {id: a=b}}"}
+
+# Policy
+- {code: contradiction, says: GET, text: "id: a\neffect: mutation\nidempotency: none\ntask: immediate\napproval: never\nprogrammatic: direct_only\nbindings: {rest: GET /a} # here\n"}
+- {code: contradiction, says: mutation, mutation: "programmatic: read # here"}
+- {code: contradiction, says: cost, read: "cost: 1 # here"}
+- {code: contradiction, says: idempotency, mutation: "idempotency: none\nprogrammatic: bounded # here"}
+- {code: contradiction, says: idempotency, mutation: "idempotency: none\nworkflow: true # here"}
+- {code: contradiction, says: idempotency, mutation: "idempotency: none\ncost: 1 # here"}
+- {code: contradiction, says: human_only, mutation: "approval: human_only\nstage: agentic # here"}
+- {code: contradiction, says: human_only, mutation: "approval: human_only\nworkflow: true # here"}
+- {code: contradiction, says: direct_only, read: "approval: human_only # here"}
+- {code: contradiction, says: direct_only, read: "secret: true # here"}
+- {code: contradiction, says: direct_only, mutation: "programmatic: bounded\ncost: 1 # here"}
+- {code: contradiction, says: durable, mutation: "task: durable\nsecret: true # here"}
+- {code: contradiction, says: workflow, mutation: "workflow: true\nsecret: true # here"}
+- {code: contradiction, says: MCP binding, read: "stage: mcp # here"}
+- {code: contradiction, says: "auth: none", settings: "auth: none\n", read: "scopes: [a] # here"}
+- {code: contradiction, says: "auth: none", settings: "auth: none\n", mutation: "approval: policy_may_require # here"}
+- {code: contradiction, says: approval, read: "approval: policy_may_require\nanonymous: true # here"}
+- {code: contradiction, says: scopes, read: "scopes: [a]\nanonymous: true # here"}
+- {code: contradiction, says: idempotency, mutation: "anonymous: true # here"}
+- {code: contradiction, says: durable, read: "task: durable\nanonymous: true # here"}
+- {code: contradiction, says: ops.Artifact, read: "outputSchema: {items: ops.Artifact}\nanonymous: true # here"}
+
+# Settings
+- {code: unknown-key, says: output, settings: "ouput: out # here\n"}
+- {code: invalid-name, says: lowercase, settings: "name: My Service # here\n"}
+- {code: reserved-name, says: Cargo, settings: "name: build # here\n"}
+- {code: invalid-value, says: range, settings: "requires: newest # here\n"}
+- {code: invalid-value, says: URL, settings: "servers: [localhost:8080] # here\n"}
+- {code: unknown-value, says: bearer, settings: "auth: Bearer # here\n"}
+- {code: unknown-value, says: typescript, settings: "emit: [typescrip] # here\n"}
+- {code: unknown-value, says: large-catalog, settings: "allow: [large_catalog] # here\n"}
+- {code: invalid-value, says: warning, settings: "allow: [contradiction] # here\n"}
+- {code: invalid-folder, says: project, settings: "output: . # here\n"}
+- {code: invalid-folder, says: project, settings: "output: out/../.. # here\n"}
+- {code: invalid-folder, says: overlaps, settings: "output: operations/out # here\n"}
+- {code: invalid-folder, says: relative, settings: "output: /srv/out # here\n"}
+- {code: invalid-folder, says: records, settings: "operations: [operations, records] # here\n"}
+- {code: unknown-type, says: Money, settings: "rust: {types: {Money: domain::Money}} # here\n"}
+- {code: invalid-name, says: Rust type, settings: "rust: {types: {date: 'a::<'}} # here\n", read: "outputSchema: {format: date}"}
+- {code: missing-key, says: version, settings: "rust: {dependencies: {domain: {features: [a]}}} # here\n"}
+- {code: reserved-name, says: generated crate, settings: "rust: {dependencies: {my_service-runtime: '1'}} # here\n"}
