@@ -48,8 +48,11 @@ pub(super) async fn call(
 /// The key, which may be bare or a quoted string of RFC 8941.
 fn key(headers: &HeaderMap) -> Option<String> {
     let text = String::from_utf8_lossy(headers.get("idempotency-key")?.as_bytes());
-    // Those strings are a subset of JSON's.
-    Some(serde_json::from_str(&text).unwrap_or_else(|_| text.into_owned()))
+    Some(match text.starts_with('"') {
+        // Those strings are a subset of JSON's. A broken one counts as empty, which is refused.
+        true => serde_json::from_str(&text).unwrap_or_default(),
+        false => text.into_owned(),
+    })
 }
 
 fn respond(auth: &Auth, operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {

@@ -9,6 +9,9 @@ use crate::emit::json::{members, stated};
 use crate::model::schema::{self, Schema};
 use crate::model::{Contract, Domains, Encoding, Idempotency, Kinds, Operation, Place, WireField};
 
+/// 1 to 255 printable ASCII characters, bare or as a quoted string of RFC 8941.
+const KEY_PATTERN: &str = r#"^([!#-~][ -~]{0,254}|"([ !#-\x5B\x5D-~]|\\["\\]){1,255}")$"#;
+
 pub fn parameters(
     contract: &Contract,
     op: &Operation,
@@ -47,7 +50,7 @@ pub fn parameters(
             "in": "header",
             "description": "A repeat with the same key replays the first answer.",
             "required": true,
-            "schema": {"type": "string", "pattern": "^[!#-~]{1,255}$"},
+            "schema": {"type": "string", "pattern": KEY_PATTERN},
         }));
     }
     parameters

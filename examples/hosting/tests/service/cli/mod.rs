@@ -1,6 +1,7 @@
 //! The generated command line, on records that are hard on it.
 
 mod foreign;
+mod process;
 
 use serde_json::{Value, json};
 
@@ -28,7 +29,7 @@ id: boats.move
 effect: read
 inputSchema:
   type: object
-  required: [to]
+  required: [by]
   properties: {by: integer, to: string, via: {type: array, items: string}}
 outputSchema: {type: object}
 bindings: {rest: POST /moves, cli: {path: [boats, move], positional: [by, to, via]}}
@@ -93,8 +94,8 @@ async fn positionals_may_be_negative_optional_or_many() {
     let server = echo(RECORDS).await;
     let moved = input(&server, "boats move -3 dock a b").await;
     assert_eq!(moved, json!({"by": -3, "to": "dock", "via": ["a", "b"]}));
-    let moved = input(&server, r#"boats move --input-json {"to":"sea"}"#).await;
-    assert_eq!(moved, json!({"to": "sea"}));
+    let moved = input(&server, r#"boats move --input-json {"by":2}"#).await;
+    assert_eq!(moved, json!({"by": 2}));
     assert_eq!(
         input(&server, "boats move -- 1 --wait").await,
         json!({"by": 1, "to": "--wait"})

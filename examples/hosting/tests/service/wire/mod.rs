@@ -5,7 +5,7 @@ mod round_trip;
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, answer, echo, outcome, untyped, with_json};
+use crate::support::{Server, answer, echo, listen, outcome, untyped, with_json};
 
 /// A record with these fields, those in the path required, and a tool and a command named `id`.
 fn record(id: &str, input: &Value, rest: &Value) -> String {
@@ -135,21 +135,22 @@ async fn the_leftmost_literal_wins_and_the_client_steers_round_it() {
 
 #[tokio::test]
 async fn an_output_field_travels_as_a_header_too() {
-    let record = |id: &str, method: &str| {
-        format!(
-            "---\nid: {id}\neffect: read\n\
-             outputSchema: {{type: object, properties: {{operation: string, absent: string}}}}\n\
-             bindings: {{rest: {{method: {method}, path: /thing, \
-             responseHeaders: {{operation: X-Operation, absent: X-Absent}}}}}}\n"
-        )
-    };
-    let server = echo(&(record("fetch", "GET") + &record("probe", "HEAD"))).await;
+    let record = "
+id: fetch
+effect: read
+outputSchema: {type: object, properties: {operation: string, absent: string}}
+bindings:
+  rest: {method: GET, path: /thing, responseHeaders: {operation: X-Operation, absent: X-Absent}}
+";
+    let server = echo(record).await;
     let response = server.request("GET /thing").send().await.unwrap();
     assert_eq!(response.headers()["x-operation"], "fetch");
     assert!(!response.headers().contains_key("x-absent"));
-    let probed = server
-        .client()
-        .call(untyped("probe"), &json!({}), None)
-        .await;
-    assert_eq!(probed, Ok(json!({"operation": "probe"})));
+
+    // A server that opgen did not make may send the header alone.
+    let header_only = axum::routing::get(([("x-operation", "theirs")], "{}"));
+    let url = listen(axum::Router::new().route("/thing", header_only)).await;
+    let client = Server::at(server.documents, url).client();
+    let fetched = client.call(untyped("fetch"), &json!({}), None).await;
+    assert_eq!(fetched, Ok(json!({"operation": "theirs"})));
 }
