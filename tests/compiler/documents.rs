@@ -123,8 +123,8 @@ fn no_colliding_name_keeps_the_plain_form() {
     assert_eq!(
         fields,
         [
-            "    pub max_rows_0000",
-            "    pub max_rows_0000",
+            "    pub max_rows_2875",
+            "    pub max_rows_c043",
             "    pub most"
         ]
     );
