@@ -37,7 +37,7 @@ fn each_valid_value_comes_back_unchanged_and_each_invalid_one_is_refused() {
             let (status, answer) = send(value);
             if status != 200 || answer["value"] != cases::whole(value) {
                 faults.push(format!(
-                    "{}: {value} gave {answer}\n  {}",
+                    "{}\n  schema {}\n  sent {value}\n  got {answer}",
                     case.name, case.schema
                 ));
             }
@@ -86,7 +86,7 @@ fn a_union_is_read_as_the_variant_that_its_value_is() {
         for (value, variant) in case.accept.iter().zip(&case.variants) {
             let input = json!({"value": value, "debug": true});
             let (_, answer) = service.send("POST", &format!("/echo/{index}"), Some(&input));
-            let shown = answer["detail"].as_str().unwrap();
+            let shown = answer["detail"].as_str().unwrap().replace("Some(", "");
             assert!(
                 shown.contains(&format!("value: {variant}(")),
                 "{}: {shown}",

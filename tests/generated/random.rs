@@ -33,12 +33,8 @@ fn case(rng: &mut Rng, number: usize) -> Option<Case> {
             .insert(format!("{}{index}", maker.prefix), definition);
     }
     let schema = maker.schema(3);
-    let validator = jsonschema::options()
-        .should_validate_formats(true)
-        .build(&json!({"$defs": maker.types, "allOf": [schema]}))
-        .unwrap();
-    let values = (0..12).filter_map(|_| maker.value(&schema, 8));
-    let accept: Vec<Value> = values.filter(|value| validator.is_valid(value)).collect();
+    let values = (0..12).filter_map(|_| maker.valid_value(&schema, 8));
+    let accept: Vec<Value> = values.collect();
     let name = format!("random {number} with {}", json!(maker.types));
     let types = maker.types;
     (!accept.is_empty()).then_some(Case {
@@ -171,6 +167,15 @@ impl Maker<'_> {
         }
     }
 
+    fn valid_value(&mut self, schema: &Value, depth: usize) -> Option<Value> {
+        let validator = jsonschema::options()
+            .should_validate_formats(true)
+            .build(&json!({"$defs": self.types, "allOf": [schema]}))
+            .unwrap();
+        self.value(schema, depth)
+            .filter(|value| validator.is_valid(value))
+    }
+
     /// A value with only members that the schema declares. It may well be invalid.
     fn value(&mut self, schema: &Value, depth: usize) -> Option<Value> {
         let depth = depth.checked_sub(1)?;
@@ -186,7 +191,8 @@ impl Maker<'_> {
             return Some(self.pick(values));
         } else if let Some(branches) = list("oneOf").or(list("anyOf")) {
             let branch = self.pick(branches);
-            return self.value(&branch, depth);
+            // Under a branch that it fails, a value's members are not declared.
+            return self.valid_value(&branch, depth);
         } else if let Some(parts) = list("allOf") {
             let parts: Option<Vec<Value>> =
                 parts.iter().map(|part| self.value(part, depth)).collect();
