@@ -61,7 +61,7 @@ fn escaped(text: &str) -> String {
 }
 
 /// Control characters, and those that are invisible or reorder the text around them.
-fn hidden(c: char) -> bool {
+pub fn hidden(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{ad}' | '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
 }

@@ -5,9 +5,11 @@ mod coverage;
 mod json;
 pub mod markdown;
 mod mcp;
+mod names;
 mod openapi;
 mod rust;
 mod template;
+mod typescript;
 
 use std::collections::BTreeMap;
 
@@ -18,7 +20,7 @@ pub use rust::scaffold;
 pub use template::starter_files;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Model, Subject};
+use crate::model::{Extra, Model, Subject};
 
 /// File contents by path. A path is relative, with `/` between its parts.
 pub type Files = BTreeMap<String, String>;
@@ -54,6 +56,10 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output.json("mcp.json", &tools)?;
     rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
+        if *extra == Extra::Typescript {
+            typescript::package(contract, &mut output.files)?;
+            continue;
+        }
         output.diagnostics.push(Diagnostic::new(
             Code::UnsupportedOutput,
             model.origins.locate(&Subject::Service, "/emit"),

@@ -31,6 +31,18 @@ pub fn text_of(file: &include_dir::File) -> String {
     String::from_utf8_lossy(file.contents()).replace("\r\n", "\n")
 }
 
+/// Copies the embedded files below `templates/{folder}` to the same paths in the output.
+pub fn copy(folder: &str, files: &mut Files) {
+    let mut pending = Vec::from_iter(TEMPLATES.get_dir(folder));
+    while let Some(folder) = pending.pop() {
+        pending.extend(folder.dirs());
+        for file in folder.files() {
+            let path = file.path().to_string_lossy().replace('\\', "/");
+            files.insert(path, text_of(file));
+        }
+    }
+}
+
 pub fn render(name: &str, view: impl Serialize) -> Result<String, Defect> {
     let environment = ENVIRONMENT.as_ref().map_err(ToString::to_string)?;
     Ok(environment.get_template(name)?.render(Serde(view))?)

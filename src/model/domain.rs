@@ -93,7 +93,7 @@ impl<'a> Domain<'a> {
         }
     }
 
-    fn of_values(values: &'a [Value]) -> Self {
+    pub fn of_values(values: &'a [Value]) -> Self {
         let mut domain = Self::default();
         for value in values {
             if value.is_string() || value.is_boolean() || value.is_i64() || value.is_u64() {

@@ -1,0 +1,147 @@
+//! The package `<name>-sdk`: JavaScript that runs as it is, with its declarations beside it.
+//!
+//! What is made here is types and a table. The behaviour is `typescript/` of this repository,
+//! which `templates/typescript/runtime` holds compiled.
+
+mod algebra;
+mod group;
+mod paths;
+mod text;
+mod types;
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::names::{self, Case, Wish};
+use super::{Defect, Files, template};
+use crate::model::{Contract, Operation};
+use group::Group;
+use types::Types;
+
+/// Windows has no file of these names.
+const DEVICES: &str = "aux con nul prn com0 com1 com2 com3 com4 com5 com6 com7 com8 com9 \
+    lpt0 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9";
+/// The types that both entries pass on from the runtime.
+const EXPORTED: [&str; 10] = [
+    "CallOptions",
+    "ClientOptions",
+    "CommonProblem",
+    "Fault",
+    "JsonSchema",
+    "KeyedOptions",
+    "Problem",
+    "Result",
+    "Task",
+    "WaitOptions",
+];
+
+/// What the groups have in common.
+struct Shared<'a> {
+    types: Types<'a>,
+    paths: BTreeMap<&'a str, Vec<String>>,
+    /// The name of each declared error's type.
+    problems: BTreeMap<&'a str, String>,
+}
+
+pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
+    let codes = || contract.errors.keys().map(String::as_str);
+    let shared = Shared {
+        types: Types::new(&contract.definitions),
+        paths: paths::of(&contract.operations),
+        problems: codes().zip(grant(codes(), Case::Pascal, &[])).collect(),
+    };
+    let groups = groups(contract, &shared);
+    let mut write = |path: &str, name: &str, view: &Value| {
+        let text = template::render(&format!("typescript/{name}"), view)?;
+        files.insert(format!("typescript/{path}"), text);
+        Ok::<_, Defect>(())
+    };
+    for group in &groups {
+        for extension in ["js", "d.ts"] {
+            let path = format!("groups/{}.{extension}", group.file);
+            write(&path, &format!("group.{extension}"), &json!(group))?;
+        }
+    }
+    let modules = |code_mode: bool| {
+        let shown = groups
+            .iter()
+            .filter(|it| !code_mode || !it.code_mode.is_empty());
+        let modules = shown.map(|it| json!({"file": it.file, "namespace": it.namespace}));
+        modules.collect::<Vec<_>>()
+    };
+    for (entry, code_mode) in [("index", false), ("code-mode", true)] {
+        let view = json!({
+            "code_mode": code_mode,
+            "waiter": code_mode && contract.operations.iter().any(|op| op.id == "ops.tasks.get"),
+            "groups": modules(code_mode),
+            "exported": EXPORTED,
+        });
+        write(&format!("{entry}.js"), "entry.js", &view)?;
+        write(&format!("{entry}.d.ts"), "entry.d.ts", &view)?;
+    }
+
+    let service = &contract.service;
+    let problems = contract.errors.iter().map(|(code, error)| {
+        json!({
+            "about": text::comment([Some(error.title.as_str())], false),
+            "name": shared.problems[code.as_str()],
+            "code": text::string(code),
+            "data": error.data_schema.as_ref().map(|it| {
+                text::indent(&format!("data: {};", shared.types.of(it)))
+            }),
+        })
+    });
+    let errors = contract.errors.iter();
+    let error_data = errors.filter_map(|(code, it)| Some((code.clone(), it.data_schema.clone()?)));
+    let user_agent = format!("{}/{}", service.name, service.version.escape_default());
+    let is_semver = semver::Version::parse(&service.version).is_ok();
+    let view = json!({
+        "name": service.name,
+        "version": if is_semver { service.version.as_str() } else { "0.1.0" },
+        "user_agent": text::string(&user_agent),
+        "auth": text::value(&json!(service.auth)),
+        "groups": modules(false),
+        "definitions": text::value(&json!(contract.definitions)),
+        "error_data": text::value(&error_data.collect()),
+        "types": shared.types.declarations(),
+        "problems": problems.collect::<Vec<_>>(),
+    });
+    for name in [
+        "package.json",
+        "tsconfig.json",
+        "contract.js",
+        "schemas.js",
+        "types.d.ts",
+        "problems.d.ts",
+    ] {
+        write(name, name, &view)?;
+    }
+    template::copy("typescript/runtime", files);
+    Ok(())
+}
+
+fn groups<'a>(contract: &'a Contract, shared: &Shared<'a>) -> Vec<Group> {
+    let mut grouped: BTreeMap<Option<&str>, Vec<&Operation>> = BTreeMap::new();
+    for op in &contract.operations {
+        grouped.entry(op.group()).or_default().push(op);
+    }
+    // No group's name starts with a space, so a group named `root` is told from this one.
+    let wishes = || grouped.keys().map(|group| group.unwrap_or(" root"));
+    let files = grant(
+        wishes(),
+        Case::Snake,
+        &DEVICES.split(' ').collect::<Vec<_>>(),
+    );
+    let taken = [EXPORTED.as_slice(), &["Client", "ProblemError"]].concat();
+    let names = files.into_iter().zip(grant(wishes(), Case::Pascal, &taken));
+    let groups = names.zip(grouped.values());
+    groups
+        .map(|(names, operations)| Group::new(names.into(), operations, shared))
+        .collect()
+}
+
+fn grant<'a>(texts: impl Iterator<Item = &'a str>, case: Case, reserved: &[&str]) -> Vec<String> {
+    let wishes: Vec<Wish> = texts.map(|text| Wish::new(text, None)).collect();
+    names::grant(&wishes, case, reserved)
+}

@@ -1,0 +1,125 @@
+// The types that a program meets. The generated declarations fill them in for each operation.
+
+export interface ClientOptions {
+  /** May end in a path, for a service that is nested under a prefix. */
+  baseUrl: string;
+  /** Sent as the contract's `auth` says. For `basic` it is `user:password`, or a token alone. */
+  token?: string | undefined;
+  /** How long one request may take in all. The default is 60 seconds. */
+  timeoutMs?: number | undefined;
+  /** Sends the requests, in place of Node's HTTP client or the browser's `fetch`. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal | undefined;
+}
+
+export interface KeyedOptions extends CallOptions {
+  /** A new key for a new call, and the same key for a repeat. */
+  idempotencyKey: string;
+}
+
+export interface WaitOptions extends CallOptions {
+  /** Is shown each view of the task. */
+  onView?: ((task: Task) => void) | undefined;
+}
+
+/** The current view of a durable call. */
+export interface Task {
+  id: string;
+  status: "queued" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled";
+  done: boolean;
+  needsPerson: boolean;
+  pollAfterMs: number;
+}
+
+/** One thing that is wrong with an input. */
+export interface Fault {
+  /** A JSON pointer into the input. */
+  pointer: string;
+  detail: string;
+}
+
+/** Why a call failed, as RFC 9457 has it. */
+export interface Problem<Code extends string = string, Data = unknown> {
+  type: string;
+  code: Code;
+  status: number;
+  title: string;
+  detail?: string;
+  errors?: Fault[];
+  data?: Data;
+}
+
+/** What any call may fail with. From a server that opgen did not make, `data` is the body. */
+export type CommonProblem =
+  | Problem<"approval_required", { approvalId?: string; taskId?: string }>
+  | Problem<"over_budget", { price: number | bigint; remaining: number | bigint }>
+  | Problem<"already_delivered">
+  | Problem<"approval_denied">
+  | Problem<"approval_expired">
+  | Problem<"conflict">
+  | Problem<"forbidden">
+  | Problem<"idempotency_key_required">
+  | Problem<"idempotency_key_reused">
+  | Problem<"in_progress">
+  | Problem<"internal">
+  | Problem<"invalid_input">
+  | Problem<"method_not_allowed">
+  | Problem<"not_found">
+  | Problem<"not_implemented">
+  | Problem<"outcome_unknown">
+  | Problem<"rate_limited">
+  | Problem<"too_large">
+  | Problem<"unauthenticated">
+  | Problem<"unavailable">
+  | Problem<"unexpected_status">
+  | Problem<"unsupported_media_type">;
+
+export type Result<Output, Failure = Problem> = (
+  | { ok: true; output: Output }
+  | { ok: false; problem: Failure }
+) & {
+  receiptId?: string;
+  /** Whether the key was known, so that this is the first answer again. */
+  replayed: boolean;
+};
+
+export type JsonSchema = { readonly [keyword: string]: unknown };
+
+export interface Call<Arguments extends unknown[], Output, Failure> {
+  /** Gives the output, or rejects with a `ProblemError`. */
+  (...args: Arguments): Promise<Output>;
+  /** The same call, which gives a typed problem in place of rejecting, and the receipt's id. */
+  readonly try: (...args: Arguments) => Promise<Result<Output, Failure>>;
+}
+
+export interface Method<Arguments extends unknown[], Output, Failure>
+  extends Call<Arguments, Output, Failure> {
+  /** The operation's id. */
+  readonly id: string;
+  /** The input's JSON Schema, with the definitions that it refers to. */
+  readonly inputSchema: JsonSchema;
+}
+
+type Listed<List> = List extends (infer Item)[] ? Item : unknown extends List ? unknown : never;
+type ItemOf<Page, Field extends string> = unknown extends Page
+  ? unknown
+  : Page extends { [Name in Field]?: infer List }
+    ? Listed<List>
+    : never;
+
+export interface PagedMethod<Arguments extends unknown[], Page, Failure, Items extends string>
+  extends Method<Arguments, Page, Failure> {
+  /** Each page from the input's cursor on, fetched when it is asked for. */
+  readonly pages: (...args: Arguments) => AsyncGenerator<Page, void, void>;
+  /** The items of those pages. */
+  readonly items: (...args: Arguments) => AsyncGenerator<ItemOf<Page, Items>, void, void>;
+}
+
+export interface DurableMethod<Arguments extends unknown[], Output, Failure>
+  extends Method<Arguments, Task, Failure> {
+  /** Follows a task to its output. It fails with `approval_required` when a person is needed. */
+  readonly wait: Call<[task: Task | string, options?: WaitOptions], Output, Failure>;
+}

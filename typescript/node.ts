@@ -1,0 +1,35 @@
+// One exchange by Node's own client. Unlike `fetch` it repeats no request (after a 421), sends a
+// body with any method, and can tell whether the server was reached.
+
+import http from "node:http";
+import https from "node:https";
+import { buffer } from "node:stream/consumers";
+
+import { NotSent, type Outgoing, type Reply } from "./transport.js";
+
+export function send(request: Outgoing): Promise<Reply> {
+  const { method, origin, target: path, signal } = request;
+  // As bytes: Node writes the headers in the encoding of a body that is a string.
+  const body = request.body === undefined ? undefined : Buffer.from(request.body);
+  const headers = Object.fromEntries(request.headers);
+  if (body) headers["content-length"] = String(body.length);
+  const secure = origin.startsWith("https:");
+  return new Promise((resolve, reject) => {
+    let reached = false;
+    const sent = (secure ? https : http).request(origin, { method, path, headers, signal });
+    sent.on("socket", (socket) => {
+      if (sent.reusedSocket) reached = true;
+      else if (!socket.connecting && !secure) reached = true;
+      else socket.once(secure ? "secureConnect" : "connect", () => (reached = true));
+    });
+    sent.on("error", (error: NodeJS.ErrnoException) => {
+      reject(reached ? error : new NotSent(error.message || error.code));
+    });
+    sent.on("response", (response) => {
+      const lines = (header: string) => response.headersDistinct[header.toLowerCase()] ?? [];
+      const status = response.statusCode ?? 0;
+      buffer(response).then((bytes) => resolve({ status, lines, body: bytes }), reject);
+    });
+    sent.end(body);
+  });
+}
