@@ -15,6 +15,7 @@ pub struct Caller {
     claims: Option<Arc<dyn Any + Send + Sync>>,
 }
 
+/// Only a human may call a `human_only` operation or give an approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

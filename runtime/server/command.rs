@@ -1,10 +1,11 @@
 //! The server's command line, which the user's server and the mock share.
 
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, lookup_host};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 use tracing_subscriber::filter::{EnvFilter, LevelFilter, filter_fn};
@@ -15,8 +16,10 @@ use crate::contract::{Auth, ServiceInfo};
 
 const OPEN_TO_ALL: &str = "allow-unauthenticated-network";
 
-pub(crate) fn main(service: Service) -> ExitCode {
-    match run(service) {
+pub(crate) fn main(service: Service, arguments: Vec<OsString>) -> ExitCode {
+    // On a thread of its own, since the caller may be inside an async runtime already.
+    let ended = std::thread::spawn(move || run(service, arguments)).join();
+    match ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -25,9 +28,9 @@ pub(crate) fn main(service: Service) -> ExitCode {
     }
 }
 
-fn run(service: Service) -> Result<(), StartError> {
+fn run(service: Service, arguments: Vec<OsString>) -> Result<(), StartError> {
     let info = &service.contract()?.service;
-    let matches = command(info).get_matches();
+    let matches = command(info).get_matches_from(arguments);
     log_to_stderr();
     let runtime = tokio::runtime::Runtime::new()
         .map_err(|error| StartError(format!("can't start the async runtime: {error}")))?;
@@ -76,6 +79,12 @@ fn command(info: &ServiceInfo) -> Command {
         .subcommands([serve, mcp, worker].map(|it| it.args(Limits::flags(info))));
     #[cfg(feature = "store")]
     let command = super::state::admin::extend(command, info);
+    // Known here only so that its refusal can say what the server lacks.
+    #[cfg(not(feature = "store"))]
+    let command = {
+        let rest = Arg::new("rest").num_args(0..).allow_hyphen_values(true);
+        command.subcommand(Command::new("tokens").hide(true).arg(rest))
+    };
     command
 }
 
@@ -90,9 +99,15 @@ async fn dispatch(
     #[cfg(feature = "store")]
     {
         service.store = flags.get_one("store").cloned().or(service.store);
+        service.task_engine = flags.get_one("engine").cloned().or(service.task_engine);
         if super::state::admin::run(&service, matches).await? {
             return Ok(());
         }
+    }
+    #[cfg(not(feature = "store"))]
+    if name == "tokens" {
+        let unused = service.refuse_unused_tokens().err();
+        return Err(unused.unwrap_or_else(|| super::service::no_authenticator(info)));
     }
     service.limits.override_with(flags);
     let stop = stop_on_signal()?;
@@ -100,7 +115,7 @@ async fn dispatch(
         "serve" => serve(service, info, flags, stop).await,
         "mcp" => stdio(service, info, stop).await,
         _ => {
-            let worker = Worker(service.engine().await?);
+            let worker = Worker(service.assemble().await?);
             tracing::info!("working");
             worker.run(stop.cancelled()).await;
             Ok(())
@@ -124,8 +139,6 @@ async fn serve(
     let mut guard = std::mem::take(&mut service.guard);
     guard.hosts.extend(each("allow-host"));
     guard.origins.extend(each("allow-origin"));
-    let engine = service.engine().await?;
-    let router = http::standalone(&engine, guard)?;
 
     let listen: String = each("listen").collect();
     let cannot_listen = |error| {
@@ -134,21 +147,26 @@ async fn serve(
              127.0.0.1:8081"
         ))
     };
-    let listener = TcpListener::bind(&listen).await.map_err(cannot_listen)?;
-    let address = listener.local_addr().map_err(cannot_listen)?;
-    if info.auth == Auth::None && !address.ip().is_loopback() && !flags.get_flag(OPEN_TO_ALL) {
+    let addresses = Vec::from_iter(lookup_host(&listen).await.map_err(cannot_listen)?);
+    if let Some(address) = addresses.iter().find(|it| !it.ip().is_loopback())
+        && info.auth == Auth::None
+        && !flags.get_flag(OPEN_TO_ALL)
+    {
         return Err(StartError(format!(
             "with `auth: none`, anyone who reaches {address} could call every operation; listen \
              on 127.0.0.1, or say --{OPEN_TO_ALL}"
         )));
     }
+    let engine = service.assemble().await?;
+    let router = http::standalone(&engine, guard)?;
+    let listener = TcpListener::bind(&*addresses).await;
+    let listener = listener.map_err(cannot_listen)?;
+    let address = listener.local_addr().map_err(cannot_listen)?;
     // Not through `tracing`, so that no log filter hides the port.
     eprintln!("listening on http://{address}");
 
-    let serving = axum::serve(listener, router.into_make_service())
-        .with_graceful_shutdown(stop.clone().cancelled_owned());
-    // Open connections count as running calls, so the worker gives both the one grace period.
-    engine.running.spawn(serving.into_future());
+    let accepting = http::accept(engine.clone(), listener, router, stop.clone());
+    engine.running.spawn(accepting);
     Worker(engine).run(stop.cancelled()).await;
     Ok(())
 }
@@ -166,7 +184,7 @@ async fn stdio(
     if token.is_none() && info.auth != Auth::None {
         tracing::warn!("{variable} is not set, so calls have no token");
     }
-    let engine = service.engine().await?;
+    let engine = service.assemble().await?;
     let serving = async {
         let ended = stop
             .run_until_cancelled(mcp::over_stdio(&engine, token))

@@ -53,7 +53,7 @@ limits! {
     max_body: usize = 4 << 20, number;
     /// How deep an input may nest.
     max_depth: usize = 64, number;
-    /// The time for a body to arrive, and for an immediate handler, the authenticator or the policy.
+    /// The time for a request to arrive, and for an immediate handler, authenticator or policy.
     timeout: Duration = Duration::from_secs(30), time;
     /// The time that running calls get to finish when the server stops.
     grace: Duration = Duration::from_secs(30), time;

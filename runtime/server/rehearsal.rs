@@ -44,6 +44,8 @@ impl Service {
             std::fs::create_dir(&folder)
                 .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
             service = service.store(format!("sqlite:{}", folder.join("store.db").display()));
+            // An empty URL, so that the variable of a real deployment has no say.
+            service = service.engine("");
             Scratch(folder)
         };
         #[cfg(not(feature = "store"))]

@@ -1,5 +1,6 @@
 //! A service before it starts: its settings, and the checks that it must pass.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -26,6 +27,8 @@ pub struct Service {
     pub(crate) guard: Guard,
     #[cfg(feature = "store")]
     pub(crate) store: Option<String>,
+    #[cfg(feature = "store")]
+    pub(crate) task_engine: Option<String>,
 }
 
 impl Service {
@@ -41,6 +44,8 @@ impl Service {
             guard: Guard::default(),
             #[cfg(feature = "store")]
             store: None,
+            #[cfg(feature = "store")]
+            task_engine: None,
         }
     }
 
@@ -50,6 +55,7 @@ impl Service {
         self
     }
 
+    /// Judges calls with `policy`, in place of the one that holds an agent's calls for approval.
     pub fn policy(mut self, policy: impl Policy) -> Self {
         self.policy = Box::new(policy);
         self
@@ -83,15 +89,27 @@ impl Service {
         self
     }
 
-    /// Runs the server's command line.
+    /// Has the engine at `url` deliver tasks, in place of `<NAME>_ENGINE` or the store's leases.
+    #[cfg(feature = "store")]
+    pub fn engine(mut self, url: impl Into<String>) -> Self {
+        self.task_engine = Some(url.into());
+        self
+    }
+
+    /// Runs the server's command line on an async runtime of its own, and blocks until it ends.
     pub fn main(self) -> ExitCode {
-        command::main(self)
+        self.main_from(std::env::args_os())
+    }
+
+    /// Like [`main`](Self::main), with these arguments. The first is the program's name.
+    pub fn main_from(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+        command::main(self, arguments.into_iter().map(Into::into).collect())
     }
 
     /// Starts the service inside an application: merge or nest the router, and run the worker.
     pub async fn start(self) -> Result<(Router, Worker), StartError> {
         let guard = self.guard.clone();
-        let engine = self.engine().await?;
+        let engine = self.assemble().await?;
         Ok((http::embedded(&engine, guard)?, Worker(engine)))
     }
 
@@ -109,7 +127,21 @@ impl Service {
         Ok(contract)
     }
 
-    pub(crate) async fn engine(mut self) -> Result<Arc<Engine>, StartError> {
+    /// Tokens that were minted for such a service would open nothing.
+    pub(crate) fn refuse_unused_tokens(&self) -> Result<(), StartError> {
+        let why = if self.authenticator.is_some() {
+            "it has its own authenticator"
+        } else if self.contract()?.service.auth == Auth::None {
+            "opgen.yaml says `auth: none`"
+        } else {
+            return Ok(());
+        };
+        Err(StartError(format!(
+            "this service uses no stored tokens: {why}"
+        )))
+    }
+
+    pub(crate) async fn assemble(mut self) -> Result<Arc<Engine>, StartError> {
         let contract = self.contract()?;
         refuse_unenforced(contract)?;
         let endpoints = contract.operations.iter().map(|descriptor| {
@@ -128,7 +160,7 @@ impl Service {
         #[cfg(feature = "store")]
         let (state, authenticator) = super::state::open(&self, authenticator).await?;
         #[cfg(not(feature = "store"))]
-        let authenticator = authenticator.ok_or_else(|| StartError(NO_AUTHENTICATOR.into()))?;
+        let authenticator = authenticator.ok_or_else(|| no_authenticator(&contract.service))?;
 
         let error_data = contract.errors.iter().filter_map(|(code, error)| {
             let schema = Schema::new(contract, error.data_schema.as_ref()?);
@@ -151,9 +183,18 @@ impl Service {
 
 const UNUSED_AUTHENTICATOR: &str = "the service has an authenticator, but opgen.yaml says \
     `auth: none`, so callers are told to send no token; set `auth`, or drop the authenticator";
+
 #[cfg(not(feature = "store"))]
-const NO_AUTHENTICATOR: &str = "nothing can identify callers: call `.authenticator(…)` on the \
-    service, turn on the API crate's `tokens` feature, or set `auth: none` in opgen.yaml";
+pub(crate) fn no_authenticator(service: &crate::contract::ServiceInfo) -> StartError {
+    StartError(format!(
+        "callers must send a token, and nothing in this server can check one. Do one of these:
+  - use stored tokens: in the server's Cargo.toml, add `features = [\"tokens\"]` to `{}-api` under
+    [dependencies], then run the server with `tokens create --name NAME --kind human`
+  - use your own login: call `.authenticator(…)` on the service
+  - need no token: set `auth: none` in opgen.yaml and run `opgen build`",
+        service.name
+    ))
+}
 
 /// A service never runs while ignoring something that a record declares.
 fn refuse_unenforced(contract: &Contract) -> Result<(), StartError> {
@@ -209,12 +250,18 @@ impl Worker {
 }
 
 /// Why a service will not start, and what to do about it.
-#[derive(Debug)]
 pub struct StartError(pub(crate) String);
 
 impl fmt::Display for StartError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
+    }
+}
+
+/// The same as `Display`, since `unwrap` and a `?` in `main` print this.
+impl fmt::Debug for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -115,6 +115,14 @@ impl Tx<'_> {
         }
         Ok(())
     }
+
+    /// Commits a step of the call path. The crash test kills the process at these two events.
+    pub async fn commit_step(self, step: &str) -> Stored<()> {
+        tracing::trace!("committing {step}");
+        self.commit().await?;
+        tracing::trace!("committed {step}");
+        Ok(())
+    }
 }
 
 /// Milliseconds since 1970.

@@ -60,6 +60,12 @@ impl Store {
             .collect()
     }
 
+    /// Whether any token is in force.
+    pub async fn has_tokens(&self) -> Stored<bool> {
+        let any = sqlx::query("SELECT id FROM opgen_tokens WHERE revoked_at IS NULL LIMIT 1");
+        Ok(any.fetch_optional(&self.readers).await?.is_some())
+    }
+
     async fn holder(&self, select: &'static str, value: &str) -> Stored<Option<Caller>> {
         let found = sqlx::query(select)
             .bind(value)

@@ -2,13 +2,16 @@ types:
   ops.Approval:
     description: A call that is held for a person.
     type: object
-    required: [id, operation, caller, input]
+    required: [id, operation, caller, input, price, status, expiresAt]
     properties:
       id: string
       operation: string
       caller: string
-      input: {type: object, description: The input without its write-only fields.}
-      price: {type: [integer, "null"]}
+      input: {type: object, description: "The input, with its write-only values hidden."}
+      price: {type: integer, description: The most credits that the call may cost.}
+      status: {type: string, enum: [pending, approved, denied, used, closed]}
+      expiresAt: {type: string, format: date-time}
+      taskId: {type: string, description: The task that waits for it.}
 ---
 id: ops.approvals.list
 description: List the held calls that you may review.

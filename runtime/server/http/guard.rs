@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
-use http::Uri;
-use http::header::{HOST, ORIGIN};
+use axum::response::{IntoResponse, Response};
+use http::header::{self, HOST, ORIGIN};
 use http::request::Parts;
 use http::uri::Authority;
+use http::{HeaderValue, Method, StatusCode, Uri};
 
 use crate::Problem;
 
@@ -23,7 +24,8 @@ impl Guard {
         self
     }
 
-    pub fn check(&self, request: &Parts) -> Result<(), Problem> {
+    /// Refuses the request, or gives its origin if that is a foreign one which is allowed.
+    pub fn check(&self, request: &Parts) -> Result<Option<HeaderValue>, Problem> {
         let host = match request.headers.get(HOST) {
             Some(host) => Some(host.to_str().unwrap_or_default()),
             None => request.uri.authority().map(Authority::as_str),
@@ -41,7 +43,8 @@ impl Guard {
                  --allow-origin.",
             ));
         }
-        Ok(())
+        let is_listed = |it: &&HeaderValue| lists(&self.origins, it.to_str().unwrap_or_default());
+        Ok(request.headers.get(ORIGIN).filter(is_listed).cloned())
     }
 
     /// DNS rebinding needs a name that a stranger controls, so an address is always safe.
@@ -61,6 +64,28 @@ impl Guard {
         own.is_some_and(|((_, authority), host)| authority.eq_ignore_ascii_case(host))
             || lists(&self.origins, origin)
     }
+}
+
+/// The answer to a browser that asks whether a page of an allowed origin may send a request.
+pub(super) fn preflight(request: &Parts) -> Option<Response> {
+    let method = request.headers.get(header::ACCESS_CONTROL_REQUEST_METHOD);
+    let method = method.filter(|_| request.method == Method::OPTIONS)?;
+    let mut response = StatusCode::NO_CONTENT.into_response();
+    let headers = response.headers_mut();
+    headers.insert(header::ACCESS_CONTROL_ALLOW_METHODS, method.clone());
+    if let Some(wanted) = request.headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
+        headers.insert(header::ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
+    }
+    Some(response)
+}
+
+/// Lets a page of `origin` read the response. It may send a token, but never the visitor's cookies.
+pub(super) fn share(response: &mut Response, origin: HeaderValue) {
+    let headers = response.headers_mut();
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    let all = HeaderValue::from_static("*");
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, all);
+    headers.append(header::VARY, HeaderValue::from_name(ORIGIN));
 }
 
 fn lists(allowed: &[String], wanted: &str) -> bool {

@@ -1,13 +1,15 @@
 //! The service over HTTP: guards first, then MCP, a fixed document or a REST operation.
 
+mod connections;
 mod guard;
 mod patterns;
 mod rest;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, BodyDataStream, Bytes};
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
@@ -21,12 +23,15 @@ use super::{Limits, StartError, mcp};
 use crate::Problem;
 use crate::problem::Kind;
 use crate::wire::{Found, Routes};
+pub(crate) use connections::accept;
 pub(crate) use guard::Guard;
 
 const MCP: &str = "/mcp";
 const HEALTH: &str = "/_ops/health";
 const OPENAPI: &str = "/_ops/openapi.json";
 const KEYS: &str = "/_ops/keys";
+/// How long the rest of a body that is too large is read and dropped.
+const LINGER: Duration = Duration::from_secs(5);
 
 struct Site {
     engine: Arc<Engine>,
@@ -53,8 +58,18 @@ pub(crate) fn standalone(engine: &Arc<Engine>, guard: Guard) -> Result<Router, S
 
 async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let answered = site.answer(head, body).await;
-    answered.unwrap_or_else(|problem| respond_with(&problem))
+    let foreign = match site.guard.check(&head) {
+        Ok(foreign) => foreign,
+        Err(problem) => return respond_with(&problem),
+    };
+    let mut response = match foreign.as_ref().and_then(|_| guard::preflight(&head)) {
+        Some(permission) => permission,
+        None => (site.answer(head, body).await).unwrap_or_else(|problem| respond_with(&problem)),
+    };
+    if let Some(origin) = foreign {
+        guard::share(&mut response, origin);
+    }
+    response
 }
 
 impl Site {
@@ -68,7 +83,6 @@ impl Site {
     }
 
     async fn answer(&self, mut head: Parts, body: Body) -> Result<Response, Problem> {
-        self.guard.check(&head)?;
         let engine = &self.engine;
         match head.uri.path() {
             MCP => {
@@ -113,6 +127,7 @@ async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
         while let Some(chunk) = chunks.next().await {
             let chunk = chunk.map_err(|_| Problem::invalid_input("", "the body broke off"))?;
             if whole.len() + chunk.len() > limits.max_body {
+                tokio::spawn(tokio::time::timeout(LINGER, discard(chunks)));
                 return Err(limits.too_large());
             }
             whole.extend_from_slice(&chunk);
@@ -121,6 +136,11 @@ async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
     };
     let read = tokio::time::timeout(limits.timeout, reading).await;
     read.map_err(|_| Problem::unavailable("The request's body did not arrive in time."))?
+}
+
+/// A client that sends all before it reads would otherwise see a broken pipe, not the problem.
+async fn discard(mut chunks: BodyDataStream) {
+    while let Some(Ok(_)) = chunks.next().await {}
 }
 
 fn typed(status: StatusCode, media_type: &'static str, body: Body) -> Response {

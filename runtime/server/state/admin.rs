@@ -7,7 +7,7 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand, ValueEnum
 use serde_json::{Value, json};
 
 use super::open_store;
-use crate::contract::{Auth, ServiceInfo};
+use crate::contract::ServiceInfo;
 use crate::store::Store;
 use crate::{Caller, CallerKind, Service, StartError};
 
@@ -66,7 +66,7 @@ enum Budgets {
     },
 }
 
-/// Adds these commands, and `--store`, to the server's command line.
+/// Adds these commands, `--store` and `--engine` to the server's command line.
 pub(crate) fn extend(command: Command, info: &ServiceInfo) -> Command {
     let store = Arg::new("store")
         .long("store")
@@ -78,7 +78,14 @@ pub(crate) fn extend(command: Command, info: &ServiceInfo) -> Command {
             "Where state is kept [default: sqlite:{}.db]",
             info.name
         ));
-    Admin::augment_subcommands(command).arg(store)
+    let engine = Arg::new("engine")
+        .long("engine")
+        .global(true)
+        .env(info.variable("ENGINE"))
+        .hide_env_values(true)
+        .value_name("URL")
+        .help("What delivers tasks [default: leases on the store]");
+    Admin::augment_subcommands(command).args([store, engine])
 }
 
 /// Runs the command if it is one of these, and says whether it was.
@@ -87,12 +94,7 @@ pub(crate) async fn run(service: &Service, matches: &ArgMatches) -> Result<bool,
         return Ok(false);
     };
     if matches!(command, Admin::Tokens(_)) {
-        let unused = |why| StartError(format!("this service uses no stored tokens: {why}"));
-        if service.authenticator.is_some() {
-            return Err(unused("it has its own authenticator"));
-        } else if service.contract()?.service.auth == Auth::None {
-            return Err(unused("opgen.yaml says `auth: none`"));
-        }
+        service.refuse_unused_tokens()?;
     }
     let store = open_store(service).await?;
     let done = execute(&store, command).await;

@@ -156,7 +156,7 @@ impl Engine {
         if run.durable {
             tx.save(&run).await?;
             tx.keep_input(&run, input, shown != *input).await?;
-            tx.commit().await?;
+            tx.commit_step("task").await?;
             self.state.wake.notify_one();
             return Ok(answer_of(run, false));
         }

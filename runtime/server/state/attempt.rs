@@ -149,7 +149,8 @@ impl Engine {
         run.attempt += 1;
         run.due_at = Some(tx.now.plus(self.limits.lease));
         tx.save(run).await?;
-        tx.commit().await
+        tx.commit_step(if run.durable { "attempt" } else { "claim" })
+            .await
     }
 
     /// An error means that the store failed, and that this can be tried again.
@@ -184,7 +185,12 @@ impl Engine {
                 answer_of(run, false)
             }
         };
-        tx.commit().await?;
+        tx.commit_step(if report.run.durable {
+            "result"
+        } else {
+            "answer"
+        })
+        .await?;
         Ok(answer)
     }
 

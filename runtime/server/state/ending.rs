@@ -106,7 +106,7 @@ impl Engine {
         ending: Ending,
     ) -> Result<(), Problem> {
         let answer = self.end(&mut tx, run, ending, &Map::new()).await?;
-        tx.commit().await?;
+        tx.commit_step("ending").await?;
         let code = answer.result.as_ref().err().map(Problem::code);
         tracing::info!(operation = run.operation, id = run.id, code, "ended");
         Ok(())

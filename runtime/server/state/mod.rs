@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 use super::auth::AnyAuthenticator;
 use super::engine::Engine;
 use super::{Service, StartError};
-use crate::contract::Descriptor;
+use crate::contract::{Descriptor, ServiceInfo};
 use crate::store::{Run, Signer, Store};
 use crate::{Problem, TaskStatus};
 pub(super) use admit::Claim;
@@ -54,7 +54,18 @@ pub(super) async fn open(
         Some(own) if !keeps_state => return Ok((State::default(), own)),
         other => other,
     };
+    let info = &service.contract()?.service;
+    if setting(&service.task_engine, info, "ENGINE").is_some() {
+        let why = "this server delivers tasks by leases on its store only; give it no engine";
+        return Err(StartError(why.into()));
+    }
     let store = open_store(service).await?;
+    if authenticator.is_none() && !store.has_tokens().await? {
+        tracing::warn!(
+            "no caller has a token yet; run this server with `tokens create --name NAME --kind \
+             human` and send the token that it prints"
+        );
+    }
     let signer = store.signers().await?.into_iter().next();
     let signer = signer.ok_or_else(|| StartError("the store has lost its signing key".into()))?;
     let authenticator = authenticator.unwrap_or_else(|| Box::new(store.clone()));
@@ -67,10 +78,18 @@ pub(super) async fn open(
 
 async fn open_store(service: &Service) -> Result<Store, StartError> {
     let info = &service.contract()?.service;
-    let url = (service.store.clone())
-        .or_else(|| std::env::var(info.variable("STORE")).ok())
-        .unwrap_or_else(|| format!("sqlite:{}.db", info.name));
+    let url = setting(&service.store, info, "STORE");
+    let url = url.unwrap_or_else(|| format!("sqlite:{}.db", info.name));
     Store::open(&url, &info.name, &service.limits).await
+}
+
+/// What was `given`, or else the service's variable. An empty one is none.
+fn setting(given: &Option<String>, info: &ServiceInfo, variable: &str) -> Option<String> {
+    let from_variable = || std::env::var(info.variable(variable)).ok();
+    given
+        .clone()
+        .or_else(from_variable)
+        .filter(|it| !it.is_empty())
 }
 
 impl Engine {

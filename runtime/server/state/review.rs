@@ -92,10 +92,10 @@ impl Engine {
             Some(mut task) => {
                 (task.status, task.due_at) = (TaskStatus::Queued, Some(tx.now));
                 tx.save(&task).await?;
-                tx.commit().await?;
+                tx.commit_step("verdict").await?;
                 self.state.wake.notify_one();
             }
-            None => tx.commit().await?,
+            None => tx.commit_step("verdict").await?,
         }
         Ok(approval)
     }

@@ -2,6 +2,9 @@
 
 mod cli;
 mod contract;
+mod crash;
 mod example;
+mod server;
+mod state;
 mod support;
 mod wire;

@@ -1,0 +1,13 @@
+//! Keys, tasks, approvals, budgets and receipts, judged by how often a real handler ran.
+
+mod approvals;
+pub mod backend;
+mod budgets;
+pub mod customer;
+mod keys;
+mod receipts;
+mod secrets;
+pub mod shop;
+mod sqlite;
+mod store;
+mod tasks;
