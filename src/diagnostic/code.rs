@@ -76,6 +76,7 @@ codes! {
     Warning LargeCatalog "large-catalog"
     Warning UnkeyedMutation "unkeyed-mutation"
     Warning PatchDefault "patch-default"
+    Warning UnquotedValue "unquoted-value"
     Warning UnusedDefinition "unused-definition"
     Warning ValueFallback "value-fallback"
     Warning StageWithoutExample "stage-without-example"

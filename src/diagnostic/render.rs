@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 
 use super::{Diagnostic, Location, Severity, excerpt};
 
-/// How many bytes of a line are shown on each side of a place's start.
+/// How many bytes of a long line are shown on each side of a place's start.
 const CONTEXT: usize = 120;
+/// Up to this many bytes before a place, the renderer is left to shorten the line.
+const LONG_LINE: usize = 1000;
 
 /// The finding with its source lines, in the style of rustc. Has no line end after it.
 pub fn human(diagnostic: &Diagnostic, colour: bool) -> String {
@@ -41,7 +43,10 @@ fn show<'a>(
     let text = &place.file.text;
     let start = text.floor_char_boundary(place.bytes.start);
     let (number, line) = place.file.line_at(start);
-    let from = text.floor_char_boundary(start.saturating_sub(CONTEXT).max(line.start));
+    let from = match start - line.start {
+        ..LONG_LINE => line.start,
+        _ => text.floor_char_boundary(start - CONTEXT),
+    };
     let to = text.floor_char_boundary((start + CONTEXT).min(line.end));
     let end = text.floor_char_boundary(place.bytes.end).clamp(start, to);
     let snippet = Snippet::source(text.get(from..to).unwrap_or_default())

@@ -5,6 +5,7 @@ pub mod folder;
 mod node;
 mod parse;
 mod scalar;
+mod syntax;
 
 use std::sync::Arc;
 

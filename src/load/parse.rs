@@ -9,7 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScanError, Span, Tag};
 
-use super::{Data, Entry, Limits, Node, scalar};
+use super::{Data, Entry, Limits, Node, scalar, syntax};
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile, quote};
 
 /// What aliases may add to a small file, in bytes.
@@ -53,6 +53,8 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, Measured>,
     alias_allowance: usize,
+    /// The value of the document whose end has not been read.
+    root: Option<Node>,
     documents: Vec<Node>,
     found: &'a mut Vec<Diagnostic>,
 }
@@ -72,6 +74,7 @@ pub(super) fn parse(file: &Arc<SourceFile>, limits: Limits, found: &mut Vec<Diag
         open: Vec::new(),
         anchors: HashMap::new(),
         alias_allowance: ALIAS_ALLOWANCE.max(file.text.len().saturating_mul(10)),
+        root: None,
         documents: Vec::new(),
         found,
     };
@@ -83,6 +86,7 @@ pub(super) fn parse(file: &Arc<SourceFile>, limits: Limits, found: &mut Vec<Diag
         builder.found.push(*failure);
         let Some(start) = next else { break };
         builder.start = start;
+        builder.root = None;
         builder.open.clear();
         builder.anchors.clear();
     }
@@ -163,6 +167,7 @@ impl Builder<'_> {
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close()?,
             Event::Alias { anchor_id, .. } => self.repeat(*anchor_id, at)?,
+            Event::DocumentEnd { .. } => self.documents.extend(self.root.take()),
             _ => {}
         }
         Ok(())
@@ -175,7 +180,7 @@ impl Builder<'_> {
         match self.open.last_mut() {
             Some(parent) => parent.children.push(value),
             None if value.node.is_null() => {}
-            None => self.documents.push(value.node),
+            None => self.root = Some(value.node),
         }
     }
 
@@ -231,6 +236,10 @@ impl Builder<'_> {
                 let help = "if this is text that starts with `{` or `[`, put it in quotes";
                 fatal(Code::InvalidSyntax, &at, "a key must be text", help)
             })?;
+            if at.text().starts_with(syntax::NO_BREAK_SPACE) {
+                let message = "this key starts with a no-break space, which does not indent it";
+                return Err(fatal(Code::YamlTrap, &at, message, syntax::RETYPE_SPACES));
+            }
             if at.text() == "<<" {
                 for entry in merged(&value)? {
                     let slot = entries.entry(Arc::clone(&entry.key));
@@ -270,34 +279,7 @@ impl Builder<'_> {
         if *error.kind() == ErrorKind::RecursionLimitExceeded {
             return self.too_deep(&at);
         }
-        // Within braces the comment swallows the closing one, and the parser fails further on.
-        let references = text.match_indices("$ref: #");
-        let mut references = references.filter(|(start, _)| *start >= self.start);
-        let swallowed = references.find_map(|(start, found)| {
-            let at = Location::new(self.file, start..start + found.len());
-            let line = at.line_text();
-            (line.contains('}') && !line.trim_start().starts_with('#')).then_some(at)
-        });
-        if let Some(reference) = swallowed.filter(|found| found.line() <= at.line()) {
-            return Box::new(super::commented_reference(&reference));
-        }
-        let line = at.line_text();
-        let help = if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| {
-            let mut lines = text.lines();
-            lines.any(|line| line.starts_with(mark))
-        }) {
-            "resolve the merge conflict in this file"
-        } else if line.trim_start_matches(' ').starts_with('\t') {
-            "indent with spaces: YAML allows no tab there"
-        } else if line.contains("/{") {
-            "within `{…}` or `[…]`, put a path that has parameters in quotes"
-        } else if *error.kind() == ErrorKind::UnknownQuotedScalarEscape {
-            "use single quotes, which keep a backslash as it is"
-        } else {
-            "check the indentation and the brackets, and quote text that holds `: ` or ` #`"
-        };
-        let message = format!("this is not valid YAML or JSON: {}", error.info());
-        fatal(Code::InvalidSyntax, &at, message, help)
+        Box::new(syntax::explain(error, at, self.start))
     }
 }
 

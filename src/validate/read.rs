@@ -128,6 +128,9 @@ impl Report {
     pub fn map<'a>(&mut self, node: &'a Node) -> Option<&'a [Entry]> {
         match &node.data {
             Data::Map(entries) => Some(entries),
+            Data::Text(text) if text.contains(':') => {
+                self.wrong_type(node, "a mapping", "put a plain space after the key's `:`")
+            }
             _ => self.wrong_type(node, "a mapping", "write `key: value` pairs"),
         }
     }
@@ -157,7 +160,7 @@ impl Report {
 
     pub fn whole<T: TryFrom<u64>>(&mut self, node: &Node, range: RangeInclusive<u64>) -> Option<T> {
         let help = format!(
-            "write a whole number from {} to {}",
+            "write a whole number from {} to {}, without quotes",
             range.start(),
             range.end()
         );

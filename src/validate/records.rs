@@ -142,6 +142,8 @@ fn define(documents: &[&Node], author: Author, types: &mut Types, report: &mut R
             declared.extend(types.declare(entry, report).map(|key| (key, &entry.value)));
         }
     }
+    // The keys of hoisted definitions must not depend on the order of the files.
+    declared.sort_by(|a, b| a.0.cmp(&b.0));
     for (key, node) in declared {
         types.define(key, node, report);
     }

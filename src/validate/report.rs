@@ -54,7 +54,7 @@ impl Report {
             let folded = fold(candidate);
             let distance = strsim::osa_distance(&name, &folded);
             let shortened = name.len() >= 3 && folded.starts_with(&name);
-            let close = distance <= name.len().max(folded.len()) / 3;
+            let close = distance <= name.chars().count().max(folded.chars().count()) / 3;
             (close || shortened).then_some((distance, candidate))
         });
         scored.min().map(|(_, candidate)| candidate)

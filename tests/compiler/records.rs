@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::support::{Project, REPOSITORY};
 
 const FULL: &str = include_str!("../cases/records/full.yaml");
 
@@ -32,6 +32,32 @@ fn the_way_a_file_is_saved_changes_nothing() {
         FULL.trim_end().to_owned(),
     ] {
         assert_eq!(Project::built(&text).files("generated"), expected);
+    }
+}
+
+#[test]
+fn the_order_of_documents_and_their_files_changes_nothing() {
+    let rivals = "types: {A: {$defs: {b.c: string}}}\n---\ntypes: {A.b: {$defs: {c: integer}}}\n";
+    let records = format!("{FULL}---\n{rivals}");
+    let project = Project::empty();
+    for (index, document) in records.rsplit("---\n").enumerate() {
+        project.write(&format!("operations/{index}/é.yml"), document);
+    }
+    project.run(&["build"]).exits(0);
+    let expected = Project::built(&records).files("generated");
+    assert_eq!(project.files("generated"), expected);
+}
+
+#[test]
+fn the_manuals_records_build() {
+    for page in [
+        include_str!("../../docs/records.md"),
+        include_str!("../../docs/schemas.md"),
+    ] {
+        let (_, rest) = page.split_once("```yaml").unwrap();
+        let project = Project::with(rest.split_once("```").unwrap().0);
+        project.write("opgen.yaml", "allow: [unused-definition]\n");
+        project.run(&["build", "--deny-warnings"]).exits(0);
     }
 }
 
@@ -263,6 +289,15 @@ fn the_editor_schema_admits_records_and_refuses_slips() {
         documents.all(|text| validator.is_valid(&serde_saphyr::from_str(text).unwrap()))
     };
     assert!(admits(FULL));
+    for file in walkdir::WalkDir::new(format!("{REPOSITORY}/operations")) {
+        let file = file.unwrap();
+        if file.file_type().is_file() {
+            assert!(
+                admits(&std::fs::read_to_string(file.path()).unwrap()),
+                "{file:?}"
+            );
+        }
+    }
     for (right, wrong) in [
         ("approval:", "aproval:"),
         ("task: durable", "task: later"),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Types, broken, in_place};
 use crate::diagnostic::{Code, excerpt, quote};
-use crate::model::schema::{list, required, target, type_names};
+use crate::model::schema::{list, required, target, type_names, walk};
 use crate::model::{Definitions, Schema};
 use crate::validate::report::Report;
 
@@ -91,6 +91,14 @@ fn always_held<'a>(schema: &'a Schema, found: &mut Vec<&'a str>) {
     inner
         .into_iter()
         .for_each(|inner| always_held(inner, found));
+}
+
+/// The keys, each after those that it refers to, as far as cycles allow.
+pub(super) fn referred_first(definitions: &Definitions) -> Vec<String> {
+    let graph = graph(definitions, |schema, found| {
+        walk(schema, &mut |inner| found.extend(target(inner)));
+    });
+    search(&graph).0.into_iter().map(str::to_owned).collect()
 }
 
 /// The definitions that are `marked`, and those that lead to one by the targets that it lists.

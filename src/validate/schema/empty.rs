@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
 use super::keywords::{JSON_TYPES, judging};
 use super::{Types, Values};
@@ -126,7 +126,7 @@ fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Re
         return Some(Reason::Undeclared(name));
     }
     if kinds == Kinds::NONE {
-        return conflict("no value is of its types and among its listed values");
+        return conflict("its types or listed values exclude each other");
     }
     let possible = JSON_TYPES.into_iter().filter(|name| match *name {
         "number" => Kinds::NUMBER.within(kinds),
@@ -134,7 +134,7 @@ fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Re
     });
     let mut reasons = possible.map(|name| match name {
         "string" => crossed(parts, "minLength", "maxLength"),
-        "array" => crossed(parts, "minItems", "maxItems"),
+        "array" => array_reason(parts),
         "object" => object_reason(parts).or_else(|| member_reason(parts, types, depth)),
         "number" => number_reason(parts),
         "integer" => number_reason(parts).or_else(|| integer_reason(parts)),
@@ -221,14 +221,39 @@ fn integer_reason(parts: &[&Schema]) -> Option<Reason<'static>> {
         .then(|| Reason::Conflict("no 64-bit integer is within its bounds".to_owned()))
 }
 
+/// Whether a schema is one of the deliberate ways to say "nothing".
+pub(super) fn forbids(schema: &Schema) -> bool {
+    let negated = &schema["not"];
+    *schema == false || *negated == true || negated.as_object().is_some_and(Map::is_empty)
+}
+
+fn array_reason(parts: &[&Schema]) -> Option<Reason<'static>> {
+    let fewest = bounds(parts, "minItems").filter_map(Number::as_u64).max();
+    let own = parts.iter().find_map(|part| {
+        let room = list(part, "prefixItems").len() as u64;
+        if forbids(&part["items"]) && fewest > Some(room) {
+            let why = "`minItems` asks for more items than `items` admits";
+            return Some(Reason::Conflict(why.to_owned()));
+        }
+        part.get("contains")?;
+        crossed(&[part], "minContains", "maxContains")
+    });
+    own.or_else(|| crossed(parts, "minItems", "maxItems"))
+}
+
 fn object_reason<'a>(parts: &[&'a Schema]) -> Option<Reason<'a>> {
     let names: BTreeSet<&str> = parts.iter().flat_map(|part| required(part)).collect();
     for part in parts {
         let closed = part["additionalProperties"] == false && part["patternProperties"].is_null();
+        let mut fewest = bounds(parts, "minProperties").filter_map(Number::as_u64);
+        if closed && fewest.any(|fewest| fewest > properties(part).count() as u64) {
+            let why = "`minProperties` asks for more members than it admits";
+            return Some(Reason::Conflict(why.to_owned()));
+        }
         for name in &names {
             match part["properties"].get(name) {
                 None if closed => return Some(Reason::Undeclared(name)),
-                Some(Value::Bool(false)) => {
+                Some(member) if forbids(member) => {
                     let why = format!("{} is both required and forbidden", quote(name));
                     return Some(Reason::Conflict(why));
                 }

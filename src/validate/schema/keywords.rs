@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::diagnostic::{Code, quote};
 use crate::load::{Data, Entry, Node};
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, type_names};
 use crate::validate::read::{EXTENSION, every, split_by_comma};
 use crate::validate::report::Report;
 
@@ -196,4 +196,23 @@ pub(super) fn unquoted_null<T>(node: &Node, report: &mut Report) -> Option<T> {
     let message = "YAML reads an unquoted `null` as no value, not as the name of a type";
     let help = "put it in quotes: `\"null\"`";
     report.refuse(Code::YamlTrap, &node.at, message, help)
+}
+
+/// Warns of a number or a boolean that `type: string` silently drops from an `enum` of texts.
+pub(super) fn check_quoted(schema: &Value, node: &Node, report: &mut Report) {
+    let listed = node.get("enum").map_or(&[][..], Node::items);
+    let textual = type_names(schema)
+        .filter(|name| *name != "null")
+        .eq(["string"]);
+    // With no text among them the schema is empty, which is an error of its own.
+    if !textual || listed.iter().all(|item| item.text().is_none()) {
+        return;
+    }
+    for item in listed {
+        if matches!(item.data, Data::Number(_) | Data::Bool(_)) {
+            let (written, kind) = (quote(item.at.text()), item.kind());
+            let message = format!("YAML reads {written} as {kind}, so `type: string` rules it out");
+            report.add(Code::UnquotedValue, &item.at, message, "put it in quotes");
+        }
+    }
 }

@@ -110,6 +110,7 @@ impl Lowering<'_> {
         if let Some(format) = schema.get("format").and_then(Value::as_str) {
             self.types.formats.insert(format.to_owned());
         }
+        keywords::check_quoted(&schema, node, self.report);
         drop_implied_bounds(&mut schema);
         schema
     }
@@ -288,7 +289,13 @@ impl Lowering<'_> {
         let valid = self.types.global.iter().map(String::as_str);
         let valid = valid.chain(locals).chain(JSON_TYPES);
         let otherwise = "define it under `types`, or write a JSON type such as `string`";
-        let help = self.report.suggest(name, valid, otherwise);
+        let help = if name.ends_with("[]") {
+            "for a list, write `{type: array, items: Name}`".to_owned()
+        } else if name.ends_with('?') {
+            "remove the `?`: a field is optional unless `required` lists it".to_owned()
+        } else {
+            self.report.suggest(name, valid, otherwise)
+        };
         let message = format!("there is no type {}", quote(name));
         self.report.refuse(Code::UnknownType, at, message, help)
     }

@@ -19,7 +19,9 @@ use super::names::definition_key;
 use super::report::Report;
 use crate::diagnostic::{Code, SourceFile, quote};
 use crate::load::{Entry, Node, Sources};
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, type_names};
+use crate::model::schema::{
+    HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, target, type_names,
+};
 use crate::model::{Definitions, Schema};
 
 pub(super) use empty::may_be;
@@ -61,6 +63,8 @@ pub(super) struct Types {
     pub unread: Vec<Arc<SourceFile>>,
     folders_unread: bool,
     patterns: values::Patterns,
+    /// Whether each definition that has been checked can hold a value.
+    sound: BTreeMap<String, bool>,
     /// The keys of the definitions that bring a default, once that is asked.
     defaulted: OnceCell<BTreeSet<String>>,
 }
@@ -89,6 +93,7 @@ impl Types {
             unread: sources.unread.clone(),
             folders_unread: sources.settings_unread,
             patterns: values::Patterns::default(),
+            sound: BTreeMap::new(),
             defaulted: OnceCell::new(),
         }
     }
@@ -127,9 +132,10 @@ impl Types {
     /// Checks the definitions, once every schema has been read.
     pub fn check_definitions(&mut self, values: &mut Values, report: &mut Report) {
         cycles::cut(self, report);
-        for (key, entry) in &self.written {
-            if let Some(schema) = self.definitions.get(key) {
-                self.check(schema, &entry.value, values, report);
+        for key in cycles::referred_first(&self.definitions) {
+            if let Some((schema, entry)) = self.definitions.get(&key).zip(self.written.get(&key)) {
+                let sound = self.check(schema, &entry.value, values, report);
+                self.sound.insert(key, sound);
             }
         }
     }
@@ -155,14 +161,11 @@ impl Types {
     ) -> bool {
         let mut root_is_sound = false;
         walk_located(root, &mut String::new(), &mut |inner, pointer| {
-            // What a bare reference names is checked once, however often it is used.
-            let valued = inner.get("default").or(inner.get("examples")).is_some();
-            let bare = !valued && keywords::judging(inner).eq(["$ref"]);
-            if bare && !pointer.is_empty() {
-                return;
-            }
             let node = || node.nearest(pointer);
-            let sound = empty::check(inner, self, &node, values, report);
+            // What a bare reference names is checked once, however often it is used.
+            let named = target(inner).filter(|_| keywords::judging(inner).count() == 1);
+            let known = named.and_then(|key| self.sound.get(key).copied());
+            let sound = known.unwrap_or_else(|| empty::check(inner, self, &node, values, report));
             root_is_sound |= sound && pointer.is_empty();
             if sound {
                 self.check_default(inner, &node, values);
@@ -172,14 +175,11 @@ impl Types {
         root_is_sound
     }
 
-    /// Whether a schema is one of the deliberate ways to say "nothing", which suit only a member.
+    /// Whether a schema says "nothing" on purpose, which suits only a member.
     fn forbids_all(&self, schema: &Schema) -> bool {
         conjuncts(schema, &self.definitions)
             .into_iter()
-            .any(|part| {
-                let negated = part.get("not");
-                *part == false || negated.is_some_and(|inner| *inner == true || *inner == json!({}))
-            })
+            .any(empty::forbids)
     }
 }
 

@@ -210,6 +210,13 @@ fn output<'a>(
         report.add(Code::InvalidFolder, keys.at("output"), message, help);
         return output;
     }
+    if name
+        .split(['/', '\\'])
+        .any(|part| part.eq_ignore_ascii_case(".git"))
+    {
+        let message = format!("the output folder {} is git's own", quote(name));
+        report.add(Code::InvalidFolder, keys.at("output"), message, help);
+    }
     for (records, at) in sources.record_folders() {
         let path = folder::resolve(root, &records);
         if holds(&output, &path) || holds(&path, &output) {

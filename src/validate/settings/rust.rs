@@ -52,8 +52,15 @@ pub(super) fn dependencies(
         let help = "write it as Cargo does, as in `\"1.2\"`, or write `{path: …}`";
         report.refuse(Code::InvalidValue, &node.at, message, help)
     };
+    let mut crates = BTreeMap::new();
     every(report.map(node)?.iter().map(|entry| {
         let name = &*entry.key;
+        if let Some(first) = crates.insert(name.replace('-', "_"), &entry.at) {
+            let message = format!("two dependencies are the crate {}", quote(name));
+            let help = "remove or rename one: Rust reads `-` in a crate's name as `_`";
+            let found = report.add(Code::DuplicateKey, &entry.at, message, help);
+            found.also(first, "first here");
+        }
         if !is_crate_name(name) {
             let help = "use letters, digits, `-` and `_`, with a letter first";
             return report.invalid_name(name, &entry.at, "a crate's name", help);

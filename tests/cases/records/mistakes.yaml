@@ -20,6 +20,10 @@
 - {code: unknown-keyword, says: comma, output: "{type: string, description: Small, round}"}
 - {code: wrong-type, says: "---", text: "- id: a # here\n"}
 - {code: unknown-key, says: opgen import, text: "openapi: 3.1.0 # here\npaths: {}\ninfo: {}\n"}
+- {code: invalid-syntax, says: Markdown, text: "```yaml # here\nid: a\n"}
+- {code: invalid-syntax, says: no-break, settings: "name:\_a\ntitle: A # here\n"}
+- {code: yaml-trap, says: no-break, read: "outputSchema:\n  properties:\n    \_a: string # here"}
+- {code: wrong-type, says: space, text: "id: a\neffect: read\nbindings:\n  rest:GET /a # here\n"}
 
 # Keys and values
 - {code: missing-key, says: id, text: "effect: read # here\nbindings: {rest: GET /a}\n"}
@@ -55,6 +59,9 @@
 
 # Schemas
 - {code: unknown-type, says: "`string`", output: str}
+- {code: unknown-type, says: "items: Name", output: "'string[]'"}
+- {code: unknown-type, says: optional, output: "string?"}
+- {code: unknown-type, says: define it, output: ｏｂｊｅｃｔ}
 - {code: unknown-type, says: "`integer`", output: "{type: int}"}
 - {code: unknown-type, says: "$ref: Jar", text: "types:\n  Jar: string\n  Shelf: {type: Jar} # here\n"}
 - {code: unknown-type, says: "`Lid`", output: "{$defs: {Lid: string}, $ref: '#/$defs/lid'}"}
@@ -98,6 +105,10 @@
 - {code: empty-schema, says: listed, output: "{type: string, enum: [a, b], minLength: 2}"}
 - {code: empty-schema, says: forbidden, output: "{type: object, required: [a], properties: {a: false}}"}
 - {code: empty-schema, says: "`a`", input: "{required: [a], allOf: [{properties: {a: string}}, {properties: {a: integer}}]}"}
+- {code: empty-schema, says: forbidden, output: "{type: object, required: [a], properties: {a: {not: {}}}}"}
+- {code: empty-schema, says: minItems, output: "{type: array, prefixItems: [string], items: false, minItems: 2}"}
+- {code: empty-schema, says: maxContains, output: "{type: array, contains: string, minContains: 3, maxContains: 1}"}
+- {code: empty-schema, says: minProperties, output: "{type: object, minProperties: 1, additionalProperties: false}"}
 - {code: undeclared-required, says: "`name`", input: "{required: [nmae], properties: {name: string}}"}
 - {code: undeclared-required, says: "`b`", output: "{required: [b], properties: {a: string}, additionalProperties: false}"}
 - {code: undeclared-required, says: other parts, input: "{type: object, allOf: [{additionalProperties: false}, {required: [a], properties: {a: string}}]}"}
@@ -211,3 +222,5 @@
 - {code: invalid-name, says: Rust type, settings: "rust: {types: {date: 'a::<'}} # here\n", read: "outputSchema: {format: date}"}
 - {code: missing-key, says: version, settings: "rust: {dependencies: {domain: {features: [a]}}} # here\n"}
 - {code: reserved-name, says: generated crate, settings: "rust: {dependencies: {my_service-runtime: '1'}} # here\n"}
+- {code: duplicate-key, says: crate, settings: "rust: {dependencies: {a-b: '1', a_b: '1'}} # here\n"}
+- {code: invalid-folder, says: git, settings: "output: .git/out # here\n"}

@@ -1,0 +1,5 @@
+id: jars.version
+effect: read
+outputSchema: {type: string, enum: [1.0, latest]}
+bindings:
+  rest: GET /version
