@@ -1,7 +1,7 @@
 types:
   Name: {type: string, pattern: "^[a-z][a-z0-9-]{0,39}$"}
   Region: {type: string, enum: [us-east, eu-west]}
-  Credits: {type: integer, format: uint64, minimum: 0, maximum: 1000000}
+  Credits: {type: integer, minimum: 0, maximum: 1000000}
   Project:
     type: object
     required: [id, name, region, budget]

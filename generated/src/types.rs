@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::runtime;
 
-pub type Credits = u64;
+pub type Credits = i64;
 
 pub type Name = String;
 

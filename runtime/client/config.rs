@@ -58,6 +58,10 @@ impl ClientConfig {
     pub(super) fn connect(self, service: &ServiceInfo) -> Result<Connection, Problem> {
         let url = base_url(&self.base_url)?;
         // This fails only when the application has chosen a provider, which then stands.
+        #[allow(
+            deprecated,
+            reason = "the other provider, aws-lc, is far slower to build"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let accept = HeaderValue::from_static("application/json, application/problem+json, */*");
         let mut builder = reqwest::Client::builder()

@@ -199,13 +199,12 @@ fn into_typed<T: DeserializeOwned>(output: Value, effect: Effect) -> Result<T, P
     })
 }
 
-/// A key goes bare, unless a server would trim or unquote it.
+/// A key goes bare, unless a server would trim or unquote it, or no header can hold it.
 fn key_header(key: &str) -> Result<HeaderValue, Problem> {
-    let text = match key.starts_with(['"', ' ']) || key.ends_with(' ') {
-        true => Value::from(key).to_string(),
-        false => key.to_owned(),
+    let plain = key.trim() == key && !key.starts_with('"') && !key.contains(char::is_control);
+    let text = match plain {
+        true => key.to_owned(),
+        false => Value::from(key).to_string().replace('\x7f', "\\u007f"),
     };
-    HeaderValue::from_bytes(text.as_bytes()).map_err(|_| {
-        Kind::IdempotencyKeyRequired.because("An idempotency key can't hold a control character")
-    })
+    HeaderValue::from_bytes(text.as_bytes()).map_err(Problem::internal)
 }

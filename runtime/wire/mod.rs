@@ -21,6 +21,8 @@ pub(crate) use encode::{encode, read_response_headers};
 pub(crate) use routes::Found;
 pub(crate) use routes::Routes;
 #[cfg(feature = "cli")]
+pub(crate) use template::literals;
+#[cfg(feature = "cli")]
 pub(crate) use {
     slot::{Kinds, Slot},
     text::read_arguments,

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+#[cfg(feature = "server")]
+use super::template::literals;
 use super::template::{Pattern, canonical};
 use crate::contract::Contract;
 
@@ -58,13 +60,16 @@ impl Routes {
     #[cfg(feature = "server")]
     pub fn find(&self, method: &str, raw_path: &str) -> Found {
         let mut found = None;
-        let mut others = std::collections::BTreeSet::new();
+        // As in OpenAPI, a path's methods are those of the template that matches it best.
+        let (mut best, mut others) = (None, std::collections::BTreeSet::new());
         self.search(raw_path, &mut |index, values| {
             let Some((taken, template)) = self.routes.get(index) else {
                 return false;
             };
             if taken != method {
-                others.insert(taken.clone());
+                if literals(best.get_or_insert(template.as_str())).eq(literals(template)) {
+                    others.insert(taken.clone());
+                }
                 return false;
             }
             let names = super::template::parameters(template).map(|(name, _)| name.to_owned());
@@ -77,6 +82,7 @@ impl Routes {
         });
         match found {
             Some(found) => found,
+            None if method == "HEAD" => self.find("GET", raw_path),
             None if others.is_empty() => Found::Nothing,
             None => Found::OtherMethods(others.into_iter().collect()),
         }

@@ -50,6 +50,12 @@ pub(super) fn parameters(template: &str) -> impl Iterator<Item = (&str, bool)> {
     })
 }
 
+/// What is left of a template without its parameters.
+#[cfg(any(feature = "server", feature = "cli"))]
+pub(crate) fn literals(template: &str) -> impl Iterator<Item = &str> {
+    template.split(['{', '}']).step_by(2)
+}
+
 /// One spelling for a path's text. Escapes stay escapes: that tells a value from a literal.
 pub(super) fn canonical(text: &str) -> Cow<'_, str> {
     let escaped: Cow<str> = utf8_percent_encode(text, NOT_IN_PATHS).into();

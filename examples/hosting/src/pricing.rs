@@ -48,7 +48,7 @@ impl Policy for Pricing {
             true => Decision::require_approval(),
             false => Decision::allow(),
         };
-        Ok(decision.with_price(price))
+        Ok(decision.with_price(price as u64))
     }
 }
 

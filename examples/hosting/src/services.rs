@@ -105,7 +105,7 @@ fn add_service(data: &mut Data, input: LaunchInput) -> Result<String, LaunchErro
         return Err(LaunchError::NameTaken);
     }
     let spent: Credits = running.iter().map(|service| service.monthly_cost).sum();
-    let budget_left = budget.saturating_sub(spent);
+    let budget_left = (budget - spent).max(0);
     if monthly_cost > budget_left {
         return Err(LaunchError::ProjectFull(Shortfall { budget_left }));
     }

@@ -14,6 +14,7 @@ use crate::client::{Answer, damaged};
 use crate::contract::{Descriptor, Effect};
 use crate::operation::Documents;
 use crate::problem::Kind;
+use crate::wire::literals;
 use crate::{Client, Problem};
 
 const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "options"];
@@ -133,10 +134,6 @@ fn tools(list: &Value) -> Named {
     let tools = list["tools"].as_array().into_iter().flatten();
     let named = tools.filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool.clone())));
     named.collect()
-}
-
-fn literals(template: &str) -> impl Iterator<Item = &str> {
-    template.split(['{', '}']).step_by(2)
 }
 
 /// Each operation of an OpenAPI document by its id, with the components that it depends on inside it.

@@ -9,7 +9,7 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 /// The settings of a fixture that needs no token.
-pub const OPEN: &str = "name: fixture\nauth: none\n";
+pub const OPEN: &str = "name: fixture\nauth: none\nallow: [large-catalog]\n";
 
 /// What `opgen build` makes of an `opgen.yaml` and one file of records.
 pub fn compile(settings: &str, records: &str) -> Documents {
@@ -91,6 +91,10 @@ impl Server {
 
     /// A server that runs already.
     pub fn at(documents: Documents, url: String) -> Self {
+        #[allow(
+            deprecated,
+            reason = "the other provider, aws-lc, is far slower to build"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]);
         Self {

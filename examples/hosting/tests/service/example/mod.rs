@@ -17,7 +17,7 @@ fn client(example: &Example, token: &str) -> Client {
 }
 
 /// The example with the project `p1`.
-async fn with_project(budget: u64) -> Example {
+async fn with_project(budget: i64) -> Example {
     let example = Example::start();
     let input = projects::CreateInput {
         name: "shop".into(),

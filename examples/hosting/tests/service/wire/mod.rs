@@ -1,5 +1,6 @@
 //! The REST wire format: what requests mean, and that the client's mean what it was given.
 
+mod headers;
 mod refusals;
 mod round_trip;
 
@@ -130,7 +131,10 @@ async fn the_leftmost_literal_wins_and_the_client_steers_round_it() {
     }
     let refused = server.request("DELETE /users/invite").send().await.unwrap();
     assert_eq!(refused.status(), 405);
-    assert_eq!(refused.headers()["allow"], "GET, POST");
+    assert_eq!(refused.headers()["allow"], "POST");
+    let probed = server.request("HEAD /users/me").send().await.unwrap();
+    assert_eq!(probed.status(), 200);
+    assert_eq!(probed.text().await.unwrap(), "");
 }
 
 #[tokio::test]
