@@ -1,5 +1,8 @@
 //! `contract.json`, as far as the runtime reads it.
 
+// The server and the clients each read their own part of it.
+#![cfg_attr(not(all(feature = "store", feature = "testing")), allow(dead_code))]
+
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
@@ -77,7 +80,6 @@ pub(crate) struct Descriptor {
     pub idempotency: Idempotency,
     pub task: Timing,
     pub approval: Approval,
-    pub programmatic: Programmatic,
     pub stage: Stage,
     #[serde(default)]
     pub scopes: Vec<String>,
@@ -136,14 +138,6 @@ pub(crate) enum Approval {
     Never,
     PolicyMayRequire,
     HumanOnly,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Programmatic {
-    Read,
-    Bounded,
-    DirectOnly,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

@@ -32,6 +32,7 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
+    #[cfg(feature = "store")]
     pub fn endpoint(&self, id: &str) -> Option<&Arc<Endpoint>> {
         let found = (self.endpoints).binary_search_by(|it| it.descriptor.id.as_str().cmp(id));
         self.endpoints.get(found.ok()?)

@@ -3,6 +3,8 @@
 mod interfaces;
 mod process;
 
+use std::time::Duration;
+
 use hosting_api::runtime::ClientConfig;
 use hosting_api::services::{LaunchError, LaunchInput, ListInput, StopInput};
 use hosting_api::types::{Service, Shortfall, Size, Status};
@@ -115,6 +117,29 @@ async fn a_launch_carries_on_with_what_an_earlier_attempt_left() {
         ("s7", Status::Active)
     );
     assert_eq!(services(&agent, None).await, [service]);
+}
+
+/// The launch may finish before the request to cancel reaches it.
+#[tokio::test]
+async fn a_launch_that_is_asked_to_stop_leaves_all_or_nothing() {
+    let example = with_project(200).await;
+    let agent = client(&example, &example.agent);
+    let input = launch("web", Size::Small);
+    let task = agent.services().launch(&input, "1").await.unwrap();
+    let begun = async { while services(&agent, None).await.is_empty() {} };
+    tokio::time::timeout(Duration::from_secs(60), begun)
+        .await
+        .unwrap();
+    outcome(&example.cli(&example.agent, &format!("ops tasks cancel {}", task.id))).unwrap();
+
+    let (left, remaining) = match agent.wait(&task).await {
+        Ok(service) => (vec![service], 90),
+        Err(LaunchError::Other(problem)) if problem.code() == "conflict" => (vec![], 100),
+        Err(other) => panic!("{other}"),
+    };
+    assert_eq!(services(&agent, None).await, left);
+    let budget = outcome(&example.cli(&example.agent, "ops budget"));
+    assert_eq!(budget, Ok(json!({"remaining": remaining})));
 }
 
 #[tokio::test]

@@ -46,9 +46,10 @@ fn value(rng: &mut Rng, of: &Value) -> Value {
         return value(rng, variant);
     }
     if let Some(members) = of["properties"].as_object() {
-        let members = members.iter().filter_map(|(name, member)| {
-            (rng.u8(..4) > 0).then(|| (name.clone(), value(rng, member)))
-        });
+        let kept: Vec<_> = members.iter().filter(|_| rng.u8(..4) > 0).collect();
+        let members = kept
+            .into_iter()
+            .map(|(name, member)| (name.clone(), value(rng, member)));
         return members.collect::<Map<_, _>>().into();
     }
     match of["type"].as_str() {
@@ -107,6 +108,7 @@ async fn decoding_what_was_encoded_gives_the_same_input() {
     let mut rng = Rng::with_seed(1);
     let cases: Vec<Value> = (0..OPERATIONS).flat_map(|n| cases(&mut rng, n)).collect();
     let server = serve(&cases).await;
+    assert_eq!(server.cli(&["ops", "verify"]).await.status, 0);
     let client = server.client();
     let mut carried = 0;
     for case in cases.iter().step_by(2) {
