@@ -98,8 +98,9 @@ async fn dispatch(
     };
     #[cfg(feature = "store")]
     {
-        service.store = flags.get_one("store").cloned().or(service.store);
-        service.task_engine = flags.get_one("engine").cloned().or(service.task_engine);
+        let given = |name| flags.get_one::<String>(name).filter(|it| !it.is_empty());
+        service.store = given("store").cloned().or(service.store);
+        service.task_engine = given("engine").cloned().or(service.task_engine);
         if super::state::admin::run(&service, matches).await? {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! What a handler knows about its call.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Map, Value};
@@ -31,6 +32,17 @@ pub(crate) struct Attempt {
     pub number: u32,
     pub price: u64,
     pub cancellation: CancellationToken,
+}
+
+/// So that a handler can have `#[tracing::instrument]`.
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("operation", &self.operation())
+            .field("caller", &self.caller().name())
+            .field("attempt", &self.attempt())
+            .finish_non_exhaustive()
+    }
 }
 
 impl Context {

@@ -81,15 +81,17 @@ impl Service {
         self
     }
 
-    /// Keeps state at `url`, such as `sqlite:data/app.db`, in place of `<NAME>_STORE` or
-    /// `sqlite:<name>.db`.
+    /// Keeps state at `url`, such as `sqlite:data/app.db`, in place of `sqlite:<name>.db`.
+    ///
+    /// In [`main`](Self::main) the flag and `<NAME>_STORE` override it. [`start`](Self::start) reads
+    /// that variable only if this was not called.
     #[cfg(feature = "store")]
     pub fn store(mut self, url: impl Into<String>) -> Self {
         self.store = Some(url.into());
         self
     }
 
-    /// Has the engine at `url` deliver tasks, in place of `<NAME>_ENGINE` or the store's leases.
+    /// Has the engine at `url` deliver tasks, in place of leases. It is overridden as the store is.
     #[cfg(feature = "store")]
     pub fn engine(mut self, url: impl Into<String>) -> Self {
         self.task_engine = Some(url.into());

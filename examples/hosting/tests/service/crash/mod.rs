@@ -150,7 +150,9 @@ async fn no_kill_loses_an_answer_repeats_a_call_or_miscounts_a_budget() {
     let mut fell = BTreeMap::<_, u32>::new();
     for kill in KILLS.into_iter().cycle().take(count) {
         trial.crash(kill).await;
-        *fell.entry(format!("{kill:?}")).or_default() += 1;
+        *fell
+            .entry(format!("{kill:?}").replace('"', ""))
+            .or_default() += 1;
     }
     let remaining = trial.settle().await;
 

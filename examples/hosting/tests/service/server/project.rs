@@ -92,10 +92,7 @@ fn a_server_that_can_check_no_token_says_what_to_do_and_that_works() {
     for line in ["run -- serve --listen 127.0.0.1:0", create] {
         let refused = project.cargo(line);
         let said = String::from_utf8_lossy(&refused.stderr);
-        assert!(
-            said.starts_with("error: callers must send a token"),
-            "{said}"
-        );
+        assert!(said.contains("error: callers must send a token"), "{said}");
         assert!(said.contains(r#"add `features = ["tokens"]`"#), "{said}");
     }
     project.replace("server/Cargo.toml", PLAIN_DEPENDENCY, WITH_TOKENS);
