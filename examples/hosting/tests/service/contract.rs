@@ -6,7 +6,7 @@ use hosting_api::runtime::testing::contract_test;
 use serde_json::{Value, json};
 
 use crate::example::Example;
-use crate::support::{OPEN, Server, compile, echo, outcome, parse, service};
+use crate::support::{OPEN, Server, compile, echo, outcome, parse, service, yaml};
 
 const ADD: &str = "
 id: add
@@ -119,4 +119,38 @@ async fn verify_exits_1_and_names_each_difference() {
         longer[1],
         json!({"what": "tool", "name": "add", "kind": "different", "at": at})
     );
+}
+
+/// A tool's schema is rewritten to be portable, which must never look like a difference.
+#[test]
+fn hard_schemas_give_no_false_finding() {
+    let files = [
+        include_str!("../../../../tests/cases/schemas.yaml"),
+        include_str!("../../../../tests/cases/shapes.yaml"),
+    ];
+    let mut found = String::new();
+    for case in files.into_iter().flat_map(yaml) {
+        let accepted = case["accept"].as_array().unwrap().iter();
+        let examples = accepted.map(|value| json!({"input": {"value": value}, "output": value}));
+        let mut types = case.get("types").cloned().unwrap_or(json!({}));
+        types["Subject"] = case["schema"].clone();
+        let record = json!({
+            "id": "echo",
+            "description": "Answers with its value.",
+            "deprecated": true,
+            "effect": "read",
+            "inputSchema": {"type": "object", "properties": {"value": "Subject"}},
+            "outputSchema": "Subject",
+            "examples": examples.collect::<Value>(),
+            "bindings": {"rest": "POST /echo", "mcp": "echo", "cli": "echo"},
+        });
+        let documents = compile(OPEN, &format!("{}\n---\n{record}", json!({"types": types})));
+        let lines = findings(documents, |mut input| Ok(input["value"].take()));
+        found.extend(
+            lines
+                .lines()
+                .map(|line| format!("{} {line}\n", case["name"])),
+        );
+    }
+    assert!(found.is_empty(), "{found}");
 }

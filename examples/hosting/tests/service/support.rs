@@ -201,3 +201,9 @@ pub fn parse(text: &str) -> Value {
         _ => serde_json::from_str(text).unwrap_or_else(|error| panic!("{error}: {text}")),
     }
 }
+
+/// A YAML list of cases.
+pub fn yaml(text: &str) -> Vec<Value> {
+    let options = serde_saphyr::options! { strict_booleans: true };
+    serde_saphyr::from_str_with_options(text, options).unwrap()
+}

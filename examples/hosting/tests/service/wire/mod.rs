@@ -6,7 +6,7 @@ mod round_trip;
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, answer, echo, listen, outcome, untyped, with_json};
+use crate::support::{Server, answer, echo, listen, outcome, untyped, with_json, yaml};
 
 /// A record with these fields, those in the path required, and a tool and a command named `id`.
 fn record(id: &str, input: &Value, rest: &Value) -> String {
@@ -32,11 +32,6 @@ async fn serve(cases: &[Value]) -> Server {
         .iter()
         .map(|c| record(c["name"].as_str().unwrap(), &c["input"], &c["rest"]));
     echo(&records.collect::<String>()).await
-}
-
-fn yaml(text: &str) -> Vec<Value> {
-    let options = serde_saphyr::options! { strict_booleans: true };
-    serde_saphyr::from_str_with_options(text, options).unwrap()
 }
 
 #[tokio::test]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{serve, yaml};
-use crate::support::{Server, answer, outcome};
+use super::serve;
+use crate::support::{Server, answer, outcome, yaml};
 
 async fn server() -> Server {
     serve(&yaml(
