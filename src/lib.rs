@@ -6,6 +6,7 @@ mod cli;
 mod diagnostic;
 mod emit;
 mod failure;
+mod import;
 mod load;
 mod model;
 mod sync;

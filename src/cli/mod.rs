@@ -1,6 +1,7 @@
 //! The `opgen` command: its arguments, and which function each command is.
 
 mod build;
+mod import;
 mod inspect;
 mod project;
 mod report;
@@ -71,6 +72,14 @@ enum Command {
     Check,
     /// Write a server crate, and stub handlers for each group that has none
     Scaffold,
+    /// Write records from an OpenAPI 3.0 or 3.1 document, or from an MCP tool list
+    Import {
+        /// The document, as JSON or YAML
+        file: PathBuf,
+        /// The service's name; made from the document's title by default
+        #[arg(long)]
+        name: Option<String>,
+    },
     /// Show each operation and where it is served
     List,
     /// Explain a diagnostic code
@@ -113,6 +122,7 @@ fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> R
         Command::Build { watch: true } => build::watch(shared),
         Command::Check => build::check(shared, report),
         Command::Scaffold => start::scaffold(shared, report),
+        Command::Import { file, name } => import::import(shared, file, name.as_deref(), report),
         Command::List => inspect::list(shared, report),
         Command::Explain { code } => inspect::explain(code, report),
         Command::Schema => inspect::schema(report),

@@ -56,6 +56,11 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output.json("mcp.json", &tools)?;
     rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
+        if *extra == Extra::OpenApi30 {
+            let document = openapi::legacy::document(model, &mut output.diagnostics)?;
+            output.json("openapi-3.0.json", &document)?;
+            continue;
+        }
         if *extra == Extra::Typescript {
             typescript::package(contract, &mut output.files)?;
             continue;

@@ -6,9 +6,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::{OPERATIONS, RECORD_LIMITS, SETTINGS, Sources, folder};
+use super::{DOCUMENT_LIMITS, Limits, OPERATIONS, RECORD_LIMITS, SETTINGS, Sources, folder};
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile, quote};
 
 /// A file or folder that the system would not give.
@@ -118,29 +119,53 @@ fn list(
     Ok(())
 }
 
+/// The one document of an API description's file, or what is wrong with its text.
+pub fn description(
+    path: &Path,
+    name: String,
+) -> Result<Result<Value, Vec<Diagnostic>>, Unreadable> {
+    Ok(match text(path, name, DOCUMENT_LIMITS)? {
+        Ok(file) => super::document(file.into()),
+        Err((_, found)) => Err(vec![found]),
+    })
+}
+
 fn read(path: &Path, name: String, sources: &mut Sources) -> Result<(), Unreadable> {
-    let mut bytes = Vec::new();
-    let limit = RECORD_LIMITS.bytes;
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(unreadable(path))?;
-    if bytes.len() > limit {
-        sources.diagnostics.push(RECORD_LIMITS.too_large(&name));
-        sources.mark_unread(SourceFile::new(name, String::from_utf8_lossy(&bytes)).into());
-        return Ok(());
+    match text(path, name, RECORD_LIMITS)? {
+        Ok(file) => sources.add(file),
+        Err((file, found)) => {
+            sources.diagnostics.push(found);
+            sources.mark_unread(file);
+        }
     }
-    match String::from_utf8(bytes) {
-        Ok(text) => sources.add(SourceFile::new(name, text)),
+    Ok(())
+}
+
+/// A file's text, or as much as can be made of it and why that is not all.
+type Text = Result<SourceFile, (Arc<SourceFile>, Diagnostic)>;
+
+fn text(path: &Path, name: String, limits: Limits) -> Result<Text, Unreadable> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limits.bytes as u64 + 1).read_to_end(&mut bytes))
+        .map_err(unreadable(path))?;
+    if bytes.len() > limits.bytes {
+        let found = limits.too_large(&name);
+        let file = SourceFile::new(name, String::from_utf8_lossy(&bytes));
+        return Ok(Err((file.into(), found)));
+    }
+    Ok(match String::from_utf8(bytes) {
+        Ok(text) => Ok(SourceFile::new(name, text)),
         Err(error) => {
             let text = String::from_utf8_lossy(error.as_bytes()).replace('\0', "");
             let file = Arc::new(SourceFile::new(name, text));
             let offset = file.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
             let at = Some(Location::new(&file, offset..offset));
             let (message, help) = ("the file is not UTF-8", "save it as UTF-8 text");
-            let found = Diagnostic::new(Code::InvalidEncoding, at, message, help);
-            sources.diagnostics.push(found);
-            sources.mark_unread(file);
+            Err((
+                file,
+                Diagnostic::new(Code::InvalidEncoding, at, message, help),
+            ))
         }
-    }
-    Ok(())
+    })
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
 
-pub use disk::{Unreadable, find_root, project, watched};
+pub use disk::{Unreadable, description, find_root, project, watched};
 pub use node::{Data, Entry, Node};
 
 pub const SETTINGS: &str = "opgen.yaml";
@@ -60,6 +60,24 @@ impl Sources {
             sources.add(SourceFile::new(path, text));
         }
         sources
+    }
+
+    /// Adds a file that is yet to be written.
+    pub fn include(&mut self, path: &str, text: &str) {
+        self.add(SourceFile::new(path, text));
+    }
+
+    /// The folder that new records go in. It is no fault any more if that does not exist.
+    pub fn expect_records(&mut self) -> String {
+        let Some((folder, at)) = self.record_folders().into_iter().next() else {
+            return OPERATIONS.to_owned();
+        };
+        self.diagnostics.retain(|found| {
+            let here = found.location.as_ref().is_some_and(|l| l.bytes == at.bytes);
+            !(found.code == Code::InvalidFolder && here)
+        });
+        self.settings_unread &= !self.diagnostics.is_empty();
+        folder::resolve(&[], &folder).join("/")
     }
 
     fn new(root: Vec<String>) -> Self {
@@ -141,7 +159,7 @@ fn only(documents: Vec<Node>, found: &mut Vec<Diagnostic>) -> Option<Node> {
 }
 
 /// The place for a finding about a file whose text is not at hand.
-fn start_of(path: &str) -> Location {
+pub(crate) fn start_of(path: &str) -> Location {
     Location::new(&Arc::new(SourceFile::new(path, "")), 0..0)
 }
 

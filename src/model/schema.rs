@@ -210,3 +210,30 @@ impl IntegerRange {
         }
     }
 }
+
+/// Whether the only numbers that a schema's own `type` admits are integers.
+pub fn is_integer(schema: &Schema) -> bool {
+    let states = |name| type_names(schema).any(|stated| stated == name);
+    states("integer") && !states("number")
+}
+
+/// Drops the bounds that an integer has anyway, so that stating them changes no contract.
+pub fn drop_implied_bounds(schema: &mut Schema) {
+    let alone = schema.get("$ref").is_none() && schema.get("allOf").is_none();
+    if !alone || !is_integer(schema) {
+        return;
+    }
+    let range = IntegerRange::of(&[schema]);
+    let (low, high) = range.limits();
+    for (keyword, limit) in [("minimum", Value::from(low)), ("maximum", high.into())] {
+        if schema.get(keyword) == Some(&limit) {
+            let mut without = schema.clone();
+            if let Some(members) = without.as_object_mut() {
+                members.shift_remove(keyword);
+            }
+            if IntegerRange::of(&[&without]) == range {
+                *schema = without;
+            }
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! `openapi.json`: OpenAPI 3.1, with what OpenAPI can't say under `x-opgen`.
 
+pub mod legacy;
 mod request;
 mod response;
 
@@ -173,9 +174,9 @@ fn exported(schema: &Schema) -> Value {
 }
 
 fn state_integer_limits(schema: &mut Schema) {
-    let names: Vec<&str> = schema::type_names(schema).collect();
     let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
-    if names.contains(&"integer") && !names.contains(&"number") && !has(&["enum", "const"]) {
+    // What a reference brings may need another range.
+    if schema::is_integer(schema) && !has(&["enum", "const", "$ref", "allOf"]) {
         let (low, high) = IntegerRange::of(&[schema]).limits();
         let missing = [
             (!has(&["minimum", "exclusiveMinimum"])).then(|| ("minimum", json!(low))),

@@ -7,11 +7,11 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 use super::keywords::{self, JSON_TYPES, unquoted_null};
-use super::{ARTIFACT, BROKEN, Types, broken, is_integer, pattern};
+use super::{ARTIFACT, BROKEN, Types, broken, pattern};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::{Data, Entry, Node, commented_reference};
 use crate::model::Schema;
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, IntegerRange, reference};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, drop_implied_bounds, reference};
 use crate::validate::names::definition_key;
 use crate::validate::read::every;
 use crate::validate::report::{Report, listed};
@@ -298,26 +298,5 @@ impl Lowering<'_> {
         };
         let message = format!("there is no type {}", quote(name));
         self.report.refuse(Code::UnknownType, at, message, help)
-    }
-}
-
-/// Drops the bounds that an integer has anyway, so that stating them changes no contract.
-fn drop_implied_bounds(schema: &mut Schema) {
-    let alone = schema.get("$ref").is_none() && schema.get("allOf").is_none();
-    if !alone || !is_integer(schema) {
-        return;
-    }
-    let range = IntegerRange::of(&[schema]);
-    let (low, high) = range.limits();
-    for (keyword, limit) in [("minimum", Value::from(low)), ("maximum", high.into())] {
-        if schema.get(keyword) == Some(&limit) {
-            let mut without = schema.clone();
-            if let Some(members) = without.as_object_mut() {
-                members.shift_remove(keyword);
-            }
-            if IntegerRange::of(&[&without]) == range {
-                *schema = without;
-            }
-        }
     }
 }

@@ -19,9 +19,7 @@ use super::names::definition_key;
 use super::report::Report;
 use crate::diagnostic::{Code, SourceFile, quote};
 use crate::load::{Entry, Node, Sources};
-use crate::model::schema::{
-    HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, target, type_names,
-};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, target};
 use crate::model::{Definitions, Schema};
 
 pub(super) use empty::may_be;
@@ -40,12 +38,6 @@ fn broken() -> Schema {
 
 fn is_broken(schema: &Schema) -> bool {
     schema.get(BROKEN).is_some()
-}
-
-/// Whether the only numbers that a schema's own `type` admits are integers.
-fn is_integer(schema: &Schema) -> bool {
-    let states = |name| type_names(schema).any(|stated| stated == name);
-    states("integer") && !states("number")
 }
 
 /// The definitions of a project.

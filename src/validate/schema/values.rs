@@ -9,10 +9,12 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, PatternCache, PatternOptions, ValidationError, Validator};
 use serde_json::{Map, Value, json};
 
-use super::{Types, cycles, is_broken, is_integer};
+use super::{Types, cycles, is_broken};
 use crate::diagnostic::{Code, excerpt};
 use crate::load::Node;
-use crate::model::schema::{IntegerRange, children_mut, conjuncts, reachable, target, walk};
+use crate::model::schema::{
+    IntegerRange, children_mut, conjuncts, is_integer, reachable, target, walk,
+};
 use crate::model::{Definitions, Schema};
 use crate::validate::report::Report;
 

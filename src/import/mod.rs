@@ -1,0 +1,119 @@
+//! From an OpenAPI document or an MCP tool list to the text of records that build.
+//!
+//! A reader makes a [`Draft`], `mend` puts it through the validator until that finds no error,
+//! and `layout` writes it as files.
+
+mod draft;
+mod layout;
+mod mcp;
+mod mend;
+mod names;
+mod openapi;
+mod part;
+mod schema;
+mod yaml;
+
+use serde_json::Value;
+
+use crate::diagnostic::{Code, quote};
+use crate::emit::Files;
+use draft::Draft;
+use part::Part;
+
+pub use draft::{Change, Notes, Skip};
+
+pub struct Imported {
+    /// The text of `opgen.yaml`.
+    pub settings: String,
+    /// By their paths below the records' folder.
+    pub records: Files,
+    pub operations: usize,
+}
+
+/// Why a document gives no records at all.
+pub struct Refusal {
+    pub code: Code,
+    pub message: String,
+    pub help: &'static str,
+}
+
+impl Refusal {
+    fn invalid(message: impl Into<String>, help: &'static str) -> Self {
+        Self {
+            code: Code::InvalidValue,
+            message: message.into(),
+            help,
+        }
+    }
+
+    fn cycle(message: String) -> Self {
+        Self {
+            code: Code::ReferenceCycle,
+            message: format!("the document has a cycle of references: {message}"),
+            help: "make one of them a definition: a schema can hold itself only as a member or an item",
+        }
+    }
+}
+
+/// `name` replaces the service's name that the document gives.
+pub fn records(
+    document: &Value,
+    name: Option<&str>,
+    notes: &mut Notes,
+) -> Result<Imported, Refusal> {
+    let root = Part::root(document);
+    if let Some(way) = root.reference_cycle() {
+        return Err(Refusal::cycle(way));
+    }
+    let mut draft = read(&root, notes)?;
+    mend::until_valid(&mut draft, notes)?;
+    if draft.operations.is_empty() {
+        let message = match notes.skipped.first() {
+            Some(Skip { operation, reason }) => {
+                format!(
+                    "no operation could be imported; {}: {reason}",
+                    quote(operation)
+                )
+            }
+            None => "the document has no operations".to_owned(),
+        };
+        let help = "give a whole document, with at least one operation on JSON or forms";
+        return Err(Refusal::invalid(message, help));
+    }
+    if let Some(name) = name {
+        draft.settings.insert("name".to_owned(), name.into());
+    }
+    let records = layout::files(&draft).into_iter();
+    Ok(Imported {
+        settings: yaml::document(&draft.settings, None),
+        records: records.map(|(path, (_, text))| (path, text)).collect(),
+        operations: draft.operations.len(),
+    })
+}
+
+fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
+    if root.has("swagger") || root.has("swaggerVersion") {
+        let message = "this is a Swagger document, and `import` reads OpenAPI 3.0 and 3.1";
+        let help = "convert it from Swagger 2 to OpenAPI 3 first, as swagger2openapi does";
+        return Err(Refusal::invalid(message, help));
+    }
+    if root.has("openapi") {
+        return openapi::read(root, notes);
+    }
+    let result = root.get("result");
+    let lists = [root.get("tools"), result.get("tools"), root.clone()];
+    let Some(tools) = lists.iter().find(|list| list.value.is_array()) else {
+        let message = "this is neither an OpenAPI document nor an MCP tool list";
+        let help = "give a document that has the key `openapi`, or a list under `tools`";
+        return Err(Refusal::invalid(message, help));
+    };
+    for cursor in [root.get("nextCursor"), result.get("nextCursor")] {
+        if cursor.is_stated() {
+            notes.change(
+                &cursor.at,
+                "the server has more tools than this page of its list",
+            );
+        }
+    }
+    Ok(mcp::read(tools, notes))
+}

@@ -1,0 +1,255 @@
+//! Reads a document's schemas into the model's form, and gathers the definitions that they name.
+
+mod dialect;
+mod inheritance;
+mod views;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use heck::ToUpperCamelCase;
+use serde_json::{Value, json};
+
+use super::Notes;
+use super::draft::{AT, Members};
+use super::names::{self, Taken};
+use super::part::Part;
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, reference, target, walk};
+use crate::model::{Definitions, Schema};
+
+pub use views::View;
+
+const JSON_TYPES: [&str; 7] = [
+    "array", "boolean", "integer", "null", "number", "object", "string",
+];
+const COMPONENTS: &str = "/components/schemas/";
+/// A schema below this many others becomes a definition, since a record may nest only so deep.
+const DEEPEST: usize = 30;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    OpenApi30,
+    /// JSON Schema of any draft, in OpenAPI 3.1 or a tool.
+    Plain,
+    /// As opgen wrote it.
+    Own,
+}
+
+#[derive(Default)]
+pub struct Types {
+    pub definitions: Definitions,
+    /// The keys that stand for references that lead nowhere, and why they do.
+    pub missing: BTreeMap<String, String>,
+    /// The keys of the definitions whose content lives on elsewhere, even if they go unused.
+    pub copied: HashSet<String>,
+    taken: Taken,
+}
+
+pub struct Schemas<'a> {
+    pub types: Types,
+    dialect: Dialect,
+    /// Each definition's key, by its identity.
+    keys: HashMap<String, String>,
+    /// The definitions that have a key and are not read yet, each with the place of its `#`.
+    unread: Vec<(String, Part<'a>, String)>,
+    views: views::Known,
+}
+
+impl<'a> Schemas<'a> {
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            types: Types::default(),
+            dialect,
+            keys: HashMap::new(),
+            unread: Vec::new(),
+            views: views::Known::default(),
+        }
+    }
+
+    /// Reads the shared schemas. Those with valid names choose first, and so keep them.
+    pub fn define_all(&mut self, shared: &Part<'a>, notes: &mut Notes) {
+        let mut named: Vec<_> = shared.members().collect();
+        named.sort_by_key(|(name, _)| type_name(name) != *name);
+        for (name, part) in named {
+            if self.dialect == Dialect::Own && name.starts_with("ops.") {
+                self.keys.insert(part.at, name.to_owned());
+            } else {
+                self.define(part.at.clone(), name, &part, &part.at);
+            }
+        }
+        self.read_definitions(notes);
+    }
+
+    /// Reads a schema, and the definitions that it reaches. An absent one admits any value.
+    pub fn read(&mut self, part: &Part<'a>, notes: &mut Notes) -> Schema {
+        let schema = self.convert(part, &part.at, 0, notes);
+        self.read_definitions(notes);
+        schema
+    }
+
+    pub fn finish(mut self, notes: &mut Notes) -> Types {
+        inheritance::untangle(&mut self.types, notes);
+        self.types
+    }
+
+    fn define(&mut self, identity: String, name: &str, part: &Part<'a>, base: &str) -> String {
+        let key = self.keys.entry(identity).or_insert_with(|| {
+            let key = self.types.taken.claim(&type_name(name), "");
+            self.unread.push((key.clone(), part.clone(), base.into()));
+            key
+        });
+        key.clone()
+    }
+
+    fn read_definitions(&mut self, notes: &mut Notes) {
+        while let Some((key, part, base)) = self.unread.pop() {
+            let schema = self.convert(&part, &base, 0, notes);
+            self.types.definitions.insert(key, schema);
+        }
+    }
+
+    /// The key for a reference, which starts at the document or else at the outermost schema.
+    fn key(&mut self, from: &Part<'a>, written: &str, base: &str) -> String {
+        let shared = from.lookup("", written).ok().filter(|to| !to.at.is_empty());
+        if let Some(to) = shared {
+            let outer = to
+                .at
+                .strip_prefix(COMPONENTS)
+                .and_then(|at| at.split('/').next());
+            let base = outer.map_or(to.at.clone(), |name| format!("{COMPONENTS}{name}"));
+            return self.define(to.at.clone(), &name_at(&to), &to, &base);
+        }
+        match from.lookup(base, written) {
+            Ok(to) if self.keys.contains_key(&to.at) => self.define(to.at.clone(), "", &to, base),
+            Ok(to) => {
+                let key = self.define(content(&to, written, base), &name_at(&to), &to, base);
+                self.keys.insert(to.at, key.clone());
+                key
+            }
+            Err(reason) => {
+                let key = self.types.taken.claim("missing reference", " ");
+                self.types.missing.insert(key.clone(), reason);
+                key
+            }
+        }
+    }
+
+    fn convert(&mut self, part: &Part<'a>, base: &str, depth: usize, notes: &mut Notes) -> Schema {
+        match part.value {
+            Value::Bool(_) => return part.value.clone(),
+            Value::Object(_) | Value::Null => {}
+            _ => notes.change(&part.at, "this is no schema, so any value is admitted here"),
+        }
+        if depth > DEEPEST && self.dialect != Dialect::Own {
+            let key = self.define(part.at.clone(), &name_at(part), part, base);
+            return json!({"$ref": reference(&key)});
+        }
+        let mut members = Members::new();
+        for (written, inner) in part.members() {
+            let mut convert = |inner: &Part<'a>| self.convert(inner, base, depth + 1, notes);
+            let keyword = dialect::keyword(written, part.value);
+            let value = match inner.value {
+                // They are read when a reference names them.
+                _ if matches!(keyword, "$defs" | "definitions" | "$schema") => continue,
+                Value::String(to) if keyword == "$ref" => {
+                    reference(&self.key(part, to, base)).into()
+                }
+                Value::Array(_) if HOLDS_LIST.contains(&keyword) => {
+                    inner.items().map(|item| convert(&item)).collect()
+                }
+                Value::Object(_) if HOLDS_MAP.contains(&keyword) || keyword == "dependencies" => {
+                    let named = inner.members().map(|(name, item)| match item.value {
+                        Value::Array(_) if keyword == "dependencies" => (name, item.value.clone()),
+                        _ => (name, convert(&item)),
+                    });
+                    named.collect()
+                }
+                _ if HOLDS_ONE.contains(&keyword) => convert(&inner),
+                value => value.clone(),
+            };
+            members.insert(keyword.to_owned(), value);
+        }
+        members.insert(AT.to_owned(), part.at.as_str().into());
+        inheritance::tag_branches(&mut members, part);
+        dialect::modernise(members, part, self.dialect, notes)
+    }
+}
+
+fn type_name(name: &str) -> String {
+    match names::plain(name, "._-") {
+        name if name.is_empty() => "Type".to_owned(),
+        name if JSON_TYPES.contains(&name.as_str()) || name.starts_with("ops.") => {
+            name.to_upper_camel_case()
+        }
+        name => name,
+    }
+}
+
+/// A name for a schema: the last step to it that is no keyword or index.
+fn name_at(part: &Part) -> String {
+    let structural = |step: &&str| {
+        let holders = HOLDS_ONE.iter().chain(&HOLDS_LIST).chain(&HOLDS_MAP);
+        let mut holders = holders.chain(&["schema", "content"]);
+        holders.any(|holder| holder == step) || step.contains('~') || step.parse::<u32>().is_ok()
+    };
+    let name = part.at.rsplit('/').find(|step| !structural(step));
+    name.unwrap_or_default().to_upper_camel_case()
+}
+
+/// A local definition with all that it reaches, so that tools that repeat one share it.
+fn content(to: &Part, written: &str, base: &str) -> String {
+    let mut reached = BTreeMap::from([(written, to.value)]);
+    let mut pending = vec![to.value];
+    while let Some(value) = pending.pop() {
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(value.as_object().into_iter().flat_map(Members::values));
+        if let Some(next) = value["$ref"].as_str()
+            && let Ok(found) = to.lookup(base, next)
+            && reached.insert(next, found.value).is_none()
+        {
+            pending.push(found.value);
+        }
+    }
+    json!([written, reached]).to_string()
+}
+
+/// The keys that a schema names itself.
+pub fn references(schema: &Schema) -> Vec<&str> {
+    let mut keys = Vec::new();
+    walk(schema, &mut |inner| keys.extend(target(inner)));
+    keys
+}
+
+/// Each key that leads to one of `ends`, with that end. An edge goes from a user to what it uses.
+pub fn leading_to<'k>(
+    edges: impl Iterator<Item = (&'k str, &'k str)>,
+    ends: impl Iterator<Item = &'k str>,
+) -> BTreeMap<&'k str, &'k str> {
+    let mut users = HashMap::<&str, Vec<&str>>::new();
+    edges.for_each(|(user, used)| users.entry(used).or_default().push(user));
+    let mut pending: Vec<_> = ends.map(|end| (end, end)).collect();
+    let mut found = BTreeMap::new();
+    while let Some((key, end)) = pending.pop() {
+        found.entry(key).or_insert(end);
+        let users = users.remove(key).into_iter().flatten();
+        pending.extend(users.map(|user| (user, end)));
+    }
+    found
+}
+
+/// Whether a keyword only informs, and judges no value.
+pub fn is_annotation(keyword: &str) -> bool {
+    keyword.starts_with("x-")
+        || matches!(
+            keyword,
+            AT | "$comment" | "default" | "deprecated" | "examples"
+        )
+        || matches!(keyword, "description" | "readOnly" | "title" | "writeOnly")
+}
+
+/// The keywords of a schema that judge values.
+pub fn constraints(schema: &Schema) -> impl Iterator<Item = &str> {
+    let keywords = schema.as_object().into_iter().flat_map(Members::keys);
+    keywords
+        .map(String::as_str)
+        .filter(|key| !is_annotation(key))
+}

@@ -1,0 +1,147 @@
+//! A schema as it holds in one direction. A definition that differs there gets a copy.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::{Schemas, leading_to};
+use crate::import::Notes;
+use crate::import::draft::{Members, origin};
+use crate::model::schema::{children_mut, conjuncts, properties, reference, rewrite, target};
+use crate::model::{Definitions, Schema};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum View {
+    /// A `readOnly` member is not required.
+    Input,
+    /// A `writeOnly` member is not required.
+    Output,
+    /// Nothing has a default, which would reset what a patch leaves out.
+    Patch,
+}
+
+/// The key that stands for a definition in a view, which may be its own.
+pub type Known = HashMap<(View, String), String>;
+
+impl Schemas<'_> {
+    pub fn view(&mut self, schema: &mut Schema, view: View, notes: &mut Notes) {
+        let definitions = &self.types.definitions;
+        let mut pending = view.adapt(schema, definitions, notes).1;
+        let mut fresh = BTreeMap::new();
+        while let Some(key) = pending.pop() {
+            let seen = fresh.contains_key(&key) || self.views.contains_key(&(view, key.clone()));
+            if let Some(mut copy) = definitions.get(&key).filter(|_| !seen).cloned() {
+                let (mut differs, uses) = view.adapt(&mut copy, definitions, notes);
+                let known = |used: &String| self.views.get(&(view, used.clone()));
+                differs |= uses
+                    .iter()
+                    .any(|used| known(used).is_some_and(|to| to != used));
+                pending.extend(uses.clone());
+                fresh.insert(key, (copy, differs, uses));
+            }
+        }
+        let edges = fresh.iter().flat_map(|(key, (.., uses))| {
+            uses.iter().map(move |used| (key.as_str(), used.as_str()))
+        });
+        let ends = fresh.iter().filter(|(_, (_, differs, _))| *differs);
+        let differing = leading_to(edges, ends.map(|(key, _)| key.as_str()));
+
+        let mut copies = Vec::new();
+        for (key, (copy, ..)) in &fresh {
+            let mut new_key = key.clone();
+            if differing.contains_key(key.as_str()) {
+                new_key = self.types.taken.claim(&format!("{key}{view:?}"), "");
+                self.types.copied.insert(key.clone());
+                copies.push((new_key.clone(), copy.clone()));
+            }
+            self.views.insert((view, key.clone()), new_key);
+        }
+        view.redirect(schema, &self.views);
+        for (key, mut copy) in copies {
+            view.redirect(&mut copy, &self.views);
+            self.types.definitions.insert(key, copy);
+        }
+    }
+}
+
+impl View {
+    /// Calls `change` on each schema that the view reaches, without following references.
+    fn each(self, schema: &mut Schema, change: &mut impl FnMut(&mut Schema)) {
+        if self != Self::Patch {
+            return rewrite(schema, change);
+        }
+        // A patch replaces a list whole, so the defaults of its items stay.
+        if schema.get("items").is_none() {
+            for child in children_mut(schema) {
+                self.each(child, change);
+            }
+        }
+        change(schema);
+    }
+
+    /// Adapts a schema's own text. Gives whether that changed it, and the keys that it uses.
+    fn adapt(
+        self,
+        schema: &mut Schema,
+        all: &Definitions,
+        notes: &mut Notes,
+    ) -> (bool, Vec<String>) {
+        let (mut differs, mut uses) = (false, Vec::new());
+        self.each(schema, &mut |inner| {
+            uses.extend(target(inner).map(str::to_owned));
+            differs |= match self {
+                Self::Input => excuse(inner, "readOnly", all),
+                Self::Output => excuse(inner, "writeOnly", all),
+                Self::Patch => drop_default(inner, notes),
+            };
+        });
+        (differs, uses)
+    }
+
+    fn redirect(self, schema: &mut Schema, known: &Known) {
+        self.each(schema, &mut |inner| {
+            if let Some(key) = target(inner).and_then(|key| known.get(&(self, key.to_owned()))) {
+                inner["$ref"] = reference(key).into();
+            }
+        });
+    }
+}
+
+/// Stops requiring the members that have this mark.
+fn excuse(schema: &mut Schema, mark: &str, all: &Definitions) -> bool {
+    if schema.get("required").is_none() && schema.get("allOf").is_none() {
+        return false;
+    }
+    let members = conjuncts(schema, all).into_iter().flat_map(properties);
+    let marked: HashSet<Value> = members
+        .filter(|(_, member)| conjuncts(member, all).iter().any(|part| part[mark] == true))
+        .map(|(name, _)| name.as_str().into())
+        .collect();
+    let release = |holder: &mut Members| {
+        let Some(Value::Array(names)) = holder.get_mut("required") else {
+            return false;
+        };
+        let released = names.extract_if(.., |name| marked.contains(name)).count() > 0;
+        if released && names.is_empty() {
+            holder.shift_remove("required");
+        }
+        released
+    };
+    let mut differs = schema.as_object_mut().is_some_and(release);
+    let parts = schema.get_mut("allOf").and_then(Value::as_array_mut);
+    for part in parts.into_iter().flatten().filter_map(Value::as_object_mut) {
+        differs |= release(part);
+    }
+    differs
+}
+
+fn drop_default(schema: &mut Schema, notes: &mut Notes) -> bool {
+    let default = schema
+        .as_object_mut()
+        .and_then(|s| s.shift_remove("default"));
+    if default.is_some() {
+        let what = "a PATCH body does not have this default, which would reset what it leaves out";
+        notes.change(&format!("{}/default", origin(schema)), what);
+    }
+    default.is_some()
+}
