@@ -138,9 +138,6 @@ fn every_code_has_its_rendered_message() {
     for code in codes {
         let folder = cases.join(&code);
         let run = opgen(&folder, &["check", "--deny-warnings"]).exits(3);
-        if code == "openapi-30-lossy" && run.stderr.contains("[unsupported-output]") {
-            continue;
-        }
         let (rendered, _summary) = run.stderr.rsplit_once("\n\n").unwrap();
         let rendered = format!("{rendered}\n");
         if std::env::var_os("OPGEN_BLESS").is_some() {

@@ -135,20 +135,20 @@ fn reference_siblings(schema: &mut Members, part: &Part, notes: &mut Notes) {
 }
 
 fn or_null(mut schema: Members) -> Schema {
-    let null = json!({"type": "null"});
+    let only_null = json!({"type": "null"});
     let combines = ["$ref", "allOf", "const", "not", "oneOf"];
     if combines.iter().any(|keyword| schema.contains_key(*keyword)) {
         let at = schema.get(AT).map(|at| (AT.to_owned(), at.clone()));
         let (mut outer, mut inner): (Members, Members) =
             schema.into_iter().partition(|(key, _)| is_annotation(key));
         inner.extend(at);
-        outer.insert("anyOf".to_owned(), json!([inner, null]));
+        outer.insert("anyOf".to_owned(), json!([inner, only_null]));
         return outer.into();
     }
     for (keyword, addition) in [
         ("type", "null".into()),
         ("enum", Value::Null),
-        ("anyOf", null),
+        ("anyOf", only_null),
     ] {
         let Some(stated) = schema.get_mut(keyword) else {
             continue;
