@@ -178,5 +178,6 @@ impl Policy {
             || self.task == Task::Durable
             || self.approval == Approval::PolicyMayRequire
             || self.cost.is_some()
+            || self.workflow
     }
 }

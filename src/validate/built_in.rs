@@ -16,12 +16,19 @@ pub(super) fn needed(operations: &[Operation]) -> Sources {
     let any = |test: fn(&Policy) -> bool| operations.iter().any(|op| test(&op.policy));
     let files = [
         (true, records!("operations.yaml")),
-        (any(|p| p.task == Task::Durable), records!("tasks.yaml")),
+        (
+            any(|p| p.task == Task::Durable || p.workflow),
+            records!("tasks.yaml"),
+        ),
         (
             any(|p| p.approval == Approval::PolicyMayRequire),
             records!("approvals.yaml"),
         ),
-        (any(Policy::leaves_receipt), records!("receipts.yaml")),
+        (
+            any(|p| p.leaves_receipt() || p.workflow),
+            records!("receipts.yaml"),
+        ),
+        (any(|p| p.workflow), records!("plans.yaml")),
         (any(|p| p.cost.is_some()), records!("budget.yaml")),
     ];
     let chosen = files.into_iter().filter(|(needed, _)| *needed);

@@ -12,6 +12,8 @@ types:
       status: {type: string, enum: [pending, approved, denied, used, closed]}
       expiresAt: {type: string, format: date-time}
       taskId: {type: string, description: The task that waits for it.}
+      planId: {type: string, description: The plan that the call is a node of.}
+      nodeId: {type: string, description: That node's id.}
 ---
 id: ops.approvals.list
 description: List the held calls that you may review.
