@@ -4,6 +4,7 @@
 
 mod cli;
 mod diagnostic;
+mod diff;
 mod emit;
 mod failure;
 mod import;

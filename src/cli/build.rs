@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::report::{Report, counted};
-use super::{Shared, project};
+use super::{Shared, project, review};
 use crate::failure::Failure;
 use crate::sync::{self, DriftKind};
 use crate::{Compiled, load};
@@ -45,10 +45,17 @@ pub fn check(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let (root, Compiled { model, files }) = project::compiled(shared, report)?;
     let output = &model.options.output;
     let drift = sync::compare(&root.join(output), files)?.drift;
-    report.drift(output, &drift);
+    let lock = review::lock_drift(&root, &model.contract)?;
+    report.drift(output, &drift, lock.as_ref());
+    if let Some(lock) = &lock {
+        report.say(format!(
+            "{} differs from the records. If the change is meant, run `opgen lock` and commit the result.",
+            lock.path
+        ));
+    }
     if drift.is_empty() {
         report.say(format!("{output}/ matches the records."));
-        return Ok(());
+        return lock.map_or(Ok(()), |_| Err(Failure::Refused));
     }
     let foreign = drift
         .iter()

@@ -5,6 +5,7 @@ mod import;
 mod inspect;
 mod project;
 mod report;
+mod review;
 mod start;
 
 use std::ffi::OsString;
@@ -80,6 +81,10 @@ enum Command {
         #[arg(long)]
         name: Option<String>,
     },
+    /// Classify the changes since a git ref or a contract.json
+    Diff(review::Diff),
+    /// Write surface.lock, which `check` then holds the records to
+    Lock,
     /// Show each operation and where it is served
     List,
     /// Explain a diagnostic code
@@ -116,6 +121,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 }
 
 fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> Result<(), Failure> {
+    if shared.format == Format::Markdown && !matches!(command, Command::Diff(_)) {
+        let message = "only `opgen diff` has `--format markdown`; use human, json or github";
+        return Err(Failure::Usage(message.to_owned()));
+    }
     match command {
         Command::Init { dir, name } => start::init(shared, dir.as_deref(), name, report),
         Command::Build { watch: false } => build::build(shared, report),
@@ -123,6 +132,8 @@ fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> R
         Command::Check => build::check(shared, report),
         Command::Scaffold => start::scaffold(shared, report),
         Command::Import { file, name } => import::import(shared, file, name.as_deref(), report),
+        Command::Diff(options) => review::diff(shared, options, report),
+        Command::Lock => review::lock(shared, report),
         Command::List => inspect::list(shared, report),
         Command::Explain { code } => inspect::explain(code, report),
         Command::Schema => inspect::schema(report),

@@ -24,6 +24,8 @@ pub enum Format {
     Json,
     /// GitHub Actions annotations
     Github,
+    /// A pull-request comment, for `diff`
+    Markdown,
 }
 
 #[derive(Default)]
@@ -54,6 +56,10 @@ impl Report {
             .collect();
     }
 
+    pub fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
     pub fn diagnostics(&mut self) -> &mut Vec<Diagnostic> {
         &mut self.diagnostics
     }
@@ -73,11 +79,13 @@ impl Report {
         (self.format, self.text) = (Format::Human, text);
     }
 
-    pub fn drift(&mut self, output: &str, drift: &[Drift]) {
+    pub fn drift(&mut self, output: &str, drift: &[Drift], lock: Option<&Drift>) {
         let mut entries = Vec::new();
         let mut text = String::new();
-        for drift in drift {
-            let path = format!("{output}/{}", drift.path);
+        let built = drift
+            .iter()
+            .map(|it| (it, format!("{output}/{}", it.path), "build"));
+        for (drift, path, command) in built.chain(lock.map(|it| (it, it.path.clone(), "lock"))) {
             entries.push(json!({"path": path, "kind": drift.kind}));
             if self.format == Format::Json {
                 continue;
@@ -86,7 +94,7 @@ impl Report {
             text += &match self.format {
                 Format::Github => {
                     let file = format!("{}{path}", self.prefix);
-                    let message = format!("Run `opgen build` and commit the result.\n{diff}");
+                    let message = format!("Run `opgen {command}` and commit the result.\n{diff}");
                     diagnostic::annotation("error", &file, None, "drift", &message) + "\n"
                 }
                 _ => diff,
@@ -115,7 +123,7 @@ impl Report {
                     .map(|d| diagnostic::github(d, &self.prefix) + "\n");
                 self.text = lines.collect::<String>() + &self.text;
             }
-            Format::Human => {
+            Format::Human | Format::Markdown => {
                 let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
                 let rendered = self
                     .diagnostics

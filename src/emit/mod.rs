@@ -3,6 +3,7 @@
 mod commands;
 mod coverage;
 mod json;
+pub mod lock;
 pub mod markdown;
 mod mcp;
 mod names;

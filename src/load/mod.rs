@@ -1,5 +1,6 @@
 //! Reads a project's files into trees that remember their places. Judges only their syntax.
 
+mod base;
 mod disk;
 pub mod folder;
 mod node;
@@ -14,6 +15,7 @@ use serde_json::Value;
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
 
 pub use disk::{Unreadable, description, find_root, project, watched};
+pub use base::{Base, base};
 pub use node::{Data, Entry, Node};
 
 pub const SETTINGS: &str = "opgen.yaml";

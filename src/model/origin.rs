@@ -6,7 +6,7 @@ use crate::diagnostic::Location;
 use crate::load::Node;
 
 /// A top-level part of the contract.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
     /// All of `opgen.yaml`, so `/emit/0` is found too.
     Service,
@@ -21,6 +21,11 @@ pub struct Origins(BTreeMap<Subject, Node>);
 impl Origins {
     pub(crate) fn insert(&mut self, subject: Subject, node: &Node) {
         self.0.insert(subject, node.clone());
+    }
+
+    /// The subject as it was written.
+    pub(crate) fn node(&self, subject: &Subject) -> Option<&Node> {
+        self.0.get(subject)
     }
 
     /// The place nearest to `pointer`, a JSON pointer into the subject's entry in the contract.

@@ -91,6 +91,21 @@ pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
     })
 }
 
+/// The same for one file outside the output, which people may have opened in an editor.
+pub fn compare_file(folder: &Path, path: &str, expected: String) -> Result<Option<Drift>, Failure> {
+    let (kind, on_disk) = match read(&folder.join(path))? {
+        Some(text) => (DriftKind::Modified, text.replacen('\u{feff}', "", 1)),
+        None => (DriftKind::Missing, String::new()),
+    };
+    Ok((on_disk != expected).then(|| Drift {
+        path: path.to_owned(),
+        kind,
+        on_disk,
+        expected,
+        owned: true,
+    }))
+}
+
 /// A file's text with LF line ends, or `None` if there is no such file.
 fn read(path: &Path) -> Result<Option<String>, Failure> {
     match fs::read(path) {

@@ -3,8 +3,8 @@
 mod compare;
 mod write;
 
-pub use compare::{Comparison, Drift, DriftKind, compare};
-pub use write::{apply, create};
+pub use compare::{Comparison, Drift, DriftKind, compare, compare_file};
+pub use write::{apply, create, replace};
 
 /// Lists the files in the output folder that opgen owns, one a line.
 const OWNED_LIST: &str = ".opgen-files";

@@ -65,7 +65,7 @@ fn refuse_foreign(folder: &Path, drift: &Drift) -> Result<(), Failure> {
 }
 
 /// Writes a file in one step.
-fn replace(path: &Path, text: &str) -> Result<(), Failure> {
+pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
     let temporary = path.with_file_name(TEMPORARY);
     let written = path.parent().map_or(Ok(()), fs::create_dir_all);
     let written = written.and_then(|()| fs::write(&temporary, text));

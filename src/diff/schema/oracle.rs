@@ -1,0 +1,60 @@
+//! Asks the validator what single keywords mean, so that no second opinion on them exists.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use jsonschema::{Draft, Validator};
+use serde_json::{Value, json};
+
+use crate::model::Schema;
+
+/// The keywords that constrain a string or a number.
+pub const SCALAR: [&str; 9] = [
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "format",
+    "maxLength",
+    "maximum",
+    "minLength",
+    "minimum",
+    "multipleOf",
+    "pattern",
+];
+
+#[derive(Default)]
+pub struct Oracle {
+    /// `None` for a keyword that judges nothing: a format that the validator does not know.
+    validators: RefCell<HashMap<String, Option<Validator>>>,
+}
+
+impl Oracle {
+    fn ask(&self, keyword: &str, argument: &Value, value: &Value) -> Option<bool> {
+        let schema = json!({ keyword: argument });
+        let mut validators = self.validators.borrow_mut();
+        let validator = validators.entry(schema.to_string()).or_insert_with(|| {
+            let options = jsonschema::options()
+                .with_draft(Draft::Draft202012)
+                .offline()
+                .should_validate_formats(true)
+                .should_ignore_unknown_formats(false);
+            options.build(&schema).ok()
+        });
+        Some(validator.as_ref()?.is_valid(value))
+    }
+
+    pub fn passes(&self, keyword: &str, argument: &Value, value: &Value) -> bool {
+        self.ask(keyword, argument, value).unwrap_or(true)
+    }
+
+    pub fn asserts(&self, format: &Value) -> bool {
+        self.ask("format", format, &Value::Null).is_some()
+    }
+
+    /// Whether a value passes the [`SCALAR`] keywords of all these schemas.
+    pub fn admits(&self, parts: &[&Schema], value: &Value) -> bool {
+        let mut stated = parts
+            .iter()
+            .flat_map(|part| SCALAR.iter().filter_map(|key| Some((key, part.get(key)?))));
+        stated.all(|(keyword, argument)| self.passes(keyword, argument, value))
+    }
+}

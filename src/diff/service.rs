@@ -1,0 +1,123 @@
+//! Changes to the settings, and to the errors that operations share.
+
+use serde_json::Value;
+
+use super::Both;
+use super::change::{Change, Class, Entry, code, codes};
+use crate::model::{Auth, Contract, HANDLER_ERRORS, Model, Operation, Service, Subject};
+
+pub(super) fn compare(
+    contracts: Both<&Contract>,
+    json: Both<&Value>,
+    kept: &[Both<&Operation>],
+    model: &Model,
+    changes: &mut Vec<Change>,
+) {
+    let users = kept.iter().map(|op| op.new).filter(|op| !op.is_built_in());
+    let mut entry = Entry::new(Subject::Service, &users.collect::<Vec<_>>(), model, changes);
+    let judged = ["$defs", "errors", "format", "operations", "service"];
+    entry.rest(json, "", &judged, &[]);
+    settings(
+        contracts.map(|it| &it.service),
+        json.at("service"),
+        &mut entry,
+    );
+
+    let added = contracts.new.errors.keys();
+    let added = added.filter(|name| !contracts.old.errors.contains_key(*name));
+    for name in contracts.old.errors.keys().chain(added) {
+        let json = json.at("errors").at(name);
+        let status = contracts.map(|it| status(it, name));
+        // One that comes or goes is told by the operations that list it.
+        if !json.differ() || status.old.is_none() || status.new.is_none() {
+            continue;
+        }
+        let raises =
+            |op: &&Both<&Operation>| [op.old, op.new].iter().all(|it| it.errors.contains(name));
+        let reached: Vec<_> = kept.iter().filter(raises).map(|op| op.new).collect();
+        let mut entry = Entry::new(Subject::Error(name.clone()), &reached, model, changes);
+        let lost = if reached.is_empty() {
+            Class::Compatible
+        } else {
+            Class::Breaking
+        };
+        entry.rest(json, "", &["dataSchema", "status"], &["title"]);
+        if let (Some(was), Some(is), true) = (status.old, status.new, status.differ()) {
+            let message = format!("has the status {is} in place of {was}");
+            entry.add(lost, "status-changed", "/status", message);
+        }
+        let data = json.map(|error| error.get("dataSchema").is_some());
+        let (class, message) = match (data.old, data.new) {
+            (true, false) => (lost, "no longer has data"),
+            (false, true) => (Class::Compatible, "now has data"),
+            _ => continue,
+        };
+        entry.add(
+            class,
+            "error-data-changed",
+            "/dataSchema",
+            message.to_owned(),
+        );
+    }
+}
+
+fn status(contract: &Contract, name: &str) -> Option<u16> {
+    let standard = || Some(HANDLER_ERRORS.iter().find(|it| it.0 == name)?.1);
+    contract
+        .errors
+        .get(name)
+        .map(|it| it.status)
+        .or_else(standard)
+}
+
+fn settings(Both { old, new }: Both<&Service>, json: Both<&Value>, entry: &mut Entry) {
+    let wording = ["description", "title", "version"];
+    entry.rest(json, "", &["auth", "name", "servers"], &wording);
+    entry.rest(
+        json.at("auth"),
+        "/auth",
+        &["header", "prefix", "scheme"],
+        &[],
+    );
+    if old.name != new.name {
+        let (was, is) = (code(&old.name), code(&new.name));
+        let message = format!("is renamed from {was} to {is}, as are its CLI, crate and variables");
+        entry.add(Class::Breaking, "name-changed", "/name", message);
+    }
+    if old.servers != new.servers {
+        let kept = old.servers.iter().all(|url| new.servers.contains(url));
+        let same_default = old.servers.is_empty() || old.servers.first() == new.servers.first();
+        let class = if kept && same_default {
+            Class::Compatible
+        } else {
+            Class::Risky
+        };
+        let message = match new.servers.as_slice() {
+            [] => "no longer lists `servers`".to_owned(),
+            servers => format!("`servers` now lists {}", codes(servers)),
+        };
+        entry.add(class, "servers-changed", "/servers", message);
+    }
+    let (was, is) = (scheme(&old.auth), scheme(&new.auth));
+    if was != is {
+        let class = if new.auth == Auth::None {
+            Class::Weakened
+        } else {
+            Class::Breaking
+        };
+        let message = format!("`auth` goes from {} to {}", code(&was), code(&is));
+        entry.add(class, "auth-changed", "/auth", message);
+    }
+}
+
+fn scheme(auth: &Auth) -> String {
+    match auth {
+        Auth::Header { header, prefix } => {
+            let text = format!("{}: {prefix}", header.to_ascii_lowercase());
+            text.trim_end().to_owned()
+        }
+        Auth::None => "none".to_owned(),
+        Auth::Bearer => "bearer".to_owned(),
+        Auth::Basic => "basic".to_owned(),
+    }
+}

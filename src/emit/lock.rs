@@ -1,0 +1,49 @@
+//! `surface.lock`: who may call each operation, on what terms, and where.
+//!
+//! The lines are sorted and each stands alone, with no count, checksum or alignment. So adding an
+//! operation adds one line and touches no other.
+
+use serde_json::{Value, json};
+
+use super::json::members;
+use crate::model::{Auth, Contract, Operation};
+
+pub const PATH: &str = "surface.lock";
+const HEADER: &str = "# Each operation's policy and interfaces. `opgen lock` writes this file.\n";
+
+pub fn text(contract: &Contract) -> String {
+    let operations = contract.user_operations();
+    let lines = operations.map(|op| line(op, &contract.service.auth));
+    HEADER.to_owned() + &lines.collect::<String>()
+}
+
+fn line(op: &Operation, auth: &Auth) -> String {
+    let mut policy = op.policy.clone();
+    policy.scopes.sort();
+    let rest = &op.bindings.rest;
+    let auth = match auth {
+        Auth::Header { header, prefix } => json!(format!("{header}: {prefix}").trim_end()),
+        other => json!(other)["scheme"].take(),
+    };
+    let interfaces = json!({
+        "auth": auth,
+        "rest": format!("{} {}", rest.method.word(), rest.path),
+        "mcp": op.mcp_tool(),
+        "cli": op.command().map(|cli| cli.path.join(" ")),
+    });
+    let facts = members(&policy).into_iter().chain(members(&interfaces));
+    let facts = facts.filter(|(_, value)| !value.is_null());
+    let facts: String = facts
+        .map(|(key, it)| format!(" {key}={}", word(&it)))
+        .collect();
+    format!("{}{facts}\n", op.id)
+}
+
+/// Bare where it is one plain word, and otherwise JSON.
+fn word(value: &Value) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    match value {
+        Value::String(text) if text.chars().all(plain) => text.clone(),
+        _ => value.to_string(),
+    }
+}

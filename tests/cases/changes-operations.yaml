@@ -1,0 +1,80 @@
+# Changes to one operation. `before` and `after` replace keys of the mutation in tests/compiler/diff/cases.rs, or
+# of its bindings; `null` removes one, and `both` applies to the two sides. `@` stands for a number of the case's own.
+# `told` is all that is reported: class, code and interfaces.
+
+# Breaking.
+- {after: {rest: "PUT /t@/{id}"}, told: [breaking route-changed rest]}
+- {after: {rest: "POST /u@/{id}"}, told: [breaking route-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", status: 201}}, told: [breaking status-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", encoding: form}}, told: [breaking body-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", body: note}}, told: [breaking body-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: body, name: text}}}}, told: [breaking wire-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: query}}}}, told: [breaking wire-changed rest]}
+- {before: {rest: {method: POST, path: "/t@/{id}", responseHeaders: {version: ETag}}}, told: [breaking header-changed rest]}
+- {after: {mcp: other_@}, told: [breaking tool-renamed mcp]}
+- {after: {mcp: {omit: No use.}}, told: [breaking tool-removed mcp]}
+- {after: {stage: agentic}, told: [breaking stage-changed mcp]}
+- {after: {cli: null}, told: [breaking command-removed cli]}
+- {after: {cli: other@ <id>}, told: [breaking command-renamed cli]}
+- {after: {cli: run@}, told: [breaking flag-changed cli]}
+- {after: {cli: {path: [run@], positional: [id], flags: {note: text}}}, told: [breaking flag-changed cli]}
+- {after: {idempotency: required}, told: [breaking idempotency-changed rest mcp cli]}
+- {after: {scopes: [admin]}, told: [breaking scope-added rest mcp cli]}
+- {after: {approval: policy_may_require}, told: [breaking approval-changed rest mcp cli]}
+- {both: {mcp: null}, after: {approval: human_only}, told: [breaking approval-changed rest cli]}
+- {after: {task: durable}, told: [breaking task-changed rest mcp cli, breaking status-changed rest]}
+- {before: {anonymous: true}, told: [breaking anonymous-changed rest mcp cli]}
+- {both: {idempotency: required}, before: {programmatic: bounded}, told: [breaking programmatic-changed rest mcp cli]}
+- {both: {idempotency: required}, before: {workflow: true}, told: [breaking workflow-changed rest mcp cli]}
+- {after: {outputSchema: null}, told: [breaking output-removed rest mcp cli, breaking status-changed rest]}
+- {after: {inputSchema: {type: object, required: [id], properties: {id: string}}}, told: [breaking field-removed rest mcp cli]}
+- after: {inputSchema: {type: object, required: [id, size], properties: {id: string, note: string, size: integer}}}
+  told: [breaking field-added rest mcp cli]
+- before: {outputSchema: {type: [object, "null"], properties: {version: string}}}
+  told: [breaking wire-changed mcp, compatible type-changed rest mcp cli]
+
+# Weakened.
+- {before: {approval: policy_may_require}, told: [weakened approval-changed rest mcp cli]}
+- {both: {mcp: null}, before: {approval: human_only}, told: [weakened approval-changed rest cli]}
+- {both: {mcp: null}, before: {approval: human_only}, after: {approval: policy_may_require}, told: [weakened approval-changed rest cli]}
+- {both: {mcp: null, cli: null}, before: {idempotency: required}, told: [weakened idempotency-changed rest]}
+- {before: {scopes: [admin]}, told: [weakened scope-removed rest mcp cli]}
+- {after: {anonymous: true}, told: [weakened anonymous-changed rest mcp cli]}
+- {before: {secret: true}, told: [weakened secret-changed rest mcp cli]}
+- {both: {idempotency: required}, after: {programmatic: bounded}, told: [weakened programmatic-changed rest mcp cli]}
+- {both: {idempotency: required}, before: {cost: 5}, told: [weakened cost-changed rest mcp cli]}
+- {before: {effect: read}, told: [weakened effect-changed rest mcp cli]}
+- {before: {mcp: null}, told: [weakened tool-added mcp]}
+- {before: {stage: strict}, after: {stage: agentic}, told: [weakened stage-changed agent-tools]}
+- {before: {stage: agentic}, told: [weakened stage-changed mcp]}
+- {both: {idempotency: required}, after: {workflow: true}, told: [weakened workflow-changed rest mcp cli]}
+
+# Both.
+- {before: {idempotency: required}, told: [breaking key-removed mcp cli, weakened idempotency-changed rest mcp cli]}
+- {before: {scopes: [a]}, after: {scopes: [b]}, told: [breaking scope-added rest mcp cli, weakened scope-removed rest mcp cli]}
+
+# Risky.
+- {after: {errors: [not_found]}, told: [risky error-added rest mcp cli]}
+- {both: {idempotency: required}, before: {cost: 5}, after: {cost: 6}, told: [risky cost-changed rest mcp cli]}
+- {both: {idempotency: required}, after: {cost: 6}, told: [risky cost-changed rest mcp cli]}
+- {after: {destructive: false}, told: [risky hint-changed rest mcp cli]}
+- {after: {effect: read}, told: [risky effect-changed rest mcp cli]}
+
+# Compatible.
+- {before: {errors: [not_found]}, told: [compatible error-removed rest mcp cli]}
+- {before: {cli: null}, told: [compatible command-added cli]}
+- {both: {effect: read}, before: {mcp: null}, told: [compatible tool-added mcp]}
+- {after: {description: Other words.}, told: [compatible wording-changed rest mcp cli]}
+- {after: {x-owner: billing}, told: [compatible wording-changed rest mcp cli]}
+- {after: {deprecated: true}, told: [compatible deprecation-changed rest mcp cli]}
+- {after: {secret: true}, told: [compatible secret-changed rest mcp cli]}
+- {after: {rest: {method: POST, path: "/t@/{key}", fields: {id: {in: path, name: key}}}}, told: [compatible route-changed rest]}
+- after: {inputSchema: {type: object, required: [id], properties: {id: string, note: string, size: integer}}}
+  told: [compatible field-added rest mcp cli]
+
+# No change.
+- {before: {scopes: [a, b]}, after: {scopes: [b, a]}, told: []}
+- {after: {destructive: true, stage: mcp, rest: {method: POST, path: "/t@/{id}", status: 200}}, told: []}
+- before: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: header, name: X-Note}}}}
+  after: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: header, name: x-note}}}}
+  told: []
