@@ -7,7 +7,7 @@ use super::operation::route;
 use super::{Both, policy};
 use crate::model::schema::pointer_step;
 use crate::model::{
-    Binding, Cli, Contract, Domains, Kinds, Model, Operation, Place, Rest, Stage, Subject,
+    Binding, Cli, Contract, Domains, Kinds, Model, Operation, Place, Rest, Stage, Subject, Task,
     WireField,
 };
 use Class::{Breaking, Compatible, Risky};
@@ -248,12 +248,14 @@ pub(super) fn result_wrappers(
 ) {
     let domains = contracts.map(|it| Domains::new(&it.definitions));
     for op in kept {
-        let (Some(old), Some(new)) = (op.old.answer_schema(), op.new.answer_schema()) else {
+        let (Some(old), Some(new)) = (&op.old.output_schema, &op.new.output_schema) else {
             continue;
         };
         let served = op.old.mcp_tool().is_some() && op.new.mcp_tool().is_some();
         if served
-            && op.old.policy.task == op.new.policy.task
+            && [op.old, op.new]
+                .iter()
+                .all(|it| it.policy.task == Task::Immediate)
             && domains.old.of(old).kinds() != Kinds::OBJECT
             && domains.new.of(new).kinds() == Kinds::OBJECT
         {
