@@ -1,18 +1,19 @@
 //! The review gate: `diff`, `lock`, and the lock's part in `check`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::report::{Format, Report, counted};
 use super::{Shared, project};
+use crate::diagnostic::Severity;
 use crate::diff::render::Review;
 use crate::diff::{self, Class};
 use crate::emit::lock;
 use crate::failure::Failure;
-use crate::model::Contract;
+use crate::model::{Contract, Model};
 use crate::sync::{self, Drift, DriftKind};
-use crate::{Compiled, load};
+use crate::{load, validate};
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -35,8 +36,23 @@ fn class() -> impl TypedValueParser<Value = Refusal> {
     PossibleValuesParser::new(words).map(move |word| Refusal(named(word)))
 }
 
+/// Warnings are for `build` and `check` to give, and would bury the changes here.
+fn validated(shared: &Shared, report: &mut Report) -> Result<(PathBuf, Model), Failure> {
+    if shared.deny_warnings {
+        return project::compiled(shared, report).map(|(root, it)| (root, it.model));
+    }
+    let root = project::root(shared)?;
+    report.set_root(&root);
+    let (model, diagnostics) = validate::project(&load::project(&root)?);
+    let errors = diagnostics
+        .into_iter()
+        .filter(|it| it.severity == Severity::Error);
+    report.diagnostics().extend(errors);
+    Ok((root, model.ok_or(Failure::Invalid)?))
+}
+
 pub fn diff(shared: &Shared, options: &Diff, report: &mut Report) -> Result<(), Failure> {
-    let (root, Compiled { model, .. }) = project::compiled(shared, report)?;
+    let (root, model) = validated(shared, report)?;
     let base = load::base(
         &options.against,
         &shared.folder,
@@ -66,7 +82,7 @@ pub fn diff(shared: &Shared, options: &Diff, report: &mut Report) -> Result<(), 
 }
 
 pub fn lock(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
-    let (root, Compiled { model, .. }) = project::compiled(shared, report)?;
+    let (root, model) = validated(shared, report)?;
     let drift = sync::compare_file(&root, lock::PATH, lock::text(&model.contract))?;
     if let Some(drift) = &drift {
         sync::replace(&root.join(lock::PATH), &drift.expected)?;

@@ -14,8 +14,8 @@ use serde_json::Value;
 
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
 
-pub use disk::{Unreadable, description, find_root, project, watched};
 pub use base::{Base, base};
+pub use disk::{Unreadable, description, find_root, project, watched};
 pub use node::{Data, Entry, Node};
 
 pub const SETTINGS: &str = "opgen.yaml";
