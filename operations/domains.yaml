@@ -42,6 +42,7 @@ approval: policy_may_require
 programmatic: direct_only
 destructive: false
 cost: 14
+workflow: true
 inputSchema:
   type: object
   required: [name, service_id]

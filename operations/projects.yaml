@@ -21,6 +21,7 @@ idempotency: required
 task: immediate
 approval: never
 programmatic: bounded
+workflow: true
 destructive: false
 inputSchema:
   type: object

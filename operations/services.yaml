@@ -54,6 +54,7 @@ approval: policy_may_require
 programmatic: direct_only
 destructive: false
 cost: 25
+workflow: true
 inputSchema:
   type: object
   required: [project_id, name]

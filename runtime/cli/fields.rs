@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::{Map, Value};
 
 use super::options::Options;
-use super::{Console, usage};
+use super::{Console, plan, usage};
 use crate::Problem;
 use crate::contract::{Binding, Contract, Descriptor};
 use crate::wire::{self, Kinds, Slot};
@@ -161,10 +161,10 @@ pub(super) fn input(
     options: &Options,
     console: &mut Console,
 ) -> Result<Map<String, Value>, Problem> {
-    let mut input = match &options.input_json {
-        Some(source) => input_json(source, console)?,
-        None => Map::new(),
-    };
+    let mut input = plan::read(matches, console)?;
+    if let Some(source) = &options.input_json {
+        input.extend(input_json(source, console)?);
+    }
     let mut given = HashSet::new();
     for field in fields {
         if let Some(texts) = matches.and_then(|matches| matches.get_many::<String>(&field.id())) {
@@ -199,6 +199,9 @@ fn input_json(source: &str, console: &mut Console) -> Result<Map<String, Value>,
         }
         None => source.to_owned(),
     };
+    if source.ends_with(".yaml") || source.ends_with(".yml") {
+        return plan::parse(&text).map_err(refuse);
+    }
     match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
         Ok(Value::Object(members)) => Ok(members),
         Ok(_) => Err(refuse("the input must be a JSON object".to_owned())),

@@ -5,6 +5,7 @@ mod catalog;
 mod console;
 mod fields;
 mod options;
+mod plan;
 mod profile;
 pub(crate) mod rpc;
 mod tree;

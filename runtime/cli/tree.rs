@@ -7,7 +7,7 @@ use clap_complete::Shell;
 
 use super::catalog::{Catalog, Entry};
 use super::fields::{self, Field};
-use super::{options, usage};
+use super::{options, plan, usage};
 use crate::Problem;
 use crate::contract::{Approval, Descriptor, Idempotency, Timing};
 
@@ -85,7 +85,7 @@ impl<'a> Tree<'a> {
                 let fields = fields::of(&contract, op);
                 let tail = arguments.split_off(end);
                 arguments.extend(attach_values(&fields, tail));
-                operation(&name, &fields).about(about(op))
+                (operation(&name, &fields).args(plan::argument(id))).about(about(op))
             }
             _ => {
                 let stub = |(word, child): (&&str, &Node)| named(word).about(child.summary(word));

@@ -229,7 +229,7 @@ impl Endpoint {
     }
 
     /// Validates the input, fills in its defaults and decodes it for the handler.
-    fn accept(&self, input: &mut Value, mut faults: Vec<Fault>) -> Result<Bound, Problem> {
+    pub fn accept(&self, input: &mut Value, mut faults: Vec<Fault>) -> Result<Bound, Problem> {
         faults.extend(self.input.faults(input)?);
         if !faults.is_empty() {
             faults.sort();

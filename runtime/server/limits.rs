@@ -71,7 +71,11 @@ limits! {
     approval_expiry: Duration = Duration::from_secs(DAY), time;
     /// How many approvals one caller may have pending.
     max_pending_approvals: u32 = 20, number;
-    /// How long keys, ended tasks and old approvals are kept.
+    /// How long a prepared plan can be applied.
+    plan_expiry: Duration = Duration::from_secs(60 * 60), time;
+    /// How many plans one caller may have prepared and not applied.
+    max_open_plans: u32 = 1000, number;
+    /// How long keys, ended tasks and plans, and old approvals are kept.
     retention: Duration = Duration::from_secs(30 * DAY), time;
     /// How long to wait for a store that is locked.
     store_timeout: Duration = Duration::from_secs(5), time;

@@ -30,7 +30,8 @@ pub struct Call<'a> {
     /// The operation's id.
     pub operation: &'a str,
     pub caller: &'a Caller,
-    /// Valid, with its defaults filled in.
+    /// Valid, with its defaults filled in. While a plan is priced, a stand-in of the right type
+    /// takes the place of each value that another node will give.
     pub input: &'a Value,
     /// Whether the record says `approval: policy_may_require`.
     pub may_require_approval: bool,

@@ -208,9 +208,7 @@ fn refuse_unenforced(contract: &Contract) -> Result<(), StartError> {
             .filter_map(|code| contract.errors.get(code)?.data_schema.as_ref())
             .chain(&operation.output_schema)
             .chain([&operation.input_schema]);
-        let why = if operation.workflow {
-            "says `workflow: true`, and this runtime runs no plans; remove that line"
-        } else if contract.definitions.contains_key(ARTIFACT) && schemas.any(has_files) {
+        let why = if contract.definitions.contains_key(ARTIFACT) && schemas.any(has_files) {
             "uses `ops.Artifact`, and this runtime keeps no files; use another type"
         } else if operation.keeps_state() && cfg!(not(feature = "store")) {
             "needs the store for its key, task, approval or cost; turn on the runtime's `store` \
@@ -240,6 +238,8 @@ impl Worker {
             () = stop => {}
             () = engine.work() => {}
         }
+        #[cfg(feature = "store")]
+        engine.withdraw().await;
         #[cfg(not(feature = "store"))]
         stop.await;
         engine.running.close();

@@ -6,6 +6,7 @@
 mod approvals;
 mod budgets;
 mod digest;
+mod plans;
 mod receipts;
 mod runs;
 mod schema;
@@ -23,6 +24,7 @@ use sqlx::{Any, AnyPool, Row, Transaction};
 use crate::{Limits, Problem, StartError};
 pub(crate) use approvals::{Approval, ApprovalStatus};
 pub(crate) use digest::hash;
+pub(crate) use plans::{Node, Plan, Source};
 pub(crate) use receipts::Signer;
 pub(crate) use runs::{Recorded, Run};
 
@@ -77,13 +79,18 @@ impl Store {
 
     /// Deletes some of the runs and approvals that ended before `cutoff`. Says whether it found any.
     ///
-    /// A run whose outcome is unknown stays, so that its key never runs again.
+    /// A run whose outcome is unknown stays, so that its key never runs again. A plan's runs stay
+    /// as long as the plan.
     pub async fn purge(&self, cutoff: Time) -> Stored<bool> {
         let mut tx = self.write().await?;
         let mut deleted = 0;
         for statement in [
+            "DELETE FROM opgen_plans WHERE id IN
+             (SELECT id FROM opgen_plans WHERE ended_at < $1 LIMIT 500)",
             "DELETE FROM opgen_runs WHERE id IN
-             (SELECT id FROM opgen_runs WHERE ended_at < $1 AND uncertain = 0 LIMIT 500)",
+             (SELECT id FROM opgen_runs run WHERE ended_at < $1 AND uncertain = 0
+                AND NOT EXISTS (SELECT 1 FROM opgen_plans WHERE opgen_plans.id = run.plan_id)
+              LIMIT 500)",
             "DELETE FROM opgen_approvals WHERE id IN
              (SELECT id FROM opgen_approvals WHERE expires_at < $1 LIMIT 500)",
         ] {

@@ -21,7 +21,7 @@ impl Signer {
     }
 
     /// Adds `keyId`, and then a `signature` over every other member.
-    fn sign(&self, mut receipt: Map<String, Value>) -> Value {
+    pub fn sign(&self, mut receipt: Map<String, Value>) -> Value {
         receipt.insert("keyId".into(), self.id.as_str().into());
         let signature = self.key.sign(canonical(&json!(receipt)).as_bytes());
         let signature = URL_SAFE_NO_PAD.encode(signature.to_bytes());

@@ -25,6 +25,9 @@ pub(crate) struct Run {
     pub durable: bool,
     pub mutation: bool,
     pub receipted: bool,
+    /// The plan that it applies, or, with a `node_id`, that it is a node of.
+    pub plan_id: Option<String>,
+    pub node_id: Option<String>,
     pub created_at: Time,
     pub status: TaskStatus,
     /// How often a handler was started. Only the latest attempt can record a result.
@@ -51,7 +54,7 @@ pub(crate) enum Recorded {
     Problem(Problem),
 }
 
-fn read(row: &AnyRow) -> Stored<Run> {
+pub(super) fn read(row: &AnyRow) -> Stored<Run> {
     let time = |column| Ok::<_, sqlx::Error>(row.try_get::<Option<i64>, _>(column)?.map(Time));
     let answer: Option<String> = row.try_get("answer")?;
     Ok(Run {
@@ -67,6 +70,8 @@ fn read(row: &AnyRow) -> Stored<Run> {
         durable: flag(row, "durable")?,
         mutation: flag(row, "mutation")?,
         receipted: flag(row, "receipted")?,
+        plan_id: row.try_get("plan_id")?,
+        node_id: row.try_get("node_id")?,
         created_at: Time(row.try_get("created_at")?),
         status: word(row, "status")?,
         attempt: row.try_get::<i64, _>("attempt")?.try_into()?,
@@ -170,9 +175,9 @@ impl Tx<'_> {
             "INSERT INTO opgen_runs (id, operation, caller, kind, credential, sent_hash,
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
-                 approver, answer, receipt_id, ended_at)
+                 approver, answer, receipt_id, ended_at, plan_id, node_id)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25)
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27)
              ON CONFLICT (id) DO UPDATE SET call_key = $13, status = $14, attempt = $15,
                  uncertain = $16, cancel_requested = $17, due_at = $18, price = $19, held = $20,
                  approval_id = $21, approver = $22, answer = $23, receipt_id = $24,
@@ -203,9 +208,11 @@ impl Tx<'_> {
         .bind(run.answer.as_ref().map(serde_json::to_string).transpose()?)
         .bind(&run.receipt_id)
         .bind(run.ended_at.map(|time| time.0))
+        .bind(&run.plan_id)
+        .bind(&run.node_id)
         .execute(&mut *self.sql)
         .await?;
-        Ok(())
+        self.follow_node(run).await
     }
 
     pub async fn forget(&mut self, run: &Run) -> Stored<()> {
@@ -215,9 +222,9 @@ impl Tx<'_> {
     }
 
     /// `sensitive` says that the input holds a `writeOnly` value.
-    pub async fn keep_input(&mut self, run: &Run, input: &Value, sensitive: bool) -> Stored<()> {
+    pub async fn keep_input(&mut self, run_id: &str, input: &Value, sensitive: bool) -> Stored<()> {
         sqlx::query("INSERT INTO opgen_inputs (run_id, input, sensitive) VALUES ($1, $2, $3)")
-            .bind(&run.id)
+            .bind(run_id)
             .bind(input.to_string())
             .bind(i64::from(sensitive))
             .execute(&mut *self.sql)
@@ -225,9 +232,9 @@ impl Tx<'_> {
         Ok(())
     }
 
-    pub async fn erase_input(&mut self, run: &Run) -> Stored<()> {
+    pub async fn erase_input(&mut self, run_id: &str) -> Stored<()> {
         let delete = sqlx::query("DELETE FROM opgen_inputs WHERE run_id = $1 RETURNING sensitive");
-        for row in delete.bind(&run.id).fetch_all(&mut *self.sql).await? {
+        for row in delete.bind(run_id).fetch_all(&mut *self.sql).await? {
             self.erased_secret |= flag(&row, "sensitive")?;
         }
         Ok(())

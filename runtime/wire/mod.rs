@@ -20,13 +20,12 @@ pub(crate) use encode::{encode, read_response_headers};
 #[cfg(feature = "server")]
 pub(crate) use routes::Found;
 pub(crate) use routes::Routes;
+#[cfg(any(feature = "cli", feature = "store"))]
+pub(crate) use slot::{Kinds, Slot};
 #[cfg(feature = "cli")]
 pub(crate) use template::literals;
 #[cfg(feature = "cli")]
-pub(crate) use {
-    slot::{Kinds, Slot},
-    text::read_arguments,
-};
+pub(crate) use text::read_arguments;
 
 use crate::Fault;
 use crate::contract::{Encoding, Rest};

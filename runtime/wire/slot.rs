@@ -60,7 +60,7 @@ impl Kinds {
     }
 
     /// As a schema's `type` would list them.
-    #[cfg(feature = "client")]
+    #[cfg(any(feature = "client", feature = "store"))]
     pub fn names(self) -> Vec<&'static str> {
         let numeric = self & Self::NUMBER;
         let held = NAMES

@@ -1,6 +1,8 @@
 //! The contract's schemas at run time. Each is compiled when a call first needs it.
 
 mod faults;
+#[cfg(feature = "store")]
+mod shape;
 mod walk;
 
 use std::sync::OnceLock;
@@ -14,6 +16,10 @@ use crate::{Fault, Problem};
 
 /// Bounds the time of a pattern with look-around or back-references. Others match in linear time.
 const BACKTRACK_LIMIT: usize = 1_000_000;
+
+/// What is shown in place of a `writeOnly` value.
+#[cfg(feature = "store")]
+pub(crate) const HIDDEN: &str = "(hidden)";
 
 pub(crate) struct Schema {
     contract: &'static Contract,

@@ -42,7 +42,7 @@ pub(super) fn objects<'a>(
 }
 
 /// `schemas`, then each that they apply to the same value through `$ref` or `keywords`, once.
-fn in_place<'a>(
+pub(super) fn in_place<'a>(
     contract: &'a Contract,
     mut schemas: Vec<&'a Value>,
     keywords: &[&str],
@@ -69,11 +69,11 @@ fn in_place<'a>(
     schemas
 }
 
-fn of_member<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
+pub(super) fn of_member<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
     schema.get("properties")?.get(name)
 }
 
-fn of_item(schema: &Value, index: usize) -> Option<&Value> {
+pub(super) fn of_item(schema: &Value, index: usize) -> Option<&Value> {
     let positional = schema.get("prefixItems").and_then(|each| each.get(index));
     positional.or_else(|| schema.get("items"))
 }
@@ -141,7 +141,7 @@ pub(super) fn mask<'a>(contract: &'a Contract, schemas: Vec<&'a Value>, value: &
     ];
     let schemas = in_place(contract, schemas, &APPLICATORS);
     if (schemas.iter()).any(|it| it.get("writeOnly") == Some(&Value::Bool(true))) {
-        *value = Value::from("(hidden)");
+        *value = Value::from(super::HIDDEN);
         return;
     }
     match value {

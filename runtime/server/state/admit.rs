@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::attempt::Live;
 use super::gate::Gate;
-use super::view;
+use super::{plans, view};
 use crate::contract::{Approval, Timing};
 use crate::problem::Kind;
 use crate::server::call::Answer;
@@ -71,6 +71,8 @@ impl Claim {
             durable,
             mutation: operation.mutates(),
             receipted: operation.mutates() && accountable,
+            plan_id: None,
+            node_id: None,
             created_at: now,
             status: TaskStatus::Queued,
             attempt: 0,
@@ -127,6 +129,10 @@ impl Engine {
         bound: Bound,
     ) -> Result<Answer, Problem> {
         let shown = claim.endpoint.input.masked(input);
+        let plan = match claim.endpoint.descriptor.id == plans::APPLY {
+            true => Some(self.plan_to_apply(&claim.caller, input).await?),
+            false => None,
+        };
         let mut tx = self.store()?.write().await?;
         if let Some(key) = &claim.key
             && let Some(run) = tx.run_with_key(claim.caller.name(), key).await?
@@ -154,8 +160,12 @@ impl Engine {
             return Err(problem);
         }
         if run.durable {
-            tx.save(&run).await?;
-            tx.keep_input(&run, input, shown != *input).await?;
+            if let Some(plan) = &plan {
+                self.begin_plan(&mut tx, plan, &mut run).await?;
+            } else {
+                tx.save(&run).await?;
+                tx.keep_input(&run.id, input, shown != *input).await?;
+            }
             tx.commit_step("task").await?;
             self.state.wake.notify_one();
             return Ok(answer_of(run, false));

@@ -9,6 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::admit::answer_of;
 use super::ending::Ending;
+use crate::contract::Timing;
 use crate::problem::Kind;
 use crate::server::call::Answer;
 use crate::server::context::Attempt;
@@ -74,7 +75,7 @@ impl Live {
         };
         let context = Context::new(&engine, endpoint, caller, Some(attempt));
         let limits = &engine.limits;
-        let time = if run.durable {
+        let time = if endpoint.descriptor.task == Timing::Durable {
             limits.task_timeout
         } else {
             limits.timeout
@@ -195,7 +196,8 @@ impl Engine {
     }
 
     pub(super) fn has_attempts_left(&self, run: &Run) -> bool {
-        run.durable && run.attempt < self.limits.max_attempts
+        let may_repeat = run.durable && !(run.uncertain && self.runs_once(run));
+        may_repeat && run.attempt < self.limits.max_attempts
     }
 
     /// How a run ends whose handler says that nothing happened, or `None` to try it again.

@@ -27,6 +27,7 @@ pub(crate) fn register(table: &mut Table) {
     table.built_in("ops.receipts.get", get_receipt);
     table.built_in("ops.receipts.verify", verify_receipt);
     table.built_in("ops.budget", budget);
+    super::plans::register(table);
 }
 
 fn no_task() -> Problem {
@@ -61,7 +62,7 @@ async fn cancel_task(context: Context, Id { id }: Id) -> Returned {
     Ok(view(&task.ok_or_else(no_task)?))
 }
 
-fn shown(approval: &Approval) -> Value {
+async fn shown(context: &Context, approval: &Approval) -> Returned {
     let mut shown = json!({
         "id": approval.id,
         "operation": approval.operation,
@@ -73,8 +74,13 @@ fn shown(approval: &Approval) -> Value {
     });
     if let Some((members, task)) = shown.as_object_mut().zip(approval.task_id.as_deref()) {
         members.insert("taskId".into(), task.into());
+        let task = context.engine().store()?.run(task).await?;
+        if let Some((plan, node)) = task.and_then(|it| it.plan_id.zip(it.node_id)) {
+            members.insert("planId".into(), plan.into());
+            members.insert("nodeId".into(), node.into());
+        }
     }
-    shown
+    Ok(shown)
 }
 
 async fn list_approvals(context: Context, NoInput {}: NoInput) -> Returned {
@@ -82,7 +88,7 @@ async fn list_approvals(context: Context, NoInput {}: NoInput) -> Returned {
     let mut approvals = Vec::new();
     for approval in engine.store()?.pending_approvals().await? {
         if engine.may_judge(context.caller(), &approval).await? {
-            approvals.push(shown(&approval));
+            approvals.push(shown(&context, &approval).await?);
         }
     }
     Ok(json!({"approvals": approvals}))
@@ -90,7 +96,7 @@ async fn list_approvals(context: Context, NoInput {}: NoInput) -> Returned {
 
 async fn judge(context: Context, Id { id }: Id, verdict: ApprovalStatus) -> Returned {
     let judged = context.engine().judge(context.caller(), &id, verdict);
-    Ok(shown(&judged.await?))
+    shown(&context, &judged.await?).await
 }
 
 async fn get_receipt(context: Context, Id { id }: Id) -> Returned {

@@ -79,11 +79,14 @@ impl Engine {
 
         if run.durable {
             tx.save(run).await?;
-            tx.erase_input(run).await?;
+            tx.erase_input(&run.id).await?;
             for unused in [ApprovalStatus::Pending, ApprovalStatus::Approved] {
                 if let Some(id) = &run.approval_id {
                     tx.mark(id, unused, ApprovalStatus::Closed).await?;
                 }
+            }
+            if let (Some(plan_id), Some(_)) = (&run.plan_id, &run.node_id) {
+                self.advance(tx, plan_id).await?;
             }
         } else if run.key.is_none() || (unknown && !run.mutation) {
             // Nothing will ask for it again, or it is a read that may simply be repeated.
@@ -149,6 +152,8 @@ impl Engine {
             ("caller", json!(run.caller)),
             ("callerKind", json!(run.kind)),
             ("taskId", json!(run.durable.then_some(&run.id))),
+            ("planId", json!(run.plan_id)),
+            ("nodeId", json!(run.node_id)),
             ("outcome", json!(outcome)),
             ("inputHash", json!(run.shown_hash)),
             ("answerHash", json!(answer_hash)),

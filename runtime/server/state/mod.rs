@@ -10,6 +10,7 @@ mod attempt;
 mod builtins;
 mod ending;
 mod gate;
+mod plans;
 mod review;
 mod task;
 mod worker;
@@ -38,6 +39,7 @@ pub(crate) struct State {
     live: Mutex<HashMap<String, CancellationToken>>,
     /// Tells the worker that a task may be due.
     wake: Notify,
+    presence: plans::Presence,
 }
 
 /// Opens the store if the service needs one. Its tokens stand in for a missing authenticator.

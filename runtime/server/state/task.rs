@@ -49,6 +49,7 @@ impl Engine {
         }
         if let Some(decision) = checked.as_ref().ok().and_then(|it| it.decision) {
             let shown = endpoint.input.masked(&input);
+            (endpoint.describe_node(&mut tx, &mut run, &input, &shown)).await?;
             match self.gate(&mut tx, &mut run, decision, &shown).await? {
                 Gate::Open => {}
                 Gate::Refused(problem) => checked = Err(problem),
@@ -103,9 +104,10 @@ impl Engine {
         if first {
             caller = endpoint.authorise(Some(caller))?;
         }
+        let ceiling = self.complete_node(endpoint, task, input).await?;
         let bound = endpoint.bind(input)?;
         let decision = match first {
-            true => Some(self.decide(endpoint, &caller, input).await?),
+            true => Some(ceiling.admit(self.decide(endpoint, &caller, input).await?)?),
             false => None,
         };
         Ok(Checked {
@@ -123,6 +125,9 @@ impl Engine {
             ended => return Ok(ended),
         };
         task.cancel_requested = true;
+        if let (Some(plan_id), None) = (&task.plan_id, &task.node_id) {
+            return self.cancel_plan(tx, &task, plan_id).await;
+        }
         if task.status != TaskStatus::Running && !task.uncertain {
             self.end_now(tx, &mut task, Ending::cancelled()).await?;
         } else {

@@ -26,6 +26,7 @@ impl Engine {
             tokio::join!(
                 self.deliver_tasks(store),
                 self.end_lapsed(store),
+                self.tend_plans(store),
                 self.clean_up(store)
             );
         }
@@ -33,7 +34,8 @@ impl Engine {
     }
 
     async fn deliver_tasks(self: &Arc<Self>, store: &Store) {
-        let durable = (self.contract.operations.iter()).filter(|it| it.task == Timing::Durable);
+        let durable = (self.contract.operations.iter())
+            .filter(|it| it.task == Timing::Durable || it.workflow);
         let operations: Vec<_> = durable.map(|it| it.id.as_str()).collect();
         if operations.is_empty() {
             return;

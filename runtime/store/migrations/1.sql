@@ -41,14 +41,39 @@ CREATE TABLE opgen_runs (
     approver         TEXT,
     answer           TEXT,
     receipt_id       TEXT,
+    plan_id          TEXT,
+    node_id          TEXT,
     ended_at         BIGINT
 );
 CREATE UNIQUE INDEX opgen_runs_key ON opgen_runs (caller, call_key) WHERE call_key IS NOT NULL;
 CREATE INDEX opgen_runs_due ON opgen_runs (durable, status, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX opgen_runs_held ON opgen_runs (caller, held, attempt, id) WHERE held > 0;
 CREATE INDEX opgen_runs_ended ON opgen_runs (ended_at) WHERE ended_at IS NOT NULL AND uncertain = 0;
+CREATE INDEX opgen_runs_plan ON opgen_runs (plan_id) WHERE plan_id IS NOT NULL;
 
--- A task's input, until the task ends.
+CREATE TABLE opgen_plans (
+    id         TEXT PRIMARY KEY,
+    caller     TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    nodes      TEXT NOT NULL,
+    digest     TEXT NOT NULL,
+    key_id     TEXT NOT NULL,
+    signature  TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    applied    BIGINT NOT NULL,
+    ended_at   BIGINT
+);
+CREATE INDEX opgen_plans_open ON opgen_plans (expires_at, caller) WHERE applied = 0 AND ended_at IS NULL;
+CREATE INDEX opgen_plans_ended ON opgen_plans (ended_at) WHERE ended_at IS NOT NULL;
+
+-- The processes that can run a plan's nodes, with the hashes of their descriptors.
+CREATE TABLE opgen_workers (
+    id          TEXT PRIMARY KEY,
+    descriptors TEXT NOT NULL,
+    live_until  BIGINT NOT NULL
+);
+
+-- A task's input, until the task ends. That of a plan's node is here before its task is.
 CREATE TABLE opgen_inputs (
     run_id    TEXT PRIMARY KEY,
     input     TEXT NOT NULL,

@@ -4,6 +4,7 @@ mod cli;
 mod contract;
 mod crash;
 mod example;
+mod plans;
 mod server;
 mod state;
 mod support;

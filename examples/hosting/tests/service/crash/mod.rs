@@ -5,6 +5,7 @@
 
 mod audit;
 mod load;
+mod plans;
 pub mod trap;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,103 @@
+//! A plan as its owner and its reviewers see it.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::graph::{self, Progress};
+use super::no_plan;
+use crate::server::engine::Engine;
+use crate::store::{Node, Plan, Recorded, Run, Time};
+use crate::{Caller, Problem, TaskStatus};
+
+/// `runs` are those that name the plan.
+pub(super) fn plan(plan: &Plan, runs: &[Run], now: Time) -> Value {
+    let task = runs.iter().find(|it| it.node_id.is_none());
+    let started = runs
+        .iter()
+        .filter_map(|it| Some((it.node_id.clone()?, it.status)));
+    let cancelled = task.is_some_and(|it| it.cancel_requested);
+    let progress = graph::progress(&plan.nodes, &started.collect(), cancelled);
+    let nodes = plan.nodes.iter().map(|it| {
+        let run = runs.iter().find(|run| run.node_id.as_ref() == Some(&it.id));
+        node(it, run, &progress)
+    });
+    let price = (plan.nodes.iter().map(|it| it.price)).fold(0, u64::saturating_add);
+
+    let mut shown = Value::from(plan.sealed());
+    shown["status"] = match task {
+        Some(task) => json!(task.status),
+        None if plan.expires_at <= now => json!("expired"),
+        None => json!("prepared"),
+    };
+    shown["price"] = price.into();
+    if let Some(task) = task {
+        shown["taskId"] = json!(task.id);
+    }
+    shown["nodes"] = nodes.collect();
+    shown
+}
+
+fn node(node: &Node, run: Option<&Run>, progress: &HashMap<&str, Progress>) -> Value {
+    let mut shown = json!(node);
+    shown["status"] = json!("pending");
+    if let Some(Progress::Skipped(cause)) = progress.get(node.id.as_str()) {
+        let why = cause.map_or("the plan was cancelled".to_owned(), |id| {
+            format!("node `{id}` did not succeed")
+        });
+        shown["status"] = json!("skipped");
+        shown["problem"] = json!(Problem::conflict(format!("It never started: {why}.")));
+    }
+    let Some(run) = run else {
+        return shown;
+    };
+    shown["status"] = json!(run.status);
+    shown["taskId"] = json!(run.id);
+    if run.status == TaskStatus::AwaitingApproval {
+        shown["approvalId"] = json!(run.approval_id);
+    }
+    match &run.answer {
+        Some(Recorded::Output(output)) => shown["output"] = output.clone(),
+        Some(Recorded::Problem(problem)) => shown["problem"] = json!(problem),
+        None => {}
+    }
+    if let Some(receipt) = &run.receipt_id {
+        shown["receiptId"] = json!(receipt);
+    }
+    shown
+}
+
+impl Engine {
+    /// For each node, whether `viewer` may see its call. One who may see none has no such plan.
+    pub(super) async fn visible_nodes(
+        &self,
+        viewer: &Caller,
+        plan: &Plan,
+    ) -> Result<Vec<bool>, Problem> {
+        let mut visible = Vec::new();
+        for node in &plan.nodes {
+            let may = self.may_see(viewer, &node.operation, &plan.caller, node.price);
+            visible.push(may.await?);
+        }
+        visible
+            .contains(&true)
+            .then_some(visible)
+            .ok_or_else(no_plan)
+    }
+
+    pub(super) async fn show_plan(&self, viewer: &Caller, id: &str) -> Result<Value, Problem> {
+        let store = self.store()?;
+        // First, since a plan is deleted before its runs are.
+        let runs = store.runs_of_plan(id).await?;
+        let found = store.plan(id).await?.ok_or_else(no_plan)?;
+        let visible = self.visible_nodes(viewer, &found).await?;
+        let mut shown = plan(&found, &runs, store.now());
+        let nodes = shown["nodes"].as_array_mut().into_iter().flatten();
+        for (node, visible) in nodes.filter_map(Value::as_object_mut).zip(visible) {
+            node.retain(|member, _| {
+                visible || !matches!(&**member, "input" | "output" | "problem")
+            });
+        }
+        Ok(shown)
+    }
+}
