@@ -9,6 +9,7 @@ mod operation;
 mod place;
 mod policy;
 pub mod render;
+mod route;
 mod schema;
 mod service;
 #[cfg(test)]
@@ -46,7 +47,7 @@ impl<T: PartialEq> Both<T> {
     }
 }
 
-impl<'a> Both<&'a Value> {
+impl Both<&Value> {
     fn at(self, key: &str) -> Self {
         self.map(|value| &value[key])
     }

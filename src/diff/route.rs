@@ -1,0 +1,149 @@
+//! Changes to how an operation travels over REST.
+
+use super::Both;
+use super::change::{Class, Entry, Interface, code};
+use super::operation::route;
+use crate::model::schema::pointer_step;
+use crate::model::{Operation, Place, Rest, WireField};
+use Class::{Breaking, Compatible};
+
+pub fn field_pointer(field: &str) -> String {
+    format!("/bindings/rest/fields/{}", pointer_step(field))
+}
+
+pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
+    let rest = op.map(|op| &op.bindings.rest);
+    let Both { old, new } = rest;
+    let mut add = |class, name, pointer: &str, message| {
+        entry.add_on(&[Interface::Rest], class, name, pointer, message);
+    };
+    let routes = op.map(route);
+    if routes.differ() {
+        let moved = old.method != new.method || url(old, new) != url(new, old);
+        let (class, verb) = if moved {
+            (Breaking, "moves")
+        } else {
+            (Compatible, "is respelt")
+        };
+        let message = format!(
+            "the route {verb} from {} to {}",
+            code(&routes.old),
+            code(&routes.new)
+        );
+        let key = if old.path == new.path {
+            "method"
+        } else {
+            "path"
+        };
+        add(
+            class,
+            "route-changed",
+            &format!("/bindings/rest/{key}"),
+            message,
+        );
+    }
+    if old.status != new.status {
+        let message = format!(
+            "answers with status {} in place of {}",
+            new.status, old.status
+        );
+        add(Breaking, "status-changed", "/bindings/rest/status", message);
+    }
+    let media = rest.map(Rest::media_type);
+    if media.differ() {
+        let had_body = old.fields.values().any(|wire| wire.place == Place::Body)
+            || old.method.default_place() == Place::Body;
+        let message = format!("takes {} in place of {}", code(media.new), code(media.old));
+        let key = if old.encoding == new.encoding {
+            "contentType"
+        } else {
+            "encoding"
+        };
+        let class = if had_body { Breaking } else { Compatible };
+        add(
+            class,
+            "body-changed",
+            &format!("/bindings/rest/{key}"),
+            message,
+        );
+    }
+    if old.body != new.body {
+        let [was, is] = [old, new].map(|it| it.body.as_deref().map_or("its fields".into(), code));
+        let had_body = old.fields.values().any(|wire| wire.place == Place::Body);
+        let class = if had_body { Breaking } else { Compatible };
+        add(
+            class,
+            "body-changed",
+            "/bindings/rest/body",
+            format!("sends {is} as the body, not {was}"),
+        );
+    }
+    for (field, is) in &new.fields {
+        let Some(was) = old.fields.get(field).filter(|was| !travels_alike(was, is)) else {
+            continue;
+        };
+        let message = format!(
+            "input {} travels as {}, not {}",
+            code(field),
+            travel(is),
+            travel(was)
+        );
+        add(Breaking, "wire-changed", &field_pointer(field), message);
+    }
+    let headers = rest.map(|it| &it.response_headers);
+    let only = [
+        (headers.old, headers.new, Breaking, "no longer"),
+        (headers.new, headers.old, Compatible, "now"),
+    ];
+    for (ours, theirs, class, when) in only {
+        for (field, header) in ours {
+            if !theirs
+                .get(field)
+                .is_some_and(|it| it.eq_ignore_ascii_case(header))
+            {
+                let message = format!(
+                    "{when} sends {} as the header {}",
+                    code(field),
+                    code(header)
+                );
+                add(
+                    class,
+                    "header-changed",
+                    "/bindings/rest/responseHeaders",
+                    message,
+                );
+            }
+        }
+    }
+}
+
+/// A path with the field for each parameter, where the other side has that field too. The name of
+/// a parameter is in no request.
+fn url(rest: &Rest, other: &Rest) -> Vec<String> {
+    let pieces = rest.path.split(['{', '}']).enumerate();
+    let pieces = pieces.map(|(at, piece)| {
+        if at % 2 == 0 {
+            return piece.to_owned();
+        }
+        let name = piece.trim_end_matches('+');
+        let mut fields = rest.fields.iter();
+        let field = fields.find(|(_, wire)| wire.place == Place::Path && wire.name == name);
+        let shared = field.filter(|(field, _)| other.fields.contains_key(*field));
+        format!("{:?} {}", shared.map(|(field, _)| field), name == piece)
+    });
+    pieces.collect()
+}
+
+fn travels_alike(old: &WireField, new: &WireField) -> bool {
+    let named_alike = match new.place {
+        Place::Path => true,
+        Place::Header => old.name.eq_ignore_ascii_case(&new.name),
+        Place::Query | Place::Body => old.name == new.name,
+    };
+    named_alike && old.place == new.place && old.explode == new.explode
+}
+
+fn travel(wire: &WireField) -> String {
+    let joined = if wire.explode { "" } else { " with commas" };
+    format!("{} in the {}{joined}", code(&wire.name), wire.place.word())
+}
