@@ -108,7 +108,7 @@ pub fn words(text: &str) -> String {
     let ascii = deunicode::deunicode(text);
     let only_symbols = !ascii.contains(|c: char| c.is_ascii_alphanumeric());
     let mut words = String::new();
-    for (index, c) in ascii.chars().enumerate() {
+    for (index, c) in ascii.char_indices() {
         words.push_str(match c {
             '+' => " plus ",
             '*' => " star ",

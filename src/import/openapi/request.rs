@@ -145,7 +145,7 @@ impl Request {
             }
         }
         let stated = [
-            (self.encoding == Encoding::Form).then(|| ("encoding", json!(self.encoding))),
+            (self.encoding == Encoding::Form).then(|| ("encoding", json!(self.encoding.word()))),
             self.content_type
                 .as_ref()
                 .map(|name| ("contentType", json!(name))),
