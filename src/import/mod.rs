@@ -67,6 +67,7 @@ pub fn records(
     }
     let mut draft = read(&root, notes)?;
     mend::until_valid(&mut draft, notes)?;
+    refuse_broken(notes, draft.operations.len())?;
     if draft.operations.is_empty() {
         let message = match notes.skipped.first() {
             Some(Skip { operation, reason }) => {
@@ -89,6 +90,24 @@ pub fn records(
         records: records.map(|(path, (_, text))| (path, text)).collect(),
         operations: draft.operations.len(),
     })
+}
+
+/// YAML that is cut short still parses, and shows only in its references. One slip does not.
+fn refuse_broken(notes: &Notes, imported: usize) -> Result<(), Refusal> {
+    let dangling = notes
+        .skipped
+        .iter()
+        .filter(|skip| skip.reason.ends_with(part::DANGLES));
+    let (count, all) = (dangling.clone().count(), imported + notes.skipped.len());
+    match dangling.map(|skip| &skip.reason).next() {
+        Some(reason) if count * 10 > all => Err(Refusal::invalid(
+            format!(
+                "the document is broken or cut short: {reason}, and {count} of {all} operations lack a part"
+            ),
+            "get the whole document, or define what is missing",
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {

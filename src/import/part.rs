@@ -10,6 +10,9 @@ use super::Notes;
 use crate::diagnostic::{excerpt, quote};
 use crate::model::schema::pointer_step;
 
+/// How the reason ends for a reference to a part that the document lacks.
+pub const DANGLES: &str = "names nothing";
+
 #[derive(Clone)]
 pub struct Part<'a> {
     /// Null where the document has nothing.
@@ -96,7 +99,7 @@ impl<'a> Part<'a> {
         let at = format!("{base}{fragment}");
         let is_pointer = fragment.is_empty() || fragment.starts_with('/');
         let value = self.document.pointer(&at).filter(|_| is_pointer);
-        let value = value.ok_or_else(|| format!("the reference {shown} names nothing"))?;
+        let value = value.ok_or_else(|| format!("the reference {shown} {DANGLES}"))?;
         let document = self.document;
         Ok(Self {
             value,

@@ -4,6 +4,7 @@ mod commands;
 mod diff;
 mod documents;
 mod drift;
+mod import;
 mod lock;
 mod records;
 mod refusals;

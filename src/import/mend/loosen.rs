@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::diagnostic::{Code, Diagnostic, quote};
 use crate::import::Notes;
-use crate::import::draft::origin;
+use crate::import::draft::{AT, origin};
 use crate::import::schema::constraints;
 use crate::model::schema::{
     HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, list, pointer_step, required, target,
@@ -196,6 +196,12 @@ fn release(schema: &mut Schema, names: &[String], why: &str, notes: &mut Notes) 
     }
     if let Some(Value::Array(listed)) = schema.get_mut("required") {
         listed.retain(|name| !names.iter().any(|released| name == released));
+        if listed.is_empty()
+            && !names.is_empty()
+            && let Some(members) = schema.as_object_mut()
+        {
+            members.shift_remove("required");
+        }
     }
     !names.is_empty()
 }
@@ -239,4 +245,9 @@ fn each_part(
         all.insert(key, part);
     }
     changed
+}
+
+/// The last resort for a definition: it says nothing.
+pub fn admit_all(schema: &mut Schema, why: &str, notes: &mut Notes) -> bool {
+    remove(schema, |keyword| keyword != AT, why, notes)
 }

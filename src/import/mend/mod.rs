@@ -121,7 +121,18 @@ fn round(
         let tree = trees.get(at.file.path.as_str());
         let steps = tree.map_or(Vec::new(), |tree| steps_to(tree, at.bytes.start));
         changed |= match files.get(&at.file.path) {
-            Some((Holds::Operation(index), _)) => mender.operation(*index, &steps, finding),
+            Some((Holds::Operation(index), _)) => {
+                // Of two operations that clash, the document's first stays.
+                let others = finding
+                    .related
+                    .iter()
+                    .filter(|_| finding.code == Code::DuplicateRoute);
+                let other = others.filter_map(|(at, _)| match files.get(&at.file.path)? {
+                    (Holds::Operation(other), _) => Some(*other),
+                    (Holds::Definitions, _) => None,
+                });
+                mender.operation(other.fold(*index, usize::max), &steps, finding)
+            }
             Some((Holds::Definitions, _)) => mender.definition(&steps, finding),
             None => mender.setting(&steps, finding),
         };
@@ -217,7 +228,8 @@ impl Mender<'_> {
         let Some(mut schema) = definitions.remove(key) else {
             return false;
         };
-        let mended = place.mend(&mut schema, finding, definitions, self.notes);
+        let mended = place.mend(&mut schema, finding, definitions, self.notes)
+            || loosen::admit_all(&mut schema, &finding.message, self.notes);
         definitions.insert(key.clone(), schema);
         mended
     }
