@@ -81,19 +81,16 @@ impl<'a> Reader<'a> {
         record.set("id", self.ids.claim(&id, "_"));
         record.set_some("title", tool.text("title").or(hints.text("title")));
         record.set_some("description", tool.text("description"));
-        let reads = hints.value["readOnlyHint"] == true;
+        let reads = hints.flag("readOnlyHint") == Some(true);
         record.decide(reads, stated);
         record.keep(stated, true, &["operation", "wrapped"]);
         for (hint, key, usual) in [
             ("destructiveHint", "destructive", !reads),
             ("openWorldHint", "openWorld", true),
         ] {
-            record.set_some(
-                key,
-                hints.value[hint].as_bool().filter(|hint| *hint != usual),
-            );
+            record.set_some(key, hints.flag(hint).filter(|hint| *hint != usual));
         }
-        if !reads && hints.value["idempotentHint"] == true && stated.is_null() {
+        if !reads && hints.flag("idempotentHint") == Some(true) && stated.is_null() {
             let what = "the hint is left out: only `idempotency: required`, with its key, sets it";
             notes.change(&hints.get("idempotentHint").at, what);
         }

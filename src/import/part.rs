@@ -67,6 +67,12 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// A member as a boolean, also where it is in quotes.
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        let quoted = || self.text(key)?.trim().to_lowercase().parse().ok();
+        self.value[key].as_bool().or_else(quoted)
+    }
+
     pub fn members(&self) -> impl Iterator<Item = (&'a str, Self)> {
         let members = self.value.as_object().into_iter().flatten();
         members.map(|(key, value)| (key.as_str(), self.child(key, value)))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::diagnostic::{Code, Diagnostic, quote};
 use crate::import::Notes;
 use crate::import::draft::{AT, origin};
-use crate::import::schema::constraints;
+use crate::import::schema::{constraints, is_limit};
 use crate::model::schema::{
     HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, list, pointer_step, required, target,
 };
@@ -16,11 +16,7 @@ use crate::model::{Definitions, Schema};
 /// What a schema that no value satisfies gives up, a group to a round, the likeliest cause first.
 const SUSPECTS: [fn(&str) -> bool; 5] = [
     |keyword| matches!(keyword, "enum" | "const"),
-    |keyword| {
-        ["min", "max", "exclusive", "multiple"]
-            .iter()
-            .any(|s| keyword.starts_with(s))
-    },
+    is_limit,
     |keyword| keyword == "type",
     |keyword| keyword == "required",
     |_| true,

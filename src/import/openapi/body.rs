@@ -42,7 +42,7 @@ impl<'a> Reader<'a, '_> {
         }
         if matches!(method, Method::Get | Method::Head) {
             let why = format!("a {} request has no body", route.method);
-            if body.value["required"] == true {
+            if body.flag("required") == Some(true) {
                 return Err(format!("it needs a body, and {why}"));
             }
             self.notes
@@ -66,7 +66,10 @@ impl<'a> Reader<'a, '_> {
         if request.method == Method::Patch {
             self.schemas.view(&mut schema, View::Patch, self.notes);
         }
-        let (needed, description) = (body.value["required"] == true, body.text("description"));
+        let (needed, description) = (
+            body.flag("required") == Some(true),
+            body.text("description"),
+        );
         let Some(mut fields) = self.body_fields(&schema, request) else {
             if let Some((members, text)) = schema.as_object_mut().zip(description) {
                 members.entry("description").or_insert(text.into());

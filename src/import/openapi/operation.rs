@@ -80,7 +80,7 @@ impl<'a> Reader<'a, '_> {
         record.set_some("description", text("description").or(text("summary")));
         record.set_some(
             "deprecated",
-            (operation.value["deprecated"] == true).then_some(true),
+            (operation.flag("deprecated") == Some(true)).then_some(true),
         );
         record.decide(matches!(method, Method::Get | Method::Head), stated);
         if !extension.has("scopes") && !extension.has("anonymous") {

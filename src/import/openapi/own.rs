@@ -124,14 +124,14 @@ impl<'a> Reader<'a, '_> {
             let schema = self
                 .schemas
                 .read(&parameters::holder(&parameter).get("schema"), self.notes);
-            let needed = parameter.value["required"] == true;
+            let needed = parameter.flag("required") == Some(true);
             request.fields.push(Field::new(place, name, schema, needed));
         }
         if let Some((body, media)) = self.request_media(route, rest.method)? {
             let schema = self.schemas.read(&media.part.get("schema"), self.notes);
             match rest.body.as_ref().and_then(|field| rest.fields.get(field)) {
                 Some(wire) => {
-                    let needed = body.value["required"] == true;
+                    let needed = body.flag("required") == Some(true);
                     request
                         .fields
                         .push(Field::new(Place::Body, &wire.name, schema, needed));

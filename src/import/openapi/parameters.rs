@@ -73,7 +73,7 @@ impl<'a> Reader<'a, '_> {
         for ((place, key), parameter) in declared {
             let name = parameter.text("name").unwrap_or_default();
             let is_token = matches!(&self.auth, Auth::Header { header, .. } if header.eq_ignore_ascii_case(&key));
-            let needed = parameter.value["required"] == true;
+            let needed = parameter.flag("required") == Some(true);
             let why = match place.as_str() {
                 "header" if keyed && key == "idempotency-key" => continue,
                 "header" if is_token || NO_FIELDS.contains(&key.as_str()) => {
@@ -185,7 +185,7 @@ impl<'a> Reader<'a, '_> {
                 ),
                 (
                     "deprecated",
-                    (parameter.value["deprecated"] == true).then_some(true.into()),
+                    (parameter.flag("deprecated") == Some(true)).then_some(true.into()),
                 ),
                 ("examples", (!samples.is_empty()).then_some(samples.into())),
             ];
@@ -212,12 +212,10 @@ impl<'a> Reader<'a, '_> {
 
     fn query(&mut self, name: &str, parameter: &Part<'a>) -> Vec<Field> {
         let schema = self.parameter_schema(parameter);
-        let needed = parameter.value["required"] == true;
+        let needed = parameter.flag("required") == Some(true);
         let mut field = Field::new(Place::Query, name, schema, needed);
         let style = parameter.text("style").unwrap_or("form".to_owned());
-        let explode = parameter.value["explode"]
-            .as_bool()
-            .unwrap_or(style == "form");
+        let explode = parameter.flag("explode").unwrap_or(style == "form");
         let is_object = self.is(&field.schema, "object");
         match (style.as_str(), explode) {
             ("deepObject", _) => {}

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::{Dialect, constraints, is_annotation};
+use super::{Dialect, constraints, is_annotation, is_limit};
 use crate::diagnostic::quote;
 use crate::import::Notes;
 use crate::import::draft::{AT, Members};
@@ -25,18 +25,30 @@ pub fn keyword<'a>(written: &'a str, schema: &Value) -> &'a str {
 pub fn modernise(mut schema: Members, part: &Part, dialect: Dialect, notes: &mut Notes) -> Schema {
     // Beside one schema for all items, it has no meaning.
     schema.shift_remove("additionalItems");
+    unquote_limits(&mut schema, part, notes);
     exclusive_bounds(&mut schema);
     examples(&mut schema);
     dependencies(&mut schema);
     required(&mut schema, part);
     null_types(&mut schema, part);
-    let nullable = schema.shift_remove("nullable") == Some(true.into());
+    let nullable = schema.shift_remove("nullable").and(part.flag("nullable")) == Some(true);
     if dialect == Dialect::OpenApi30 {
         reference_siblings(&mut schema, part, notes);
     }
     match nullable {
         true => or_null(schema),
         false => schema.into(),
+    }
+}
+
+/// A limit in quotes is no limit to the validator, and would be left out.
+fn unquote_limits(schema: &mut Members, part: &Part, notes: &mut Notes) {
+    for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| is_limit(keyword)) {
+        let number = value.as_str().and_then(|text| text.trim().parse().ok());
+        if let Some(number) = number {
+            *value = Value::Number(number);
+            notes.change(&part.get(keyword).at, "the text is read as a number");
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! OpenAPI's way with subtypes: a `discriminator`, and a parent that lists its own children.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
@@ -9,6 +9,7 @@ use crate::import::Notes;
 use crate::import::draft::{Members, origin};
 use crate::import::part::Part;
 use crate::model::schema::{choices, list, reference, target};
+use crate::model::{Definitions, Schema};
 
 const CHOICES: [&str; 2] = ["oneOf", "anyOf"];
 
@@ -72,15 +73,7 @@ fn is_tagged(branch: &Part, tag: &str) -> bool {
 pub fn untangle(types: &mut Types, notes: &mut Notes) {
     let mut families = Vec::new();
     for (key, parent) in &types.definitions {
-        let children = choices(parent)
-            .flatten()
-            .filter_map(target)
-            .filter(|child| {
-                let child = types.definitions.get(*child).into_iter();
-                let mut parts = child.flat_map(|child| list(child, "allOf"));
-                parts.any(|part| target(part) == Some(key))
-            });
-        let children: Vec<String> = children.map(str::to_owned).collect();
+        let children = children(key, parent, &types.definitions);
         if !children.is_empty() {
             families.push((key.clone(), parent.clone(), children));
         }
@@ -93,14 +86,46 @@ pub fn untangle(types: &mut Types, notes: &mut Notes) {
             members.retain(|keyword, _| !CHOICES.contains(&keyword.as_str()));
         }
         for child in children {
-            let parts = types.definitions.get_mut(&child);
-            let parts = parts.and_then(|child| child.get_mut("allOf")?.as_array_mut());
-            for part in parts.into_iter().flatten() {
-                if target(part) == Some(&key) {
-                    part["$ref"] = reference(&base_key).into();
-                }
+            if let Some(child) = types.definitions.get_mut(&child) {
+                rebase(child, &key, &base_key);
             }
         }
         types.definitions.insert(base_key, base);
     }
+}
+
+/// The keys of the definitions that a parent chooses, directly or not, and that extend it.
+fn children(key: &str, parent: &Schema, all: &Definitions) -> BTreeSet<String> {
+    let (mut children, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    let branches = choices(parent).flatten();
+    let mut pending: Vec<(Option<&str>, &Schema)> = branches.map(|branch| (None, branch)).collect();
+    while let Some((owner, schema)) = pending.pop() {
+        let parts = list(schema, "allOf")
+            .iter()
+            .chain(choices(schema).flatten());
+        pending.extend(parts.map(|part| (owner, part)));
+        match target(schema) {
+            Some(to) if to == key => children.extend(owner),
+            Some(to) if seen.insert(to) => {
+                pending.extend(all.get(to).map(|inner| (Some(to), inner)))
+            }
+            _ => {}
+        }
+    }
+    // Where neither adds anything to the other, this is a plain cycle, and no family.
+    let adds =
+        |schema: &Schema| schema.get("properties").is_some() || list(schema, "allOf").len() > 1;
+    children.retain(|child| adds(parent) || all.get(*child).is_some_and(adds));
+    children.into_iter().map(str::to_owned).collect()
+}
+
+fn rebase(schema: &mut Schema, from: &str, to: &str) {
+    if target(schema) == Some(from) {
+        schema["$ref"] = reference(to).into();
+    }
+    let parts = schema.get_mut("allOf").and_then(Value::as_array_mut);
+    parts
+        .into_iter()
+        .flatten()
+        .for_each(|part| rebase(part, from, to));
 }

@@ -253,3 +253,9 @@ pub fn constraints(schema: &Schema) -> impl Iterator<Item = &str> {
         .map(String::as_str)
         .filter(|key| !is_annotation(key))
 }
+
+/// Whether a keyword sets a numeric limit.
+pub fn is_limit(keyword: &str) -> bool {
+    let starts = ["min", "max", "exclusive", "multiple"];
+    starts.iter().any(|start| keyword.starts_with(start))
+}

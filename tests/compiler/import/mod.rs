@@ -94,6 +94,40 @@ fn json_escapes_and_tabs_mean_what_json_says() {
 }
 
 #[test]
+fn booleans_and_limits_in_quotes_keep_their_meaning() {
+    let mut document = answering(json!({}));
+    let schema = json!({"type": "string", "maxLength": "5"});
+    document["paths"]["/a"]["parameters"] =
+        json!([{"name": "q", "in": "query", "required": "True", "schema": schema}]);
+    let contract = imported(document.to_string())
+        .0
+        .json("generated/contract.json");
+    let input = &contract["operations"][0]["inputSchema"];
+    assert_eq!(input["required"], json!(["q"]));
+    assert_eq!(input["properties"]["q"]["maxLength"], 5);
+}
+
+#[test]
+fn a_parent_may_choose_its_own_grandchild() {
+    let to = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+    let mut document = answering(to("Food"));
+    document["openapi"] = json!("3.0.0");
+    document["components"] = json!({"schemas": {
+        "Food": {"properties": {"name": {}}, "oneOf": [to("Plum")]},
+        "Fruit": {"allOf": [to("Food")], "properties": {"ripe": {}}},
+        "Plum": {"allOf": [to("Fruit"), {"properties": {"stone": {}}}]},
+    }});
+    let contract = imported(document.to_string())
+        .0
+        .json("generated/contract.json");
+    assert_eq!(contract["$defs"]["Fruit"]["$ref"], "#/$defs/FoodBase");
+    assert_eq!(
+        contract["$defs"]["FoodBase"],
+        json!({"properties": {"name": {}}})
+    );
+}
+
+#[test]
 fn names_that_differ_only_in_case_get_files_of_their_own() {
     let mut document = answering(json!({}));
     let ids = [
