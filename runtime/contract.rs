@@ -80,6 +80,7 @@ pub(crate) struct Descriptor {
     pub idempotency: Idempotency,
     pub task: Timing,
     pub approval: Approval,
+    pub programmatic: Programmatic,
     pub stage: Stage,
     #[serde(default)]
     pub scopes: Vec<String>,
@@ -138,6 +139,14 @@ pub(crate) enum Approval {
     Never,
     PolicyMayRequire,
     HumanOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Programmatic {
+    Read,
+    Bounded,
+    DirectOnly,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

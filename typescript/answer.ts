@@ -1,7 +1,15 @@
 // What a response means. Any 2xx is success, and its body is not validated.
 
 import type { Problem, Result } from "./api.js";
-import { type Contract, type Descriptor, type Json, isObject, list, member, own } from "./contract.js";
+import {
+  type Contract,
+  type Descriptor,
+  type Json,
+  isObject,
+  list,
+  member,
+  own,
+} from "./contract.js";
 import { parseJson } from "./json.js";
 import { type Kind, problem, typeOf } from "./problem.js";
 import type { Reply } from "./transport.js";

@@ -78,8 +78,7 @@ export type CommonProblem =
   | Problem<"unsupported_media_type">;
 
 export type Result<Output, Failure = Problem> = (
-  | { ok: true; output: Output }
-  | { ok: false; problem: Failure }
+  { ok: true; output: Output } | { ok: false; problem: Failure }
 ) & {
   receiptId?: string;
   /** Whether the key was known, so that this is the first answer again. */
@@ -95,8 +94,11 @@ export interface Call<Arguments extends unknown[], Output, Failure> {
   readonly try: (...args: Arguments) => Promise<Result<Output, Failure>>;
 }
 
-export interface Method<Arguments extends unknown[], Output, Failure>
-  extends Call<Arguments, Output, Failure> {
+export interface Method<Arguments extends unknown[], Output, Failure> extends Call<
+  Arguments,
+  Output,
+  Failure
+> {
   /** The operation's id. */
   readonly id: string;
   /** The input's JSON Schema, with the definitions that it refers to. */
@@ -110,16 +112,23 @@ type ItemOf<Page, Field extends string> = unknown extends Page
     ? Listed<List>
     : never;
 
-export interface PagedMethod<Arguments extends unknown[], Page, Failure, Items extends string>
-  extends Method<Arguments, Page, Failure> {
+export interface PagedMethod<
+  Arguments extends unknown[],
+  Page,
+  Failure,
+  Items extends string,
+> extends Method<Arguments, Page, Failure> {
   /** Each page from the input's cursor on, fetched when it is asked for. */
   readonly pages: (...args: Arguments) => AsyncGenerator<Page, void, void>;
   /** The items of those pages. */
   readonly items: (...args: Arguments) => AsyncGenerator<ItemOf<Page, Items>, void, void>;
 }
 
-export interface DurableMethod<Arguments extends unknown[], Output, Failure>
-  extends Method<Arguments, Task, Failure> {
+export interface DurableMethod<Arguments extends unknown[], Output, Failure> extends Method<
+  Arguments,
+  Task,
+  Failure
+> {
   /** Follows a task to its output. It fails with `approval_required` when a person is needed. */
   readonly wait: Call<[task: Task | string, options?: WaitOptions], Output, Failure>;
 }

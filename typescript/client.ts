@@ -100,8 +100,10 @@ class Calls {
     }
     const { pagination } = op;
     if (pagination === undefined) return method;
-    const paged = (input?: object, options?: KeyedOptions) => pages(send, pagination, input, options);
-    const listed = (input?: object, options?: KeyedOptions) => items(paged(input, options), pagination);
+    const paged = (input?: object, options?: KeyedOptions) =>
+      pages(send, pagination, input, options);
+    const listed = (input?: object, options?: KeyedOptions) =>
+      items(paged(input, options), pagination);
     return Object.assign(method, { pages: paged, items: listed });
   }
 

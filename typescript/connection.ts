@@ -41,11 +41,19 @@ export function connect(contract: Contract, settings: ClientOptions): Exchange {
     signal?.addEventListener("abort", abort);
     try {
       const { method } = op.rest;
-      const request = { method, origin, target: prefix + target, headers, body, signal: limit.signal };
+      const request = {
+        method,
+        origin,
+        target: prefix + target,
+        headers,
+        body,
+        signal: limit.signal,
+      };
       return await (fetch ? sendByFetch(request, fetch) : send(request));
     } catch (error) {
       const [where, cause] = [origin + prefix, rootCause(limit.signal.reason ?? error)];
-      if (error instanceof NotSent) throw refusal("unavailable", `${where} was not reached: ${cause}`);
+      if (error instanceof NotSent)
+        throw refusal("unavailable", `${where} was not reached: ${cause}`);
       const code = op.effect === "read" ? "unavailable" : "outcome_unknown";
       throw refusal(code, `The call was sent to ${where}, but no answer came: ${cause}`);
     } finally {
@@ -86,10 +94,8 @@ function credential(auth: Contract["auth"], token: string): [string, string][] {
   return [[auth.header.toLowerCase(), `${auth.prefix.trim()} ${token}`.trim()]];
 }
 
-/** A key goes bare, unless a server would trim or unquote it. */
+/** A key goes bare, unless a server would trim or unquote it, or no header can hold it. */
 function key(text: string): string {
-  if (hasControl(text)) {
-    throw refusal("idempotency_key_required", "An idempotency key can't hold a control character");
-  }
-  return /^[" ]| $/.test(text) ? JSON.stringify(text) : text;
+  const plain = text.trim() === text && !/^"|\p{Cc}/u.test(text);
+  return plain ? text : JSON.stringify(text).replaceAll("\x7f", "\\u007f");
 }

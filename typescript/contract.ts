@@ -6,8 +6,7 @@ export type Members = { [name: string]: Json };
 export interface Contract {
   userAgent: string;
   auth:
-    | { scheme: "none" | "bearer" | "basic" }
-    | { scheme: "header"; header: string; prefix: string };
+    { scheme: "none" | "bearer" | "basic" } | { scheme: "header"; header: string; prefix: string };
   operations: Descriptor[];
   /** What each `$ref`, always `#/$defs/KEY`, names. */
   definitions: Members;

@@ -56,7 +56,9 @@ export async function watch(get: Send, task: Task | string, options: WaitOptions
 }
 
 function isTask(view: Json): view is Json & Task {
-  return typeof member(view, "done") === "boolean" && typeof member(view, "pollAfterMs") === "number";
+  return (
+    typeof member(view, "done") === "boolean" && typeof member(view, "pollAfterMs") === "number"
+  );
 }
 
 /** An abort ends it early, and the next call reports that. */

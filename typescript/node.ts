@@ -1,5 +1,5 @@
-// One exchange by Node's own client. Unlike `fetch` it repeats no request (after a 421), sends a
-// body with any method, and can tell whether the server was reached.
+// One exchange by Node's own client. Unlike `fetch` it never repeats a request (after a 421), keeps
+// a header's lines apart, and can tell whether the server was reached.
 
 import http from "node:http";
 import https from "node:https";

@@ -6,7 +6,6 @@ const KINDS = {
   approval_required: [409, "A person must approve this call"],
   conflict: [409, "This conflicts with the current state"],
   forbidden: [403, "The caller may not do this"],
-  idempotency_key_required: [400, "This call needs an idempotency key"],
   internal: [500, "Internal error"],
   invalid_input: [400, "The input is not valid"],
   method_not_allowed: [405, "The path does not take this method"],

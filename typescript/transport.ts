@@ -27,10 +27,13 @@ const UNREACHED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TI
 
 export async function send(request: Outgoing, by: ClientOptions["fetch"] = fetch): Promise<Reply> {
   const { method, body = null, signal } = request;
-  if (body !== null && (method === "GET" || method === "HEAD")) {
-    throw new NotSent(`fetch can't send a body with ${method}`);
-  }
-  const init: RequestInit = { method, headers: [...request.headers], body, signal, redirect: "manual" };
+  const init: RequestInit = {
+    method,
+    headers: [...request.headers],
+    body,
+    signal,
+    redirect: "manual",
+  };
   const response = await by(request.origin + request.target, init).catch((error: unknown) => {
     const code = (error as { cause?: { code?: string } } | undefined)?.cause?.code ?? "";
     throw UNREACHED.includes(code) ? new NotSent(code) : error;

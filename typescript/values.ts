@@ -22,7 +22,9 @@ export function toInput(input: unknown, schema: Slot): Members {
       return null;
     }
     if (Array.isArray(value)) {
-      return Array.from(value, (item, at) => copy(item, child(pointer, at), slot.item(at), depth + 1));
+      return Array.from(value, (item, at) =>
+        copy(item, child(pointer, at), slot.item(at), depth + 1),
+      );
     }
     if (typeof value !== "object" || value === null) return value as Json;
     const stated = Object.entries(value).filter(([, inner]) => inner !== undefined);

@@ -20,7 +20,8 @@ pub trait Authenticator: Send + Sync + 'static {
 
     /// The caller that [`Caller::credential_id`] stands for now, or `None` if it was revoked.
     ///
-    /// It is asked before each attempt of a task, and at no other time.
+    /// It is asked before each attempt of a task, and about the parent of a code-mode token: when
+    /// one is made, and at each request that presents it.
     fn lookup(
         &self,
         credential_id: &str,

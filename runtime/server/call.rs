@@ -12,7 +12,7 @@ use super::outcome::{self, Outcome};
 use super::schema::too_deep;
 use super::table::Bound;
 use super::{Call, Caller, CallerKind, Context, Credentials, Decision};
-use crate::contract::{Approval, Idempotency};
+use crate::contract::{Approval, Idempotency, Programmatic};
 use crate::problem::Kind;
 use crate::{Fault, Problem};
 
@@ -51,6 +51,10 @@ impl From<Result<Value, Problem>> for Answer {
 impl Engine {
     /// The caller that `credentials` stand for.
     pub async fn identify(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        #[cfg(feature = "store")]
+        if let Some(token) = self.code_token(credentials) {
+            return self.program_of(token).await;
+        }
         let asking = async { self.authenticator.caller_of(credentials).await };
         self.consult("authenticator", asking).await
     }
@@ -130,6 +134,8 @@ impl Engine {
         if let Some(claim) = claim {
             return self.admit(claim, decision, &input, bound).await;
         }
+        #[cfg(feature = "store")]
+        self.count_call(endpoint.descriptor, &caller).await?;
         // A service whose records could lead here does not start without the store.
         #[cfg(not(feature = "store"))]
         if key.is_some() || decision.needs_approval {
@@ -203,6 +209,10 @@ impl Endpoint {
             .ok_or(Kind::Unauthenticated)?;
         if operation.approval == Approval::HumanOnly && caller.kind() != CallerKind::Human {
             return Err(Problem::forbidden("Only a person may call this operation."));
+        }
+        if operation.programmatic == Programmatic::DirectOnly && caller.code_token().is_some() {
+            let detail = "A program in code mode may not call a `direct_only` operation.";
+            return Err(Problem::forbidden(detail));
         }
         let scopes = operation.scopes.iter().map(String::as_str);
         let missing: Vec<_> = scopes.filter(|scope| !caller.has_scope(scope)).collect();

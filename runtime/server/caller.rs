@@ -13,6 +13,8 @@ pub struct Caller {
     scopes: Vec<String>,
     credential: Option<String>,
     claims: Option<Arc<dyn Any + Send + Sync>>,
+    /// The id of the code-mode token that the call came with.
+    code_token: Option<String>,
 }
 
 /// Only a human may call a `human_only` operation or give an approval.
@@ -32,6 +34,7 @@ impl Caller {
             scopes: Vec::new(),
             credential: None,
             claims: None,
+            code_token: None,
         }
     }
 
@@ -58,7 +61,7 @@ impl Caller {
         &self.name
     }
 
-    /// Always [`CallerKind::Agent`] in a call through MCP, whatever the token.
+    /// Always [`CallerKind::Agent`] in a call through MCP or code mode, whatever the token.
     pub fn kind(&self) -> CallerKind {
         self.kind
     }
@@ -83,6 +86,16 @@ impl Caller {
 
     pub(crate) fn anonymous() -> Self {
         Self::new("anonymous", CallerKind::Agent)
+    }
+
+    #[cfg(feature = "store")]
+    pub(crate) fn into_program(mut self, code_token: String) -> Self {
+        self.code_token = Some(code_token);
+        self.into_agent()
+    }
+
+    pub(crate) fn code_token(&self) -> Option<&str> {
+        self.code_token.as_deref()
     }
 
     pub(crate) fn into_agent(mut self) -> Self {

@@ -69,6 +69,13 @@ impl Endpoint {
     }
 }
 
+#[cfg(feature = "store")]
+impl Contract {
+    pub(crate) fn has_code_mode(&self) -> bool {
+        self.operation("ops.codeMode.token").is_some()
+    }
+}
+
 impl Descriptor {
     pub(crate) fn is_built_in(&self) -> bool {
         self.id.starts_with("ops.")

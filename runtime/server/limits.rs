@@ -71,6 +71,8 @@ limits! {
     approval_expiry: Duration = Duration::from_secs(DAY), time;
     /// How many approvals one caller may have pending.
     max_pending_approvals: u32 = 20, number;
+    /// How long a code-mode token lasts.
+    code_mode_expiry: Duration = Duration::from_secs(15 * 60), time;
     /// How long a prepared plan can be applied.
     plan_expiry: Duration = Duration::from_secs(60 * 60), time;
     /// How many plans one caller may have prepared and not applied.

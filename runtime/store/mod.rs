@@ -5,6 +5,7 @@
 
 mod approvals;
 mod budgets;
+mod code_tokens;
 mod digest;
 mod plans;
 mod receipts;
@@ -23,6 +24,7 @@ use sqlx::{Any, AnyPool, Row, Transaction};
 
 use crate::{Limits, Problem, StartError};
 pub(crate) use approvals::{Approval, ApprovalStatus};
+pub(crate) use code_tokens::CodeToken;
 pub(crate) use digest::hash;
 pub(crate) use plans::{Node, Plan, Source};
 pub(crate) use receipts::Signer;

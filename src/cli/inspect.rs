@@ -11,19 +11,21 @@ use crate::{emit, validate};
 
 pub fn list(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let (_, compiled) = project::compiled(shared, report)?;
-    let (headings, rows) = emit::coverage_table(&compiled.model.contract);
+    let (headings, rows) = emit::coverage_table(&compiled.model);
     let objects = rows.iter().map(|row| {
         let cells = headings.iter().zip(row);
         cells
-            .map(|(heading, cell)| (heading.to_lowercase(), json!(cell)))
+            .map(|(heading, cell)| (heading.to_lowercase().replace(' ', "_"), json!(cell)))
             .collect::<Map<_, _>>()
     });
     let objects: Value = objects.collect();
 
-    let cells = rows
-        .iter()
-        .map(|row| row.each_ref().map(|cell| cell.as_deref().unwrap_or("-")));
-    let lines: Vec<_> = [headings].into_iter().chain(cells).collect();
+    let cells = rows.iter().map(|row| {
+        row.iter()
+            .map(|cell| cell.as_deref().unwrap_or("-"))
+            .collect()
+    });
+    let lines: Vec<Vec<&str>> = [headings.clone()].into_iter().chain(cells).collect();
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
     let widths: Vec<usize> = (0..headings.len()).filter_map(width).collect();
     let table = lines.iter().map(|line| {

@@ -3,25 +3,30 @@
 use serde_json::json;
 
 use super::{Defect, markdown, template};
-use crate::model::{Approval, Binding, Contract, Effect, Idempotency, Operation, Stage, Task};
+use crate::model::{
+    Approval, Binding, Effect, Extra, Idempotency, Model, Operation, Programmatic, Stage, Task,
+};
 
 const HEADINGS: [&str; 5] = ["operation", "policy", "REST", "MCP", "CLI"];
+const POLICY: usize = 1;
 const GAP: &str = "-";
 
-pub fn page(contract: &Contract) -> Result<String, Defect> {
+/// A column that is there when `emit` has its output: that output, its heading and its cells.
+type Column = (Extra, &'static str, fn(&Operation) -> Option<String>);
+const EXTRA_COLUMNS: [Column; 1] = [(Extra::Typescript, "code mode", code_mode)];
+
+pub fn page(model: &Model) -> Result<String, Defect> {
+    let contract = &model.contract;
     let operations = || contract.operations.iter();
-    let rows = operations().map(|op| {
-        let [id, policy, interfaces @ ..] = row(op).map(|cell| cell.unwrap_or_default());
-        let shown = |cell: &String| {
-            if cell.is_empty() {
-                GAP.into()
-            } else {
-                markdown::code(cell)
-            }
-        };
-        let mut cells = vec![markdown::code(&id), markdown::cell(&policy)];
-        cells.extend(interfaces.iter().map(shown));
-        cells
+    let (headings, rows) = table(model);
+    let rows = rows.into_iter().map(|row| {
+        let cells = row.into_iter().map(Option::unwrap_or_default).enumerate();
+        let shown = cells.map(|(column, cell)| match column {
+            _ if cell.is_empty() => GAP.into(),
+            POLICY => markdown::cell(&cell),
+            _ => markdown::code(&cell),
+        });
+        shown.collect::<Vec<_>>()
     });
     let gaps = contract.user_operations().flat_map(|op| {
         let gaps = [("MCP", mcp_gap(op)), ("CLI", cli_gap(op))].into_iter();
@@ -36,7 +41,7 @@ pub fn page(contract: &Contract) -> Result<String, Defect> {
         "coverage.md",
         json!({
             "title": markdown::cell(&contract.service.title),
-            "headings": HEADINGS,
+            "headings": headings,
             "rows": rows.collect::<Vec<_>>(),
             "gaps": gaps.collect::<Vec<_>>(),
             "alone": alone.map(markdown::code).collect::<Vec<_>>(),
@@ -45,8 +50,23 @@ pub fn page(contract: &Contract) -> Result<String, Defect> {
 }
 
 /// The table as plain cells, under its headings. `None` is a gap.
-pub fn table(contract: &Contract) -> ([&'static str; 5], Vec<[Option<String>; 5]>) {
-    (HEADINGS, contract.operations.iter().map(row).collect())
+pub fn table(model: &Model) -> (Vec<&'static str>, Vec<Vec<Option<String>>>) {
+    let extras = || {
+        EXTRA_COLUMNS
+            .iter()
+            .filter(|it| model.options.emit.contains(&it.0))
+    };
+    let rows = model.contract.operations.iter().map(|op| {
+        let more = extras().map(|(_, _, cell)| cell(op));
+        row(op).into_iter().chain(more).collect()
+    });
+    let headings = HEADINGS.into_iter().chain(extras().map(|it| it.1));
+    (headings.collect(), rows.collect())
+}
+
+fn code_mode(op: &Operation) -> Option<String> {
+    let programmatic = op.policy.programmatic;
+    (programmatic != Programmatic::DirectOnly).then(|| programmatic.word().to_owned())
 }
 
 fn row(op: &Operation) -> [Option<String>; 5] {

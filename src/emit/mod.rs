@@ -52,7 +52,7 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output.json("cli.json", &commands::tree(contract))?;
     output
         .files
-        .insert("coverage.md".to_owned(), coverage::page(contract)?);
+        .insert("coverage.md".to_owned(), coverage::page(model)?);
     let tools = mcp::manifest(model, &mut output.diagnostics);
     output.json("mcp.json", &tools)?;
     rust::api_crate(model, &mut output)?;

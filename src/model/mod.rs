@@ -126,5 +126,9 @@ impl Contract {
     /// Whether any record needs the store.
     pub fn keeps_state(&self) -> bool {
         self.user_operations().any(|op| op.policy.keeps_state())
+            || self
+                .operations
+                .iter()
+                .any(|op| op.id == "ops.codeMode.token")
     }
 }

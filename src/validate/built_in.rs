@@ -1,7 +1,7 @@
 //! Chooses the records of the `ops.` operations that a service needs.
 
 use crate::load::Sources;
-use crate::model::{Approval, Operation, Policy, Task};
+use crate::model::{Approval, Auth, Extra, Operation, Options, Policy, Task};
 
 macro_rules! records {
     ($file:literal) => {
@@ -12,8 +12,9 @@ macro_rules! records {
     };
 }
 
-pub(super) fn needed(operations: &[Operation]) -> Sources {
+pub(super) fn needed(operations: &[Operation], auth: &Auth, options: &Options) -> Sources {
     let any = |test: fn(&Policy) -> bool| operations.iter().any(|op| test(&op.policy));
+    let code_mode = options.emit.contains(&Extra::Typescript) && *auth != Auth::None;
     let files = [
         (true, records!("operations.yaml")),
         (
@@ -30,6 +31,7 @@ pub(super) fn needed(operations: &[Operation]) -> Sources {
         ),
         (any(|p| p.workflow), records!("plans.yaml")),
         (any(|p| p.cost.is_some()), records!("budget.yaml")),
+        (code_mode, records!("code-mode.yaml")),
     ];
     let chosen = files.into_iter().filter(|(needed, _)| *needed);
     let chosen = chosen.map(|(_, (path, text))| (path.to_owned(), text.to_owned()));

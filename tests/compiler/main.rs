@@ -9,3 +9,4 @@ mod lock;
 mod records;
 mod refusals;
 mod support;
+mod typescript;

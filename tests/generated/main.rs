@@ -3,6 +3,7 @@
 mod cases;
 mod echo;
 mod random;
+mod typescript;
 
 use std::sync::LazyLock;
 

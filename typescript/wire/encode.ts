@@ -37,7 +37,10 @@ export function encode(op: Descriptor, schema: Slot, routes: Routes, given: Memb
   }
   if (body !== undefined) {
     const json = rest.contentType ?? "application/json";
-    headers.set("content-type", rest.encoding === "form" ? "application/x-www-form-urlencoded" : json);
+    headers.set(
+      "content-type",
+      rest.encoding === "form" ? "application/x-www-form-urlencoded" : json,
+    );
   }
   return { target: query ? `${path}?${query}` : path, headers, body };
 }
@@ -198,7 +201,9 @@ function mistyped(pointer: string, slot: Slot, value: Json): Fault[] {
   }
   if (isObject(value)) {
     const members = Object.entries(value);
-    return members.flatMap(([name, inner]) => mistyped(child(pointer, name), slot.member(name), inner));
+    return members.flatMap(([name, inner]) =>
+      mistyped(child(pointer, name), slot.member(name), inner),
+    );
   }
   return list(value).flatMap((item, at) => mistyped(child(pointer, at), slot.item(at), item));
 }

@@ -46,7 +46,8 @@ export function names(kinds: Kinds): string[] {
 }
 
 export function kindOf(value: Json): Kinds {
-  if (typeof value === "bigint") return value >= -(2n ** 63n) && value < 2n ** 64n ? INTEGER : FRACTION;
+  if (typeof value === "bigint")
+    return value >= -(2n ** 63n) && value < 2n ** 64n ? INTEGER : FRACTION;
   if (typeof value === "number") {
     return Number.isInteger(value) ? kindOf(BigInt(value)) : FRACTION;
   }

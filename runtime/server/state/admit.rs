@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::attempt::Live;
+use super::code_mode::Count;
 use super::gate::Gate;
 use super::{plans, view};
 use crate::contract::{Approval, Timing};
@@ -145,6 +146,10 @@ impl Engine {
         {
             return Ok(answer_of(twin, true));
         }
+        let count = Count::of(claim.endpoint.descriptor, &claim.caller);
+        if let Some(count) = &count {
+            count.take(&mut tx).await?;
+        }
         let refusal = match self.gate(&mut tx, &mut run, decision, &shown).await? {
             Gate::Refused(problem) => Some(problem),
             Gate::Waiting if !run.durable => {
@@ -155,6 +160,9 @@ impl Engine {
             Gate::Waiting | Gate::Open => None,
         };
         if let Some(problem) = refusal {
+            if let Some(count) = &count {
+                count.give_back(&mut tx).await?;
+            }
             // What became of the approval is kept. The run, and so the key, is not.
             tx.commit().await?;
             return Err(problem);

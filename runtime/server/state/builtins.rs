@@ -27,6 +27,7 @@ pub(crate) fn register(table: &mut Table) {
     table.built_in("ops.receipts.get", get_receipt);
     table.built_in("ops.receipts.verify", verify_receipt);
     table.built_in("ops.budget", budget);
+    table.built_in("ops.codeMode.token", super::code_mode::mint);
     super::plans::register(table);
 }
 

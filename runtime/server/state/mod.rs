@@ -8,6 +8,7 @@ pub(super) mod admin;
 mod admit;
 mod attempt;
 mod builtins;
+mod code_mode;
 mod ending;
 mod gate;
 mod plans;
@@ -53,7 +54,9 @@ pub(super) async fn open(
         .iter()
         .any(Descriptor::keeps_state);
     let authenticator = match authenticator {
-        Some(own) if !keeps_state => return Ok((State::default(), own)),
+        Some(own) if !keeps_state && !service.contract()?.has_code_mode() => {
+            return Ok((State::default(), own));
+        }
         other => other,
     };
     let info = &service.contract()?.service;

@@ -10,6 +10,17 @@ CREATE TABLE opgen_tokens (
     revoked_at BIGINT
 );
 
+-- `parent` is the id of a credential, which the application's own authenticator may keep.
+CREATE TABLE opgen_code_tokens (
+    id         TEXT PRIMARY KEY,
+    hash       TEXT NOT NULL UNIQUE,
+    caller     TEXT NOT NULL,
+    parent     TEXT NOT NULL,
+    calls_left BIGINT NOT NULL CHECK (calls_left >= 0),
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX opgen_code_tokens_expiry ON opgen_code_tokens (expires_at);
+
 -- Credits include those that runs hold, which leave only when they are charged.
 CREATE TABLE opgen_budgets (
     caller  TEXT PRIMARY KEY,

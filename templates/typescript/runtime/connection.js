@@ -31,7 +31,14 @@ export function connect(contract, settings) {
         signal?.addEventListener("abort", abort);
         try {
             const { method } = op.rest;
-            const request = { method, origin, target: prefix + target, headers, body, signal: limit.signal };
+            const request = {
+                method,
+                origin,
+                target: prefix + target,
+                headers,
+                body,
+                signal: limit.signal,
+            };
             return await (fetch ? sendByFetch(request, fetch) : send(request));
         }
         catch (error) {
@@ -80,10 +87,8 @@ function credential(auth, token) {
         return [["authorization", `Bearer ${token}`]];
     return [[auth.header.toLowerCase(), `${auth.prefix.trim()} ${token}`.trim()]];
 }
-/** A key goes bare, unless a server would trim or unquote it. */
+/** A key goes bare, unless a server would trim or unquote it, or no header can hold it. */
 function key(text) {
-    if (hasControl(text)) {
-        throw refusal("idempotency_key_required", "An idempotency key can't hold a control character");
-    }
-    return /^[" ]| $/.test(text) ? JSON.stringify(text) : text;
+    const plain = text.trim() === text && !/^"|\p{Cc}/u.test(text);
+    return plain ? text : JSON.stringify(text).replaceAll("\x7f", "\\u007f");
 }

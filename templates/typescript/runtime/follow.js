@@ -45,7 +45,7 @@ export async function watch(get, task, options) {
     }
 }
 function isTask(view) {
-    return typeof member(view, "done") === "boolean" && typeof member(view, "pollAfterMs") === "number";
+    return (typeof member(view, "done") === "boolean" && typeof member(view, "pollAfterMs") === "number");
 }
 /** An abort ends it early, and the next call reports that. */
 function pause(ms, signal) {

@@ -4,7 +4,6 @@ declare const KINDS: {
     readonly approval_required: readonly [409, "A person must approve this call"];
     readonly conflict: readonly [409, "This conflicts with the current state"];
     readonly forbidden: readonly [403, "The caller may not do this"];
-    readonly idempotency_key_required: readonly [400, "This call needs an idempotency key"];
     readonly internal: readonly [500, "Internal error"];
     readonly invalid_input: readonly [400, "The input is not valid"];
     readonly method_not_allowed: readonly [405, "The path does not take this method"];

@@ -7,10 +7,13 @@ export class NotSent extends Error {
 const UNREACHED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 export async function send(request, by = fetch) {
     const { method, body = null, signal } = request;
-    if (body !== null && (method === "GET" || method === "HEAD")) {
-        throw new NotSent(`fetch can't send a body with ${method}`);
-    }
-    const init = { method, headers: [...request.headers], body, signal, redirect: "manual" };
+    const init = {
+        method,
+        headers: [...request.headers],
+        body,
+        signal,
+        redirect: "manual",
+    };
     const response = await by(request.origin + request.target, init).catch((error) => {
         const code = error?.cause?.code ?? "";
         throw UNREACHED.includes(code) ? new NotSent(code) : error;

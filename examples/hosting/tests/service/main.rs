@@ -1,6 +1,7 @@
 //! The runtime, tested through running services: the example's, and fixtures made from records.
 
 mod cli;
+mod code_mode;
 mod contract;
 mod crash;
 mod example;

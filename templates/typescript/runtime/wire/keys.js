@@ -36,6 +36,8 @@ export class Keys {
         if (open < 0)
             return [key];
         const kinds = this.object.member(key.slice(0, open)).kinds();
-        return has(kinds, OBJECT) && kinds !== ANY ? [key.slice(0, open), key.slice(open + 1, -1)] : [key];
+        return has(kinds, OBJECT) && kinds !== ANY
+            ? [key.slice(0, open), key.slice(open + 1, -1)]
+            : [key];
     }
 }

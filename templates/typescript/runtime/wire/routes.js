@@ -103,7 +103,8 @@ class Node {
             const reach = pattern.spans.includes(true) ? segments.length : 1;
             for (let taken = 1; !found && taken <= reach; taken++) {
                 const captured = pattern.capture(segments.slice(0, taken).join("/"));
-                found = captured && pattern.next.find(method, segments.slice(taken), [...values, ...captured]);
+                found =
+                    captured && pattern.next.find(method, segments.slice(taken), [...values, ...captured]);
             }
         }
         return found;

@@ -3,6 +3,7 @@
 mod headers;
 mod refusals;
 mod round_trip;
+mod typescript;
 
 use serde_json::{Value, json};
 

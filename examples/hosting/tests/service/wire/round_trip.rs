@@ -40,7 +40,7 @@ fn schema(rng: &mut Rng, depth: usize) -> Value {
     }
 }
 
-fn value(rng: &mut Rng, of: &Value) -> Value {
+pub fn value(rng: &mut Rng, of: &Value) -> Value {
     if let Some(variants) = of["anyOf"].as_array() {
         let variant = &variants[rng.usize(..2)];
         return value(rng, variant);
@@ -73,7 +73,7 @@ fn value(rng: &mut Rng, of: &Value) -> Value {
 }
 
 /// An operation with a field in each place, and a rival route that its paths can stray into.
-fn cases(rng: &mut Rng, number: usize) -> [Value; 2] {
+pub fn cases(rng: &mut Rng, number: usize) -> [Value; 2] {
     let tail = [
         "{p}/{q}",
         "{p}.{q}",
