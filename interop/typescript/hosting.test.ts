@@ -75,15 +75,15 @@ test("outputs and problems are those of REST", async () => {
       await projects.create.try({ name: "b" }, once),
       await rest("POST /v1/projects", { name: "b" }, once.idempotencyKey),
     ],
-    // @ts-expect-error: a keyed call needs its key.
     [
       "idempotency_key_required",
+      // @ts-expect-error: a keyed call needs its key.
       await projects.create.try({ name: "b" }),
       await rest("POST /v1/projects", { name: "b" }),
     ],
-    // @ts-expect-error: no such size.
     [
       "invalid_input",
+      // @ts-expect-error: no such size.
       await services.estimate.try({ size: "huge" }),
       await rest("GET /v1/estimate?size=huge"),
     ],
