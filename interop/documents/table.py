@@ -103,6 +103,11 @@ def check_documents(specs: Path) -> None:
     )
 
 
+def check_sdk() -> None:
+    run("tsc", "--project", OUTPUT / "typescript")
+    run("node", OUTPUT / "typescript/index.js")
+
+
 def check_crate() -> None:
     (PROJECT / "Cargo.toml").write_text(
         '[workspace]\nmembers = ["generated"]\nresolver = "3"\n'
@@ -121,9 +126,10 @@ def row(document: Path, specs: Path, compile_crate: bool) -> list[object]:
             file=sys.stderr,
         )
     with (PROJECT / "opgen.yaml").open("a") as settings:
-        settings.write("emit: [openapi-3.0]\n")
+        settings.write("emit: [openapi-3.0, typescript]\n")
     codes = [found["code"] for found in opgen("build")["diagnostics"]]
     check_documents(specs)
+    check_sdk()
     if compile_crate:
         check_crate()
     schemas, values = schemas_in_contract(), codes.count("value-fallback")
@@ -133,7 +139,7 @@ def row(document: Path, specs: Path, compile_crate: bool) -> list[object]:
         len(report["changed"]),
         schemas,
     ]
-    return [*counts, f"{values} ({values / schemas:.2%})"]
+    return [*counts, f"{values} ({values / schemas:.2%})", "passes"]
 
 
 def documents(paths: list[Path], specs: Path) -> Iterator[Path]:
@@ -174,15 +180,15 @@ def main() -> int:
         parser.error("there is no JSON or YAML document there")
 
     PROJECT.mkdir(parents=True, exist_ok=True)
-    lines = ["| Document | Imported | Skipped | Changes | Schemas | As `Value` |"]
-    lines.append("|---|--:|--:|--:|--:|--:|")
+    lines = ["| Document | Imported | Skipped | Changes | Schemas | As `Value` | `tsc --strict` |"]
+    lines.append("|---|--:|--:|--:|--:|--:|---|")
     failures = 0
     for document in chosen:
         try:
             cells = row(document, specs, not options.no_compile)
         except Failed as failure:
             print(f"{document.name} failed: {failure}", file=sys.stderr)
-            cells, failures = ["failed", "", "", "", ""], failures + 1
+            cells, failures = ["failed", "", "", "", "", ""], failures + 1
         lines.append(f"| {' | '.join(map(str, [document.name, *cells]))} |")
     print("\n".join(lines))
     return 1 if failures else 0
