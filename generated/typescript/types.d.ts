@@ -45,12 +45,73 @@ export type OpsApproval = {
   expiresAt: string;
   /** The task that waits for it. */
   taskId?: string;
+  /** The plan that the call is a node of. */
+  planId?: string;
+  /** That node's id. */
+  nodeId?: string;
 };
 
 /** An operation as contract.json states it. */
 export type OpsDescriptor = {
   id: string;
   [key: string]: unknown;
+};
+
+/** A job of several calls. */
+export type OpsPlan = {
+  id: string;
+  /** Who prepared it, and alone may apply it. */
+  caller: string;
+  status: "prepared" | "expired" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled";
+  /** The sum of its nodes' prices. */
+  price: number | bigint;
+  /** The hash of its nodes. Applying takes it. */
+  digest: string;
+  keyId: string;
+  /** Proves what was prepared. It authorises nothing. */
+  signature: string;
+  /** It must be applied before this. */
+  expiresAt: string;
+  /** The task that applies it. */
+  taskId?: string;
+  nodes: OpsPlanNode[];
+};
+
+/** A value that is taken from another node's output. */
+export type OpsPlanBinding = {
+  /** The other node's id. */
+  from: string;
+  /** A JSON pointer into its output, such as /id. Empty for all of it. */
+  pointer: string;
+};
+
+/** One call of a plan, and what has become of it. */
+export type OpsPlanNode = {
+  id: string;
+  operation: string;
+  /** The hash of the operation's descriptor. */
+  descriptor: string;
+  /** Without its bound values, and with its write-only values hidden. */
+  input?: { [key: string]: unknown };
+  bind: { [key: string]: OpsPlanBinding };
+  /** The nodes that must succeed first. */
+  dependsOn: string[];
+  /** The credits that it cost when the plan was prepared. */
+  price: number | bigint;
+  /** The most that it may cost in place of `price`. */
+  maxPrice?: number | bigint;
+  /** Whether it needed a person when the plan was prepared. */
+  needsApproval: boolean;
+  status: "pending" | "queued" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled" | "skipped";
+  /** The node's own task, once its turn has come. */
+  taskId?: string;
+  /** The approval that it waits for. */
+  approvalId?: string;
+  /** The operation's output, if the node succeeded. */
+  output?: unknown;
+  /** Why it did not. */
+  problem?: { [key: string]: unknown };
+  receiptId?: string;
 };
 
 /** The signed record of one run of a mutation. */

@@ -24,6 +24,14 @@ export interface Methods {
     readonly describe: sdk.Method<[input: DescribeInput, options?: sdk.CallOptions], DescribeOutput, DescribeProblem>;
     /** List the service's operations. */
     readonly list: sdk.Method<[input?: ListInput, options?: sdk.CallOptions], ListOutput, ListProblem>;
+    readonly plans: {
+      /** Run a plan that you prepared, once. Each node is authorised, approved and charged when its turn comes, and nothing is rolled back. */
+      readonly apply: sdk.DurableMethod<[input: PlansApplyInput, options: sdk.KeyedOptions], PlansApplyOutput, PlansApplyProblem>;
+      /** Show a plan, with each node's status, output or problem, and receipt. */
+      readonly get: sdk.Method<[input: PlansGetInput, options?: sdk.CallOptions], PlansGetOutput, PlansGetProblem>;
+      /** Check and price a job of several calls without running any of them. A node can take values from the outputs of others. Apply the plan to run it. */
+      readonly prepare: sdk.Method<[input: PlansPrepareInput, options?: sdk.CallOptions], PlansPrepareOutput, PlansPrepareProblem>;
+    };
     readonly receipts: {
       /** Read the signed receipt of a call. */
       readonly get: sdk.Method<[input: ReceiptsGetInput, options?: sdk.CallOptions], ReceiptsGetOutput, ReceiptsGetProblem>;
@@ -49,6 +57,10 @@ export interface CodeModeMethods {
     readonly describe: sdk.Method<[input: DescribeInput, options?: sdk.CallOptions], DescribeOutput, DescribeProblem>;
     /** List the service's operations. */
     readonly list: sdk.Method<[input?: ListInput, options?: sdk.CallOptions], ListOutput, ListProblem>;
+    readonly plans: {
+      /** Check and price a job of several calls without running any of them. A node can take values from the outputs of others. Apply the plan to run it. */
+      readonly prepare: sdk.Method<[input: PlansPrepareInput, options?: sdk.CallOptions], PlansPrepareOutput, PlansPrepareProblem>;
+    };
     readonly tasks: {
       /** Show whether a task is waiting, running or done. */
       readonly get: sdk.Method<[input: TasksGetInput, options?: sdk.CallOptions], TasksGetOutput, TasksGetProblem>;
@@ -104,6 +116,42 @@ export type ListOutput = {
   operations: types.OpsDescriptor[];
 };
 export type ListProblem = sdk.CommonProblem;
+
+export type PlansApplyInput = {
+  /** The plan's id. */
+  id: string;
+  /** The digest that preparing it gave. */
+  digest: string;
+};
+export type PlansApplyOutput = types.OpsPlan;
+export type PlansApplyProblem = sdk.CommonProblem;
+
+export type PlansGetInput = {
+  /** The plan's id. */
+  id: string;
+};
+export type PlansGetOutput = types.OpsPlan;
+export type PlansGetProblem = sdk.CommonProblem;
+
+export type PlansPrepareInput = {
+  /** The calls, at most 100. */
+  nodes: {
+    /** A name for this node. */
+    id: string;
+    /** The id of an operation that says `workflow: true`. */
+    operation: string;
+    /** The input without its bound values. */
+    input?: { [key: string]: unknown };
+    /** By a JSON pointer into this node's input, such as /project_id, where its value comes from. */
+    bind?: { [key: string]: types.OpsPlanBinding };
+    /** Further nodes that must succeed first. */
+    after?: string[];
+    /** The most credits that it may cost when it runs. Today's price by default. */
+    maxPrice?: number;
+  }[];
+};
+export type PlansPrepareOutput = types.OpsPlan;
+export type PlansPrepareProblem = sdk.CommonProblem;
 
 export type ReceiptsGetInput = {
   /** The receipt's id. */

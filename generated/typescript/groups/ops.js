@@ -190,6 +190,121 @@ export const operations = [
     },
   },
   {
+    id: "ops.plans.apply",
+    at: ["ops", "plans", "apply"],
+    effect: "mutation",
+    task: "durable",
+    programmatic: "direct_only",
+    rest: {
+      method: "POST",
+      path: "/_ops/plans/{id}/apply",
+      encoding: "json",
+      fields: {
+        id: { in: "path", name: "id" },
+        digest: { in: "body", name: "digest" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      required: ["id", "digest"],
+      properties: {
+        id: { type: "string", description: "The plan's id." },
+        digest: { type: "string", description: "The digest that preparing it gave." },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: { $ref: "#/$defs/ops.Plan" },
+  },
+  {
+    id: "ops.plans.get",
+    at: ["ops", "plans", "get"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "direct_only",
+    rest: {
+      method: "GET",
+      path: "/_ops/plans/{id}",
+      encoding: "json",
+      fields: {
+        id: { in: "path", name: "id" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      required: ["id"],
+      properties: {
+        id: { type: "string", description: "The plan's id." },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: { $ref: "#/$defs/ops.Plan" },
+  },
+  {
+    id: "ops.plans.prepare",
+    at: ["ops", "plans", "prepare"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "read",
+    rest: {
+      method: "POST",
+      path: "/_ops/plans",
+      encoding: "json",
+      fields: {
+        nodes: { in: "body", name: "nodes" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      required: ["nodes"],
+      properties: {
+        nodes: {
+          type: "array",
+          description: "The calls, at most 100.",
+          minItems: 1,
+          items: {
+            type: "object",
+            required: ["id", "operation"],
+            properties: {
+              id: {
+                type: "string",
+                pattern: "^[A-Za-z0-9_.-]{1,64}$",
+                description: "A name for this node.",
+              },
+              operation: {
+                type: "string",
+                description: "The id of an operation that says `workflow: true`.",
+              },
+              input: {
+                type: "object",
+                additionalProperties: true,
+                description: "The input without its bound values.",
+              },
+              bind: {
+                type: "object",
+                description: "By a JSON pointer into this node's input, such as /project_id, where its value comes from.",
+                additionalProperties: { $ref: "#/$defs/ops.PlanBinding" },
+              },
+              after: {
+                type: "array",
+                items: { type: "string" },
+                description: "Further nodes that must succeed first.",
+              },
+              maxPrice: {
+                type: "integer",
+                minimum: 0,
+                maximum: 9007199254740991,
+                description: "The most credits that it may cost when it runs. Today's price by default.",
+              },
+            },
+            additionalProperties: false,
+          },
+        },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: { $ref: "#/$defs/ops.Plan" },
+  },
+  {
     id: "ops.receipts.get",
     at: ["ops", "receipts", "get"],
     effect: "read",

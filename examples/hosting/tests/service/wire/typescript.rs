@@ -58,7 +58,8 @@ async fn agree(
     let config = ClientConfig::new(url).token(token);
     let client = generated::client(compile(&settings, records), config).unwrap();
     for ((id, input, key), by_node) in calls.iter().zip(&results) {
-        let by_rust = json!(client.call(untyped(id), input, key.as_deref()).await);
+        let mut by_rust = json!(client.call(untyped(id), input, key.as_deref()).await);
+        without_reason_phrase(&mut by_rust);
         let record = records
             .lines()
             .find(|line| line.contains(&format!("\"{id}\"")));
@@ -68,6 +69,14 @@ async fn agree(
         );
     }
     results
+}
+
+/// The Rust client says `404 Not Found` where the SDK, which has no table of those, says `404`.
+fn without_reason_phrase(result: &mut Value) {
+    let status = result["Err"]["status"].to_string().parse::<StatusCode>();
+    if let (Ok(status), Some(Value::String(detail))) = (status, result.pointer_mut("/Err/detail")) {
+        *detail = detail.replace(&status.to_string(), status.as_str());
+    }
 }
 
 /// A server that answers with the request.
