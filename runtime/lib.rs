@@ -15,6 +15,8 @@ mod server;
 mod store;
 #[cfg(feature = "testing")]
 pub mod testing;
+#[cfg(any(feature = "server", feature = "cli"))]
+mod tools;
 mod types;
 #[cfg(any(feature = "server", feature = "client"))]
 mod wire;

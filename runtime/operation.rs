@@ -15,6 +15,8 @@ pub struct Documents {
     pub tools: &'static str,
     /// `openapi.json`
     pub openapi: &'static str,
+    /// `llms.txt`, if `emit` asks for it
+    pub llms_txt: Option<&'static str>,
 }
 
 /// An operation's id, with its input, output and error types.

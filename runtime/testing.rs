@@ -44,7 +44,7 @@ pub fn contract_test(service: Service) -> Result<(), ContractError> {
 }
 
 async fn test(service: Service) -> Result<(), ContractError> {
-    let documents = service.table.documents;
+    let (documents, discovery) = (service.table.documents, service.mcp_discovery);
     let (router, worker, _store) = service.rehearse().await.map_err(ContractError::of)?;
     let listener = TcpListener::bind("127.0.0.1:0")
         .await
@@ -67,6 +67,7 @@ async fn test(service: Service) -> Result<(), ContractError> {
             let keyed = op.idempotency == Idempotency::Required;
             let trial = Trial {
                 documents,
+                discovery,
                 url: &url,
                 client: &client,
                 op,
@@ -87,6 +88,8 @@ async fn test(service: Service) -> Result<(), ContractError> {
 /// One example on its way through the interfaces.
 struct Trial<'a> {
     documents: Documents,
+    /// Whether a tool is called through `ops_invoke`.
+    discovery: bool,
     url: &'a str,
     client: &'a Client,
     op: &'a Descriptor,
@@ -164,7 +167,10 @@ impl Trial<'_> {
         if let Some(key) = &self.key {
             arguments.insert("idempotencyKey".to_owned(), key.as_str().into());
         }
-        let call = json!({"name": tool, "arguments": arguments});
+        let mut call = json!({"name": tool, "arguments": arguments});
+        if self.discovery {
+            call = json!({"name": crate::tools::INVOKE, "arguments": call});
+        }
         let result = rpc(self.client, "tools/call", call).await?;
         if result["isError"] == true {
             return Err(read_problem(

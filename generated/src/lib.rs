@@ -35,6 +35,7 @@ pub const DOCUMENTS: runtime::generated::Documents = runtime::generated::Documen
     contract: include_str!("../contract.json"),
     tools: include_str!("../mcp.json"),
     openapi: include_str!("../openapi.json"),
+    llms_txt: Some(include_str!("../llms.txt")),
 };
 
 /// The service, answered by one value that implements every group's handlers.

@@ -1,5 +1,6 @@
 //! The service's command line: a client of the REST interface, built from the contract.
 
+mod bridge;
 mod call;
 mod catalog;
 mod console;
@@ -37,7 +38,12 @@ pub fn cli(documents: Documents) -> ExitCode {
         .enable_all()
         .build();
     let status = match runtime {
-        Ok(runtime) => runtime.block_on(run(documents, arguments, &mut console)),
+        Ok(runtime) => {
+            let status = runtime.block_on(run(documents, arguments, &mut console));
+            // The bridge's read of the standard input would block for ever.
+            runtime.shutdown_background();
+            status
+        }
         Err(error) => console.fail(&Problem::internal(error)),
     };
     status.into()
@@ -86,6 +92,14 @@ async fn dispatch(
             call::run(&catalog, id, None, &options, console).await?;
         }
         Action::Completions => console.write(&tree.completions(leaf)?)?,
+        Action::Bridge if options.dry_run => {
+            return Err(usage("`ops mcp` makes real calls; leave out `--dry-run`"));
+        }
+        Action::Bridge => {
+            let config = profile::config(&catalog.service, &options, console)?;
+            let discovery = leaf.get_flag(crate::tools::DISCOVERY_FLAG);
+            bridge::serve(documents, config, discovery).await?;
+        }
         Action::Verify => {
             let config = profile::config(&catalog.service, &options, console)?;
             let client = client::client(documents, config)?;

@@ -22,9 +22,15 @@ pub(super) enum Action {
     Invoke,
     Completions,
     Verify,
+    Bridge,
 }
 
-const OWN_COMMANDS: [(&str, Action, &str); 3] = [
+const OWN_COMMANDS: [(&str, Action, &str); 4] = [
+    (
+        "mcp",
+        Action::Bridge,
+        "Serve the tools over MCP on stdio, and forward each call over REST",
+    ),
     (
         "invoke",
         Action::Invoke,
@@ -195,6 +201,7 @@ impl<'a> Node<'a> {
                 let shell = Arg::new(SHELL).value_name("SHELL").required(true);
                 command.arg(shell.value_parser(value_parser!(Shell)))
             }
+            Some(Action::Bridge) => command.arg(crate::tools::discovery_flag()),
             Some(_) => command,
         };
         command.about(self.summary(name))

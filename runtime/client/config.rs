@@ -22,6 +22,8 @@ pub struct ClientConfig {
     base_url: String,
     token: Option<String>,
     timeout: Duration,
+    /// Sent with every request, beside the credential.
+    headers: HeaderMap,
 }
 
 pub(super) struct Connection {
@@ -38,6 +40,7 @@ impl ClientConfig {
             base_url: base_url.into(),
             token: None,
             timeout: DEFAULT_TIMEOUT,
+            headers: HeaderMap::new(),
         }
     }
 
@@ -52,6 +55,14 @@ impl ClientConfig {
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
+        self
+    }
+
+    /// Marks every call as an agent's.
+    #[cfg(feature = "cli")]
+    pub(crate) fn for_an_agent(mut self) -> Self {
+        let mark = HeaderValue::from_static("true");
+        self.headers.insert(crate::wire::MARK, mark);
         self
     }
 
@@ -71,6 +82,7 @@ impl ClientConfig {
                 service.version.escape_default()
             ))
             .default_headers(HeaderMap::from_iter([(ACCEPT, accept)]))
+            .default_headers(self.headers)
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             // Shorter than the whole, so that a server never reached is known as such.

@@ -12,7 +12,7 @@ use super::outcome::{self, Outcome};
 use super::schema::too_deep;
 use super::table::Bound;
 use super::{Call, Caller, CallerKind, Context, Credentials, Decision};
-use crate::contract::{Approval, Idempotency, Programmatic};
+use crate::contract::{Approval, Programmatic};
 use crate::problem::Kind;
 use crate::{Fault, Problem};
 
@@ -49,14 +49,16 @@ impl From<Result<Value, Problem>> for Answer {
 }
 
 impl Engine {
-    /// The caller that `credentials` stand for.
+    /// The caller that `credentials` stand for: an agent, if the request is marked as one's.
     pub async fn identify(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
         #[cfg(feature = "store")]
         if let Some(token) = self.code_token(credentials) {
             return self.program_of(token).await;
         }
         let asking = async { self.authenticator.caller_of(credentials).await };
-        self.consult("authenticator", asking).await
+        let caller = self.consult("authenticator", asking).await?;
+        let marked = credentials.headers().contains_key(crate::wire::MARK);
+        Ok(caller.map(|it| if marked { it.into_agent() } else { it }))
     }
 
     pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
@@ -116,7 +118,7 @@ impl Engine {
             return Err(Problem::faults(vec![fault]));
         }
         let (mut input, faults) = endpoint.as_sent(input);
-        let key = endpoint.key(request.key)?;
+        let key = endpoint.descriptor.key(request.key)?;
 
         #[cfg(feature = "store")]
         let claim = super::state::Claim::of(endpoint, &caller, key, &input);
@@ -222,20 +224,6 @@ impl Endpoint {
             return Err(Problem::forbidden(detail));
         }
         Ok(caller)
-    }
-
-    /// The key, if the operation takes one. Its form is what every interface can carry.
-    fn key(&self, key: Option<String>) -> Result<Option<String>, Problem> {
-        if self.descriptor.idempotency == Idempotency::None {
-            return Ok(None);
-        }
-        let key = key.ok_or_else(Problem::key_required)?;
-        let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        if !printable || !(1..=255).contains(&key.len()) {
-            let detail = "A key is a string of 1 to 255 printable ASCII characters.";
-            return Err(Kind::IdempotencyKeyRequired.because(detail));
-        }
-        Ok(Some(key))
     }
 
     /// Validates the input, fills in its defaults and decodes it for the handler.

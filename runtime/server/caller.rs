@@ -61,7 +61,7 @@ impl Caller {
         &self.name
     }
 
-    /// Always [`CallerKind::Agent`] in a call through MCP or code mode, whatever the token.
+    /// Always [`CallerKind::Agent`] through MCP, the bridge or code mode, whatever the token.
     pub fn kind(&self) -> CallerKind {
         self.kind
     }

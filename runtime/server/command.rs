@@ -13,6 +13,7 @@ use tracing_subscriber::prelude::*;
 
 use super::{Limits, Service, StartError, Worker, http, mcp};
 use crate::contract::{Auth, ServiceInfo};
+use crate::tools::{DISCOVERY_FLAG, discovery_flag};
 
 const OPEN_TO_ALL: &str = "allow-unauthenticated-network";
 
@@ -70,6 +71,7 @@ fn command(info: &ServiceInfo) -> Command {
     let mcp = Command::new("mcp").about(format!(
         "Serve MCP on stdio as the holder of {token}, and run tasks"
     ));
+    let [serve, mcp] = [serve, mcp].map(|it| it.arg(discovery_flag()));
     let worker = Command::new("worker").about("Run tasks only");
     let command = Command::new(info.name.clone())
         .about(format!("The server of {}", info.title))
@@ -111,6 +113,7 @@ async fn dispatch(
         return Err(unused.unwrap_or_else(|| super::service::no_authenticator(info)));
     }
     service.limits.override_with(flags);
+    service.mcp_discovery |= matches!(flags.try_get_one::<bool>(DISCOVERY_FLAG), Ok(Some(true)));
     let stop = stop_on_signal()?;
     match name {
         "serve" => serve(service, info, flags, stop).await,

@@ -25,6 +25,7 @@ pub(crate) struct Engine {
     pub authenticator: Box<dyn AnyAuthenticator>,
     pub policy: Box<dyn AnyPolicy>,
     pub limits: Limits,
+    pub mcp_discovery: bool,
     /// Work that outlives its connection, and that a graceful stop waits for.
     pub running: TaskTracker,
     #[cfg(feature = "store")]

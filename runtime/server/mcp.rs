@@ -1,27 +1,24 @@
 //! The MCP adapter, on HTTP and stdio: a tool call becomes a call, and its answer a tool result.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use http::request::Parts;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig,
+    Tool,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
+use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Map, Value};
 
 use super::call::{Answer, Interface, Request};
 use super::engine::{Endpoint, Engine};
 use super::service::damaged;
 use super::{Caller, Credentials, StartError};
 use crate::Problem;
-use crate::contract::{Idempotency, Timing};
+use crate::tools::{self, Asked, Catalog};
 
 pub(crate) type OverHttp = StreamableHttpService<Tools, NeverSessionManager>;
 
@@ -42,63 +39,30 @@ pub(crate) async fn over_stdio(
     engine: &Arc<Engine>,
     token: Option<String>,
 ) -> Result<(), StartError> {
-    let (input, output) = rmcp::transport::stdio();
     // A longer line is dropped with no answer, so leave room to refuse a large call in words.
-    let longest = DEFAULT_MAX_LINE_LENGTH.max(engine.limits.max_body.saturating_mul(2));
-    let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(longest);
-    let failed = |cause: &dyn std::fmt::Display| StartError(format!("MCP on stdio: {cause}"));
-    match Tools::new(engine, token)?.serve(transport).await {
-        Ok(session) => session.waiting().await.map(drop).map_err(|it| failed(&it)),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        // That error quotes the message, which may hold a secret.
-        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
-            Err(failed(&"the host did not open with `initialize`"))
-        }
-        Err(error) => Err(failed(&error)),
-    }
+    let longest = engine.limits.max_body.saturating_mul(2);
+    (tools::over_stdio(Tools::new(engine, token)?, longest).await).map_err(StartError)
 }
 
 #[derive(Clone)]
-pub(crate) struct Tools(Arc<Catalog>);
+pub(crate) struct Tools(Arc<Shared>);
 
-struct Catalog {
+struct Shared {
     engine: Arc<Engine>,
-    listed: Vec<Tool>,
-    by_name: HashMap<String, Served>,
+    catalog: Catalog,
     stdio_token: Option<String>,
-}
-
-struct Served {
-    position: usize,
-    endpoint: Arc<Endpoint>,
-    /// Whether the output goes inside `{"result": …}`.
-    wrapped: bool,
 }
 
 impl Tools {
     fn new(engine: &Arc<Engine>, stdio_token: Option<String>) -> Result<Self, StartError> {
-        #[derive(Deserialize)]
-        struct Manifest {
-            tools: Vec<Tool>,
-        }
-        let Manifest { tools } =
-            serde_json::from_str(engine.documents.tools).map_err(|it| damaged("mcp.json", it))?;
-        let endpoints = engine.endpoints.iter();
-        let endpoints: HashMap<_, _> =
-            (endpoints.filter_map(|it| Some((it.descriptor.mcp_tool()?, it)))).collect();
-        let by_name = tools.iter().enumerate().filter_map(|(position, tool)| {
-            let policy = tool.meta.as_ref().and_then(|it| it.get("dev.opgen/policy"));
-            let served = Served {
-                position,
-                endpoint: Arc::clone(endpoints.get(tool.name.as_ref())?),
-                wrapped: policy.and_then(|it| it.get("wrapped")) == Some(&Value::Bool(true)),
-            };
-            Some((tool.name.to_string(), served))
-        });
-        Ok(Self(Arc::new(Catalog {
+        let catalog = Catalog::new(
+            engine.documents.tools,
+            engine.contract,
+            engine.mcp_discovery,
+        );
+        Ok(Self(Arc::new(Shared {
             engine: Arc::clone(engine),
-            by_name: by_name.collect(),
-            listed: tools,
+            catalog: catalog.map_err(|it| damaged("mcp.json", it))?,
             stdio_token,
         })))
     }
@@ -127,15 +91,12 @@ impl Tools {
         if head.is_none() && size() > engine.limits.max_body {
             return Err(engine.limits.too_large());
         }
-        let key = match endpoint.descriptor.idempotency {
-            Idempotency::Required => input.shift_remove("idempotencyKey"),
-            Idempotency::None => None,
-        };
+        let key = tools::take_key(endpoint.descriptor, &mut input);
         let request = Request {
             interface: Interface::Mcp,
             caller: self.identify(head).await?,
             input: Ok(input),
-            key: key.map(|key| key.as_str().unwrap_or_default().to_owned()),
+            key,
         };
         Ok(engine.call(endpoint, request).await)
     }
@@ -143,12 +104,7 @@ impl Tools {
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        let service = &self.0.engine.contract.service;
-        let server = Implementation::new(&service.name, &service.version);
-        let mut config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(server.with_title(&service.title));
-        config.instructions = service.description.clone();
-        config
+        tools::info(&self.0.engine.contract.service)
     }
 
     async fn list_tools(
@@ -156,12 +112,12 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.listed.clone()))
+        let listed = self.0.catalog.listed(|tool| Some(tool.clone()));
+        Ok(ListToolsResult::with_all_items(listed))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        let served = self.0.by_name.get(name)?;
-        self.0.listed.get(served.position).cloned()
+        self.0.catalog.listed_as(name).cloned()
     }
 
     async fn call_tool(
@@ -169,37 +125,19 @@ impl ServerHandler for Tools {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(served) = self.0.by_name.get(call.name.as_ref()) else {
-            return Err(ErrorData::invalid_params("No tool has this name.", None));
+        let (served, input) = match self.0.catalog.asked(call)? {
+            Asked::Call(served, input) => (served, input),
+            Asked::Lookup(lookup) => return Ok(lookup.answer(|_| true).into()),
+            Asked::Refused(result) => return Ok(result.into()),
         };
-        let input = call.arguments.unwrap_or_default();
-        let head = context.extensions.get();
-        let answer = self.call(&served.endpoint, input, head).await;
-        let answer = answer.unwrap_or_else(|problem| Err(problem).into());
-        Ok(served.result(answer).into())
-    }
-}
-
-impl Served {
-    fn result(&self, answer: Answer) -> CallToolResult {
-        let operation = self.endpoint.descriptor;
-        let has_output = operation.output_schema.is_some() || operation.task == Timing::Durable;
-        let text = |value: Value| ContentBlock::text(value.to_string());
-        let mut result = match answer.result {
-            Ok(_) if !has_output => CallToolResult::success(vec![text(json!({}))]),
-            Ok(output) if self.wrapped => CallToolResult::structured(json!({"result": output})),
-            Ok(output) => CallToolResult::structured(output),
-            // Structured content here would make some clients check it against the output schema.
-            Err(problem) => CallToolResult::error(vec![text(json!(problem))]),
-        };
-        let mut meta = MetaObject::new();
-        if let Some(id) = answer.receipt {
-            result.content.push(text(json!({"receiptId": id})));
-            meta.insert("dev.opgen/receiptId".into(), id.into());
-        }
-        if answer.replayed {
-            meta.insert("dev.opgen/replayed".into(), true.into());
-        }
-        result.with_meta((!meta.is_empty()).then_some(meta))
+        let endpoint = &self.0.engine.endpoints[served.operation];
+        let answer = self.call(endpoint, input, context.extensions.get()).await;
+        let Answer {
+            result,
+            receipt,
+            replayed,
+        } = answer.unwrap_or_else(|problem| Err(problem).into());
+        let result = served.result(endpoint.descriptor, result, receipt, replayed);
+        Ok(result.into())
     }
 }

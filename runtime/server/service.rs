@@ -25,6 +25,7 @@ pub struct Service {
     pub(crate) policy: Box<dyn AnyPolicy>,
     pub(crate) limits: Limits,
     pub(crate) guard: Guard,
+    pub(crate) mcp_discovery: bool,
     #[cfg(feature = "store")]
     pub(crate) store: Option<String>,
     #[cfg(feature = "store")]
@@ -42,6 +43,7 @@ impl Service {
             policy: Box::new(DefaultPolicy),
             limits: Limits::default(),
             guard: Guard::default(),
+            mcp_discovery: false,
             #[cfg(feature = "store")]
             store: None,
             #[cfg(feature = "store")]
@@ -78,6 +80,14 @@ impl Service {
     /// Answers pages of another origin, such as `https://app.example.com`, or of any with `*`.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         self.guard.origins.push(origin.into());
+        self
+    }
+
+    /// Has MCP list `ops_search`, `ops_describe` and `ops_invoke` in place of the tools.
+    ///
+    /// In [`main`](Self::main), `--mcp-discovery` turns this on too.
+    pub fn mcp_discovery(mut self, on: bool) -> Self {
+        self.mcp_discovery = on;
         self
     }
 
@@ -176,6 +186,7 @@ impl Service {
             authenticator,
             policy: self.policy,
             limits: self.limits,
+            mcp_discovery: self.mcp_discovery,
             running: TaskTracker::new(),
             #[cfg(feature = "store")]
             state,

@@ -6,6 +6,8 @@ mod decode;
 #[cfg(feature = "client")]
 mod encode;
 mod keys;
+#[cfg(any(feature = "server", feature = "cli"))]
+mod mark;
 mod routes;
 mod slot;
 mod template;
@@ -17,6 +19,8 @@ pub(crate) use carry::uncarried;
 pub(crate) use decode::{decode, response_headers};
 #[cfg(feature = "client")]
 pub(crate) use encode::{encode, read_response_headers};
+#[cfg(any(feature = "server", feature = "cli"))]
+pub(crate) use mark::{MARK, MARK_SEEN};
 #[cfg(feature = "server")]
 pub(crate) use routes::Found;
 pub(crate) use routes::Routes;

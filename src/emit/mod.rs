@@ -3,6 +3,7 @@
 mod commands;
 mod coverage;
 mod json;
+mod llms;
 pub mod lock;
 pub mod markdown;
 mod mcp;
@@ -57,6 +58,10 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output.json("mcp.json", &tools)?;
     rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
+        if *extra == Extra::LlmsTxt {
+            llms::index(model, &mut output)?;
+            continue;
+        }
         if *extra == Extra::OpenApi30 {
             let document = openapi::legacy::document(model, &mut output.diagnostics)?;
             output.json("openapi-3.0.json", &document)?;

@@ -68,7 +68,7 @@ pub(super) fn count_tools(own: &Records, built_in: &Records, report: &mut Report
         let subject = Subject::Operation(op.id.clone());
         let at = own.origins.locate(&subject, "/bindings/mcp");
         let message = format!("the service has {total} tools, and some hosts take {TOOL_LIMIT}");
-        let help = "bind fewer operations to MCP, or add `large-catalog` to `allow`";
+        let help = "serve with `--mcp-discovery` and add `large-catalog` to `allow`, or bind fewer operations to MCP";
         report.push(Diagnostic::new(Code::LargeCatalog, at, message, help));
     }
 }

@@ -1,5 +1,6 @@
 //! Compares the routes and tools of a running server with this contract.
 
+mod listing;
 mod tool;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,9 +8,8 @@ use std::fmt;
 
 use http::Method;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::rpc::rpc;
 use crate::client::{Answer, damaged};
 use crate::contract::{Descriptor, Effect};
 use crate::operation::Documents;
@@ -39,7 +39,7 @@ impl fmt::Display for Difference {
     }
 }
 
-type Named = BTreeMap<String, Value>;
+pub(super) type Named = BTreeMap<String, Value>;
 
 /// `client` has the whole contract of `documents`.
 pub(crate) async fn compare(
@@ -70,7 +70,7 @@ pub(crate) async fn compare(
         .operations
         .iter()
         .filter_map(|op| Some((op.mcp_tool()?.to_owned(), op)));
-    let served = tools(&served_tools(client).await?);
+    let served = listing::served(client).await?;
     let own_tools = tools(&own(documents.tools)?);
     found.extend(differences(
         "tool",
@@ -123,13 +123,6 @@ async fn served_openapi(client: &Client) -> Result<Value, Problem> {
     }
 }
 
-async fn served_tools(client: &Client) -> Result<Value, Problem> {
-    match rpc(client, "tools/list", json!({})).await {
-        Err(problem) if problem.kind() == Some(Kind::NotFound) => Ok(Value::Null),
-        other => other,
-    }
-}
-
 fn tools(list: &Value) -> Named {
     let tools = list["tools"].as_array().into_iter().flatten();
     let named = tools.filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool.clone())));
@@ -137,7 +130,7 @@ fn tools(list: &Value) -> Named {
 }
 
 /// Each operation of an OpenAPI document by its id, with the components that it depends on inside it.
-fn routes(document: &Value) -> Named {
+pub(super) fn routes(document: &Value) -> Named {
     let mut routes = Named::new();
     for (path, item) in document["paths"].as_object().into_iter().flatten() {
         for method in METHODS {

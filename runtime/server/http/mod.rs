@@ -22,7 +22,7 @@ use super::engine::Engine;
 use super::{Limits, StartError, mcp};
 use crate::Problem;
 use crate::problem::Kind;
-use crate::wire::{Found, Routes};
+use crate::wire::{Found, MARK, MARK_SEEN, Routes};
 pub(crate) use connections::accept;
 pub(crate) use guard::Guard;
 
@@ -30,6 +30,7 @@ const MCP: &str = "/mcp";
 const HEALTH: &str = "/_ops/health";
 const OPENAPI: &str = "/_ops/openapi.json";
 const KEYS: &str = "/_ops/keys";
+const LLMS_TXT: &str = "/llms.txt";
 /// How long the rest of a body that is too large is read and dropped.
 const LINGER: Duration = Duration::from_secs(5);
 
@@ -44,6 +45,7 @@ struct Site {
 pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, StartError> {
     let operations = engine.contract.operations.iter();
     let templates = operations.map(|operation| operation.bindings.rest.path.as_str());
+    let templates = templates.chain(engine.documents.llms_txt.map(|_| LLMS_TXT));
     let patterns = patterns::covering(templates.chain([MCP, HEALTH, OPENAPI, KEYS]));
     let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
     let router = patterns.iter().fold(Router::new(), add);
@@ -62,10 +64,15 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
         Ok(foreign) => foreign,
         Err(problem) => return respond_with(&problem),
     };
+    let marked = head.headers.contains_key(MARK);
     let mut response = match foreign.as_ref().and_then(|_| guard::preflight(&head)) {
         Some(permission) => permission,
         None => (site.answer(head, body).await).unwrap_or_else(|problem| respond_with(&problem)),
     };
+    if marked {
+        let kind = HeaderValue::from_static("agent");
+        response.headers_mut().insert(MARK_SEEN, kind);
+    }
     if let Some(origin) = foreign {
         guard::share(&mut response, origin);
     }
@@ -111,6 +118,15 @@ impl Site {
                 Found::Operation { index, params } => {
                     let endpoint = engine.endpoints.get(index).ok_or(Kind::Internal)?;
                     Ok(rest::call(engine, endpoint, &params, &head, body).await)
+                }
+                // After the operations, so that it takes no input away from `GET /{name}`.
+                _ if let (LLMS_TXT, Some(index)) = (path, engine.documents.llms_txt) => {
+                    Ok(match head.method {
+                        Method::GET | Method::HEAD => {
+                            typed(StatusCode::OK, "text/plain; charset=utf-8", index.into())
+                        }
+                        _ => wrong_method("GET, HEAD"),
+                    })
                 }
                 Found::OtherMethods(methods) => Ok(wrong_method(&methods.join(", "))),
                 Found::Nothing => Err(Problem::not_found("No operation has this path.")),

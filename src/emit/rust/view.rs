@@ -10,7 +10,7 @@ use super::lower::{Lowering, Site};
 use super::names::{self, Case, Wish};
 use crate::diagnostic::Diagnostic;
 use crate::emit::markdown;
-use crate::model::{Contract, Model, Operation, Subject, schema};
+use crate::model::{Contract, Extra, Model, Operation, Subject, schema};
 
 /// The module of the operations whose id has no dot.
 const UNGROUPED: &str = "root";
@@ -28,6 +28,7 @@ pub struct Crate {
     pub api: String,
     pub doc: Vec<String>,
     pub groups: Vec<Group>,
+    pub has_llms_txt: bool,
 }
 
 impl Crate {
@@ -82,6 +83,7 @@ impl Crate {
             stem,
             doc: doc_lines(&about),
             groups: groups.collect(),
+            has_llms_txt: model.options.emit.contains(&Extra::LlmsTxt),
         };
         (view, items)
     }

@@ -4,6 +4,7 @@ mod cli;
 mod code_mode;
 mod contract;
 mod crash;
+mod discovery;
 mod example;
 mod plans;
 mod server;

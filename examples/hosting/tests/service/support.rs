@@ -29,6 +29,7 @@ pub fn compile(settings: &str, records: &str) -> Documents {
         contract: read("contract.json"),
         tools: read("mcp.json"),
         openapi: read("openapi.json"),
+        llms_txt: (root.join("generated/llms.txt").exists()).then(|| read("llms.txt")),
     }
 }
 

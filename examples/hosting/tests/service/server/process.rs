@@ -214,6 +214,7 @@ async fn as_the_server() {
         contract: read("contract.json"),
         tools: read("mcp.json"),
         openapi: read("openapi.json"),
+        llms_txt: None,
     };
     let service = support::service(documents, handle).policy(Traced);
     let status = service.main_from(["fixture"].into_iter().chain(line.split_whitespace()));

@@ -1,0 +1,45 @@
+//! A call's answer as a tool result.
+
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
+use serde_json::{Value, json};
+
+use super::Served;
+use crate::Problem;
+use crate::contract::{Descriptor, Timing};
+
+impl Served {
+    pub fn result(
+        self,
+        op: &Descriptor,
+        answer: Result<Value, Problem>,
+        receipt: Option<String>,
+        replayed: bool,
+    ) -> CallToolResult {
+        let has_output = op.output_schema.is_some() || op.task == Timing::Durable;
+        let mut result = match answer {
+            Ok(Value::Null) if !has_output => CallToolResult::success(vec![text(json!({}))]),
+            Ok(output) if output.is_object() && !self.wrapped => CallToolResult::structured(output),
+            // Clients refuse anything but an object, whatever a foreign server may have sent.
+            Ok(output) => CallToolResult::structured(json!({"result": output})),
+            Err(problem) => refusal(&problem),
+        };
+        let mut meta = MetaObject::new();
+        if let Some(id) = receipt {
+            result.content.push(text(json!({"receiptId": id})));
+            meta.insert("dev.opgen/receiptId".into(), id.into());
+        }
+        if replayed {
+            meta.insert("dev.opgen/replayed".into(), true.into());
+        }
+        result.with_meta((!meta.is_empty()).then_some(meta))
+    }
+}
+
+/// Structured content here would make some clients check it against the output schema.
+pub(crate) fn refusal(problem: &Problem) -> CallToolResult {
+    CallToolResult::error(vec![text(json!(problem))])
+}
+
+fn text(value: Value) -> ContentBlock {
+    ContentBlock::text(value.to_string())
+}
