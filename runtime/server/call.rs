@@ -129,8 +129,7 @@ impl Engine {
             return Ok(answer);
         }
 
-        let bound = endpoint.accept(&mut input, faults)?;
-        let decision = self.decide(endpoint, &caller, &input).await?;
+        let (bound, decision) = self.examine(endpoint, &caller, &mut input, faults).await?;
 
         #[cfg(feature = "store")]
         if let Some(claim) = claim {
@@ -153,6 +152,19 @@ impl Engine {
             }
             .into(),
         )
+    }
+
+    /// Validates an input and puts it to the policy, for a direct call and a plan's node alike.
+    pub async fn examine(
+        &self,
+        endpoint: &Endpoint,
+        caller: &Caller,
+        input: &mut Value,
+        faults: Vec<Fault>,
+    ) -> Result<(Bound, Decision), Problem> {
+        let bound = endpoint.accept(input, faults)?;
+        let decision = self.decide(endpoint, caller, input).await?;
+        Ok((bound, decision))
     }
 
     /// Asks the policy. The decision has a price exactly if the record has a cost.
@@ -227,7 +239,7 @@ impl Endpoint {
     }
 
     /// Validates the input, fills in its defaults and decodes it for the handler.
-    pub fn accept(&self, input: &mut Value, mut faults: Vec<Fault>) -> Result<Bound, Problem> {
+    fn accept(&self, input: &mut Value, mut faults: Vec<Fault>) -> Result<Bound, Problem> {
         faults.extend(self.input.faults(input)?);
         if !faults.is_empty() {
             faults.sort();

@@ -192,6 +192,16 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Keeps a node's input with its bound values, for the attempts that may follow the first.
+    pub async fn keep_whole_input(&mut self, run: &Run, input: &Value) -> Stored<()> {
+        if run.node_id.is_some() {
+            let update = sqlx::query("UPDATE opgen_inputs SET input = $2 WHERE run_id = $1");
+            let update = update.bind(&run.id).bind(input.to_string());
+            update.execute(&mut *self.sql).await?;
+        }
+        Ok(())
+    }
+
     /// A plan's task awaits approval exactly while one of its nodes does.
     pub(super) async fn follow_node(&mut self, run: &Run) -> Stored<()> {
         let (Some(plan_id), Some(_)) = (&run.plan_id, &run.node_id) else {

@@ -51,7 +51,7 @@ impl Engine {
             let shown = endpoint.input.masked(&input);
             (endpoint.describe_node(&mut tx, &mut run, &input, &shown)).await?;
             match self.gate(&mut tx, &mut run, decision, &shown).await? {
-                Gate::Open => {}
+                Gate::Open => tx.keep_whole_input(&run, &input).await?,
                 Gate::Refused(problem) => checked = Err(problem),
                 Gate::Waiting => {
                     tx.save(&run).await?;
@@ -104,11 +104,14 @@ impl Engine {
         if first {
             caller = endpoint.authorise(Some(caller))?;
         }
-        let ceiling = self.complete_node(endpoint, task, input).await?;
-        let bound = endpoint.bind(input)?;
-        let decision = match first {
-            true => Some(ceiling.admit(self.decide(endpoint, &caller, input).await?)?),
-            false => None,
+        let (bound, decision) = if first && task.node_id.is_some() {
+            let (bound, decision) = self.examine_node(endpoint, task, &caller, input).await?;
+            (bound, Some(decision))
+        } else if first {
+            let bound = endpoint.bind(input)?;
+            (bound, Some(self.decide(endpoint, &caller, input).await?))
+        } else {
+            (endpoint.bind(input)?, None)
         };
         Ok(Checked {
             caller,

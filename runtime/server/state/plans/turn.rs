@@ -6,56 +6,43 @@ use super::{bind, no_plan};
 use crate::contract::Timing;
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::schema::too_deep;
+use crate::server::table::Bound;
 use crate::store::{Node, Plan, Recorded, Run, Stored, Tx, hash};
-use crate::{Decision, Problem};
-
-/// The most that a task may cost. Only a node has such a bound.
-pub(crate) struct Ceiling(Option<u64>);
-
-impl Ceiling {
-    pub fn admit(&self, decision: Decision) -> Result<Decision, Problem> {
-        match decision.price.zip(self.0) {
-            Some((price, most)) if price > most => {
-                let detail = format!("The price is {price} now, and the plan allows {most}.");
-                Err(Problem::conflict(detail).with_data(json!({"price": price, "maxPrice": most})))
-            }
-            _ => Ok(decision),
-        }
-    }
-}
+use crate::{Caller, Decision, Problem};
 
 impl Engine {
-    /// Binds a node's input, and validates it before the first attempt.
-    pub(crate) async fn complete_node(
+    /// Before a node's first attempt: binds its input, and examines it like that of any call.
+    pub(crate) async fn examine_node(
         &self,
         endpoint: &Endpoint,
         task: &Run,
+        caller: &Caller,
         input: &mut Value,
-    ) -> Result<Ceiling, Problem> {
-        let (Some(plan_id), Some(node_id)) = (&task.plan_id, &task.node_id) else {
-            return Ok(Ceiling(None));
-        };
+    ) -> Result<(Bound, Decision), Problem> {
+        let plan_id = task.plan_id.as_deref().unwrap_or_default();
         let plan = self.store()?.plan(plan_id).await?.ok_or_else(no_plan)?;
-        let node = plan.nodes.iter().find(|it| it.id == *node_id);
+        let node = plan
+            .nodes
+            .iter()
+            .find(|it| task.node_id.as_ref() == Some(&it.id));
         let node = node.ok_or_else(no_plan)?;
-        let first = task.attempt == 0;
-        if first {
-            self.may_take(endpoint, node).await?;
-        }
+        self.may_take(endpoint, node).await?;
         self.bind_outputs(&plan, node, endpoint, input).await?;
-        let members = input
-            .as_object_mut()
-            .map(std::mem::take)
-            .unwrap_or_default();
+        let members = input.as_object_mut().map(std::mem::take);
+        let members = members.unwrap_or_default();
         if let Some(fault) = too_deep(&members, self.limits.max_depth) {
             return Err(Problem::faults(vec![fault]));
         }
         let faults;
         (*input, faults) = endpoint.as_sent(members);
-        if first {
-            drop(endpoint.accept(input, faults)?);
+        let (bound, decision) = self.examine(endpoint, caller, input, faults).await?;
+        let most = node.max_price.unwrap_or(node.price);
+        if let Some(price) = decision.price.filter(|price| *price > most) {
+            let detail = format!("The price is {price} now, and the plan allows {most}.");
+            let data = json!({"price": price, "maxPrice": most});
+            return Err(Problem::conflict(detail).with_data(data));
         }
-        Ok(Ceiling(Some(node.max_price.unwrap_or(node.price))))
+        Ok((bound, decision))
     }
 
     /// A worker with another descriptor leaves the node to one with the plan's, while one lives.

@@ -1,9 +1,16 @@
 //! Bindings: checked against the schemas when prepared, and against the values when run.
 
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use hosting_api::runtime::{Context, Problem};
 use serde_json::{Value, json};
 
 use super::refusals::faults;
-use super::{node, open, states};
+use super::{DOCUMENTS, node, open, states};
+use crate::server::process::Program;
+use crate::state::customer::Customer;
+use crate::support::{self, Server};
 
 const AUDITOR: &str = "--name ada --kind agent --scope audit";
 
@@ -109,6 +116,29 @@ async fn a_bound_input_is_validated_when_its_turn_comes() {
         "/count"
     );
     assert_eq!(shop.runs(), 3);
+}
+
+#[tokio::test]
+async fn a_later_attempt_has_the_bound_input_too() {
+    let program = Program::on_chosen_backend(*DOCUMENTS).await;
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let inputs = Arc::clone(&seen);
+    let handler = move |context: Context, input: Value| {
+        inputs.lock().unwrap().push(input["amount"].clone());
+        std::future::ready(match context.attempt() {
+            1 => Err(Problem::unavailable("Try later.")),
+            _ => Ok(json!({"run": 7})),
+        })
+    };
+    let service = support::service(*DOCUMENTS, handler)
+        .store(&program.backend.store)
+        .engine(&program.backend.engine)
+        .limits(|limits| limits.backoff = Duration::from_millis(10));
+    let ada = Customer::new(&program, &Server::start(*DOCUMENTS, service).await, AUDITOR);
+    let bind = json!({"/amount": {"from": "a", "pointer": "/run"}});
+    let nodes = json!([node("a", "pay", "", &[]), {"id": "b", "operation": "build", "bind": bind}]);
+    ada.finish(&ada.prepare(nodes).await.unwrap()).await;
+    assert_eq!(json!(*seen.lock().unwrap()), json!([null, null, 7, 7]));
 }
 
 #[tokio::test]
