@@ -56,11 +56,17 @@ pub fn table(model: &Model) -> (Vec<&'static str>, Vec<Vec<Option<String>>>) {
             .iter()
             .filter(|it| model.options.emit.contains(&it.0))
     };
+    let has_plans = (model.contract.operations.iter()).any(|op| op.policy.workflow);
+    let plans = has_plans.then_some("plans");
     let rows = model.contract.operations.iter().map(|op| {
         let more = extras().map(|(_, _, cell)| cell(op));
-        row(op).into_iter().chain(more).collect()
+        let node = plans.map(|_| op.policy.workflow.then(|| "node".to_owned()));
+        row(op).into_iter().chain(node).chain(more).collect()
     });
-    let headings = HEADINGS.into_iter().chain(extras().map(|it| it.1));
+    let headings = HEADINGS
+        .into_iter()
+        .chain(plans)
+        .chain(extras().map(|it| it.1));
     (headings.collect(), rows.collect())
 }
 

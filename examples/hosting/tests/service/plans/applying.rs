@@ -6,9 +6,9 @@ use hosting_api::runtime::{Policy, Problem, Review};
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Executor};
 
-use super::{DOCUMENTS, count, node, open, open_with, states};
-use crate::state::shop::{Shop, code, eventually, text};
-use crate::support::Server;
+use super::{DOCUMENTS, count, node, open, open_with, records, states};
+use crate::state::shop::{SETTINGS, Shop, code, eventually, text};
+use crate::support::{self, Server};
 
 #[tokio::test]
 async fn only_its_owner_applies_a_plan_and_only_once() {
@@ -193,4 +193,28 @@ async fn a_reviewer_sees_the_values_only_of_calls_that_are_theirs_to_review() {
     let (a, b) = (&seen["nodes"][0], &seen["nodes"][1]);
     assert_eq!((a.get("input"), a.get("output")), (None, None));
     assert_eq!(b["input"], json!({"mode": ""}));
+}
+
+#[tokio::test]
+async fn a_program_may_draft_a_plan_and_only_its_host_may_apply_it() {
+    let mut shop = Shop::open().await;
+    let settings = format!("{SETTINGS}emit: [typescript]\n");
+    shop.deploy(support::compile(&settings, &records())).await;
+    let host = shop.customer("--name bob --kind human");
+    let minted = host
+        .server
+        .rest("POST /_ops/code-mode/token", json!({"maxCalls": 1}));
+    let mut program = host.clone();
+    program.server = host
+        .server
+        .with_token(&text(&minted.await.unwrap()["token"]));
+
+    let plan = program
+        .prepare(json!([node("a", "buy", "", &[])]))
+        .await
+        .unwrap();
+    assert_eq!(code(program.plan(&plan).await), "forbidden");
+    assert_eq!(code(program.apply(&plan, "k").await), "forbidden");
+    host.begin(&plan).await;
+    host.until(&plan, "a: awaiting_approval").await;
 }
