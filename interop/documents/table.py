@@ -180,7 +180,9 @@ def main() -> int:
         parser.error("there is no JSON or YAML document there")
 
     PROJECT.mkdir(parents=True, exist_ok=True)
-    lines = ["| Document | Imported | Skipped | Changes | Schemas | As `Value` | `tsc --strict` |"]
+    lines = [
+        "| Document | Imported | Skipped | Changes | Schemas | As `Value` | `tsc --strict` |"
+    ]
     lines.append("|---|--:|--:|--:|--:|--:|---|")
     failures = 0
     for document in chosen:
