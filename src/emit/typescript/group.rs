@@ -74,7 +74,9 @@ impl Group {
                 "outputSchema": op.output_schema,
             }))
         });
-        let declared = |(op, stem)| Declared::new(op, stem, &shared.types, &shared.problems);
+        let declared = |(op, stem): (&'a Operation, &String)| {
+            Declared::new(op, stem, &shared.types, &shared.problems)
+        };
         Self {
             file,
             namespace,
@@ -89,7 +91,7 @@ impl Group {
 impl Declared {
     fn new<'a>(
         op: &'a Operation,
-        stem: &String,
+        stem: &str,
         types: &Types<'a>,
         problems: &BTreeMap<&str, String>,
     ) -> Self {
@@ -98,7 +100,7 @@ impl Declared {
             .iter()
             .filter_map(|code| problems.get(code.as_str()));
         Self {
-            stem: stem.clone(),
+            stem: stem.to_owned(),
             input: types.of(&op.input_schema),
             output: (op.output_schema.as_ref()).map_or("void".to_owned(), |it| types.of(it)),
             problems: declared.cloned().collect(),
