@@ -17,6 +17,8 @@ pub struct Documents {
     pub openapi: &'static str,
     /// `llms.txt`, if `emit` asks for it
     pub llms_txt: Option<&'static str>,
+    /// The files in `console/` with their paths, or none.
+    pub console: &'static [(&'static str, &'static str)],
 }
 
 /// An operation's id, with its input, output and error types.

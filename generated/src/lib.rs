@@ -36,6 +36,7 @@ pub const DOCUMENTS: runtime::generated::Documents = runtime::generated::Documen
     tools: include_str!("../mcp.json"),
     openapi: include_str!("../openapi.json"),
     llms_txt: Some(include_str!("../llms.txt")),
+    console: include!("../console/files.rs"),
 };
 
 /// The service, answered by one value that implements every group's handlers.

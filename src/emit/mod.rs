@@ -1,6 +1,7 @@
 //! From the model to files in memory. Each emitter is a pure function that knows no other.
 
 mod commands;
+mod console;
 mod coverage;
 mod json;
 mod llms;
@@ -60,6 +61,10 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     for extra in &model.options.emit {
         if *extra == Extra::LlmsTxt {
             llms::index(model, &mut output)?;
+            continue;
+        }
+        if *extra == Extra::Console {
+            console::pages(&mut output.files)?;
             continue;
         }
         if *extra == Extra::OpenApi30 {

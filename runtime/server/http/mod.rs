@@ -1,6 +1,7 @@
 //! The service over HTTP: guards first, then MCP, a fixed document or a REST operation.
 
 mod connections;
+mod console;
 mod guard;
 mod patterns;
 mod rest;
@@ -46,6 +47,7 @@ pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, Sta
     let operations = engine.contract.operations.iter();
     let templates = operations.map(|operation| operation.bindings.rest.path.as_str());
     let templates = templates.chain(engine.documents.llms_txt.map(|_| LLMS_TXT));
+    let templates = templates.chain(console::paths(&engine.documents).iter().copied());
     let patterns = patterns::covering(templates.chain([MCP, HEALTH, OPENAPI, KEYS]));
     let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
     let router = patterns.iter().fold(Router::new(), add);
@@ -91,6 +93,9 @@ impl Site {
 
     async fn answer(&self, mut head: Parts, body: Body) -> Result<Response, Problem> {
         let engine = &self.engine;
+        if let Some(file) = console::answer(&engine.documents, &head) {
+            return Ok(file);
+        }
         match head.uri.path() {
             MCP => {
                 let body = Body::from(read(body, &engine.limits).await?);

@@ -29,6 +29,7 @@ pub struct Crate {
     pub doc: Vec<String>,
     pub groups: Vec<Group>,
     pub has_llms_txt: bool,
+    pub has_console: bool,
 }
 
 impl Crate {
@@ -84,6 +85,7 @@ impl Crate {
             doc: doc_lines(&about),
             groups: groups.collect(),
             has_llms_txt: model.options.emit.contains(&Extra::LlmsTxt),
+            has_console: model.options.emit.contains(&Extra::Console),
         };
         (view, items)
     }

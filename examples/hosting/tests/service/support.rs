@@ -30,6 +30,7 @@ pub fn compile(settings: &str, records: &str) -> Documents {
         tools: read("mcp.json"),
         openapi: read("openapi.json"),
         llms_txt: (root.join("generated/llms.txt").exists()).then(|| read("llms.txt")),
+        console: &[],
     }
 }
 

@@ -1,1 +1,1 @@
-emit: [console]
+emit: [agent-tools]

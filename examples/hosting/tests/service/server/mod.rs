@@ -1,6 +1,7 @@
 //! The server around the call path: mounting, guards, bad requests, MCP, the mock and its process.
 
 mod command;
+mod console;
 mod embedded;
 mod guards;
 mod mcp;

@@ -215,6 +215,7 @@ async fn as_the_server() {
         tools: read("mcp.json"),
         openapi: read("openapi.json"),
         llms_txt: None,
+        console: &[],
     };
     let service = support::service(documents, handle).policy(Traced);
     let status = service.main_from(["fixture"].into_iter().chain(line.split_whitespace()));

@@ -1,0 +1,101 @@
+// Makes elements. A string is only ever a text node, so nothing here can become markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {{ [name: string]: string | number | boolean | undefined | ((event: any) => unknown) }} Attributes */
+
+/**
+ * An attribute that is a function listens to the event of that name.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} [attributes]
+ * @param {Child[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value !== undefined) element.setAttribute(name, String(value));
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+}
+
+/**
+ * Like `fill`, but the keyboard's focus stays in the element if it was there.
+ * @param {HTMLElement} element
+ * @param {Child[]} children
+ */
+export function refill(element, ...children) {
+  const focused = element.contains(document.activeElement);
+  fill(element, ...children);
+  element.tabIndex = -1;
+  if (focused) element.focus({ preventScroll: true });
+}
+
+/**
+ * A button that ignores presses while its action runs.
+ * @param {string} label
+ * @param {() => unknown} action
+ * @param {Attributes} [attributes]
+ */
+export function button(label, action, attributes = {}) {
+  const element = h("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", () => busy(element, action));
+  return element;
+}
+
+/**
+ * Runs an action unless the element has one running. `disabled` would drop the focus.
+ * @param {HTMLElement} element
+ * @param {() => unknown} action
+ */
+export async function busy(element, action) {
+  if (element.ariaDisabled === "true") return;
+  element.ariaDisabled = "true";
+  try {
+    await action();
+  } finally {
+    element.ariaDisabled = null;
+  }
+}
+
+/**
+ * The address of one thing in a section of the console.
+ * @param {string} section
+ * @param {string} id
+ */
+export function address(section, id) {
+  return `#/${section}/${encodeURIComponent(id)}`;
+}
+
+/**
+ * @param {string} section
+ * @param {string} id
+ */
+export function link(section, id) {
+  return h("a", { class: "id", href: address(section, id) }, id);
+}
+
+/**
+ * Text in which `backticks` mark code, as in descriptions and the server's messages.
+ * @param {string} text
+ * @returns {Child[]}
+ */
+export function prose(text) {
+  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
+}
+
+let ids = 0;
+
+export function newId() {
+  return `e${++ids}`;
+}

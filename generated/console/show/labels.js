@@ -1,0 +1,91 @@
+// Short pieces of text that many pages share: states, prices, sizes, times and policy.
+
+import { h } from "../dom.js";
+
+/** @import { Operation } from "../contract.js" */
+
+const TONES = new Map(
+  Object.entries({
+    good: ["succeeded", "approved", "used", "verified"],
+    bad: ["failed", "denied", "not_verified"],
+    warn: ["awaiting_approval", "unknown"],
+    live: ["queued", "running"],
+  }).flatMap(([tone, states]) => states.map((state) => [state, tone])),
+);
+
+/** @param {string} state */
+export function tone(state) {
+  return TONES.get(state) ?? "plain";
+}
+
+/** @param {string} state */
+export function status(state) {
+  return h("span", { class: `status ${tone(state)}` }, state.replaceAll("_", " "));
+}
+
+/** @param {number | bigint} amount */
+export function credits(amount) {
+  return `${amount.toLocaleString()} ${amount === 1 ? "credit" : "credits"}`;
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  if (bytes < 1000) return `${bytes} bytes`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** @param {string | number} when */
+export function time(when) {
+  return new Date(when).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/**
+ * What a record declares: a badge's text, its tone, and what it means.
+ * @param {Operation} op
+ */
+export function policy(op) {
+  /** @type {([string, string, string] | false | undefined)[]} */
+  const all = [
+    op.effect === "read"
+      ? ["read", "plain", "It changes nothing."]
+      : ["mutation", "live", "It changes something."],
+    op.destructive === true && ["destructive", "bad", "It may delete or overwrite."],
+    op.approval === "policy_may_require" && [
+      "may need approval",
+      "warn",
+      "Policy may hold it for a person.",
+    ],
+    op.approval === "human_only" && ["people only", "warn", "No agent may call it."],
+    op.cost !== undefined && [
+      credits(op.cost),
+      "warn",
+      "Its listed price. Policy may quote another.",
+    ],
+    op.secret && ["secret", "bad", "Its output is shown once."],
+    op.idempotency === "required" && [
+      "keyed",
+      "plain",
+      "A repeat with the same key gives the first answer.",
+    ],
+    op.task === "durable" && ["task", "plain", "It runs in the background."],
+    op.programmatic === "bounded" && [
+      "bounded",
+      "plain",
+      "An agent's program may call it, within a count.",
+    ],
+    op.workflow && ["in plans", "plain", "It may be a node of a plan."],
+    op.anonymous && ["no token", "good", "Anyone may call it."],
+    op.deprecated && ["deprecated", "bad", "It is meant to go."],
+  ];
+  for (const scope of op.scopes ?? [])
+    all.push([`scope ${scope}`, "plain", "The token must hold this scope."]);
+  return all.flatMap((one) => (one ? [{ text: one[0], tone: one[1], meaning: one[2] }] : []));
+}
+
+/** @param {Operation} op */
+export function badges(op) {
+  const each = policy(op).map(({ text, tone, meaning }) =>
+    h("span", { class: `badge ${tone}`, title: meaning }, text),
+  );
+  return h("span", { class: "badges" }, ...each);
+}

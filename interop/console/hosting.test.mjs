@@ -1,0 +1,162 @@
+// The console against the running example, as a person and as an agent's owner would use it.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { env } from "node:process";
+import { test } from "node:test";
+import {
+  PHONE,
+  answer,
+  assertFitsWidth,
+  faultOf,
+  field,
+  fillAndRun,
+  press,
+  shows,
+  signIn,
+  visit,
+} from "./browser.mjs";
+import { asAgent, base, newProject } from "./example.mjs";
+
+const { AGENT, PERSON } = env;
+
+async function launch(t, project, name) {
+  const page = await visit(t, base, { token: AGENT, at: "operations/services.launch" });
+  await field(page, "project_id").fill(project);
+  await field(page, "name").fill(name);
+  await press(page, "Run");
+  await shows(answer(page), "awaiting approval");
+  return page;
+}
+
+/** Presses Tab until the focus is on the element. */
+async function tabTo(element) {
+  await element.waitFor();
+  for (let presses = 0; presses < 60; presses++) {
+    if (await element.evaluate((it) => it.matches(":focus-visible"))) return;
+    await element.page().keyboard.press("Tab");
+  }
+  assert.fail(`Tab does not reach ${element}`);
+}
+
+test("a launch waits, a person approves it by keyboard alone, and its receipt verifies", async (t) => {
+  const agent = await launch(t, await newProject("launch"), "web");
+  const person = await visit(t, base);
+  const enter = async (role, name, within = person) => {
+    await tabTo(within.getByRole(role, { name }));
+    await person.keyboard.press("Enter");
+  };
+  await person.getByRole("dialog").waitFor();
+  await person.keyboard.type(`${PERSON}\n`);
+  await enter("link", /^Approvals ?1$/);
+  const card = person.getByRole("article", { name: "agent asks to run services.launch" });
+  for (const text of ["25 credits", /^web$/]) await shows(card, text);
+  await enter("button", "Approve", card);
+  await shows(card, "succeeded");
+  await shows(answer(agent), /^https:\/\/web\./);
+
+  await enter("link", /^task_/, card);
+  await enter("link", /^receipt_/);
+  await enter("button", "Verify");
+  await shows(person, "This service signed it");
+  assert.match(await person.locator("dl").innerText(), /approver\s+person/);
+
+  await enter("link", "Operations");
+  await tabTo(person.getByRole("searchbox"));
+  await person.keyboard.type("create project keyed\n");
+  await tabTo(field(person, "name"));
+  await person.keyboard.type("by-keyboard\n");
+  await shows(answer(person), /^by-keyboard$/);
+});
+
+test("on a phone, markup in a held input is text, and a denial ends the task", async (t) => {
+  const markup = '<img src=x onerror="alert(1)">';
+  const agent = await launch(t, markup, "denied");
+  const person = await visit(t, base, { token: PERSON, at: "approvals", ...PHONE });
+  await shows(person.getByRole("article"), markup);
+  assert.equal(await person.locator("main img").count(), 0);
+  await assertFitsWidth(person);
+  await person.getByRole("button", { name: "Deny" }).tap();
+  await shows(answer(agent), "approval_denied");
+  for (const name of ["Operations", "Tasks", "Receipts"]) {
+    await person.getByRole("link", { name, exact: true }).tap();
+    await person.getByRole("heading", { name, level: 1 }).waitFor();
+    await assertFitsWidth(person);
+  }
+});
+
+test("a task is cancelled, and leaves the inbox", async (t) => {
+  const agent = await launch(t, await newProject("cancel"), "web");
+  const person = await visit(t, base, { token: PERSON, at: "approvals" });
+  await person.getByRole("button", { name: "Approve" }).waitFor();
+  await press(agent, "Cancel the task");
+  await shows(answer(agent), /^cancelled$/);
+  await shows(person, "no longer waiting");
+});
+
+test("a wrong token is refused, and the server's errors stand beside their fields", async (t) => {
+  const page = await visit(t, base, { at: "operations/projects.create" });
+  await field(page, "Token").fill("wrong");
+  await page.keyboard.press("Enter");
+  await shows(page, "does not accept this token");
+  await signIn(page, PERSON);
+  await field(page, "budget").fill("-1");
+  await press(page, "Run");
+  assert.equal(await faultOf(field(page, "name")), "name is required");
+  assert.match(await faultOf(field(page, "budget")), /^budget is less than/);
+  await page.keyboard.type("mended");
+  await field(page, "budget").fill("");
+  await press(page, "Run");
+  await shows(answer(page), /^mended$/);
+  assert.equal(await page.locator("[aria-invalid]").count(), 0);
+});
+
+test("after a lost connection the same key is sent, also after a reload, and the call runs once", async (t) => {
+  const page = await visit(t, base, { token: AGENT, at: "operations/projects.create" });
+  const keys = [];
+  await page.route("**/v1/projects", async (route) => {
+    keys.push(route.request().headers()["idempotency-key"]);
+    const response = await route.fetch();
+    await (keys.length <= 2 ? route.abort("connectionreset") : route.fulfill({ response }));
+  });
+  await field(page, "name").fill("once");
+  for (const name of ["Run", "Send again"]) {
+    await Promise.all([page.waitForEvent("requestfailed"), press(page, name)]);
+    await shows(answer(page), "outcome_unknown");
+  }
+  await page.reload();
+  await field(page, "name").fill("once");
+  await press(page, "Run");
+  await shows(answer(page), "The call ran once");
+  assert.deepEqual(keys, Array(3).fill(keys[0]));
+  const { projects } = await asAgent("GET", "/v1/projects?limit=100");
+  assert.equal(projects.filter(({ name }) => name === "once").length, 1);
+
+  // Its answer has arrived, so the same input is now a new call.
+  await press(page, "Run");
+  await shows(answer(page), "name_taken");
+});
+
+test("a list is paged", async (t) => {
+  await Promise.all(["aa", "ab"].map(newProject));
+  const page = await visit(t, base, { token: AGENT, at: "operations/projects.list" });
+  await field(page, "limit").fill("1");
+  await press(page, "Run");
+  await page.getByRole("cell", { name: "aa", exact: true }).waitFor();
+  await press(page, "Next page");
+  await page.getByRole("cell", { name: "ab", exact: true }).waitFor();
+});
+
+test("every operation has a form that reaches the server", async (t) => {
+  const page = await visit(t, base, { token: PERSON });
+  const { operations } = JSON.parse(readFileSync("generated/contract.json", "utf8"));
+  for (const { id, bindings } of operations) {
+    const path = new RegExp(`${bindings.rest.path.replace(/{.*?}/g, "[^/]+")}($|\\?)`);
+    const answered = page.waitForResponse(
+      (it) => path.test(it.url()) && it.request().method() === bindings.rest.method,
+    );
+    assert.deepEqual((await fillAndRun(page, id)).refused, [], id);
+    assert.ok((await answered).status() < 500, id);
+  }
+  t.diagnostic(`${operations.length} operations`);
+});
