@@ -40,6 +40,9 @@ import { unionControl } from "./union.js";
  * @property {(detail: string) => void} blame
  */
 
+/** A longer one helps nobody to fill in a field. */
+const LONGEST_PATTERN = 48;
+
 const CONTROLS = {
   string: stringControl,
   number: numberControl,
@@ -181,7 +184,7 @@ function summary({ kind, type, keywords }) {
     range(keywords.minimum, keywords.maximum),
     range(keywords.minLength || undefined, keywords.maxLength, " characters"),
     range(keywords.minItems || undefined, keywords.maxItems, " items"),
-    keywords.pattern,
+    String(keywords.pattern).length <= LONGEST_PATTERN && keywords.pattern,
     keywords.deprecated && "deprecated",
   ]
     .filter(Boolean)

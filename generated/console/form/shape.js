@@ -177,7 +177,7 @@ function alternatives(parts, types) {
 }
 
 /**
- * A union that is only "or null", or only of fixed values, needs no chooser of its own.
+ * A union that is only "or null", only of strings or only of fixed values needs no menu of kinds.
  * @param {Omit<Shape, "kind">} base
  * @param {Shape[]} all
  * @returns {Shape}
@@ -188,6 +188,10 @@ function unite(base, all) {
   const [first] = variants;
   if (first && variants.length === 1) {
     return { ...first, nullable, keywords: { ...first.keywords, ...base.keywords } };
+  }
+  if (first && variants.every((variant) => variant.kind === "string")) {
+    const writeOnly = variants.some((variant) => variant.keywords.writeOnly);
+    return { ...base, nullable, kind: "string", keywords: { writeOnly, ...base.keywords } };
   }
   if (variants.some((variant) => !variant.choices))
     return { ...base, nullable, kind: "union", variants };

@@ -73,7 +73,7 @@ export function operationPage(id) {
     answer,
   );
   const about = h("p", { class: "lead" });
-  fill(about, ...prose([op.title, op.description].filter(Boolean).join("\n")));
+  fill(about, ...prose([...new Set([op.title, op.description])].filter(Boolean).join("\n")));
   return [
     back,
     h("div", { class: "title" }, h("h1", { class: "id" }, id), badges(op)),
