@@ -265,6 +265,16 @@ impl Worker {
 /// Why a service will not start, and what to do about it.
 pub struct StartError(pub(crate) String);
 
+#[cfg(feature = "store")]
+impl StartError {
+    pub(crate) fn without(feature: &str, service: &str) -> Self {
+        Self(format!(
+            "this server was built without the feature `{feature}`; in its Cargo.toml, add that to \
+             the `features` of `{service}-api` under [dependencies]"
+        ))
+    }
+}
+
 impl fmt::Display for StartError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{Any, Executor, Row};
 
-use super::{Run, Store, Stored, Time, Tx, json, signed, to_word, unsigned, word};
+use super::{Run, Store, Stored, Time, Tx, json, signed, sought, to_word, unsigned, word};
 
 pub(crate) struct Approval {
     pub id: String,
@@ -47,7 +47,7 @@ fn read(row: &AnyRow) -> Stored<Approval> {
 }
 
 async fn by_id(database: impl Executor<'_, Database = Any>, id: &str) -> Stored<Option<Approval>> {
-    let select = sqlx::query("SELECT * FROM opgen_approvals WHERE id = $1").bind(id);
+    let select = sqlx::query("SELECT * FROM opgen_approvals WHERE id = $1").bind(sought(id));
     select
         .fetch_optional(database)
         .await?

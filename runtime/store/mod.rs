@@ -1,21 +1,26 @@
 //! The store: tokens, budgets, runs, approvals and receipts in an SQL database.
 //!
-//! Only [`sqlite`] knows which database that is. The statements elsewhere are ones that SQLite and
-//! PostgreSQL share, and each rule about them is in `server::state`.
+//! Only [`sqlite`] and `postgres` know which database that is. The statements elsewhere are ones
+//! that the two share, and each rule about them is in `server::state`.
 
 mod approvals;
 mod budgets;
 mod code_tokens;
 mod digest;
 mod plans;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod receipts;
 mod runs;
 mod schema;
 mod sqlite;
+#[cfg(feature = "temporal")]
+mod sweepers;
 mod tokens;
 
 use std::fmt;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -32,8 +37,20 @@ pub(crate) use runs::{Recorded, Run};
 
 #[derive(Clone)]
 pub(crate) struct Store {
+    database: Database,
     readers: AnyPool,
     writers: AnyPool,
+    /// The last reading of a database's own clock, and when it was taken.
+    clock: Arc<Mutex<Option<(Time, Instant)>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Database {
+    Sqlite,
+    #[cfg(feature = "postgres")]
+    Postgres {
+        patience: Duration,
+    },
 }
 
 /// A transaction that writes. Dropped without a commit, it has changed nothing.
@@ -52,31 +69,77 @@ pub(crate) struct Tx<'a> {
 impl Store {
     /// Opens the store of `service`, creating and migrating it as needed.
     pub async fn open(url: &str, service: &str, limits: &Limits) -> Result<Self, StartError> {
-        let Some(path) = url.strip_prefix("sqlite:") else {
-            // The URL is not repeated, since it may hold a password.
-            let why = "this server keeps its store in SQLite only; name it as sqlite:PATH";
-            return Err(StartError(why.into()));
+        // Any other URL than SQLite's is never repeated, since it may hold a password.
+        let (name, store) = match url.split_once(':') {
+            Some(("sqlite", path)) => (url, sqlite::open(path, limits).await),
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => {
+                ("in PostgreSQL", postgres::open(url, limits).await)
+            }
+            #[cfg(not(feature = "postgres"))]
+            Some(("postgres" | "postgresql", _)) => {
+                return Err(StartError::without("postgres", service));
+            }
+            _ => {
+                let why = "name the store as sqlite:PATH or postgres://USER@HOST/DATABASE";
+                return Err(StartError(why.into()));
+            }
         };
         let opening = async {
-            let store = sqlite::open(path, limits).await?;
+            let store = store?;
             schema::migrate(&store, service).await?;
             Ok::<_, StoreError>(store)
         };
-        (opening.await).map_err(|why| StartError(format!("can't open the store {url}: {why}")))
+        (opening.await).map_err(|why| StartError(format!("can't open the store {name}: {why}")))
     }
 
+    fn new(database: Database, readers: AnyPool, writers: AnyPool) -> Self {
+        Self {
+            database,
+            readers,
+            writers,
+            clock: Arc::default(),
+        }
+    }
+
+    /// A transaction that overlaps no other. In PostgreSQL it holds up every server, so it is for
+    /// what is rare, or about no one caller.
     pub async fn write(&self) -> Stored<Tx<'_>> {
-        let sql = self.writers.begin_with(sqlite::BEGIN).await?;
+        self.begin(None).await
+    }
+
+    /// A transaction that changes only the rows of `caller`, and may overlap those of others.
+    ///
+    /// A table's name in place of a caller's makes the writers of that table take turns.
+    pub async fn write_for(&self, caller: &str) -> Stored<Tx<'_>> {
+        self.begin(Some(caller)).await
+    }
+
+    async fn begin(&self, caller: Option<&str>) -> Stored<Tx<'_>> {
+        let (sql, now) = match (self.database, caller) {
+            (Database::Sqlite, _) => (self.writers.begin_with(sqlite::BEGIN).await?, self.now()),
+            #[cfg(feature = "postgres")]
+            (Database::Postgres { patience }, caller) => {
+                let (sql, now) = postgres::begin(&self.writers, caller, patience).await?;
+                let mut clock = self.clock.lock().unwrap_or_else(PoisonError::into_inner);
+                *clock = Some((now, Instant::now()));
+                (sql, now)
+            }
+        };
         Ok(Tx {
             store: self,
             sql,
-            now: self.now(),
+            now,
             erased_secret: false,
         })
     }
 
+    /// The database's time, without asking it. SQLite's is this machine's.
     pub fn now(&self) -> Time {
-        Time(chrono::Utc::now().timestamp_millis())
+        match *self.clock.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some((time, read)) => time.plus(read.elapsed()),
+            None => Time(chrono::Utc::now().timestamp_millis()),
+        }
     }
 
     /// Deletes some of the runs and approvals that ended before `cutoff`. Says whether it found any.
@@ -103,9 +166,11 @@ impl Store {
         Ok(deleted > 0)
     }
 
-    /// Removes what was deleted from the database's log as well, if no reader is in the way.
+    /// Removes what was deleted from SQLite's log as well, if no reader is in the way.
     pub async fn scrub(&self) {
-        if let Err(error) = sqlite::truncate_log(&self.writers).await {
+        if self.database == Database::Sqlite
+            && let Err(error) = sqlite::truncate_log(&self.writers).await
+        {
             tracing::warn!(%error, "could not empty the store's log");
         }
     }
@@ -166,6 +231,11 @@ fn random_secret() -> Stored<[u8; 32]> {
     let mut secret = [0; 32];
     getrandom::fill(&mut secret).map_err(|error| StoreError(error.to_string()))?;
     Ok(secret)
+}
+
+/// An id that a caller gave, fit to be looked up. None has a NUL, which PostgreSQL refuses.
+fn sought(id: &str) -> String {
+    id.replace('\0', "\u{fffd}")
 }
 
 fn signed(count: impl TryInto<i64>) -> i64 {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{Any, Executor, Row};
 
-use super::{Run, Store, Stored, Time, Tx, flag, json, runs, to_word, unsigned, word};
+use super::{Run, Store, Stored, Time, Tx, flag, json, runs, sought, to_word, unsigned, word};
 use crate::{CallerKind, TaskStatus};
 
 pub(crate) struct Plan {
@@ -62,7 +62,7 @@ fn read(row: &AnyRow) -> Stored<Plan> {
 }
 
 async fn by_id(database: impl Executor<'_, Database = Any>, id: &str) -> Stored<Option<Plan>> {
-    let select = sqlx::query("SELECT * FROM opgen_plans WHERE id = $1").bind(id);
+    let select = sqlx::query("SELECT * FROM opgen_plans WHERE id = $1").bind(sought(id));
     let found = select.fetch_optional(database).await?;
     found.as_ref().map(read).transpose()
 }

@@ -6,14 +6,21 @@ use ed25519_dalek::{Signature, Signer as _, SigningKey};
 use serde_json::{Map, Value, json};
 
 use super::digest::canonical;
-use super::{Store, Stored, Tx, json, new_id, random_secret};
+use super::{Store, Stored, Tx, json, new_id, random_secret, sought};
 
 pub(crate) struct Signer {
     id: String,
     key: SigningKey,
 }
 
+const NEWEST_FIRST: &str = "SELECT id, seed FROM opgen_signing_keys ORDER BY created_at DESC";
+
 impl Signer {
+    fn read((id, seed): (String, String)) -> Stored<Self> {
+        let key = SigningKey::from_bytes(URL_SAFE_NO_PAD.decode(seed)?.as_slice().try_into()?);
+        Ok(Self { id, key })
+    }
+
     /// The public key as a JSON Web Key.
     pub fn public(&self) -> Value {
         let x = URL_SAFE_NO_PAD.encode(self.key.verifying_key().as_bytes());
@@ -45,35 +52,44 @@ impl Signer {
 impl Store {
     /// Newest first.
     pub async fn signers(&self) -> Stored<Vec<Signer>> {
-        let all =
-            sqlx::query_as("SELECT id, seed FROM opgen_signing_keys ORDER BY created_at DESC");
-        let signer = |(id, seed): (String, String)| {
-            let key = SigningKey::from_bytes(URL_SAFE_NO_PAD.decode(seed)?.as_slice().try_into()?);
-            Ok(Signer { id, key })
-        };
-        (all.fetch_all(&self.readers).await?.into_iter().map(signer)).collect()
+        let all = sqlx::query_as(NEWEST_FIRST).fetch_all(&self.readers);
+        all.await?.into_iter().map(Signer::read).collect()
     }
 
     pub async fn receipt(&self, id: &str) -> Stored<Option<Value>> {
-        let select = sqlx::query("SELECT receipt FROM opgen_receipts WHERE id = $1").bind(id);
+        let select =
+            sqlx::query("SELECT receipt FROM opgen_receipts WHERE id = $1").bind(sought(id));
         let found = select.fetch_optional(&self.readers).await?;
         found.map(|row| json(&row, "receipt")).transpose()
     }
 }
 
 impl Tx<'_> {
-    pub(super) async fn add_signing_key(&mut self) -> Stored<()> {
-        sqlx::query("INSERT INTO opgen_signing_keys (id, seed, created_at) VALUES ($1, $2, $3)")
-            .bind(new_id("key"))
-            .bind(URL_SAFE_NO_PAD.encode(random_secret()?))
-            .bind(self.now.0)
-            .execute(&mut *self.sql)
-            .await?;
-        Ok(())
+    /// Adds the key that signs from now on, even if the clock was set back, and returns its id.
+    pub async fn add_signing_key(&mut self) -> Stored<String> {
+        let id = new_id("key");
+        sqlx::query(
+            "INSERT INTO opgen_signing_keys (id, seed, created_at)
+             SELECT $1, $2, COALESCE(MAX(created_at) + 1, $3)
+             FROM opgen_signing_keys WHERE created_at >= $3",
+        )
+        .bind(&id)
+        .bind(URL_SAFE_NO_PAD.encode(random_secret()?))
+        .bind(self.now.0)
+        .execute(&mut *self.sql)
+        .await?;
+        Ok(id)
+    }
+
+    /// Read each time, so that a rotation reaches every server at once.
+    pub async fn signer(&mut self) -> Stored<Signer> {
+        let newest = sqlx::query_as(NEWEST_FIRST).fetch_one(&mut *self.sql);
+        Signer::read(newest.await?)
     }
 
     /// Signs and keeps a receipt with these members, and returns its id.
-    pub async fn issue(&mut self, signer: &Signer, members: Map<String, Value>) -> Stored<String> {
+    pub async fn issue(&mut self, members: Map<String, Value>) -> Stored<String> {
+        let signer = self.signer().await?;
         let id = new_id("receipt");
         let mut receipt = Map::from_iter([("id".to_owned(), id.as_str().into())]);
         receipt.extend(members);

@@ -6,7 +6,7 @@ use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, Executor, Row};
 
-use super::{Store, Stored, Time, Tx, flag, json, signed, to_word, unsigned, word};
+use super::{Store, Stored, Time, Tx, flag, json, signed, sought, to_word, unsigned, word};
 use crate::{CallerKind, Problem, TaskStatus};
 
 #[derive(Clone)]
@@ -99,7 +99,7 @@ async fn one(
 }
 
 fn by_id(id: &str) -> Select<'_> {
-    sqlx::query("SELECT * FROM opgen_runs WHERE id = $1").bind(id)
+    sqlx::query("SELECT * FROM opgen_runs WHERE id = $1").bind(sought(id))
 }
 
 fn by_key<'q>(caller: &'q str, key: &'q str) -> Select<'q> {

@@ -2,7 +2,7 @@
 
 use sqlx::Executor;
 
-use super::{Store, StoreError, Stored, signed, unsigned};
+use super::{Store, StoreError, Stored, new_id, signed, unsigned};
 
 /// A store's version counts those that it has had. A released one never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
@@ -10,11 +10,11 @@ const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
 pub(super) async fn migrate(store: &Store, service: &str) -> Stored<()> {
     let mut tx = store.write().await?;
     let create = "CREATE TABLE IF NOT EXISTS opgen_store \
-                  (service TEXT NOT NULL, version BIGINT NOT NULL)";
+                  (id TEXT NOT NULL, service TEXT NOT NULL, version BIGINT NOT NULL)";
     tx.sql.execute(create).await?;
-    let found = sqlx::query_as("SELECT service, version FROM opgen_store");
-    let found: Option<(String, i64)> = found.fetch_optional(&mut *tx.sql).await?;
-    let (owner, version) = found.unwrap_or((service.to_owned(), 0));
+    let found = sqlx::query_as("SELECT id, service, version FROM opgen_store");
+    let found: Option<(String, String, i64)> = found.fetch_optional(&mut *tx.sql).await?;
+    let (id, owner, version) = found.unwrap_or((new_id("store"), service.to_owned(), 0));
     if owner != service {
         return Err(StoreError(format!(
             "it belongs to the service `{owner}`; give `{service}` a store of its own"
@@ -36,7 +36,8 @@ pub(super) async fn migrate(store: &Store, service: &str) -> Stored<()> {
         tx.add_signing_key().await?;
     }
     tx.sql.execute("DELETE FROM opgen_store").await?;
-    sqlx::query("INSERT INTO opgen_store (service, version) VALUES ($1, $2)")
+    sqlx::query("INSERT INTO opgen_store (id, service, version) VALUES ($1, $2, $3)")
+        .bind(id)
         .bind(service)
         .bind(latest)
         .execute(&mut *tx.sql)

@@ -9,7 +9,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor};
 
-use super::{Store, StoreError, Stored};
+use super::{Database, Store, StoreError, Stored};
 use crate::Limits;
 
 /// Takes the write lock at once, so that a transaction never fails halfway for want of it.
@@ -58,10 +58,9 @@ pub(super) async fn open(path: &str, limits: &Limits) -> Stored<Store> {
             Ok(!connection.is_in_transaction())
         })
     });
-    Ok(Store {
-        writers: writers.connect_lazy_with(options.clone()),
-        readers: pool(READERS).connect_lazy_with(options),
-    })
+    let writers = writers.connect_lazy_with(options.clone());
+    let readers = pool(READERS).connect_lazy_with(options);
+    Ok(Store::new(Database::Sqlite, readers, writers))
 }
 
 /// An existing file is not opened here: closing it would drop this process's locks on it.

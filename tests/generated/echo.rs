@@ -20,6 +20,9 @@ resolver = '3'
 [profile.dev]
 debug = false
 ";
+/// Every feature that changes the generated code. The others only add slow dependencies.
+pub const FEATURES: &str =
+    "--features=probe-api/cli,probe-api/client,probe-api/mock,probe-api/testing,probe-api/tokens";
 const CONVERT: &str = "
 fn convert<O: serde::de::DeserializeOwned>(input: impl serde::Serialize) -> Result<O, Problem> {
     serde_json::to_value(input).and_then(serde_json::from_value).map_err(Problem::internal)
@@ -135,7 +138,7 @@ pub fn build(cases: &[Case]) {
         "server/src/echo.rs",
         &format!("{imports}\nimpl Handlers for crate::App {{\n{handlers}}}{CONVERT}"),
     );
-    cargo(&["build", "--workspace", "--all-features"]);
+    cargo(&["build", "--workspace", FEATURES]);
 }
 
 pub struct Service {

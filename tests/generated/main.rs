@@ -113,10 +113,10 @@ fn the_crate_and_its_scaffold_pass_every_linter() {
     echo::cargo(&[
         "clippy",
         "--workspace",
-        "--all-features",
+        echo::FEATURES,
         "--",
         "-D",
         "warnings",
     ]);
-    echo::cargo(&["doc", "--workspace", "--all-features", "--no-deps", "--lib"]);
+    echo::cargo(&["doc", "--workspace", echo::FEATURES, "--no-deps", "--lib"]);
 }

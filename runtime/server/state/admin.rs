@@ -1,4 +1,4 @@
-//! The `tokens` and `budgets` commands, which work on the store itself.
+//! The `tokens`, `budgets` and `keys` commands, which work on the store itself.
 
 use std::io::Write;
 
@@ -22,6 +22,15 @@ enum Admin {
     /// Limit what a caller may spend
     #[command(subcommand)]
     Budgets(Budgets),
+    /// Replace the key that signs receipts
+    #[command(subcommand)]
+    Keys(Keys),
+}
+
+#[derive(Subcommand)]
+enum Keys {
+    /// Sign with a new key from now on. The earlier keys still verify
+    Rotate,
 }
 
 #[derive(Subcommand)]
@@ -75,7 +84,7 @@ pub(crate) fn extend(command: Command, info: &ServiceInfo) -> Command {
         .hide_env_values(true)
         .value_name("URL")
         .help(format!(
-            "Where state is kept [default: sqlite:{}.db]",
+            "Where state is kept: sqlite:PATH or postgres://… [default: sqlite:{}.db]",
             info.name
         ));
     let engine = Arg::new("engine")
@@ -84,7 +93,7 @@ pub(crate) fn extend(command: Command, info: &ServiceInfo) -> Command {
         .env(info.variable("ENGINE"))
         .hide_env_values(true)
         .value_name("URL")
-        .help("What delivers tasks [default: leases on the store]");
+        .help("What delivers tasks: temporal://HOST:PORT/NAMESPACE [default: leases on the store]");
     Admin::augment_subcommands(command).args([store, engine])
 }
 
@@ -129,6 +138,12 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
             }
             tx.commit().await?;
             Ok(json!({"id": id, "revoked": true}))
+        }
+        Admin::Keys(Keys::Rotate) => {
+            let mut tx = store.write().await?;
+            let id = tx.add_signing_key().await?;
+            tx.commit().await?;
+            Ok(json!({"id": id}))
         }
         Admin::Budgets(Budgets::Set { name, credits }) => {
             let mut tx = store.write().await?;

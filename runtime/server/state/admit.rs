@@ -134,7 +134,7 @@ impl Engine {
             true => Some(self.plan_to_apply(&claim.caller, input).await?),
             false => None,
         };
-        let mut tx = self.store()?.write().await?;
+        let mut tx = self.store()?.write_for(claim.caller.name()).await?;
         if let Some(key) = &claim.key
             && let Some(run) = tx.run_with_key(claim.caller.name(), key).await?
         {

@@ -58,8 +58,8 @@ async fn task_result(context: Context, Id { id }: Id) -> Returned {
 }
 
 async fn cancel_task(context: Context, Id { id }: Id) -> Returned {
-    visible_task(&context, &id).await?;
-    let task = context.engine().cancel(&id).await?;
+    let task = visible_task(&context, &id).await?;
+    let task = context.engine().cancel(&task).await?;
     Ok(view(&task.ok_or_else(no_task)?))
 }
 

@@ -28,7 +28,8 @@ pub(super) async fn mint(context: Context, Allowance { max_calls }: Allowance) -
              would never be valid.",
         ));
     }
-    let mut tx = engine.store()?.write().await?;
+    // Mints take turns among themselves, since each deletes the tokens that have expired.
+    let mut tx = engine.store()?.write_for("opgen_code_tokens").await?;
     let token = tx.create_code_token(parent, max_calls, engine.limits.code_mode_expiry);
     let token = token.await?;
     tx.commit().await?;
@@ -62,7 +63,7 @@ impl Engine {
         let Some(count) = Count::of(op, caller) else {
             return Ok(());
         };
-        let mut tx = self.store()?.write().await?;
+        let mut tx = self.store()?.write_for(caller.name()).await?;
         count.take(&mut tx).await?;
         Ok(tx.commit().await?)
     }

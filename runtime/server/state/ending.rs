@@ -68,7 +68,7 @@ impl Engine {
             });
             let mut members = self.receipt(run, outcome, answer_hash, charged);
             members.extend(notes.clone());
-            run.receipt_id = Some(tx.issue(&self.opened()?.1, members).await?);
+            run.receipt_id = Some(tx.issue(members).await?);
         }
         run.answer = Some(match &result {
             Ok(_) if secret => Recorded::Problem(already_delivered(run)),
@@ -123,7 +123,11 @@ impl Engine {
     }
 
     pub(super) async fn end_if_lapsed(&self, id: &str) -> Result<(), Problem> {
-        let mut tx = self.store()?.write().await?;
+        let store = self.store()?;
+        let Some(seen) = store.run(id).await? else {
+            return Ok(());
+        };
+        let mut tx = store.write_for(&seen.caller).await?;
         let run = tx.run(id).await?;
         let Some(mut run) = run.filter(|run| self.has_lapsed(run, tx.now)) else {
             return Ok(());

@@ -14,6 +14,8 @@ mod gate;
 mod plans;
 mod review;
 mod task;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod worker;
 
 use std::collections::HashMap;
@@ -35,7 +37,10 @@ pub(super) use builtins::register;
 #[derive(Default)]
 pub(crate) struct State {
     /// A service that keeps no state and has no use for stored tokens opens none.
-    opened: Option<(Store, Signer)>,
+    opened: Option<Store>,
+    /// Without it, tasks are delivered by leases on the store.
+    #[cfg(feature = "temporal")]
+    temporal: Option<temporal::Temporal>,
     /// The runs that this process is working on, each with its cancellation signal.
     live: Mutex<HashMap<String, CancellationToken>>,
     /// Tells the worker that a task may be due.
@@ -60,9 +65,9 @@ pub(super) async fn open(
         other => other,
     };
     let info = &service.contract()?.service;
-    if setting(&service.task_engine, info, "ENGINE").is_some() {
-        let why = "this server delivers tasks by leases on its store only; give it no engine";
-        return Err(StartError(why.into()));
+    let engine = setting(&service.task_engine, info, "ENGINE");
+    if engine.is_some() && cfg!(not(feature = "temporal")) {
+        return Err(StartError::without("temporal", &info.name));
     }
     let store = open_store(service).await?;
     if authenticator.is_none() && !store.has_tokens().await? {
@@ -71,11 +76,18 @@ pub(super) async fn open(
              human` and send the token that it prints"
         );
     }
-    let signer = store.signers().await?.into_iter().next();
-    let signer = signer.ok_or_else(|| StartError("the store has lost its signing key".into()))?;
+    if store.signers().await?.is_empty() {
+        let why = "the store has lost its signing key; make another with `keys rotate`";
+        return Err(StartError(why.into()));
+    }
     let authenticator = authenticator.unwrap_or_else(|| Box::new(store.clone()));
     let state = State {
-        opened: Some((store, signer)),
+        #[cfg(feature = "temporal")]
+        temporal: match engine {
+            Some(url) => Some(temporal::Temporal::open(&url, &store).await?),
+            None => None,
+        },
+        opened: Some(store),
         ..State::default()
     };
     Ok((state, authenticator))
@@ -98,13 +110,9 @@ fn setting(given: &Option<String>, info: &ServiceInfo, variable: &str) -> Option
 }
 
 impl Engine {
-    fn opened(&self) -> Result<&(Store, Signer), Problem> {
+    fn store(&self) -> Result<&Store, Problem> {
         let opened = self.state.opened.as_ref();
         opened.ok_or_else(|| Problem::not_found("This service keeps no state."))
-    }
-
-    fn store(&self) -> Result<&Store, Problem> {
-        Ok(&self.opened()?.0)
     }
 
     fn live(&self) -> MutexGuard<'_, HashMap<String, CancellationToken>> {
@@ -116,7 +124,7 @@ impl Engine {
 
     /// The keys that receipts were signed with.
     pub(super) async fn public_keys(&self) -> Result<Vec<Value>, Problem> {
-        let Some((store, _)) = &self.state.opened else {
+        let Some(store) = &self.state.opened else {
             return Ok(Vec::new());
         };
         Ok(store.signers().await?.iter().map(Signer::public).collect())

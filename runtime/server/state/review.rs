@@ -63,7 +63,7 @@ impl Engine {
             return Err(Problem::forbidden("The caller may not review this call."));
         }
 
-        let mut tx = store.write().await?;
+        let mut tx = store.write_for(&approval.caller).await?;
         let mut approval = tx.approval(id).await?.ok_or_else(missing)?;
         match approval.status {
             ApprovalStatus::Used if verdict == ApprovalStatus::Approved => return Ok(approval),

@@ -34,9 +34,11 @@ impl Engine {
         };
         let mut checked = self.check(endpoint, &seen, &mut input).await;
 
-        let mut tx = store.write().await?;
+        let mut tx = store.write_for(&seen.caller).await?;
+        let now = tx.now;
         let unchanged = |run: &Run| {
             (run.status, run.attempt, run.due_at) == (seen.status, seen.attempt, seen.due_at)
+                && run.due_at.is_some_and(|due| due <= now)
         };
         let Some(mut run) = tx.run(&seen.id).await?.filter(unchanged) else {
             return Ok(());
@@ -121,8 +123,9 @@ impl Engine {
     }
 
     /// Ends a task that has had no effect. Any other is asked to stop, and its handler decides.
-    pub(super) async fn cancel(&self, id: &str) -> Result<Option<Run>, Problem> {
-        let mut tx = self.store()?.write().await?;
+    pub(super) async fn cancel(&self, seen: &Run) -> Result<Option<Run>, Problem> {
+        let id = &seen.id;
+        let mut tx = self.store()?.write_for(&seen.caller).await?;
         let mut task = match tx.run(id).await? {
             Some(task) if task.ended_at.is_none() => task,
             ended => return Ok(ended),

@@ -13,14 +13,14 @@ use crate::store::Store;
 use crate::{Problem, TaskStatus};
 
 /// How soon the worker sees what another process, or the passing of time, has made due.
-const POLL: Duration = Duration::from_millis(100);
+pub(super) const POLL: Duration = Duration::from_millis(100);
 const CLEAN_UP: Duration = Duration::from_secs(60);
 
 impl Engine {
     /// Never ends. A failure of the store is logged where it happens, and the next round retries.
     pub(crate) async fn work(self: &Arc<Self>) {
         let operations = &self.contract.operations;
-        if let Some((store, _)) = &self.state.opened
+        if let Some(store) = &self.state.opened
             && operations.iter().any(|it| it.keeps_state())
         {
             tokio::join!(
@@ -39,6 +39,10 @@ impl Engine {
         let operations: Vec<_> = durable.map(|it| it.id.as_str()).collect();
         if operations.is_empty() {
             return;
+        }
+        #[cfg(feature = "temporal")]
+        if let Some(temporal) = &self.state.temporal {
+            return temporal.deliver_tasks(self, store, &operations).await;
         }
         let slots = Arc::new(Semaphore::new(
             self.limits.max_tasks.min(Semaphore::MAX_PERMITS),

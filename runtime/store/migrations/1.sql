@@ -91,6 +91,13 @@ CREATE TABLE opgen_inputs (
     sensitive BIGINT NOT NULL
 );
 
+-- The process that hands due tasks to a task queue of Temporal's.
+CREATE TABLE opgen_sweepers (
+    queue   TEXT PRIMARY KEY,
+    process TEXT NOT NULL,
+    ends_at BIGINT NOT NULL
+);
+
 CREATE TABLE opgen_approvals (
     id         TEXT PRIMARY KEY,
     operation  TEXT NOT NULL,

@@ -63,8 +63,7 @@ pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
     }
     engine.require_workers(&nodes).await?;
 
-    let (store, signer) = engine.opened()?;
-    let mut tx = store.write().await?;
+    let mut tx = engine.store()?.write_for(caller.name()).await?;
     let most = engine.limits.max_open_plans;
     if tx.count_open_plans(caller.name()).await? >= most.into() {
         let detail = format!("The caller has {most} plans that it has not applied yet.");
@@ -81,7 +80,7 @@ pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
         expires_at: tx.now.plus(engine.limits.plan_expiry),
         applied: false,
     };
-    let sealed = signer.sign(plan.signed());
+    let sealed = tx.signer().await?.sign(plan.signed());
     let text = |member: &str| sealed[member].as_str().unwrap_or_default().to_owned();
     (plan.key_id, plan.signature) = (text("keyId"), text("signature"));
     tx.add_plan(&plan).await?;

@@ -81,7 +81,7 @@ fn a_command_that_can_not_work_says_why() {
             1,
             "folder does not exist",
         ),
-        (&shop, "worker --engine other://localhost", 1, "engine"),
+        (&shop, "worker --engine other://localhost", 1, "temporal"),
         (&plain, "tokens list", 1, "opgen.yaml says `auth: none`"),
     ] {
         let ran = program.run(line);

@@ -26,7 +26,9 @@ impl Backend {
             let name = format!("opgen_test_{:x}", fastrand::u64(..));
             let create = AssertSqlSafe(format!("CREATE DATABASE {name}"));
             connect(&url).await.execute(create).await.unwrap();
-            backend.store = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
+            let mut url = reqwest::Url::parse(&url).unwrap();
+            url.set_path(&name);
+            backend.store = url.into();
         }
         backend
     }

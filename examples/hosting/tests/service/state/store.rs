@@ -46,6 +46,23 @@ async fn an_answer_that_can_not_be_stored_yet_is_given_to_the_retry() {
 }
 
 #[tokio::test]
+async fn a_nul_is_text_like_any_other() {
+    let shop = Shop::open().await;
+    let (ada, rita) = (shop.agent(), shop.reviewer());
+    let task = ada.start("launch", "k", json!({"currency": "\0"})).await;
+    assert_eq!(rita.inbox().await[0]["input"]["currency"], "\0");
+    rita.judge("approve").await;
+    assert_eq!(ada.result(&task).await["output"], json!({"run": 1}));
+    for line in [
+        "GET tasks/%00",
+        "GET receipts/%00",
+        "POST approvals/%00/deny",
+    ] {
+        assert_eq!(code(rita.ops(line).await), "not_found", "{line}");
+    }
+}
+
+#[tokio::test]
 async fn the_store_of_another_service_or_a_newer_runtime_is_refused() {
     let shop = Shop::open().await;
     let refusal = async |documents| {

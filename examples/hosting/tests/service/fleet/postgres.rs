@@ -1,0 +1,158 @@
+//! What is particular to PostgreSQL: its URL, TLS, its clock and its locks.
+
+use std::time::Duration;
+
+use hosting_api::runtime::chrono::{DateTime, Utc};
+use reqwest::Url;
+use serde_json::json;
+use sqlx::{AssertSqlSafe, Executor};
+
+use super::setting;
+use crate::server::process::{Program, run};
+use crate::state::backend::Backend;
+use crate::state::shop::{DOCUMENTS, Shop, code, eventually, mode, text};
+use crate::support::answer;
+
+async fn execute(backend: &Backend, sql: String) {
+    let mut connection = backend.connect().await;
+    connection.execute(AssertSqlSafe(sql)).await.unwrap();
+}
+
+#[test]
+fn a_url_that_can_not_be_used_is_refused_without_its_password() {
+    let program = Program::new(*DOCUMENTS);
+    for (url, reason) in [
+        ("ada:hunter2@127.0.0.1:x/shop", "not of the form"),
+        ("127.0.0.1:1/hunter2@127.0.0.1/shop", "percent-encode"),
+        ("127.0.0.1:1?hunter2@127.0.0.1/shop", "percent-encode"),
+        ("127.0.0.1:1#hunter2@127.0.0.1/shop", "percent-encode"),
+        ("ada@127.0.0.1:1/shop?sslpassword=hunter2", "not one of"),
+    ] {
+        let reason = match cfg!(feature = "postgres") {
+            true => reason,
+            false => "built without the feature `postgres`",
+        };
+        let ran = program.run(&format!("worker --store postgres://{url}"));
+        assert_eq!(ran.status, Some(1), "{url}");
+        assert!(
+            ran.stderr.contains(reason) && !ran.stderr.contains("hunter2"),
+            "{ran:?}"
+        );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs interop/checks/fleet"]
+async fn a_password_goes_over_verified_tls_and_into_no_log() {
+    let mut program = Program::on_chosen_backend(*DOCUMENTS).await;
+    let role =
+        "CREATE ROLE guarded LOGIN PASSWORD 'hunter2/@'; GRANT ALL ON SCHEMA public TO guarded";
+    execute(&program.backend, role.into()).await;
+    let mut url = Url::parse(&program.backend.store).unwrap();
+    url.set_username("guarded").unwrap();
+    let verified = format!(
+        "sslmode=verify-full&sslrootcert={}",
+        setting("OPGEN_TEST_AUTHORITY")
+    );
+    for (password, query, refusal) in [
+        ("hunter2/@", &*verified, ""),
+        ("hunter2/@", "sslmode=require", ""),
+        ("hunter2", &*verified, "password authentication failed"),
+        ("hunter2/@", "sslmode=verify-full", "UnknownIssuer"),
+        ("hunter2/@", "sslmode=disable", "no encryption"),
+    ] {
+        url.set_password(Some(password)).unwrap();
+        url.set_query(Some(query));
+        program.backend.store = url.to_string();
+        let ran = run(program.command("keys rotate").env("RUST_LOG", "trace"));
+        assert_eq!(
+            ran.status,
+            Some(i32::from(!refusal.is_empty())),
+            "{query}: {ran:?}"
+        );
+        assert!(
+            ran.stderr.contains(refusal) && !ran.stderr.contains("hunter2"),
+            "{ran:?}"
+        );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs interop/checks/fleet"]
+async fn leases_and_receipts_follow_the_databases_clock() {
+    for days in [-1, 1] {
+        let mut shop = Shop::with(|limits| limits.lease = Duration::from_secs(2)).await;
+        let backend = &shop.program.backend;
+        let database = backend
+            .texts("SELECT current_database()::text")
+            .await
+            .remove(0);
+        let skew = format!(
+            "CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz LANGUAGE sql
+             AS $$ SELECT pg_catalog.clock_timestamp() + interval '{days} day' $$;
+             ALTER DATABASE {database} SET search_path = public, pg_catalog"
+        );
+        execute(backend, skew).await;
+        shop.restart().await;
+        let ada = shop.agent();
+        let task = ada.start("build", "k", mode("wait")).await;
+        shop.until_runs(1).await;
+        let is_leased = "SELECT (due_at - extract(epoch FROM clock_timestamp()) * 1000
+                                 BETWEEN 0 AND 2000)::text FROM opgen_runs";
+        let backend = &shop.program.backend;
+        eventually(async || (backend.texts(is_leased).await == ["true"]).then_some(())).await;
+
+        shop.restart().await;
+        shop.till.go.add_permits(1);
+        let ada = shop.moved(&ada);
+        let result = ada.result(&task).await;
+        assert_eq!(result["output"], json!({"run": 2}));
+        let receipt = format!("GET receipts/{}", text(&result["receiptId"]));
+        let time: DateTime<Utc> = text(&ada.ops(&receipt).await.unwrap()["time"])
+            .parse()
+            .unwrap();
+        assert!(
+            ((time - Utc::now()).num_hours() - 24 * days).abs() <= 1,
+            "{time}"
+        );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs interop/checks/fleet"]
+async fn a_caller_whose_transaction_waits_holds_up_no_other() {
+    let shop = Shop::with(|limits| limits.store_timeout = Duration::from_secs(60)).await;
+    let (ada, bob) = (
+        shop.agent(),
+        shop.customer("--name bob --kind agent --budget 100"),
+    );
+    let backend = &shop.program.backend;
+    let mut other = backend.connect().await;
+    let lock = "BEGIN; SELECT 1 FROM opgen_budgets WHERE caller = 'ada' FOR UPDATE";
+    other.execute(lock).await.unwrap();
+    let stuck = tokio::spawn(answer(ada.request("pay", "k", json!({}))));
+    let waiting = "SELECT query FROM pg_stat_activity
+                   WHERE datname = current_database() AND wait_event = 'transactionid'";
+    eventually(async || backend.texts(waiting).await.pop()).await;
+
+    assert_eq!(code(bob.call("pay", "k", json!({})).await), "ok");
+    assert!(!stuck.is_finished());
+    other.execute("ROLLBACK").await.unwrap();
+    assert_eq!(code(stuck.await.unwrap()), "ok");
+}
+
+#[tokio::test]
+#[ignore = "needs interop/checks/fleet"]
+async fn a_database_that_can_not_hold_all_text_is_refused() {
+    let program = Program::on_chosen_backend(*DOCUMENTS).await;
+    let create = "CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'";
+    execute(&program.backend, create.into()).await;
+    let mut url = Url::parse(&program.backend.store).unwrap();
+    url.set_path("latin");
+    let ran = program.run(&format!("worker --store {url}"));
+    assert_eq!(ran.status, Some(1));
+    assert!(
+        ran.stderr.contains("create it with ENCODING 'UTF8'"),
+        "{ran:?}"
+    );
+}

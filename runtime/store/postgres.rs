@@ -1,0 +1,114 @@
+//! All that is particular to PostgreSQL: its URL, its locks and its clock.
+
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Transaction};
+
+use super::{Database, Store, StoreError, Stored, Time};
+use crate::Limits;
+
+/// Of each pool. Readers have their own, so that writers who wait for a lock never hold them up.
+const CONNECTIONS: u32 = 8;
+/// The first half of two advisory locks: "opge" and "opgf" in ASCII.
+const STORE_LOCK: i32 = 0x6f70_6765;
+const CALLER_LOCK: i32 = STORE_LOCK + 1;
+/// The driver ignores any other, and logs it with its value.
+const PARAMETERS: [&str; 11] = [
+    "application_name",
+    "dbname",
+    "host",
+    "options",
+    "password",
+    "port",
+    "sslcert",
+    "sslkey",
+    "sslmode",
+    "sslrootcert",
+    "user",
+];
+
+/// No error repeats the URL or a part of it that could be a password.
+pub(super) async fn open(url: &str, limits: &Limits) -> Stored<Store> {
+    sqlx::any::install_default_drivers();
+    let options = parse(url)?.disable_statement_logging();
+    let patience = limits.store_timeout;
+    // A pool would only say that it timed out.
+    let first = tokio::time::timeout(patience, AnyConnection::connect_with(&options)).await;
+    let mut first = match first.map_err(|_| StoreError("the server does not answer".into()))? {
+        // Without the driver's addition, a line of PostgreSQL's source.
+        Err(sqlx::Error::Database(refusal)) => return Err(StoreError(refusal.message().into())),
+        other => other?,
+    };
+    let encoding = sqlx::query_scalar("SELECT current_setting('server_encoding')");
+    let encoding: String = encoding.fetch_one(&mut first).await?;
+    first.close().await?;
+    if !matches!(encoding.as_str(), "UTF8" | "SQL_ASCII") {
+        return Err(StoreError(format!(
+            "its encoding, {encoding}, can't hold every input; create it with ENCODING 'UTF8'"
+        )));
+    }
+    // A connection is tested before each use, so a restarted database is found again.
+    let pool = || {
+        AnyPoolOptions::new()
+            .max_connections(CONNECTIONS)
+            .acquire_timeout(patience)
+            .connect_lazy_with(options.clone())
+    };
+    Ok(Store::new(Database::Postgres { patience }, pool(), pool()))
+}
+
+fn parse(url: &str) -> Stored<AnyConnectOptions> {
+    // With a bare `/`, `?` or `#` in it, a password would be read as a host or a database.
+    let whole = |options: &AnyConnectOptions| {
+        let url = &options.database_url;
+        let mut names = url.query_pairs().map(|(name, _)| name);
+        url.fragment().is_none() && !url.path().contains('@') && !names.any(|it| it.contains('@'))
+    };
+    let options = url.parse().ok().filter(whole).ok_or_else(|| {
+        let form = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
+        StoreError(format!(
+            "its URL is not of the form {form}; percent-encode the signs in a password"
+        ))
+    })?;
+    let mut given = options.database_url.query_pairs();
+    if !given.all(|(name, _)| PARAMETERS.contains(&&*name)) {
+        let known = PARAMETERS.join(", ");
+        return Err(StoreError(format!(
+            "its URL has a parameter that is not one of {known}"
+        )));
+    }
+    Ok(options)
+}
+
+/// Begins a transaction that excludes the others of `caller`, or with none, all others.
+///
+/// At READ COMMITTED each statement sees what the lock's last holder wrote. The server ends the
+/// session of a process that freezes while it holds a lock.
+pub(super) async fn begin(
+    writers: &AnyPool,
+    caller: Option<&str>,
+    patience: Duration,
+) -> Stored<(Transaction<'static, Any>, Time)> {
+    let locks = match caller.map(Sha256::digest) {
+        None => format!("SELECT pg_advisory_xact_lock({STORE_LOCK}, 0)"),
+        Some(hash) => format!(
+            "SELECT pg_advisory_xact_lock_shared({STORE_LOCK}, 0);
+             SELECT pg_advisory_xact_lock({CALLER_LOCK}, {})",
+            i32::from_be_bytes([0, hash[0], hash[1], hash[2]])
+        ),
+    };
+    let milliseconds = |time: Duration| time.as_millis().clamp(1, i32::MAX as u128);
+    let begin = format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+         SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {};
+         SET LOCAL client_min_messages = warning; {locks}",
+        milliseconds(patience),
+        milliseconds(patience.max(Duration::from_secs(5))),
+    );
+    let mut sql = writers.begin_with(AssertSqlSafe(begin)).await?;
+    let clock = "SELECT CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)";
+    let now = sqlx::query_scalar(clock).fetch_one(&mut *sql).await?;
+    Ok((sql, Time(now)))
+}
