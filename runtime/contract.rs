@@ -249,6 +249,6 @@ pub(crate) struct Cli {
     pub path: Vec<String>,
     #[serde(default)]
     pub positional: Vec<String>,
-    /// Every field that is not positional, and its flag without the dashes.
+    /// Every field, positional or not, and its flag without the dashes.
     pub flags: IndexMap<String, String>,
 }

@@ -200,10 +200,10 @@ impl Trial<'_> {
             let faithful = wire::read_arguments(&schema.member(field), &[&text]) == *value;
             faithful.then(|| rest.remove(field)).map(|_| text)
         };
+        let positional = Vec::from_iter(command.positional.iter().map_while(|field| take(field)));
         let flags = command.flags.iter().filter(|(_, flag)| cli::is_flag(flag));
         let flags = flags.filter_map(|(field, flag)| Some(format!("--{flag}={}", take(field)?)));
-        let mut own: Vec<String> = flags.chain(["--".to_owned()]).collect();
-        own.extend(command.positional.iter().map_while(|field| take(field)));
+        let own: Vec<String> = flags.chain(["--".to_owned()]).chain(positional).collect();
         let mut arguments = vec![
             format!("--base-url={}", self.url),
             format!("--input-json={}", Value::Object(rest)),

@@ -42,17 +42,17 @@ pub(super) async fn run(
         client: &client,
         op,
         key: key(op, options, console)?,
+        // A task's page is in its result.
+        waits: (options.wait || options.all_pages)
+            && (op.task == Timing::Durable || id == "ops.tasks.get"),
+        receipt_told: None,
         console,
     };
-    let mut output = match op.pagination.as_ref().filter(|_| options.all_pages) {
+    let output = match op.pagination.as_ref().filter(|_| options.all_pages) {
         Some(pagination) => call.all_pages(pagination, input).await?,
         None => call.once(input).await?,
     };
-    let mut has_output = op.output_schema.is_some();
-    if options.wait && (op.task == Timing::Durable || id == "ops.tasks.get") {
-        output = call.wait(output).await?;
-        has_output &= op.task == Timing::Durable;
-    }
+    let has_output = op.output_schema.is_some() && (op.task == Timing::Durable || !call.waits);
     match has_output || !output.is_null() {
         true => console.print(&output),
         false => Ok(()),
@@ -104,18 +104,28 @@ struct Call<'a, 'c> {
     client: &'a Client,
     op: &'a Descriptor,
     key: Option<String>,
+    waits: bool,
+    /// A replay of an ended task names the same receipt as its result.
+    receipt_told: Option<String>,
     console: &'a mut Console<'c>,
 }
 
 impl Call<'_, '_> {
     async fn once(&mut self, input: Map<String, Value>) -> Result<Value, Problem> {
         let answer = self.client.send(self.op, input, self.key.as_deref()).await;
-        self.settle(answer)
+        let output = self.settle(answer)?;
+        match self.waits {
+            true => self.wait(output).await,
+            false => Ok(output),
+        }
     }
 
     fn settle(&mut self, answer: Answer) -> Result<Value, Problem> {
-        if let Some(receipt) = answer.receipt {
+        if let Some(receipt) = answer.receipt
+            && self.receipt_told.as_ref() != Some(&receipt.receipt_id)
+        {
             self.console.tell(json!(receipt));
+            self.receipt_told = Some(receipt.receipt_id);
         }
         answer.result
     }

@@ -14,12 +14,13 @@ use crate::wire::{self, Kinds, Slot};
 
 pub(super) struct Field<'a> {
     name: &'a str,
-    /// `None` for a positional one.
+    /// `None` for a positional argument. Its field is listed again, with its flag.
     pub flag: Option<&'a str>,
     slot: Slot<'a>,
     /// Its schema, then the definitions that this refers to in turn.
     schemas: Vec<&'a Value>,
     required: bool,
+    positional: bool,
     /// Whether it may be given several times.
     repeats: bool,
 }
@@ -49,6 +50,7 @@ pub(super) fn of<'a>(contract: &'a Contract, op: &'a Descriptor) -> Vec<Field<'a
             flag,
             schemas: schemas.collect(),
             required: required.is_some_and(|names| names.iter().any(|other| other == name)),
+            positional: cli.positional.contains(name),
             repeats: flag.is_some() || (is_last && slot.kinds().has(Kinds::ARRAY)),
             slot,
         }
@@ -63,7 +65,8 @@ pub(crate) fn is_flag(name: &str) -> bool {
 impl Field<'_> {
     /// No built-in flag's id has a colon.
     fn id(&self) -> String {
-        format!("field:{}", self.name)
+        let form = self.flag.map_or("argument", |_| "flag");
+        format!("{form}:{}", self.name)
     }
 
     fn is_switch(&self) -> bool {
@@ -130,6 +133,9 @@ impl Field<'_> {
     }
 
     fn help(&self) -> String {
+        if self.positional && self.flag.is_some() {
+            return format!("In place of the argument {}", self.name.to_uppercase());
+        }
         let shown = |value: &Value| {
             value
                 .as_str()
@@ -170,7 +176,12 @@ pub(super) fn input(
         if let Some(texts) = matches.and_then(|matches| matches.get_many::<String>(&field.id())) {
             let value = wire::read_arguments(&field.slot, &texts.collect::<Vec<_>>());
             input.insert(field.name.to_owned(), value);
-            given.insert(field.name);
+            if !given.insert(field.name) {
+                let (name, flag) = (field.name, field.flag.unwrap_or_default());
+                return Err(usage(format!(
+                    "`{name}` is given both as an argument and as `--{flag}`"
+                )));
+            }
         }
     }
     for word in &options.nulls {
@@ -199,7 +210,7 @@ fn input_json(source: &str, console: &mut Console) -> Result<Map<String, Value>,
         }
         None => source.to_owned(),
     };
-    if source.ends_with(".yaml") || source.ends_with(".yml") {
+    if source.starts_with('@') && (source.ends_with(".yaml") || source.ends_with(".yml")) {
         return plan::parse(&text).map_err(refuse);
     }
     match serde_json::from_str(text.trim_start_matches('\u{feff}')) {

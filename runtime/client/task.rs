@@ -37,14 +37,12 @@ impl Client {
                 Err(problem) => return problem.into(),
             };
             seen(&task);
-            if task.done {
-                let result = self.ask("ops.tasks.result", id).await;
-                return result.map_or_else(Answer::from, ending);
-            }
-            if task.needs_person {
-                let detail = format!("The task {id} goes on once a person approves it");
-                let problem = Kind::ApprovalRequired.because(detail);
-                return problem.with_data(json!({"taskId": id})).into();
+            if task.done || task.needs_person {
+                return match self.ask("ops.tasks.result", id).await {
+                    Ok(result) => ending(result),
+                    Err(problem) if task.done => problem.into(),
+                    Err(waiting) => held(id, &waiting).into(),
+                };
             }
             let pause = task.poll_after_ms.clamp(POLL_MS.0, POLL_MS.1);
             tokio::time::sleep(Duration::from_millis(pause)).await;
@@ -57,6 +55,16 @@ impl Client {
             .await
             .result
     }
+}
+
+/// A view has no room for the approval's id, so it comes from the problem of the task's result.
+fn held(id: &str, waiting: &Problem) -> Problem {
+    let mut data = json!({"taskId": id});
+    if let Some(approval) = waiting.data().and_then(|data| data.get("approvalId")) {
+        data["approvalId"] = approval.clone();
+    }
+    let detail = format!("The task {id} goes on once a person approves it");
+    Kind::ApprovalRequired.because(detail).with_data(data)
 }
 
 fn ending(result: Value) -> Answer {

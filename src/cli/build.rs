@@ -22,6 +22,7 @@ pub fn write(
     report: &mut Report,
 ) -> Result<(), Failure> {
     let output = &model.options.output;
+    let _turn = sync::take_turn(root);
     let comparison = sync::compare(&root.join(output), files)?;
     sync::apply(&comparison)?;
 
@@ -44,6 +45,7 @@ pub fn write(
 pub fn check(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let (root, Compiled { model, files }) = project::compiled(shared, report)?;
     let output = &model.options.output;
+    let _turn = sync::take_turn(&root);
     let drift = sync::compare(&root.join(output), files)?.drift;
     let lock = review::lock_drift(&root, &model.contract)?;
     report.drift(output, &drift, lock.as_ref());

@@ -40,6 +40,15 @@ pub fn init(
             taken.display()
         )));
     }
+    // The starter's output and handlers would leave those records out.
+    let records = root.join("operations");
+    if records.read_dir().is_ok_and(|mut it| it.next().is_some()) {
+        return Err(Failure::Disk(format!(
+            "{} is not empty, so nothing was written; `opgen build` and `opgen scaffold` make a \
+             server for the records in it",
+            records.display()
+        )));
+    }
     for (path, text) in &files {
         sync::create(&root.join(path), text)?;
     }
@@ -80,6 +89,9 @@ pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     }
     if fresh && root.join("Cargo.toml").exists() {
         report.say("Add \"server\" to the workspace's `members` in Cargo.toml.".to_owned());
+    }
+    if !root.join(&compiled.model.options.output).exists() {
+        report.say("Run `opgen build` to write the crate that the server uses.".to_owned());
     }
     if written.is_empty() {
         report.say(

@@ -170,23 +170,30 @@ fn command(commands: Both<Option<&Cli>>, op: Both<&Operation>, entry: &mut Entry
         add(Breaking, "command-renamed", "/path", message);
     }
     for (field, _) in op.new.fields() {
-        if let (Some(was), Some(is)) = (argument(old, field), argument(new, field))
-            && was != is
-        {
-            let key = match new.flags.contains_key(field) {
-                true => format!("/flags/{}", pointer_step(field)),
-                false => "/positional".to_owned(),
-            };
-            let message = format!("input {} is given as {is}, not {was}", code(field));
-            add(Breaking, "flag-changed", &key, message);
+        let (Some(was), Some(is)) = (old.flags.get(field), new.flags.get(field)) else {
+            continue;
+        };
+        let flag = |name| code(&format!("--{name}"));
+        let given = |is, was| format!("input {} is given as {is}, not {was}", code(field));
+        if was != is {
+            let key = format!("/flags/{}", pointer_step(field));
+            add(Breaking, "flag-changed", &key, given(flag(is), flag(was)));
+        }
+        match (argument(old, field), argument(new, field)) {
+            (Some(was), now) if now.as_ref() != Some(&was) => {
+                let message = given(now.unwrap_or_else(|| flag(is)), was);
+                add(Breaking, "flag-changed", "/positional", message);
+            }
+            (None, Some(now)) => {
+                let message = format!("input {} may be given as {now} too", code(field));
+                add(Compatible, "flag-changed", "/positional", message);
+            }
+            _ => {}
         }
     }
 }
 
 fn argument(cli: &Cli, field: &str) -> Option<String> {
-    let position = cli.positional.iter().position(|it| it == field);
-    let flag = || Some(code(&format!("--{}", cli.flags.get(field)?)));
-    position
-        .map(|at| format!("argument {}", at + 1))
-        .or_else(flag)
+    let position = cli.positional.iter().position(|it| it == field)?;
+    Some(format!("argument {}", position + 1))
 }

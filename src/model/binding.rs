@@ -71,7 +71,7 @@ pub struct Cli {
     pub path: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub positional: Vec<String>,
-    /// Every field that is not positional, and its flag without the dashes.
+    /// Every field, positional or not, and its flag without the dashes.
     pub flags: IndexMap<String, String>,
 }
 

@@ -4,7 +4,7 @@ mod compare;
 mod write;
 
 pub use compare::{Comparison, Drift, DriftKind, compare, compare_file};
-pub use write::{apply, create, replace};
+pub use write::{apply, create, replace, take_turn};
 
 /// Lists the files in the output folder that opgen owns, one a line.
 const OWNED_LIST: &str = ".opgen-files";

@@ -7,6 +7,15 @@ use std::path::Path;
 use super::{Comparison, Drift, DriftKind, OWNED_LIST, TEMPORARY};
 use crate::failure::Failure;
 
+/// Waits until no other build of the project is writing, and keeps them out until it is dropped.
+///
+/// Builds that overlap would rename each other's temporary file. Not every file system can lock a
+/// folder, and a build goes ahead there.
+pub fn take_turn(root: &Path) -> Option<fs::File> {
+    let folder = fs::File::open(root).ok()?;
+    folder.lock().ok().map(|()| folder)
+}
+
 /// Makes the output folder match, but for the user's own files in it.
 pub fn apply(comparison: &Comparison) -> Result<(), Failure> {
     let folder = &comparison.folder;
@@ -68,6 +77,8 @@ fn refuse_foreign(folder: &Path, drift: &Drift) -> Result<(), Failure> {
 pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
     let temporary = path.with_file_name(TEMPORARY);
     let written = path.parent().map_or(Ok(()), fs::create_dir_all);
+    // One that was left behind may be a link, which writing would follow.
+    let _usually_absent = fs::remove_file(&temporary);
     let written = written.and_then(|()| fs::write(&temporary, text));
     let written = written.and_then(|()| fs::rename(&temporary, path));
     written.map_err(|error| Failure::io("write", path, &error))

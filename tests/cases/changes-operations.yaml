@@ -18,6 +18,7 @@
 - {after: {cli: other@ <id>}, told: [breaking command-renamed cli]}
 - {after: {cli: run@}, told: [breaking flag-changed cli]}
 - {after: {cli: {path: [run@], positional: [id], flags: {note: text}}}, told: [breaking flag-changed cli]}
+- {after: {cli: {path: [run@], positional: [id], flags: {id: thing}}}, told: [breaking flag-changed cli]}
 - {after: {idempotency: required}, told: [breaking idempotency-changed rest mcp cli]}
 - {after: {scopes: [admin]}, told: [breaking scope-added rest mcp cli]}
 - {after: {approval: policy_may_require}, told: [breaking approval-changed rest mcp cli]}
@@ -61,6 +62,7 @@
 - {after: {effect: read}, told: [risky effect-changed rest mcp cli]}
 
 # Compatible.
+- {before: {cli: run@}, told: [compatible flag-changed cli]}
 - {before: {errors: [not_found]}, told: [compatible error-removed rest mcp cli]}
 - {before: {cli: null}, told: [compatible command-added cli]}
 - {both: {effect: read}, before: {mcp: null}, told: [compatible tool-added mcp]}

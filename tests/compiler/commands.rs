@@ -27,6 +27,19 @@ fn init_gives_a_project_that_passes_check_and_overwrites_nothing() {
 }
 
 #[test]
+fn init_leaves_a_folder_with_records_to_build_and_scaffold() {
+    let project = Project::with(PING);
+    let before = project.files("");
+    let refused = project.run(&["init"]).exits(4);
+    refused.says("is not empty").says("`opgen scaffold`");
+    assert_eq!(project.files(""), before);
+    project
+        .run(&["scaffold"])
+        .exits(0)
+        .says("Run `opgen build`");
+}
+
+#[test]
 fn scaffold_adds_only_what_is_missing() {
     let project = Project::with(PING);
     project

@@ -29,6 +29,33 @@ fn the_committed_example_is_what_its_records_give() {
     opgen(Path::new(REPOSITORY), &["check", "--deny-warnings"]).exits(0);
 }
 
+#[cfg(unix)]
+#[test]
+fn builds_that_overlap_take_turns() {
+    let project = Project::with(JARS);
+    std::thread::scope(|scope| {
+        let builds = [(); 6].map(|()| scope.spawn(|| project.run(&["build"]).exits(0)));
+        let runs = builds.map(|build| build.join().unwrap());
+        let idle = runs
+            .iter()
+            .filter(|it| it.stderr.contains(" 0 files changed"));
+        assert_eq!(idle.count(), 5, "{runs:?}");
+    });
+    project.run(&["check"]).exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_place_of_the_temporary_file_is_not_followed() {
+    let project = two_groups();
+    project.write("mine.txt", "mine\n");
+    std::os::unix::fs::symlink("../mine.txt", project.path("generated/.opgen-tmp")).unwrap();
+    project.edit("operations/a.yaml", "find_jars", "find_jugs");
+    project.run(&["build"]).exits(0);
+    assert_eq!(project.read("mine.txt"), "mine\n");
+    project.run(&["check"]).exits(0);
+}
+
 #[test]
 fn a_second_build_touches_nothing() {
     let project = two_groups();

@@ -10,7 +10,7 @@ use crate::server::Table;
 use crate::server::builtins::Id;
 use crate::server::table::Returned;
 use crate::store::{Approval, ApprovalStatus, Run};
-use crate::{Context, Problem};
+use crate::{Context, Problem, TaskStatus};
 
 /// The contract has only those that its records need.
 pub(crate) fn register(table: &mut Table) {
@@ -49,12 +49,29 @@ async fn get_task(context: Context, Id { id }: Id) -> Returned {
 
 async fn task_result(context: Context, Id { id }: Id) -> Returned {
     let task = visible_task(&context, &id).await?;
-    let running = || Kind::InProgress.because("The task has not ended.");
-    let mut result = json!(task.answer.ok_or_else(running)?);
+    let Some(answer) = &task.answer else {
+        return Err(match awaited_approval(&context, task).await? {
+            Some(id) => Kind::InProgress
+                .because("The task waits for a person's approval.")
+                .with_data(json!({"approvalId": id})),
+            None => Kind::InProgress.because("The task has not ended."),
+        });
+    };
+    let mut result = json!(answer);
     if let Some((members, receipt)) = result.as_object_mut().zip(task.receipt_id) {
         members.insert("receiptId".into(), receipt.into());
     }
     Ok(result)
+}
+
+/// For a plan's task, that of a node which waits.
+async fn awaited_approval(context: &Context, task: Run) -> Result<Option<String>, Problem> {
+    let runs = match (&task.plan_id, &task.node_id) {
+        (Some(plan), None) => context.engine().store()?.runs_of_plan(plan).await?,
+        _ => vec![task],
+    };
+    let mut waiting = (runs.into_iter()).filter(|run| run.status == TaskStatus::AwaitingApproval);
+    Ok(waiting.find_map(|run| run.approval_id))
 }
 
 async fn cancel_task(context: Context, Id { id }: Id) -> Returned {

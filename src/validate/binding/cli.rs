@@ -1,4 +1,4 @@
-//! The CLI binding: a command's words, its arguments, and a distinct flag for every other field.
+//! The CLI binding: a command's words, its arguments, and a distinct flag for every field.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,13 +40,10 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Cli> 
     let path = path.and_then(|words| command(&words, keys.at("path"), cx));
     let positional = positional.and_then(|words| arguments(&words, shape, cx));
     let renamed = keys.or("flags", BTreeMap::new(), |node| {
-        renamed(node, positional.as_deref(), shape, cx.report)
+        renamed(node, shape, cx.report)
     });
     let positional = positional?;
-    let fields = shape
-        .fields()?
-        .keys()
-        .filter(|field| !positional.contains(field));
+    let fields = shape.fields()?.keys();
     Some(Cli {
         path: path?,
         flags: flags(&fields.map(String::as_str).collect::<Vec<_>>(), &renamed?),
@@ -132,7 +129,6 @@ fn arguments(words: &Words, shape: &Shape, cx: &mut Context) -> Option<Vec<Strin
 
 fn renamed<'a>(
     node: &'a Node,
-    positional: Option<&[String]>,
     shape: &Shape,
     report: &mut Report,
 ) -> Option<BTreeMap<&'a str, &'a str>> {
@@ -145,11 +141,6 @@ fn renamed<'a>(
         if !is_flag(flag) {
             let help = "write a name with no `-` first, and no space or `=` in it";
             return report.invalid_name(flag, at, "a flag", help);
-        }
-        if positional?.iter().any(|argument| argument == field) {
-            let message = format!("{} is an argument, so it has no flag", quote(field));
-            let help = "remove it from `flags` or from `positional`";
-            return report.refuse(Code::InvalidBinding, &entry.at, message, help);
         }
         if let Some(first) = taken.insert(flag, at) {
             let message = format!("two fields have the flag {}", quote(&format!("--{flag}")));

@@ -103,6 +103,34 @@ async fn positionals_may_be_negative_optional_or_many() {
 }
 
 #[tokio::test]
+async fn a_positional_field_has_a_flag_too() {
+    let server = echo(RECORDS).await;
+    for line in [
+        "boats move --by -3 --to dock --via a --via b",
+        "boats move -3 --via a --to dock --via b",
+    ] {
+        let expected = json!({"by": -3, "to": "dock", "via": ["a", "b"]});
+        assert_eq!(input(&server, line).await, expected);
+    }
+    let twice = server.cli(&["boats", "move", "1", "--by", "2"]).await;
+    assert_eq!(twice.status, 2);
+    assert_eq!(
+        outcome(&twice).unwrap_err()["detail"],
+        "`by` is given both as an argument and as `--by`"
+    );
+}
+
+#[tokio::test]
+async fn a_file_name_without_its_at_sign_is_told_so() {
+    let server = echo(RECORDS).await;
+    for file in ["in.json", "in.yaml"] {
+        let problem = outcome(&server.cli(&["boats", "add", "--input-json", file]).await);
+        let detail = problem.unwrap_err()["detail"].to_string();
+        assert!(detail.contains("give JSON, @FILE or -"), "{detail}");
+    }
+}
+
+#[tokio::test]
 async fn a_field_takes_a_built_in_name_and_the_built_in_goes_before_the_command() {
     let server = echo(RECORDS).await;
     let line = "help odd__names --help a --h b --version c --profile d --wait 1 --null e --dry-run \
@@ -245,6 +273,38 @@ async fn completions_name_the_flags_and_hold_no_shell_syntax_from_the_records() 
             );
             assert!(!run.stdout.contains("$(id)"), "{shell}");
         }
+    }
+}
+
+#[tokio::test]
+async fn all_pages_follows_the_task_of_each_page() {
+    let records = "
+id: count
+effect: read
+task: durable
+inputSchema: {type: object, properties: {from: integer}}
+outputSchema: {type: object, properties: {numbers: {type: array, items: integer}, next: integer}}
+pagination: {cursor: from, next: next, items: numbers}
+bindings: {rest: GET /count, cli: count}
+";
+    let documents = compile(OPEN, records);
+    let pages = service(documents, |_, input| async move {
+        Ok(match input["from"].as_i64() {
+            None => json!({"numbers": [0], "next": 1}),
+            Some(from) => json!({"numbers": [from]}),
+        })
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let store = format!("sqlite:{}", folder.path().join("pages.db").display());
+    let server = Server::start(documents, pages.store(store)).await;
+    for line in [
+        &["count", "--all-pages"][..],
+        &["count", "--all-pages", "--wait"],
+    ] {
+        assert_eq!(
+            outcome(&server.cli(line).await),
+            Ok(json!({"numbers": [0, 1]}))
+        );
     }
 }
 

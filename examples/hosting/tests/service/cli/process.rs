@@ -131,7 +131,11 @@ fn wait_stops_for_a_person_and_can_be_taken_up_again() {
     assert_eq!(view["status"], "awaiting_approval");
     let held = example.cli(&example.agent, &format!("--wait {line}"));
     assert_eq!((held.status, &parse(&held.stdout)), (7, &view));
-    assert_eq!(outcome(&held).unwrap_err()["data"]["taskId"], view["id"]);
+    let inbox = outcome(&example.cli(&example.person, "ops approvals list")).unwrap();
+    assert_eq!(
+        outcome(&held).unwrap_err()["data"],
+        json!({"taskId": view["id"], "approvalId": inbox["approvals"][0]["id"]})
+    );
 
     approve(&example);
     let by_id = format!("ops tasks get {} --wait", view["id"].as_str().unwrap());
@@ -139,7 +143,12 @@ fn wait_stops_for_a_person_and_can_be_taken_up_again() {
         [by_id, format!("{line} --wait")].map(|line| example.cli(&example.agent, &line));
     assert_eq!(outcome(&by_id).unwrap()["status"], "active");
     assert_eq!(by_key.stdout, by_id.stdout);
-    assert!(parse(&by_id.stderr)["receiptId"].is_string(), "{by_id:?}");
+    let receipt = &parse(&by_id.stderr)["receiptId"];
+    assert!(receipt.is_string(), "{by_id:?}");
+    assert_eq!(
+        parse(&by_key.stderr),
+        json!({"receiptId": receipt, "replayed": true})
+    );
 }
 
 #[tokio::test]

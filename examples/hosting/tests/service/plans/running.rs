@@ -27,6 +27,8 @@ async fn nodes_run_side_by_side_and_one_that_waits_holds_no_worker() {
         (&json!(true), &view["status"])
     );
     let asked = &rita.inbox().await[0];
+    let early = ada.ops(&format!("GET tasks/{task}/result")).await;
+    assert_eq!(early.unwrap_err()["data"]["approvalId"], asked["id"]);
     assert_eq!(
         json!([asked["planId"], asked["nodeId"], asked["id"]]),
         json!([plan["id"], "held", shown["nodes"][0]["approvalId"]])
