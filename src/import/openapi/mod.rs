@@ -170,6 +170,12 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
             (!servers.is_empty()).then(|| servers.into_iter().collect()),
         ),
         ("auth", security::setting(auth)),
+        // This output alone adds an operation to the contract.
+        (
+            "emit",
+            (root.value["paths"]["/_ops/code-mode/token"]["post"][EXTENSION].is_object())
+                .then(|| Value::from(["typescript"])),
+        ),
     ];
     root.leave_rest(&[&READ[..], &[EXTENSION]].concat(), notes);
     info.leave_rest(&["title", "version", "description"], notes);
