@@ -122,7 +122,9 @@ test("a task is followed to its output, to its typed problem, or to a person", a
   assert.equal(held.problem.data?.taskId, task.id);
 
   const { approvals } = await person.ops.approvals.list();
-  await person.ops.approvals.approve({ id: approvals[0]?.id ?? "" });
+  const id = approvals[0]?.id ?? "";
+  assert.equal(held.problem.data?.approvalId, id);
+  await person.ops.approvals.approve({ id });
   const ended = await launch.wait.try(task.id);
   assert(ended.ok && ended.output.status === "active");
   const { output, receiptId } = ended;

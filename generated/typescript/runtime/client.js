@@ -56,13 +56,16 @@ class Calls {
     waiter(op) {
         return async (task, options = {}) => {
             const { id, done } = await watch(this.builtIn("ops.tasks.get"), task, options);
-            if (!done) {
+            const asked = await this.builtIn("ops.tasks.result")({ id }, { signal: options.signal });
+            if (!done && !asked.ok) {
+                // A view has no room for the approval's id, so it comes from this refusal.
+                const approvalId = member(asked.problem.data, "approvalId");
+                const data = { taskId: id, ...(typeof approvalId === "string" && { approvalId }) };
                 const detail = `The task ${id} goes on once a person approves it`;
-                const waiting = problem("approval_required", { detail, data: { taskId: id } });
+                const waiting = problem("approval_required", { detail, data });
                 return { ok: false, problem: waiting, replayed: false };
             }
-            const ask = this.builtIn("ops.tasks.result");
-            const ended = unwrap(await ask({ id }, { signal: options.signal }));
+            const ended = unwrap(asked);
             const receiptId = member(ended, "receiptId");
             const receipt = { ...(typeof receiptId === "string" && { receiptId }), replayed: false };
             const failure = member(ended, "problem");

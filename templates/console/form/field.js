@@ -168,7 +168,8 @@ function summary({ kind, type, keywords }) {
   const range = (low, high, unit = "") => {
     const [from, to] = [low, high].map((n) => (n === undefined ? undefined : stringifyJson(n)));
     if (from && to) return `${from} to ${to}${unit}`;
-    return to ? `at most ${to}${unit}` : from !== undefined && `at least ${from}${unit}`;
+    const noun = (to ?? from) === "1" ? unit.replace(/s$/, "") : unit;
+    return to ? `at most ${to}${noun}` : from !== undefined && `at least ${from}${noun}`;
   };
   const words = {
     string: "text",
