@@ -30,12 +30,13 @@ const JUDGED: [&str; 20] = [
     "workflow",
 ];
 
+/// A built-in operation goes only with the last rule that needs it, whose change has the class.
 pub fn removed(op: &Operation, entry: &mut Entry) {
-    let message = match op.is_built_in() {
-        true => "is removed, since no record needs it any more".to_owned(),
-        false => format!("is removed, and with it {}", code(&route(op))),
+    let (class, why) = match op.is_built_in() {
+        true => (Class::Risky, "since no record needs it any more".to_owned()),
+        false => (Class::Breaking, format!("and with it {}", code(&route(op)))),
     };
-    entry.add(Class::Breaking, "operation-removed", "", message);
+    entry.add(class, "operation-removed", "", format!("is removed, {why}"));
 }
 
 /// Nothing breaks, but a reviewer wants to see who may call it.

@@ -1,5 +1,7 @@
 //! Records before they are text, and the account of how they differ from their source.
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -119,6 +121,8 @@ pub struct Change {
 pub struct Notes {
     pub skipped: Vec<Skip>,
     pub changed: IndexSet<Change>,
+    /// The places of the skipped operations.
+    gone: HashSet<String>,
 }
 
 impl Notes {
@@ -127,6 +131,24 @@ impl Notes {
             operation: operation.to_owned(),
             reason: reason.into(),
         });
+    }
+
+    pub fn skip_at(&mut self, at: &str, operation: &str, reason: impl Into<String>) {
+        self.gone.insert(at.to_owned());
+        self.skip(operation, reason);
+    }
+
+    /// Takes back the changes within skipped operations, unless an imported one has that place too
+    /// or a definition came from there.
+    pub(super) fn forget_skipped(&mut self, draft: &Draft) {
+        let records = draft.operations.iter().map(|record| record.at.as_str());
+        let kept = records.chain(draft.types.definitions.values().map(origin));
+        for at in kept.flat_map(ancestors) {
+            self.gone.remove(at);
+        }
+        let gone = &self.gone;
+        self.changed
+            .retain(|change| !ancestors(&change.at).any(|at| gone.contains(at)));
     }
 
     pub fn change(&mut self, at: &str, what: impl Into<String>) {
@@ -140,4 +162,9 @@ impl Notes {
 /// Where in the document a schema or an example came from.
 pub fn origin(value: &Value) -> &str {
     value[AT].as_str().unwrap_or_default()
+}
+
+/// A JSON pointer, and those of all that holds its place.
+fn ancestors(at: &str) -> impl Iterator<Item = &str> {
+    at.match_indices('/').map(|(end, _)| &at[..end]).chain([at])
 }

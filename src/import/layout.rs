@@ -6,10 +6,9 @@ use serde_json::Value;
 
 use super::draft::{AT, Draft, Members, Record, SCHEMA_KEYS};
 use super::names::{self, Taken};
-use super::schema::references;
 use super::yaml;
 use crate::model::Schema;
-use crate::model::schema::{drop_implied_bounds, rewrite, target};
+use crate::model::schema::{drop_implied_bounds, references, rewrite, target};
 
 const REVIEW: &str = "Review: the import chose this policy, since its source does not state one.";
 /// Keeps a file of definitions far below the size that a record file may have.

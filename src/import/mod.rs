@@ -67,6 +67,7 @@ pub fn records(
     }
     let mut draft = read(&root, notes)?;
     mend::until_valid(&mut draft, notes)?;
+    notes.forget_skipped(&draft);
     refuse_broken(notes, draft.operations.len())?;
     if draft.operations.is_empty() {
         let message = match notes.skipped.first() {

@@ -103,8 +103,12 @@ impl<'a> Part<'a> {
         };
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let at = format!("{base}{fragment}");
-        let is_pointer = fragment.is_empty() || fragment.starts_with('/');
-        let value = self.document.pointer(&at).filter(|_| is_pointer);
+        if !fragment.is_empty() && !fragment.starts_with('/') {
+            return Err(format!(
+                "the reference {shown} is no JSON pointer; write it as `#/…`"
+            ));
+        }
+        let value = self.document.pointer(&at);
         let value = value.ok_or_else(|| format!("the reference {shown} {DANGLES}"))?;
         let document = self.document;
         Ok(Self {

@@ -134,7 +134,18 @@ pub fn document(file: Arc<SourceFile>) -> Result<Value, Vec<Diagnostic>> {
     let parsed = parse::parse(&file, DOCUMENT_LIMITS, &mut found);
     match only(parsed.documents, &mut found) {
         _ if !found.is_empty() => Err(found),
-        Some(node) => Ok(node.to_json()),
+        Some(node) => {
+            let mut json = node.to_json();
+            // YAML takes an API's version `2.10` for the number 2.1.
+            let version = node.get("info").and_then(|info| info.get("version"));
+            let written = version.map(|it| it.at.text());
+            if let Some(text) = written.filter(|text| text.parse::<f64>().is_ok())
+                && json["info"]["version"].is_number()
+            {
+                json["info"]["version"] = text.into();
+            }
+            Ok(json)
+        }
         None => {
             let at = Some(Location::new(&file, 0..0));
             let (message, help) = ("the file is empty", "give a JSON or YAML document");

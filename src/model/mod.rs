@@ -6,6 +6,7 @@ mod binding;
 mod domain;
 mod operation;
 mod origin;
+pub mod pattern;
 pub mod schema;
 
 use std::collections::{BTreeMap, BTreeSet};

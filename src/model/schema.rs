@@ -5,7 +5,7 @@
 //! [`Definitions`]. Keys hold only `[A-Za-z0-9._-]`, so they need no escaping anywhere. No chain
 //! of references leads back to itself without passing through a member or an item.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value};
 
@@ -116,6 +116,30 @@ pub fn rewrite(schema: &mut Schema, change: &mut impl FnMut(&mut Schema)) {
         rewrite(child, change);
     }
     change(schema);
+}
+
+/// The keys that a schema names itself.
+pub fn references(schema: &Schema) -> Vec<&str> {
+    let mut keys = Vec::new();
+    walk(schema, &mut |inner| keys.extend(target(inner)));
+    keys
+}
+
+/// Each key that leads to one of `ends`, with that end. An edge goes from a user to what it uses.
+pub fn leading_to<'k>(
+    edges: impl Iterator<Item = (&'k str, &'k str)>,
+    ends: impl Iterator<Item = &'k str>,
+) -> BTreeMap<&'k str, &'k str> {
+    let mut users = HashMap::<&str, Vec<&str>>::new();
+    edges.for_each(|(user, used)| users.entry(used).or_default().push(user));
+    let mut pending: Vec<_> = ends.map(|end| (end, end)).collect();
+    let mut found = BTreeMap::new();
+    while let Some((key, end)) = pending.pop() {
+        found.entry(key).or_insert(end);
+        let users = users.remove(key).into_iter().flatten();
+        pending.extend(users.map(|user| (user, end)));
+    }
+    found
 }
 
 /// The keys of the definitions that these schemas refer to, directly or not.

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
+use crate::model::pattern;
 use crate::model::schema::{self, Definitions, Schema};
 
 /// How many schemas the references of one tool schema may grow into.
@@ -196,6 +197,14 @@ fn adapt(schema: &mut Schema) {
         return;
     };
     keywords.retain(|keyword, _| !keyword.starts_with("x-"));
+    // The server's matcher takes `\_`, and a JavaScript client fails on the whole list for it.
+    if let Some(Value::String(written)) = keywords.get_mut("pattern") {
+        *written = pattern::strict(written);
+    }
+    if let Some(Value::Object(named)) = keywords.get_mut("patternProperties") {
+        let written = std::mem::take(named).into_iter();
+        named.extend(written.map(|(key, schema)| (pattern::strict(&key), schema)));
+    }
 
     let members = keywords
         .get_mut("properties")

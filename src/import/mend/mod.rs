@@ -8,11 +8,10 @@ use serde_json::Value;
 
 use super::draft::{AT, Draft, Record, SCHEMA_KEYS, origin};
 use super::layout::{self, Holds};
-use super::schema::{leading_to, references};
 use super::{Notes, Refusal, yaml};
 use crate::diagnostic::{Code, Diagnostic, Severity, quote};
 use crate::load::{Node, SETTINGS, Sources};
-use crate::model::schema::reachable;
+use crate::model::schema::{leading_to, reachable, references};
 use crate::validate;
 
 /// The parts of an operation that only inform, so that it is the same operation without them.
@@ -59,7 +58,7 @@ fn skip_unresolved(draft: &mut Draft, notes: &mut Notes) {
         let mut keys = record.schemas().flat_map(references);
         let reason = keys.find_map(|key| types.missing.get(*unsound.get(key)?));
         reason
-            .inspect(|why| notes.skip(&record.label, *why))
+            .inspect(|why| notes.skip_at(&record.at, &record.label, *why))
             .is_none()
     });
 }
@@ -143,7 +142,7 @@ fn round(
         .enumerate()
     {
         match refused.get(&index) {
-            Some(reason) => notes.skip(&record.label, reason),
+            Some(reason) => notes.skip_at(&record.at, &record.label, reason),
             None => draft.operations.push(record),
         }
     }
@@ -154,10 +153,11 @@ fn round(
 fn steps_to(mut node: &Node, byte: usize) -> Vec<String> {
     let mut steps = Vec::new();
     loop {
-        let mut entries = node.entries().iter();
-        let entry = entries.rfind(|entry| entry.at.bytes.start <= byte);
-        let mut items = node.items().iter().enumerate();
-        match (entry, items.rfind(|(_, item)| item.at.bytes.start <= byte)) {
+        let (entries, items) = (node.entries(), node.items());
+        let begun = entries.partition_point(|entry| entry.at.bytes.start <= byte);
+        let entry = entries[..begun].last();
+        let begun = items.partition_point(|item| item.at.bytes.start <= byte);
+        match (entry, items[..begun].iter().enumerate().next_back()) {
             (Some(entry), _) => {
                 steps.push(entry.key.to_string());
                 node = &entry.value;

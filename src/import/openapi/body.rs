@@ -6,6 +6,7 @@ use serde_json::json;
 use super::media::{self, FORM, JSON, Media};
 use super::request::{Field, Request};
 use super::{Reader, Route};
+use crate::diagnostic::quote;
 use crate::import::part::Part;
 use crate::import::schema::{View, constraints};
 use crate::model::schema::{conjuncts, properties, required, target, type_names};
@@ -52,6 +53,7 @@ impl<'a> Reader<'a, '_> {
         let media =
             media::choose(&content, true).map_err(|kind| format!("its request is {kind}"))?;
         media.note_others(&content, self.notes);
+        body.leave_rest(&["content", "description", "required"], self.notes);
         Ok(Some((body, media)))
     }
 
@@ -85,15 +87,36 @@ impl<'a> Reader<'a, '_> {
                 "the body is required, since it has required fields",
             );
         }
-        for field in fields
-            .iter_mut()
-            .filter(|_| request.encoding == Encoding::Form)
-        {
-            let stated = &media.part.value["encoding"][&field.name];
-            field.wire.explode = stated["explode"] != false || !self.is(&field.schema, "array");
+        let is_form = request.encoding == Encoding::Form;
+        for field in fields.iter_mut().filter(|_| is_form) {
+            let stated = media.part.get("encoding").get(&field.name);
+            let written = field.schema.clone();
+            self.form_field(field, &stated);
+            // The definition would bring the field back as it was.
+            request.base.take_if(|_| field.schema != written);
         }
         request.description = description.or(schema["description"].as_str().map(str::to_owned));
         request.fields.extend(fields);
+    }
+
+    /// Spells a field of a form as its entry under `encoding` says.
+    fn form_field(&mut self, field: &mut Field, stated: &Part) {
+        let style = stated.text("style").unwrap_or("form".to_owned());
+        let explode = stated.flag("explode").unwrap_or(style == "form");
+        let is_list = self.is(&field.schema, "array");
+        let nests = is_list || self.is(&field.schema, "object");
+        let is_json = stated
+            .text("contentType")
+            .is_some_and(|it| it.contains("json"));
+        let spelling = match style.as_str() {
+            _ if !nests => return,
+            "deepObject" => return,
+            _ if is_json && !stated.has("style") => "JSON".to_owned(),
+            _ if explode => return,
+            "form" if is_list => return field.wire.explode = false,
+            _ => format!("the style {}", quote(&style)),
+        };
+        field.schema = self.as_text(&field.schema, &stated.at, &spelling);
     }
 
     /// The members of a body that is a plain object.

@@ -78,7 +78,7 @@ pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
         let label = format!("{} {}", route.method, route.path);
         match reader.operation(route, &label) {
             Ok(record) => operations.push(record),
-            Err(reason) => reader.notes.skip(&label, reason),
+            Err(reason) => reader.notes.skip_at(&route.operation.at, &label, reason),
         }
     }
     Ok(Draft {

@@ -58,11 +58,12 @@ impl<'a> Reader<'a, '_> {
         let success = response::success(route)?;
         let body = self.request_media(route, method)?;
         let mut request = Request::new(method, String::new());
-        self.parameters(route, stated["idempotency"] == "required", &mut request)?;
+        let keyed = stated["idempotency"] == "required";
+        self.parameters(route, keyed, &mut request)?;
         if let Some((body, media)) = &body {
             self.body(body, media, &mut request);
         }
-        request.name_fields();
+        request.name_fields(keyed);
 
         let named = self.names.claim(route);
         let written = operation.text("operationId");

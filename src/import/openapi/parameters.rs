@@ -29,6 +29,19 @@ const NO_FIELDS: [&str; 13] = [
     "transfer-encoding",
     "upgrade",
 ];
+const READ: [&str; 11] = [
+    "name",
+    "in",
+    "description",
+    "required",
+    "deprecated",
+    "style",
+    "explode",
+    "schema",
+    "content",
+    "example",
+    "examples",
+];
 const NOT_IN_URLS: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'\\');
 
 /// The parameters of the path and of the operation, by place and name. The operation's win.
@@ -60,6 +73,12 @@ pub fn holder<'a>(parameter: &Part<'a>) -> Part<'a> {
     content.map_or(parameter.clone(), |(_, media)| media)
 }
 
+fn is_json(parameter: &Part) -> bool {
+    let content = parameter.get("content");
+    let first = content.members().next();
+    first.is_some_and(|(name, _)| name.contains("json"))
+}
+
 impl<'a> Reader<'a, '_> {
     /// `keyed` says that the service itself reads `Idempotency-Key`.
     pub(super) fn parameters(
@@ -80,7 +99,7 @@ impl<'a> Reader<'a, '_> {
                     "the client sets this header itself"
                 }
                 "header" => {
-                    let schema = self.parameter_schema(&parameter);
+                    let schema = self.simple_schema(&parameter);
                     request
                         .fields
                         .push(Field::new(Place::Header, &name, schema, needed));
@@ -114,6 +133,15 @@ impl<'a> Reader<'a, '_> {
     ) {
         // Documents add a fragment to give one path several entries. No request carries it.
         let path = route.path.split('#').next().unwrap_or_default();
+        let segments = path
+            .split('/')
+            .map(|segment| match segment.strip_prefix(':') {
+                Some(name) if declared.contains_key(&("path".to_owned(), name.to_owned())) => {
+                    format!("{{{name}}}")
+                }
+                _ => segment.to_owned(),
+            });
+        let path = &segments.collect::<Vec<_>>().join("/");
         let slash = if path.starts_with('/') { "" } else { "/" };
         let mut template = slash.to_owned();
         for (index, piece) in path.split_inclusive(['{', '}']).enumerate() {
@@ -143,7 +171,7 @@ impl<'a> Reader<'a, '_> {
             };
             template = template.replacen(&format!("{{{written}}}"), &spelt, 1);
             let schema = match parameter {
-                Some(parameter) => self.parameter_schema(&parameter),
+                Some(parameter) => self.simple_schema(&parameter),
                 None => {
                     let what = format!(
                         "the path parameter {} is not declared, so it is a string",
@@ -160,18 +188,35 @@ impl<'a> Reader<'a, '_> {
         request.path = template;
     }
 
+    /// In a path or a header, a record spells a list with commas and an object as JSON.
+    fn simple_schema(&mut self, parameter: &Part<'a>) -> Schema {
+        let schema = self.parameter_schema(parameter);
+        let style = parameter.text("style").unwrap_or("simple".to_owned());
+        let repeats = style != "simple" && parameter.flag("explode") == Some(true);
+        if self.is(&schema, "object") || (repeats && self.is(&schema, "array")) {
+            return self.as_text(
+                &schema,
+                &parameter.at,
+                &format!("the style {}", quote(&style)),
+            );
+        }
+        schema
+    }
+
     fn parameter_schema(&mut self, parameter: &Part<'a>) -> Schema {
+        parameter.leave_rest(&READ, self.notes);
         let holder = holder(parameter);
         let mut schema = self.schemas.read(&holder.get("schema"), self.notes);
         self.schemas.view(&mut schema, View::Input, self.notes);
+        let unquoted = ["integer", "number", "boolean"];
         if !holder.has("schema") {
             self.notes.change(
                 &parameter.at,
                 "the parameter has no schema, so it is a string",
             );
             schema = json!({"type": "string", AT: parameter.at});
-        } else if parameter.has("content") && self.is(&schema, "object") {
-            schema = self.as_text(parameter, "JSON");
+        } else if is_json(parameter) && !unquoted.iter().any(|kind| self.is(&schema, kind)) {
+            schema = self.as_text(&schema, &parameter.at, "JSON");
         }
         let samples: Vec<Value> = examples::of(parameter)
             .into_iter()
@@ -199,10 +244,14 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// A value in a spelling that records lack is carried as the text that it is on the wire.
-    fn as_text(&mut self, parameter: &Part, spelling: &str) -> Schema {
+    pub(super) fn as_text(&mut self, schema: &Schema, at: &str, spelling: &str) -> Schema {
         let what = format!("the parameter is a string, which the caller writes as {spelling}");
-        self.notes.change(&parameter.at, what);
-        json!({"type": "string", AT: parameter.at})
+        self.notes.change(at, what);
+        let mut text = json!({"type": "string", AT: at});
+        if let Some(description) = schema.get("description") {
+            text["description"] = description.clone();
+        }
+        text
     }
 
     pub(super) fn is(&self, schema: &Schema, json_type: &str) -> bool {
@@ -222,11 +271,8 @@ impl<'a> Reader<'a, '_> {
             ("form", true) if is_object => return self.spread(field, parameter),
             ("form", false) if !is_object => field.wire.explode = false,
             (_, false) if is_object || self.is(&field.schema, "array") => {
-                let description = field.schema.get("description").cloned();
-                field.schema = self.as_text(parameter, &format!("the style {}", quote(&style)));
-                description
-                    .into_iter()
-                    .for_each(|text| field.schema["description"] = text);
+                let spelling = format!("the style {}", quote(&style));
+                field.schema = self.as_text(&field.schema, &parameter.at, &spelling);
             }
             _ => {}
         }

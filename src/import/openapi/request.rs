@@ -67,8 +67,11 @@ impl Request {
     }
 
     /// Gives the fields distinct names. The first to have a valid one keeps it.
-    pub fn name_fields(&mut self) {
+    pub fn name_fields(&mut self, keyed: bool) {
         let mut taken = Taken::default();
+        if keyed {
+            taken.claim("idempotencyKey", "_");
+        }
         let mut renamed = Vec::new();
         for field in &mut self.fields {
             if names::field(&field.name) == field.name && !taken.has(&field.name) {

@@ -46,7 +46,7 @@ pub fn success<'a>(route: &Route<'a>) -> Result<Success<'a>, String> {
         if of_class('1').next().is_some() {
             return Err("it answers by switching protocols, to a stream".to_owned());
         }
-        if of_class('3').next().is_some() {
+        if of_class('3').any(|(key, _)| key != "304") {
             return Err("it answers with a redirect".to_owned());
         }
         candidates.extend(responses.members().filter(|(key, _)| *key == "default"));
@@ -90,6 +90,10 @@ impl<'a> Reader<'a, '_> {
             let response = written.follow().unwrap_or(written.clone());
             let content = response.get("content");
             if written.at == success.at {
+                if key == "default" && responses.members().count() > 1 {
+                    let what = "no response is a 2xx, so this one is taken for the success";
+                    self.notes.change(&written.at, what);
+                }
                 self.note_success(&response, success);
             } else if key.starts_with(['1', '2', '3']) {
                 let what = "the response is left out: an operation has one successful answer";
@@ -100,6 +104,7 @@ impl<'a> Reader<'a, '_> {
                     let what = "the error's body is left out: a failure is an RFC 9457 problem";
                     self.notes.change(&content.at, what);
                 }
+                response.leave_rest(&["$ref", "description", "content"], self.notes);
             }
         }
         errors

@@ -8,7 +8,7 @@ use crate::diagnostic::quote;
 use crate::import::Notes;
 use crate::import::draft::{AT, Members};
 use crate::import::part::Part;
-use crate::model::Schema;
+use crate::model::{Schema, pattern};
 
 /// The keyword that takes the place of one in this schema.
 pub fn keyword<'a>(written: &'a str, schema: &Value) -> &'a str {
@@ -26,6 +26,10 @@ pub fn modernise(mut schema: Members, part: &Part, dialect: Dialect, notes: &mut
     // Beside one schema for all items, it has no meaning.
     schema.shift_remove("additionalItems");
     unquote_limits(&mut schema, part, notes);
+    if dialect != Dialect::Own {
+        strict_pattern(&mut schema, part, notes);
+        typed_values(&mut schema, part, notes);
+    }
     exclusive_bounds(&mut schema);
     examples(&mut schema);
     dependencies(&mut schema);
@@ -48,6 +52,39 @@ fn unquote_limits(schema: &mut Members, part: &Part, notes: &mut Notes) {
         if let Some(number) = number {
             *value = Value::Number(number);
             notes.change(&part.get(keyword).at, "the text is read as a number");
+        }
+    }
+}
+
+fn strict_pattern(schema: &mut Members, part: &Part, notes: &mut Notes) {
+    let Some(Value::String(written)) = schema.get_mut("pattern") else {
+        return;
+    };
+    let strict = pattern::strict(written);
+    if strict != *written {
+        let what = "the pattern is respelt as ECMA-262 has it under the `u` flag";
+        notes.change(&part.get("pattern").at, what);
+        *written = strict;
+    }
+}
+
+/// A listed value whose quotes contradict the type could never be sent.
+fn typed_values(schema: &mut Members, part: &Part, notes: &mut Notes) {
+    let (Some(kind), Some(Value::Array(values))) = (part.text("type"), schema.get_mut("enum"))
+    else {
+        return;
+    };
+    for value in values {
+        let meant = match (kind.as_str(), &*value) {
+            ("string", Value::Number(_) | Value::Bool(_)) => Some(value.to_string().into()),
+            ("integer" | "number", Value::String(text)) => text.parse().ok().map(Value::Number),
+            ("boolean", Value::String(text)) => text.parse().ok().map(Value::Bool),
+            _ => None,
+        };
+        if let Some(meant) = meant {
+            *value = meant;
+            let what = format!("the listed values are read as the type `{kind}`");
+            notes.change(&part.get("enum").at, what);
         }
     }
 }

@@ -14,13 +14,15 @@ use crate::model::{Definitions, Schema};
 const CHOICES: [&str; 2] = ["oneOf", "anyOf"];
 
 /// Gives each branch the tag that the discriminator gives it, unless it has one already.
-pub fn tag_branches(schema: &mut Members, part: &Part) {
+pub fn tag_branches(schema: &mut Members, part: &Part, notes: &mut Notes) {
     let Some(discriminator) = schema.shift_remove("discriminator") else {
         return;
     };
     let tag = discriminator["propertyName"].as_str();
     let keyword = CHOICES.into_iter().find(|keyword| part.has(keyword));
     let Some((tag, keyword)) = tag.zip(keyword) else {
+        let what = "it chooses among no `oneOf` or `anyOf`, so it is `x-discriminator`";
+        notes.change(&part.get("discriminator").at, what);
         schema.insert("x-discriminator".to_owned(), discriminator);
         return;
     };
@@ -49,6 +51,9 @@ pub fn tag_branches(schema: &mut Members, part: &Part) {
             [value] => json!({"const": value}),
             _ => json!({"enum": values}),
         };
+        if branch.get("required").is_some() || branch.get("properties").is_some() {
+            *branch = json!({"allOf": [branch.take()]});
+        }
         branch["required"] = json!([tag]);
         branch["properties"] = json!({ tag: fixed });
     }

@@ -13,7 +13,7 @@ use super::Notes;
 use super::draft::{AT, Members};
 use super::names::{self, Taken};
 use super::part::Part;
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, reference, target, walk};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, reference};
 use crate::model::{Definitions, Schema};
 
 pub use views::View;
@@ -24,6 +24,8 @@ const JSON_TYPES: [&str; 7] = [
 const COMPONENTS: &str = "/components/schemas/";
 /// A schema below this many others becomes a definition, since a record may nest only so deep.
 const DEEPEST: usize = 30;
+/// How many values are read in all to find definitions that repeat. Past it, they are not shared.
+const MOST_COMPARED: usize = 500_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -52,6 +54,8 @@ pub struct Schemas<'a> {
     /// The definitions that have a key and are not read yet, each with the place of its `#`.
     unread: Vec<(String, Part<'a>, String)>,
     views: views::Known,
+    /// What is left of [`MOST_COMPARED`].
+    budget: usize,
 }
 
 impl<'a> Schemas<'a> {
@@ -62,6 +66,7 @@ impl<'a> Schemas<'a> {
             keys: HashMap::new(),
             unread: Vec::new(),
             views: views::Known::default(),
+            budget: MOST_COMPARED,
         }
     }
 
@@ -121,7 +126,8 @@ impl<'a> Schemas<'a> {
         match from.lookup(base, written) {
             Ok(to) if self.keys.contains_key(&to.at) => self.define(to.at.clone(), "", &to, base),
             Ok(to) => {
-                let key = self.define(content(&to, written, base), &name_at(&to), &to, base);
+                let identity = content(&to, written, base, &mut self.budget);
+                let key = self.define(identity.unwrap_or(to.at.clone()), &name_at(&to), &to, base);
                 self.keys.insert(to.at, key.clone());
                 key
             }
@@ -169,7 +175,7 @@ impl<'a> Schemas<'a> {
             members.insert(keyword.to_owned(), value);
         }
         members.insert(AT.to_owned(), part.at.as_str().into());
-        inheritance::tag_branches(&mut members, part);
+        inheritance::tag_branches(&mut members, part, notes);
         dialect::modernise(members, part, self.dialect, notes)
     }
 }
@@ -196,10 +202,11 @@ fn name_at(part: &Part) -> String {
 }
 
 /// A local definition with all that it reaches, so that tools that repeat one share it.
-fn content(to: &Part, written: &str, base: &str) -> String {
+fn content(to: &Part, written: &str, base: &str, budget: &mut usize) -> Option<String> {
     let mut reached = BTreeMap::from([(written, to.value)]);
     let mut pending = vec![to.value];
     while let Some(value) = pending.pop() {
+        *budget = budget.checked_sub(1)?;
         pending.extend(value.as_array().into_iter().flatten());
         pending.extend(value.as_object().into_iter().flat_map(Members::values));
         if let Some(next) = value["$ref"].as_str()
@@ -209,31 +216,7 @@ fn content(to: &Part, written: &str, base: &str) -> String {
             pending.push(found.value);
         }
     }
-    json!([written, reached]).to_string()
-}
-
-/// The keys that a schema names itself.
-pub fn references(schema: &Schema) -> Vec<&str> {
-    let mut keys = Vec::new();
-    walk(schema, &mut |inner| keys.extend(target(inner)));
-    keys
-}
-
-/// Each key that leads to one of `ends`, with that end. An edge goes from a user to what it uses.
-pub fn leading_to<'k>(
-    edges: impl Iterator<Item = (&'k str, &'k str)>,
-    ends: impl Iterator<Item = &'k str>,
-) -> BTreeMap<&'k str, &'k str> {
-    let mut users = HashMap::<&str, Vec<&str>>::new();
-    edges.for_each(|(user, used)| users.entry(used).or_default().push(user));
-    let mut pending: Vec<_> = ends.map(|end| (end, end)).collect();
-    let mut found = BTreeMap::new();
-    while let Some((key, end)) = pending.pop() {
-        found.entry(key).or_insert(end);
-        let users = users.remove(key).into_iter().flatten();
-        pending.extend(users.map(|user| (user, end)));
-    }
-    found
+    Some(json!([written, reached]).to_string())
 }
 
 /// Whether a keyword only informs, and judges no value.

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Schemas, leading_to};
+use super::Schemas;
 use crate::import::Notes;
 use crate::import::draft::{Members, origin};
-use crate::model::schema::{children_mut, conjuncts, properties, reference, rewrite, target};
+use crate::model::schema::{
+    children_mut, conjuncts, leading_to, list, properties, reference, rewrite, target,
+};
 use crate::model::{Definitions, Schema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +111,8 @@ impl View {
 
 /// Stops requiring the members that have this mark.
 fn excuse(schema: &mut Schema, mark: &str, all: &Definitions) -> bool {
-    if schema.get("required").is_none() && schema.get("allOf").is_none() {
+    let requires = |part: &Schema| part.get("required").is_some();
+    if !requires(schema) && !list(schema, "allOf").iter().any(requires) {
         return false;
     }
     let members = conjuncts(schema, all).into_iter().flat_map(properties);

@@ -192,6 +192,21 @@ fn a_key_that_no_rule_knows_is_risky_wherever_it_is() {
 }
 
 #[test]
+fn to_drop_the_last_approval_weakens_and_breaks_nothing() {
+    let record = |approval: &str| {
+        format!(
+            "id: a.b\neffect: mutation\nidempotency: required\ntask: immediate\n\
+             approval: {approval}\nprogrammatic: direct_only\nbindings: {{rest: POST /a}}\n"
+        )
+    };
+    let told = changes(&edited(&record("policy_may_require"), &record("never")));
+    assert_eq!(told[0]["code"], "approval-changed");
+    assert_eq!(told[0]["class"], "weakened");
+    assert_eq!(told[1]["operation"], "ops.approvals.approve");
+    assert!(told[1..].iter().all(|it| it["class"] == "risky"));
+}
+
+#[test]
 fn the_example_with_every_type_renamed_is_no_change() {
     let text = std::fs::read_to_string(format!("{REPOSITORY}/{CONTRACT}")).unwrap();
     let mut contract: Value =

@@ -4,6 +4,7 @@ mod legacy;
 mod own;
 mod random;
 mod refusals;
+mod spellings;
 
 use std::fs;
 use std::path::{Path, PathBuf};

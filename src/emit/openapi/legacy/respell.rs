@@ -35,19 +35,14 @@ const SET_ASIDE: [&str; 4] = [
 pub type Loose<'a> = BTreeSet<&'a str>;
 
 pub fn loose_definitions(definitions: &Definitions) -> Loose<'_> {
-    let mut loose = Loose::new();
-    loop {
-        let more = definitions
-            .iter()
-            .filter(|(key, _)| !loose.contains(key.as_str()));
-        let more: Vec<_> = more
-            .filter(|(_, schema)| is_loose(schema, &loose))
-            .collect();
-        if more.is_empty() {
-            return loose;
-        }
-        loose.extend(more.into_iter().map(|(key, _)| key.as_str()));
-    }
+    let named = definitions.iter().map(|(key, it)| (key.as_str(), it));
+    let edges = named
+        .clone()
+        .flat_map(|(key, it)| schema::references(it).into_iter().map(move |to| (key, to)));
+    let ends = named.filter(|(_, it)| is_loose(it, &Loose::new()));
+    schema::leading_to(edges, ends.map(|(key, _)| key))
+        .into_keys()
+        .collect()
 }
 
 fn is_loose(schema: &Schema, loose: &Loose) -> bool {
