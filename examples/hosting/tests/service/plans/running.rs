@@ -13,14 +13,20 @@ async fn nodes_run_side_by_side_and_one_that_waits_holds_no_worker() {
     let (ada, rita) = (shop.agent(), shop.reviewer());
     let nodes = json!([
         node("held", "buy", "", &[]),
-        node("left", "build", "wait", &[]),
-        node("right", "pay", "wait", &[]),
+        node("gate", "build", "wait", &[]),
+        node("left", "build", "wait", &["gate"]),
+        node("right", "pay", "wait", &["gate"]),
         node("last", "pay", "", &["held", "left", "right"]),
     ]);
     let plan = ada.prepare(nodes).await.unwrap();
     let task = ada.begin(&plan).await;
-    let waiting = "held: awaiting_approval, left: running, right: running, last: pending";
-    let shown = rita.until(&plan, waiting).await;
+    // Nodes start in any order, so the gate keeps a worker free until `held` has had its turn.
+    let states = |gate, it| {
+        format!("held: awaiting_approval, gate: {gate}, left: {it}, right: {it}, last: pending")
+    };
+    rita.until(&plan, &states("running", "pending")).await;
+    shop.till.go.add_permits(1);
+    let shown = rita.until(&plan, &states("succeeded", "running")).await;
     let view = ada.ops(&format!("GET tasks/{task}")).await.unwrap();
     assert_eq!(
         (&view["needsPerson"], &shown["status"]),
@@ -33,14 +39,14 @@ async fn nodes_run_side_by_side_and_one_that_waits_holds_no_worker() {
         json!([asked["planId"], asked["nodeId"], asked["id"]]),
         json!([plan["id"], "held", shown["nodes"][0]["approvalId"]])
     );
-    assert_eq!(ada.remaining().await, 80);
+    assert_eq!(ada.remaining().await, 70);
 
     rita.judge("approve").await;
     assert_eq!(ada.status(&task).await, "running");
     shop.till.go.add_permits(2);
     let done = ada.result(&task).await["output"].clone();
-    assert_eq!((shop.runs(), ada.remaining().await), (4, json!(60)));
-    assert_eq!(done["nodes"][3]["output"], json!({"run": 4}));
+    assert_eq!((shop.runs(), ada.remaining().await), (5, json!(50)));
+    assert_eq!(done["nodes"][4]["output"], json!({"run": 5}));
     for node in done["nodes"].as_array().unwrap() {
         let line = format!("GET receipts/{}", text(&node["receiptId"]));
         let receipt = ada.ops(&line).await.unwrap();

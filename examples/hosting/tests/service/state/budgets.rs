@@ -80,9 +80,17 @@ async fn a_budget_cut_stops_the_waiting_tasks_that_it_no_longer_covers() {
     shop.admin("budgets set ada 25");
     shop.reviewer().judge("approve").await;
     shop.till.go.add_permits(1);
-    assert_eq!(ada.result(&first).await["output"], json!({"run": 2}));
-    for task in [second, held] {
-        assert_eq!(ada.result(&task).await["problem"]["code"], "over_budget");
+    let mut results = Vec::new();
+    for task in [first, second, held] {
+        results.push(ada.result(&task).await);
+    }
+    // Leases deliver the oldest task first, and Temporal any.
+    if !shop.program.backend.engine.is_empty() {
+        results.sort_by_key(|it| it["output"].is_null());
+    }
+    assert_eq!(results[0]["output"], json!({"run": 2}));
+    for result in &results[1..] {
+        assert_eq!(result["problem"]["code"], "over_budget");
     }
     assert_eq!(ada.remaining().await, 5);
     assert_eq!(shop.runs(), 2);
