@@ -23,3 +23,18 @@ errors:
 --- {id: service.a.b, effect: read, bindings: {rest: GET /n/13}}
 --- {id: mock.mock, effect: read, bindings: {rest: GET /n/14}}
 --- {id: rustfmt.register, effect: read, bindings: {rest: GET /n/15}}
+--- {id: lib.main, effect: read, bindings: {rest: GET /n/16}}
+--- {id: mod.default, effect: read, bindings: {rest: GET /n/17}}
+--- {id: main.as_ref, effect: read, bindings: {rest: GET /n/18}}
+--- {id: client.client, effect: read, bindings: {rest: GET /n/19}}
+--- {id: Self.super, effect: read, bindings: {rest: GET /n/20}}
+--- {id: core.to_owned, effect: read, bindings: {rest: GET /n/21}}
+--- {id: runtime.is_empty, effect: read, bindings: {rest: GET /n/22}}
+--- {id: tokio.await, effect: read, bindings: {rest: GET /n/23}}
+--- {id: errors.gen, effect: read, errors: [self], bindings: {rest: GET /n/24}}
+--- {id: handlers.into_iter, effect: read, bindings: {rest: GET /n/25}}
+--- {id: probe_api.eq, effect: read, bindings: {rest: GET /n/26}}
+--- {id: result.ok, effect: read, bindings: {rest: GET /n/27}}
+--- {id: tests.foo, effect: read, bindings: {rest: GET /n/28}}
+--- {id: clone, effect: read, bindings: {rest: GET /n/29}}
+--- {id: api, effect: read, bindings: {rest: GET /n/30}}

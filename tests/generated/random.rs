@@ -37,13 +37,22 @@ fn case(rng: &mut Rng, number: usize) -> Option<Case> {
     let accept: Vec<Value> = values.collect();
     let name = format!("random {number} with {}", json!(maker.types));
     let types = maker.types;
-    (!accept.is_empty()).then_some(Case {
+    let builds = !types.values().chain([&schema]).any(repeats_a_branch);
+    (builds && !accept.is_empty()).then_some(Case {
         name,
         types,
         schema,
         accept,
         ..Case::default()
     })
+}
+
+/// The build refuses a `oneOf` whose branches are all the same.
+fn repeats_a_branch(part: &Value) -> bool {
+    let same = |all: &Vec<Value>| all.iter().all(|branch| *branch == all[0]);
+    let members = part.as_object().into_iter().flat_map(Map::values);
+    let mut inner = members.chain(part.as_array().into_iter().flatten());
+    part["oneOf"].as_array().is_some_and(same) || inner.any(repeats_a_branch)
 }
 
 struct Maker<'a> {
