@@ -25,12 +25,14 @@ mod wire;
 pub use client::{Client, ClientConfig};
 pub use operation::{Task, TaskStatus};
 pub use problem::{Fault, Problem};
+#[cfg(feature = "artifacts")]
+pub use server::{ArtifactReader, ArtifactWriter};
 #[cfg(feature = "server")]
 pub use server::{
     Authenticator, Call, Caller, CallerKind, Context, Credentials, Decision, Limits, Policy,
-    Review, Service, StartError, Worker,
+    Review, Service, StartError, Step, Toolbox, Toolboxes, Worker,
 };
-pub use types::Maybe;
+pub use types::{Artifact, Maybe};
 pub use {chrono, indexmap::IndexMap, serde_json, uuid};
 
 /// What the generated crate is made of. It changes together with the generator.

@@ -25,6 +25,8 @@ pub struct ContractError(Vec<String>);
 ///   The handlers share their state and choose their own ids, so the answer need not be the
 ///   example's. It must be an output that fits the schema, a declared error, `not_found`,
 ///   `conflict` or `forbidden`, or the error that the example names. A task is followed to its end.
+/// - Each file of an input is a short text that is uploaded in its place, so `invalid_input` is an
+///   answer too.
 /// - A read succeeds or fails alike on every interface. A keyed call is sent with one key
 ///   throughout, so its answers must be equal.
 ///
@@ -65,7 +67,12 @@ async fn test(service: Service) -> Result<(), ContractError> {
     for op in operations.filter(|op| !op.id.starts_with("ops.")) {
         for (index, example) in op.examples.iter().enumerate() {
             let keyed = op.idempotency == Idempotency::Required;
+            let (input, has_files) = with_files(&client, op, example)
+                .await
+                .map_err(ContractError::of)?;
             let trial = Trial {
+                input,
+                has_files,
                 documents,
                 discovery,
                 url: &url,
@@ -85,6 +92,25 @@ async fn test(service: Service) -> Result<(), ContractError> {
     }
 }
 
+/// An example's input with a stand-in uploaded for each of its files, and whether it has any.
+async fn with_files(
+    client: &Client,
+    op: &Descriptor,
+    example: &Example,
+) -> Result<(Map<String, Value>, bool), Problem> {
+    let mut input = Value::Object(example.input.clone());
+    let places = wire::artifacts::likely_places(client.contract(), &op.input_schema, &input);
+    for place in &places {
+        if let Some(file) = input.pointer_mut(place).filter(|it| it.is_object()) {
+            let text = |member: &str| file[member].as_str().unwrap_or_default();
+            let uploaded = client.upload(text("label"), text("mediaType"), "A stand-in.\n");
+            file["id"] = uploaded.await?.id.into();
+        }
+    }
+    let input = serde_json::from_value(input).map_err(Problem::internal)?;
+    Ok((input, !places.is_empty()))
+}
+
 /// One example on its way through the interfaces.
 struct Trial<'a> {
     documents: Documents,
@@ -94,6 +120,8 @@ struct Trial<'a> {
     client: &'a Client,
     op: &'a Descriptor,
     example: &'a Example,
+    input: Map<String, Value>,
+    has_files: bool,
     key: Option<String>,
 }
 
@@ -101,7 +129,7 @@ type Answer = Result<Value, Problem>;
 
 impl Trial<'_> {
     async fn findings(&self) -> Vec<String> {
-        let input = self.example.input.clone();
+        let input = self.input.clone();
         let first = self.client.send(self.op, input, self.key.as_deref()).await;
         let first = self.finish(first.result).await;
         let mut answers = vec![("REST", first.clone())];
@@ -131,6 +159,7 @@ impl Trial<'_> {
         self.example.error.as_deref() == Some(problem.code())
             || match problem.kind() {
                 None => self.op.errors.iter().any(|code| code == problem.code()),
+                Some(Kind::InvalidInput) => self.has_files,
                 Some(Kind::AlreadyDelivered) => self.op.secret,
                 Some(kind) => matches!(kind, Kind::NotFound | Kind::Conflict | Kind::Forbidden),
             }
@@ -163,7 +192,7 @@ impl Trial<'_> {
     }
 
     async fn over_mcp(&self, tool: &str) -> Answer {
-        let mut arguments = self.example.input.clone();
+        let mut arguments = self.input.clone();
         if let Some(key) = &self.key {
             arguments.insert("idempotencyKey".to_owned(), key.as_str().into());
         }
@@ -191,7 +220,7 @@ impl Trial<'_> {
             return None;
         };
         let schema = Slot::new(self.client.contract(), &self.op.input_schema);
-        let mut rest: Map<String, Value> = self.example.input.clone();
+        let mut rest: Map<String, Value> = self.input.clone();
         let mut take = |field: &str| {
             let value = rest.get(field)?;
             let text = value

@@ -27,6 +27,7 @@ pub use ::hosting_runtime as runtime;
 
 pub mod types;
 pub mod domains;
+pub mod images;
 pub mod projects;
 pub mod services;
 
@@ -39,18 +40,25 @@ pub const DOCUMENTS: runtime::generated::Documents = runtime::generated::Documen
     console: include!("../console/files.rs"),
 };
 
+/// The tools for OpenAI's Chat Completions API, as a JSON list.
+pub const OPENAI_TOOLS: &str = include_str!("../agent-tools/openai.json");
+/// The tools for Anthropic's Messages API, as a JSON list.
+pub const ANTHROPIC_TOOLS: &str = include_str!("../agent-tools/anthropic.json");
+
 /// The service, answered by one value that implements every group's handlers.
 #[cfg(feature = "server")]
 pub fn service<H>(handlers: H) -> runtime::Service
 where
     H: Send + Sync + 'static,
     H: domains::Handlers,
+    H: images::Handlers,
     H: projects::Handlers,
     H: services::Handlers,
 {
     let handlers = std::sync::Arc::new(handlers);
     let mut table = runtime::generated::Table::new(DOCUMENTS);
     domains::register(&mut table, &handlers);
+    images::register(&mut table, &handlers);
     projects::register(&mut table, &handlers);
     services::register(&mut table, &handlers);
     table.finish()
@@ -61,6 +69,7 @@ where
 pub fn mock() -> runtime::Service {
     let mut table = runtime::generated::Table::new(DOCUMENTS);
     domains::mock(&mut table);
+    images::mock(&mut table);
     projects::mock(&mut table);
     services::mock(&mut table);
     table.finish()
@@ -79,6 +88,10 @@ impl Client {
 
     pub fn domains(&self) -> domains::Client<'_> {
         domains::Client(&self.0)
+    }
+
+    pub fn images(&self) -> images::Client<'_> {
+        images::Client(&self.0)
     }
 
     pub fn projects(&self) -> projects::Client<'_> {

@@ -11,6 +11,17 @@ pub type Credits = i64;
 
 pub type Name = String;
 
+/// A reference to a file. As input, `id` is enough.
+pub type OpsArtifact = runtime::Artifact;
+
+/// A PNG file that an action has made, and its size in pixels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    pub image: OpsArtifact,
+    pub width: i64,
+    pub height: i64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Project {
     pub id: String,

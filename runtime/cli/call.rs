@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
 use super::options::Options;
-use super::{Console, fields, profile, usage};
+use super::{Console, fields, files, profile, usage};
 use crate::client::Answer;
 use crate::contract::{Descriptor, Encoding, Idempotency, Pagination, Timing};
 use crate::{Client, Problem, Task};
@@ -23,18 +23,21 @@ pub(super) async fn run(
     let config = profile::config(&catalog.service, options, console)?;
     let client = Client::new(catalog.contract_of(id)?, catalog.routes_of(id), config)?;
     let op = client.operation(id)?;
-    let input = fields::input(
-        &fields::of(client.contract(), op),
-        matches,
-        options,
-        console,
-    )?;
+    let fields = fields::of(client.contract(), op);
+    let mut input = fields::input(&fields, matches, options, console)?;
+    let typed = fields::typed(&fields, matches);
     if options.all_pages && op.pagination.is_none() {
         return Err(usage(format!(
             "`{id}` has no pages; leave out `--all-pages`"
         )));
     }
+    if options.save_to.is_some() && op.task == Timing::Durable && !options.wait {
+        return Err(usage(
+            "A task has no files until it ends; add `--wait` to `--save-to`",
+        ));
+    }
     if options.dry_run {
+        files::upload(&client, op, &mut input, &typed, true).await?;
         let request = client.prepare(op, input, options.key.as_deref())?;
         return console.print(&shown(op, &request));
     }
@@ -48,14 +51,19 @@ pub(super) async fn run(
         receipt_told: None,
         console,
     };
+    options.save_to.as_deref().map_or(Ok(()), files::prepare)?;
+    files::upload(&client, op, &mut input, &typed, false).await?;
     let output = match op.pagination.as_ref().filter(|_| options.all_pages) {
         Some(pagination) => call.all_pages(pagination, input).await?,
         None => call.once(input).await?,
     };
     let has_output = op.output_schema.is_some() && (op.task == Timing::Durable || !call.waits);
-    match has_output || !output.is_null() {
-        true => console.print(&output),
-        false => Ok(()),
+    if has_output || !output.is_null() {
+        console.print(&output)?;
+    }
+    match &options.save_to {
+        Some(folder) => files::save(&client, op, &output, folder, console).await,
+        None => Ok(()),
     }
 }
 

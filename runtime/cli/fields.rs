@@ -122,7 +122,9 @@ impl Field<'_> {
         } else {
             &self.slot
         };
+        let is_file = |it: &Value| it["$ref"] == "#/$defs/ops.Artifact";
         match slot.kinds().without(Kinds::NULL) {
+            _ if (self.schemas.iter()).any(|it| is_file(it) || is_file(&it["items"])) => "@FILE|ID",
             Kinds::STRING => "TEXT",
             Kinds::INTEGER => "INTEGER",
             Kinds::BOOLEAN => "true|false",
@@ -196,6 +198,12 @@ pub(super) fn input(
         input.insert(name.to_owned(), Value::Null);
     }
     Ok(input)
+}
+
+/// The fields that were given by their own arguments.
+pub(super) fn typed<'a>(fields: &[Field<'a>], matches: Option<&ArgMatches>) -> Vec<&'a str> {
+    let given = |field: &&Field| matches.is_some_and(|it| it.contains_id(&field.id()));
+    fields.iter().filter(given).map(|it| it.name).collect()
 }
 
 fn input_json(source: &str, console: &mut Console) -> Result<Map<String, Value>, Problem> {

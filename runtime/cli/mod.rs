@@ -5,6 +5,7 @@ mod call;
 mod catalog;
 mod console;
 mod fields;
+mod files;
 mod options;
 mod plan;
 mod profile;

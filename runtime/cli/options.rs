@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches};
 
 /// Each flag, the name of its value if it takes one, and its help.
-const FLAGS: [(&str, Option<&str>, &str); 9] = [
+const FLAGS: [(&str, Option<&str>, &str); 10] = [
     (
         "input-json",
         Some("JSON|@FILE|-"),
@@ -23,6 +23,11 @@ const FLAGS: [(&str, Option<&str>, &str); 9] = [
     ),
     ("wait", None, "Follow a task and print its output"),
     ("all-pages", None, "Fetch every page and print them as one"),
+    (
+        "save-to",
+        Some("DIR"),
+        "Download the output's files into this folder",
+    ),
     ("dry-run", None, "Print the request and send nothing"),
     (
         "profile",
@@ -43,6 +48,7 @@ pub(super) struct Options {
     pub key: Option<String>,
     pub wait: bool,
     pub all_pages: bool,
+    pub save_to: Option<String>,
     pub dry_run: bool,
     pub profile: Option<String>,
     pub base_url: Option<String>,
@@ -104,6 +110,7 @@ impl Options {
             key: text("idempotency-key"),
             wait: set("wait"),
             all_pages: set("all-pages"),
+            save_to: text("save-to"),
             dry_run: set("dry-run"),
             profile: text("profile"),
             base_url: text("base-url"),

@@ -31,6 +31,7 @@ pub(super) struct Connection {
     /// With no slash at its end.
     pub base_url: String,
     pub credential: HeaderMap,
+    pub timeout: Duration,
 }
 
 impl ClientConfig {
@@ -103,6 +104,7 @@ impl ClientConfig {
             http,
             base_url: url.as_str().trim_end_matches('/').to_owned(),
             credential: credential(&service.auth, self.token.as_deref())?,
+            timeout: self.timeout,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! A client of the REST interface. It never retries and follows no redirect.
 
 mod answer;
+mod artifacts;
 mod config;
 mod task;
 

@@ -20,6 +20,7 @@ use crate::{Fault, Problem};
 pub(crate) enum Interface {
     Rest,
     Mcp,
+    Toolbox,
 }
 
 pub(crate) struct Request {
@@ -110,7 +111,7 @@ impl Engine {
     ) -> Result<Answer, Problem> {
         let caller = match request.interface {
             Interface::Rest => request.caller,
-            Interface::Mcp => request.caller.map(Caller::into_agent),
+            Interface::Mcp | Interface::Toolbox => request.caller.map(Caller::into_agent),
         };
         let caller = endpoint.authorise(caller)?;
         let input = request.input?;
@@ -162,8 +163,15 @@ impl Engine {
         input: &mut Value,
         faults: Vec<Fault>,
     ) -> Result<(Bound, Decision), Problem> {
+        #[cfg(feature = "artifacts")]
+        let files = self.resolve_artifacts(endpoint, caller, input).await?;
         let bound = endpoint.accept(input, faults)?;
+        #[cfg(feature = "artifacts")]
+        files.refuse_missing()?;
         let decision = self.decide(endpoint, caller, input).await?;
+        #[cfg(feature = "artifacts")]
+        self.use_artifacts(files, endpoint, caller, decision.price)
+            .await?;
         Ok((bound, decision))
     }
 

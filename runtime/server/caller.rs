@@ -1,7 +1,7 @@
 //! Who is calling.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,8 @@ pub struct Caller {
     kind: CallerKind,
     scopes: Vec<String>,
     credential: Option<String>,
+    /// Where a toolbox collects what the handler logs.
+    pub(crate) listener: Option<Arc<Mutex<Vec<String>>>>,
     claims: Option<Arc<dyn Any + Send + Sync>>,
     /// The id of the code-mode token that the call came with.
     code_token: Option<String>,
@@ -33,6 +35,7 @@ impl Caller {
             kind,
             scopes: Vec::new(),
             credential: None,
+            listener: None,
             claims: None,
             code_token: None,
         }
@@ -82,6 +85,11 @@ impl Caller {
     /// The authenticator's claims, if they are a `T`.
     pub fn claims<T: Any>(&self) -> Option<&T> {
         self.claims.as_deref()?.downcast_ref()
+    }
+
+    pub(crate) fn heard_by(mut self, listener: &Arc<Mutex<Vec<String>>>) -> Self {
+        self.listener = Some(Arc::clone(listener));
+        self
     }
 
     pub(crate) fn anonymous() -> Self {

@@ -81,6 +81,8 @@ fn command(info: &ServiceInfo) -> Command {
         .subcommands([serve, mcp, worker].map(|it| it.args(Limits::flags(info))));
     #[cfg(feature = "store")]
     let command = super::state::admin::extend(command, info);
+    #[cfg(feature = "artifacts")]
+    let command = command.arg(super::artifacts::flag(info));
     // Known here only so that its refusal can say what the server lacks.
     #[cfg(not(feature = "store"))]
     let command = {
@@ -111,6 +113,10 @@ async fn dispatch(
     if name == "tokens" {
         let unused = service.refuse_unused_tokens().err();
         return Err(unused.unwrap_or_else(|| super::service::no_authenticator(info)));
+    }
+    #[cfg(feature = "artifacts")]
+    {
+        service.artifacts = flags.get_one("artifacts").cloned().or(service.artifacts);
     }
     service.limits.override_with(flags);
     service.mcp_discovery |= matches!(flags.try_get_one::<bool>(DISCOVERY_FLAG), Ok(Some(true)));

@@ -104,12 +104,18 @@ impl Context {
         cancelled()
     }
 
-    /// Adds a line to the receipt's log, which keeps the first 100 lines, to 1,000 characters each.
+    /// Adds a line to the call's log, which its receipt and a toolbox show.
+    ///
+    /// It keeps the first 100 lines, to 1,000 characters each.
     pub fn log(&self, line: impl AsRef<str>) {
         let mut notes = self.notes();
         let log = notes.entry("log").or_insert(Value::Array(Vec::new()));
         if let Some(lines) = log.as_array_mut().filter(|lines| lines.len() < LOG_LINES) {
-            lines.push(clipped(line.as_ref()));
+            let line = clipped(line.as_ref());
+            if let Some(Ok(mut heard)) = self.caller().listener.as_deref().map(Mutex::lock) {
+                heard.extend(line.as_str().map(str::to_owned));
+            }
+            lines.push(line);
         }
     }
 

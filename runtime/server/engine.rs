@@ -30,6 +30,8 @@ pub(crate) struct Engine {
     pub running: TaskTracker,
     #[cfg(feature = "store")]
     pub state: super::state::State,
+    #[cfg(feature = "artifacts")]
+    pub artifacts: Option<super::artifacts::Artifacts>,
 }
 
 impl Engine {

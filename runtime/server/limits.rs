@@ -83,6 +83,12 @@ limits! {
     store_timeout: Duration = Duration::from_secs(5), time;
     /// The size that an SQLite store may grow to, in bytes.
     max_store: u64 = 1 << 40, number;
+    /// The size of an uploaded file, in bytes.
+    max_artifact: u64 = 2 << 30, number;
+    /// The size of a file that MCP carries, in bytes.
+    max_resource: u64 = 8 << 20, number;
+    /// How long a file is kept after its upload or its last use as an input.
+    artifact_retention: Duration = Duration::from_secs(30 * DAY), time;
 }
 
 fn number<T: TryFrom<u64>>(text: &str) -> Result<T, &'static str> {

@@ -104,7 +104,10 @@ impl Tools {
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        tools::info(&self.0.engine.contract.service)
+        let contract = self.0.engine.contract;
+        let mut info = tools::info(&contract.service);
+        info.capabilities.resources = contract.has_artifacts().then(Default::default);
+        info
     }
 
     async fn list_tools(
@@ -114,6 +117,21 @@ impl ServerHandler for Tools {
     ) -> Result<ListToolsResult, ErrorData> {
         let listed = self.0.catalog.listed(|tool| Some(tool.clone()));
         Ok(ListToolsResult::with_all_items(listed))
+    }
+
+    #[cfg(feature = "artifacts")]
+    async fn read_resource(
+        &self,
+        request: rmcp::model::ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<rmcp::model::ReadResourceResponse, ErrorData> {
+        let caller = self.identify(context.extensions.get()).await;
+        Ok(self
+            .0
+            .engine
+            .read_resource(caller, &request.uri)
+            .await?
+            .into())
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
@@ -137,7 +155,11 @@ impl ServerHandler for Tools {
             receipt,
             replayed,
         } = answer.unwrap_or_else(|problem| Err(problem).into());
+        #[cfg(feature = "artifacts")]
+        let links = (self.0.engine).resource_links(endpoint.descriptor, result.as_ref().ok());
         let result = served.result(endpoint.descriptor, result, receipt, replayed);
+        #[cfg(feature = "artifacts")]
+        let result = super::artifacts::with_links(result, links);
         Ok(result.into())
     }
 }

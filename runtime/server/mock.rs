@@ -53,6 +53,16 @@ fn choose(context: &Context, types: Types, input: &Value) -> Option<&'static Exa
     // A type may spell a value its own way, as a UUID in lower case.
     let as_typed = |example| (types.input)(&as_called(example)).map(normalised);
     let exact = examples.iter().find(|example| as_called(example) == *input);
+    // An input's files have been looked up, and an uploaded one has an id that no example knows.
+    #[cfg(feature = "artifacts")]
+    let exact = [true, false].into_iter().fold(exact, |found, by_id| {
+        let (contract, op) = (context.engine().contract, endpoint.descriptor);
+        let bare = |input| super::artifacts::without_artifacts(contract, op, input, by_id);
+        found.or_else(|| {
+            let input = bare(input.clone());
+            examples.iter().find(|it| bare(as_called(it)) == input)
+        })
+    });
     exact
         .or_else(|| (examples.iter()).find(|example| as_typed(*example).as_ref() == Ok(input)))
         .or(examples.first())

@@ -3,6 +3,8 @@
 //! [`call`] is that path. [`http`] and [`mcp`] only translate to and from it, and `state` holds
 //! the steps that need the store.
 
+#[cfg(feature = "artifacts")]
+mod artifacts;
 mod auth;
 mod builtins;
 mod call;
@@ -23,7 +25,10 @@ mod service;
 #[cfg(feature = "store")]
 mod state;
 mod table;
+mod toolbox;
 
+#[cfg(feature = "artifacts")]
+pub use artifacts::{ArtifactReader, ArtifactWriter};
 pub use auth::{Authenticator, Credentials};
 pub use caller::{Caller, CallerKind};
 pub use context::Context;
@@ -31,3 +36,4 @@ pub use limits::Limits;
 pub use policy::{Call, Decision, Policy, Review};
 pub use service::{Service, StartError, Worker};
 pub use table::Table;
+pub use toolbox::{Step, Toolbox, Toolboxes};

@@ -46,6 +46,10 @@ impl Service {
             service = service.store(format!("sqlite:{}", folder.join("store.db").display()));
             // An empty URL, so that the variable of a real deployment has no say.
             service = service.engine("");
+            #[cfg(feature = "artifacts")]
+            {
+                service = service.artifacts(folder.join("artifacts").to_string_lossy());
+            }
             Scratch(folder)
         };
         #[cfg(not(feature = "store"))]

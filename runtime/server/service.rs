@@ -12,9 +12,9 @@ use super::auth::{AnyAuthenticator, Everyone};
 use super::engine::{Endpoint, Engine};
 use super::http::{self, Guard};
 use super::policy::{AnyPolicy, DefaultPolicy};
-use super::schema::{Schema, reachable};
+use super::schema::Schema;
 use super::{Authenticator, Caller, Limits, Policy, Table, builtins, command};
-use crate::contract::{Auth, Contract};
+use crate::contract::{Auth, Contract, Descriptor};
 
 /// A contract with its handlers. Run it with [`main`](Self::main), or embed it with
 /// [`start`](Self::start).
@@ -30,6 +30,8 @@ pub struct Service {
     pub(crate) store: Option<String>,
     #[cfg(feature = "store")]
     pub(crate) task_engine: Option<String>,
+    #[cfg(feature = "artifacts")]
+    pub(crate) artifacts: Option<String>,
 }
 
 impl Service {
@@ -48,6 +50,8 @@ impl Service {
             store: None,
             #[cfg(feature = "store")]
             task_engine: None,
+            #[cfg(feature = "artifacts")]
+            artifacts: None,
         }
     }
 
@@ -105,6 +109,14 @@ impl Service {
     #[cfg(feature = "store")]
     pub fn engine(mut self, url: impl Into<String>) -> Self {
         self.task_engine = Some(url.into());
+        self
+    }
+
+    /// Keeps files in this folder or at `s3://BUCKET/PREFIX`, in place of `<NAME>_ARTIFACTS` or
+    /// the folder `<name>-artifacts` beside the store.
+    #[cfg(feature = "artifacts")]
+    pub fn artifacts(mut self, place: impl Into<String>) -> Self {
+        self.artifacts = Some(place.into());
         self
     }
 
@@ -179,6 +191,8 @@ impl Service {
             Some((code.as_str(), schema))
         });
         Ok(Arc::new(Engine {
+            #[cfg(feature = "artifacts")]
+            artifacts: super::artifacts::open(&self)?,
             contract,
             documents: self.table.documents,
             endpoints,
@@ -211,25 +225,19 @@ pub(crate) fn no_authenticator(service: &crate::contract::ServiceInfo) -> StartE
 
 /// A service never runs while ignoring something that a record declares.
 fn refuse_unenforced(contract: &Contract) -> Result<(), StartError> {
-    const ARTIFACT: &str = "ops.Artifact";
-    let has_files = |schema| reachable(contract, schema).contains_key(ARTIFACT);
-    for operation in &contract.operations {
-        let errors = operation.errors.iter();
-        let mut schemas = errors
-            .filter_map(|code| contract.errors.get(code)?.data_schema.as_ref())
-            .chain(&operation.output_schema)
-            .chain([&operation.input_schema]);
-        let why = if contract.definitions.contains_key(ARTIFACT) && schemas.any(has_files) {
-            "uses `ops.Artifact`, and this runtime keeps no files; use another type"
-        } else if operation.keeps_state() && cfg!(not(feature = "store")) {
-            "needs the store for its key, task, approval or cost; turn on the runtime's `store` \
-             feature"
-        } else {
-            continue;
-        };
-        return Err(StartError(format!("`{}` {why}", operation.id)));
+    if contract.has_artifacts() && cfg!(not(feature = "artifacts")) {
+        let why = "the records use `ops.Artifact`; turn on the runtime's `artifacts` feature";
+        return Err(StartError(why.into()));
     }
-    Ok(())
+    let unkept = |it: &&Descriptor| it.keeps_state() && cfg!(not(feature = "store"));
+    match contract.operations.iter().find(unkept) {
+        Some(operation) => Err(StartError(format!(
+            "`{}` needs the store for its key, task, approval or cost; turn on the runtime's \
+             `store` feature",
+            operation.id
+        ))),
+        None => Ok(()),
+    }
 }
 
 pub(crate) fn damaged(file: &str, cause: impl fmt::Display) -> StartError {
@@ -244,6 +252,8 @@ impl Worker {
     /// Works until `stop` ends, then gives running calls and tasks the grace period to finish.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let engine = self.0;
+        #[cfg(feature = "artifacts")]
+        let stop = engine.sweep_artifacts_until(stop);
         #[cfg(feature = "store")]
         tokio::select! {
             () = stop => {}

@@ -24,6 +24,8 @@ pub(crate) type Handler = Box<dyn Fn(&Value) -> Result<Bound, Problem> + Send + 
 pub struct Table {
     pub(crate) documents: Documents,
     pub(crate) handlers: HashMap<&'static str, Handler>,
+    #[cfg(feature = "artifacts")]
+    pub(crate) is_mock: bool,
 }
 
 impl Table {
@@ -31,6 +33,8 @@ impl Table {
         Self {
             documents,
             handlers: HashMap::new(),
+            #[cfg(feature = "artifacts")]
+            is_mock: false,
         }
     }
 
@@ -76,6 +80,10 @@ impl Table {
             error: |problem| E::from_problem(problem).into_problem(),
         });
         self.handlers.insert(operation.id, handler);
+        #[cfg(feature = "artifacts")]
+        {
+            self.is_mock = true;
+        }
     }
 
     pub fn finish(self) -> Service {

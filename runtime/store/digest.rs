@@ -18,7 +18,7 @@ pub(super) fn hash_text(text: &str) -> String {
     format!("sha256:{}", hex(&Sha256::digest(text)))
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
+pub(crate) fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     (digits.filter_map(|digit| char::from_digit(digit.into(), 16))).collect()
 }

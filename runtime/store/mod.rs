@@ -4,6 +4,8 @@
 //! that the two share, and each rule about them is in `server::state`.
 
 mod approvals;
+#[cfg(feature = "artifacts")]
+mod artifacts;
 mod budgets;
 mod code_tokens;
 mod digest;
@@ -34,6 +36,8 @@ pub(crate) use digest::hash;
 pub(crate) use plans::{Node, Plan, Source};
 pub(crate) use receipts::Signer;
 pub(crate) use runs::{Recorded, Run};
+#[cfg(feature = "artifacts")]
+pub(crate) use {artifacts::Kept, digest::hex};
 
 #[derive(Clone)]
 pub(crate) struct Store {

@@ -1,9 +1,11 @@
 //! What generated types are built from.
 
+mod artifact;
 mod errors;
 mod maybe;
 mod union;
 
+pub use artifact::Artifact;
 pub use errors::{declared, declared_data};
 pub use maybe::Maybe;
 pub use union::Union;

@@ -1,5 +1,6 @@
 //! The REST wire format, both ways and with no I/O: what a client encodes, a server decodes.
 
+pub(crate) mod artifacts;
 mod carry;
 #[cfg(feature = "server")]
 mod decode;

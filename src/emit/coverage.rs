@@ -7,7 +7,7 @@ use crate::model::{
     Approval, Binding, Effect, Extra, Idempotency, Model, Operation, Programmatic, Stage, Task,
 };
 
-const HEADINGS: [&str; 5] = ["operation", "policy", "REST", "MCP", "CLI"];
+const HEADINGS: [&str; 6] = ["operation", "policy", "REST", "MCP", "CLI", "agent"];
 const POLICY: usize = 1;
 const GAP: &str = "-";
 
@@ -75,7 +75,7 @@ fn code_mode(op: &Operation) -> Option<String> {
     (programmatic != Programmatic::DirectOnly).then(|| programmatic.word().to_owned())
 }
 
-fn row(op: &Operation) -> [Option<String>; 5] {
+fn row(op: &Operation) -> [Option<String>; 6] {
     let rest = &op.bindings.rest;
     [
         Some(op.id.clone()),
@@ -83,6 +83,7 @@ fn row(op: &Operation) -> [Option<String>; 5] {
         Some(format!("{} {}", rest.method.word(), rest.path)),
         op.mcp_tool().map(str::to_owned),
         op.command().map(|cli| cli.path.join(" ")),
+        op.agent_tool(),
     ]
 }
 

@@ -1,5 +1,6 @@
 //! From the model to files in memory. Each emitter is a pure function that knows no other.
 
+mod agent_tools;
 mod commands;
 mod console;
 mod coverage;
@@ -12,6 +13,7 @@ mod names;
 mod openapi;
 mod rust;
 mod template;
+mod tool;
 mod typescript;
 
 use std::collections::BTreeMap;
@@ -70,6 +72,10 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
         if *extra == Extra::OpenApi30 {
             let document = openapi::legacy::document(model, &mut output.diagnostics)?;
             output.json("openapi-3.0.json", &document)?;
+            continue;
+        }
+        if *extra == Extra::AgentTools {
+            agent_tools::files(model, &mut output)?;
             continue;
         }
         if *extra == Extra::Typescript {

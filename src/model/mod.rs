@@ -25,6 +25,9 @@ pub use schema::{Definitions, Schema};
 /// The format of `contract.json` that this compiler writes.
 pub const CONTRACT_FORMAT: u32 = 1;
 
+/// The key of the built-in definition of a file.
+pub const ARTIFACT: &str = "ops.Artifact";
+
 /// The errors that a handler may return without a definition: code, status and title.
 pub const HANDLER_ERRORS: [(&str, u16, &str); 6] = [
     ("invalid_input", 400, "The input is not valid"),
@@ -122,6 +125,10 @@ impl Contract {
     /// The operations that the user wrote.
     pub fn user_operations(&self) -> impl Iterator<Item = &Operation> {
         self.operations.iter().filter(|op| !op.is_built_in())
+    }
+
+    pub fn has_artifacts(&self) -> bool {
+        self.definitions.contains_key(ARTIFACT)
     }
 
     /// Whether any record needs the store.

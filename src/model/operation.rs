@@ -155,6 +155,15 @@ impl Operation {
         }
     }
 
+    /// Its name for the application's own agent. It stays the same when MCP serves it too.
+    pub fn agent_tool(&self) -> Option<String> {
+        match &self.bindings.mcp {
+            _ if self.policy.stage == Stage::Strict => None,
+            Some(Binding::Bound(mcp)) => Some(mcp.tool.clone()),
+            _ => Some(self.id.replace('.', "_")),
+        }
+    }
+
     pub fn command(&self) -> Option<&super::Cli> {
         match &self.bindings.cli {
             Some(Binding::Bound(cli)) => Some(cli),

@@ -54,6 +54,7 @@ fn model(sources: &Sources, report: &mut Report) -> Option<Model> {
     let built_in = built_in::needed(&own.operations, &service.auth, &options);
     let built_in = records::read(&built_in, Author::Opgen, report);
     usage::count_tools(&own, &built_in, report);
+    usage::check_agent_tools(&own, &built_in, report);
 
     let (mut operations, mut origins) = (own.operations, own.origins);
     let mut definitions = own.types.definitions;

@@ -1,6 +1,6 @@
 //! Checks on a project as a whole: what is defined against what is used.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::definition_key;
 use super::records::Records;
@@ -8,7 +8,7 @@ use super::report::Report;
 use super::schema::ARTIFACT;
 use crate::diagnostic::{Code, Diagnostic, quote};
 use crate::load::Node;
-use crate::model::Subject;
+use crate::model::{Binding, Operation, Subject};
 
 /// The fewest tools that a known host accepts.
 const TOOL_LIMIT: usize = 40;
@@ -70,5 +70,38 @@ pub(super) fn count_tools(own: &Records, built_in: &Records, report: &mut Report
         let message = format!("the service has {total} tools, and some hosts take {TOOL_LIMIT}");
         let help = "serve with `--mcp-discovery` and add `large-catalog` to `allow`, or bind fewer operations to MCP";
         report.push(Diagnostic::new(Code::LargeCatalog, at, message, help));
+    }
+}
+
+/// An agent's tool with no MCP binding is named after its id, which may be taken or too long.
+pub(super) fn check_agent_tools(own: &Records, built_in: &Records, report: &mut Report) {
+    const LONGEST: usize = 64;
+    let is_bound = |op: &&Operation| matches!(op.bindings.mcp, Some(Binding::Bound(_)));
+    let (bound, unbound): (Vec<_>, Vec<_>) = own.operations.iter().partition(is_bound);
+    let named = built_in.operations.iter().chain(bound);
+    let mut taken: BTreeMap<_, _> = named
+        .filter_map(|op| Some((op.agent_tool()?, &op.id)))
+        .collect();
+    for op in unbound {
+        let Some(name) = op.agent_tool() else {
+            continue;
+        };
+        let (code, fault) = match taken.insert(name.clone(), &op.id) {
+            Some(other) => (
+                Code::DuplicateTool,
+                format!("also that of {}", quote(other)),
+            ),
+            None if name.len() > LONGEST => (
+                Code::InvalidName,
+                format!("longer than {LONGEST} characters"),
+            ),
+            None => continue,
+        };
+        let at = own
+            .origins
+            .locate(&Subject::Operation(op.id.clone()), "/stage");
+        let message = format!("the name of its agent tool, {}, is {fault}", quote(&name));
+        let help = "name the tool with `bindings.mcp`, which `stage: agentic` keeps off MCP";
+        report.push(Diagnostic::new(code, at, message, help));
     }
 }

@@ -5,6 +5,8 @@
 
 mod database;
 mod domains;
+mod images;
+mod pixels;
 mod pricing;
 mod projects;
 mod services;

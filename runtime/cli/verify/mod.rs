@@ -49,7 +49,11 @@ pub(crate) async fn compare(
     let contract = client.contract();
     let own = |text| serde_json::from_str::<Value>(text).map_err(damaged);
 
-    let bound = contract.operations.iter().map(|op| (op.id.clone(), op));
+    let bound = (contract.operations.iter()).map(|op| (op.id.clone(), Some(op)));
+    // These routes have no descriptor.
+    let of_files =
+        ["ops.artifacts.upload", "ops.artifacts.download"].map(|id| (id.to_owned(), None));
+    let bound = bound.chain(of_files.into_iter().filter(|_| contract.has_artifacts()));
     let served = routes(&served_openapi(client).await?);
     let own_routes = routes(&own(documents.openapi)?);
     let mut found = differences(
@@ -69,7 +73,7 @@ pub(crate) async fn compare(
     let bound = contract
         .operations
         .iter()
-        .filter_map(|op| Some((op.mcp_tool()?.to_owned(), op)));
+        .filter_map(|op| Some((op.mcp_tool()?.to_owned(), Some(op))));
     let served = listing::served(client).await?;
     let own_tools = tools(&own(documents.tools)?);
     found.extend(differences(
@@ -86,7 +90,7 @@ pub(crate) async fn compare(
 /// `check` holds what is served against the contract itself, in case that document was edited.
 fn differences(
     what: &'static str,
-    bound: BTreeMap<String, &Descriptor>,
+    bound: BTreeMap<String, Option<&Descriptor>>,
     own: &Named,
     served: &Named,
     check: impl Fn(&Descriptor, &Value) -> Option<String>,
@@ -96,7 +100,7 @@ fn differences(
         let (kind, at) = match (bound.get(name), served.get(name)) {
             (Some(op), Some(served)) => {
                 let parted = first_difference(own.get(name).unwrap_or(&Value::Null), served);
-                ("different", Some(parted.or_else(|| check(op, served))?))
+                ("different", Some(parted.or_else(|| check((*op)?, served))?))
             }
             (Some(_), None) => ("missing", None),
             (None, _) => ("extra", None),

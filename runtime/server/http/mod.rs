@@ -1,5 +1,7 @@
 //! The service over HTTP: guards first, then MCP, a fixed document or a REST operation.
 
+#[cfg(feature = "artifacts")]
+mod artifacts;
 mod connections;
 mod console;
 mod guard;
@@ -48,6 +50,8 @@ pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, Sta
     let templates = operations.map(|operation| operation.bindings.rest.path.as_str());
     let templates = templates.chain(engine.documents.llms_txt.map(|_| LLMS_TXT));
     let templates = templates.chain(console::paths(&engine.documents).iter().copied());
+    #[cfg(feature = "artifacts")]
+    let templates = templates.chain(engine.artifacts.iter().flat_map(|_| artifacts::ROUTES));
     let patterns = patterns::covering(templates.chain([MCP, HEALTH, OPENAPI, KEYS]));
     let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
     let router = patterns.iter().fold(Router::new(), add);
@@ -118,6 +122,10 @@ impl Site {
                 let keys: [(); 0] = [];
                 let keys = serde_json::json!({"keys": keys});
                 Ok(json(StatusCode::OK, keys.to_string()))
+            }
+            #[cfg(feature = "artifacts")]
+            path if artifacts::serves(engine, path) => {
+                Ok(Box::pin(artifacts::answer(engine, &head, body)).await)
             }
             path => match self.routes.find(head.method.as_str(), path) {
                 Found::Operation { index, params } => {

@@ -75,14 +75,17 @@ fn respond(auth: &Auth, operation: &Descriptor, head: &Parts, answer: &Answer) -
         set(&mut response, CACHE_CONTROL, "no-store");
     }
     if matches!(&answer.result, Err(it) if it.kind() == Some(Kind::Unauthenticated)) {
-        let challenge = match auth {
-            Auth::Bearer => "Bearer",
-            Auth::Basic => r#"Basic realm="api", charset="UTF-8""#,
-            Auth::Header { .. } | Auth::None => "ApiKey",
-        };
-        set(&mut response, WWW_AUTHENTICATE, challenge);
+        set(&mut response, WWW_AUTHENTICATE, challenge(auth));
     }
     response
+}
+
+pub(super) fn challenge(auth: &Auth) -> &'static str {
+    match auth {
+        Auth::Bearer => "Bearer",
+        Auth::Basic => r#"Basic realm="api", charset="UTF-8""#,
+        Auth::Header { .. } | Auth::None => "ApiKey",
+    }
 }
 
 fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
@@ -105,7 +108,7 @@ fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
 }
 
 /// The path that the application has nested the router under.
-fn prefix(head: &Parts) -> &str {
+pub(super) fn prefix(head: &Parts) -> &str {
     let Some(OriginalUri(whole)) = head.extensions.get() else {
         return "";
     };
@@ -113,7 +116,7 @@ fn prefix(head: &Parts) -> &str {
     whole.strip_suffix(head.uri.path()).unwrap_or(whole)
 }
 
-fn set(response: &mut Response, name: HeaderName, value: &str) {
+pub(super) fn set(response: &mut Response, name: HeaderName, value: &str) {
     if let Ok(value) = HeaderValue::from_str(value) {
         response.headers_mut().insert(name, value);
     }

@@ -26,6 +26,8 @@ pub(crate) struct Schema {
     root: &'static Value,
     validator: OnceLock<Option<Validator>>,
     has_defaults: OnceLock<bool>,
+    #[cfg(feature = "artifacts")]
+    has_artifacts: OnceLock<bool>,
 }
 
 impl Schema {
@@ -35,6 +37,8 @@ impl Schema {
             root,
             validator: OnceLock::new(),
             has_defaults: OnceLock::new(),
+            #[cfg(feature = "artifacts")]
+            has_artifacts: OnceLock::new(),
         }
     }
 
@@ -60,6 +64,12 @@ impl Schema {
         let mut masked = value.clone();
         walk::mask(self.contract, vec![self.root], &mut masked);
         masked
+    }
+
+    #[cfg(feature = "artifacts")]
+    pub fn has_artifacts(&self) -> bool {
+        let reaches = || reachable(self.contract, self.root).contains_key("ops.Artifact");
+        *self.has_artifacts.get_or_init(reaches)
     }
 
     fn mentions(&self, keyword: &str) -> bool {

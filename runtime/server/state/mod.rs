@@ -57,7 +57,8 @@ pub(super) async fn open(
         .contract()?
         .operations
         .iter()
-        .any(Descriptor::keeps_state);
+        .any(Descriptor::keeps_state)
+        || service.contract()?.has_artifacts();
     let authenticator = match authenticator {
         Some(own) if !keeps_state && !service.contract()?.has_code_mode() => {
             return Ok((State::default(), own));
@@ -101,7 +102,11 @@ async fn open_store(service: &Service) -> Result<Store, StartError> {
 }
 
 /// What was `given`, or else the service's variable. An empty one is none.
-fn setting(given: &Option<String>, info: &ServiceInfo, variable: &str) -> Option<String> {
+pub(super) fn setting(
+    given: &Option<String>,
+    info: &ServiceInfo,
+    variable: &str,
+) -> Option<String> {
     let from_variable = || std::env::var(info.variable(variable)).ok();
     given
         .clone()
@@ -110,7 +115,7 @@ fn setting(given: &Option<String>, info: &ServiceInfo, variable: &str) -> Option
 }
 
 impl Engine {
-    fn store(&self) -> Result<&Store, Problem> {
+    pub(super) fn store(&self) -> Result<&Store, Problem> {
         let opened = self.state.opened.as_ref();
         opened.ok_or_else(|| Problem::not_found("This service keeps no state."))
     }

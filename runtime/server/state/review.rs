@@ -17,7 +17,7 @@ impl Engine {
     }
 
     /// Whether `viewer` may see the task or the receipt of a call by `caller`.
-    pub(super) async fn may_see(
+    pub(crate) async fn may_see(
         &self,
         viewer: &Caller,
         operation: &str,

@@ -122,6 +122,31 @@ CREATE TABLE opgen_receipts (
     created_at BIGINT NOT NULL
 );
 
+CREATE TABLE opgen_artifacts (
+    id         TEXT PRIMARY KEY,
+    blob_key   TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    label      TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    bytes      BIGINT NOT NULL,
+    sha256     TEXT NOT NULL,
+    used_at    BIGINT NOT NULL
+);
+CREATE INDEX opgen_artifacts_used ON opgen_artifacts (used_at);
+
+-- Whoever may review one of these calls sees the artifact.
+CREATE TABLE opgen_artifact_uses (
+    artifact_id TEXT NOT NULL,
+    operation   TEXT NOT NULL,
+    price       BIGINT NOT NULL,
+    PRIMARY KEY (artifact_id, operation, price)
+);
+
+CREATE TABLE opgen_loose_blobs (
+    blob_key TEXT PRIMARY KEY,
+    due_at   BIGINT NOT NULL
+);
+
 -- The newest key signs. All of them verify.
 CREATE TABLE opgen_signing_keys (
     id         TEXT PRIMARY KEY,

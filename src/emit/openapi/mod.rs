@@ -1,5 +1,6 @@
 //! `openapi.json`: OpenAPI 3.1, with what OpenAPI can't say under `x-opgen`.
 
+mod artifacts;
 pub mod legacy;
 mod request;
 mod response;
@@ -98,6 +99,9 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
         let renamed = plain.iter().copied().zip(names.iter().copied()).collect();
         let item = paths.entry(join(&literals, &names)).or_default();
         item.insert(method, operation(contract, op, &renamed));
+    }
+    if contract.has_artifacts() {
+        paths.extend(artifacts::paths());
     }
     paths
 }

@@ -103,11 +103,11 @@ fn success(contract: &Contract, op: &Operation) -> Value {
     }))
 }
 
-fn failure(description: &str, schema: Value) -> Value {
+pub fn failure(description: &str, schema: Value) -> Value {
     json!({"description": description, "content": {"application/problem+json": {"schema": schema}}})
 }
 
-fn problem() -> Value {
+pub fn problem() -> Value {
     json!({"$ref": format!("{COMPONENTS}{PROBLEM}")})
 }
 

@@ -16,6 +16,7 @@ pub fn api(model: &Model) -> Result<String, Defect> {
         "crate/api.toml",
         json!({
             "name": model.contract.service.name,
+            "has_artifacts": model.contract.has_artifacts(),
             "keeps_state": model.contract.keeps_state(),
             "has_tokens": model.contract.service.auth != Auth::None,
             "serde": serde_dependency(serde),

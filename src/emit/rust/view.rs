@@ -30,6 +30,7 @@ pub struct Crate {
     pub groups: Vec<Group>,
     pub has_llms_txt: bool,
     pub has_console: bool,
+    pub has_agent_tools: bool,
 }
 
 impl Crate {
@@ -86,6 +87,7 @@ impl Crate {
             groups: groups.collect(),
             has_llms_txt: model.options.emit.contains(&Extra::LlmsTxt),
             has_console: model.options.emit.contains(&Extra::Console),
+            has_agent_tools: model.options.emit.contains(&Extra::AgentTools),
         };
         (view, items)
     }

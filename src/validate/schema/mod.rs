@@ -26,7 +26,7 @@ pub(super) use empty::may_be;
 pub(super) use keywords::{JSON_TYPES, keyword_schemas};
 pub(super) use values::{Slot, Values};
 
-pub(super) const ARTIFACT: &str = "ops.Artifact";
+pub(super) use crate::model::ARTIFACT;
 
 /// Marks a schema with an error in its own keywords. Nothing is concluded from such a schema,
 /// which keeps one slip from causing many findings. No model holds the mark.

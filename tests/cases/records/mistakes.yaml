@@ -201,6 +201,7 @@
 - {code: contradiction, says: scopes, read: "scopes: [a]\nanonymous: true # here"}
 - {code: contradiction, says: idempotency, mutation: "anonymous: true # here"}
 - {code: contradiction, says: durable, read: "task: durable\nanonymous: true # here"}
+- {code: duplicate-tool, says: agent tool, text: "id: a.b\ndescription: B.\neffect: read\nstage: agentic # here\nexamples: [{input: {}}]\nbindings: {rest: GET /b}\n---\nid: c\ndescription: C.\neffect: read\nbindings: {rest: GET /c, mcp: a_b}\n"}
 - {code: contradiction, says: ops.Artifact, read: "outputSchema: {items: ops.Artifact}\nanonymous: true # here"}
 
 # Settings

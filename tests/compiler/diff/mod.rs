@@ -3,6 +3,7 @@
 mod bases;
 mod cases;
 mod reports;
+mod stages;
 mod types;
 
 use std::path::Path;

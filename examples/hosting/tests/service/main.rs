@@ -6,6 +6,7 @@ mod contract;
 mod crash;
 mod discovery;
 mod example;
+mod files;
 mod fleet;
 mod plans;
 mod server;

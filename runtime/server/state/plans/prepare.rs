@@ -105,6 +105,10 @@ impl Engine {
         // Without a code-mode token's limits: a program may draft what it can't apply.
         let holder = Caller::new(caller.name(), caller.kind()).with_scopes(caller.scopes());
         endpoint.authorise(Some(holder))?;
+        #[cfg(feature = "artifacts")]
+        let supposed = &self
+            .resolve_supposed(endpoint, caller, node, supposed)
+            .await?;
         let passing =
             |it: &Problem| matches!(it.kind(), Some(Kind::Unavailable | Kind::RateLimited));
         (node.price, node.needs_approval) = match self.decide(endpoint, caller, supposed).await {

@@ -17,7 +17,7 @@ use super::items::{Body, Item, ItemId, Module, Type};
 use super::names::{self, Wish};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::schema::{self, Schema};
-use crate::model::{Domains, Kinds, Model, Subject};
+use crate::model::{ARTIFACT, Domains, Kinds, Model, Subject};
 
 /// How many types one record's schema may give rise to. Combined unions multiply.
 const MOST_TYPES: usize = 20_000;
@@ -185,6 +185,7 @@ impl<'a> Lowering<'a> {
         self.items[id].doc = all.description();
         let of = match self.model.options.rust_types.get(key) {
             Some(path) => Type::path(path),
+            None if key == ARTIFACT => Type::path("runtime::Artifact"),
             None => {
                 let kinds = all.domain(&self.domains).kinds().without_null();
                 self.lower(all, kinds, &self.site_of(key), Some(id))

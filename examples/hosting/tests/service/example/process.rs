@@ -46,6 +46,12 @@ impl Example {
         (self.server, self.url) = serve(&self.home);
     }
 
+    /// The server's process id.
+    #[cfg(target_os = "linux")]
+    pub fn id(&self) -> u32 {
+        self.server.id()
+    }
+
     fn kill(&mut self) {
         self.server.kill().unwrap();
         self.server.wait().unwrap();
@@ -106,6 +112,7 @@ fn server(home: &TempDir, line: &str) -> Command {
     command.args(line.split(' ')).current_dir(home);
     command
         .env_remove("HOSTING_STORE")
+        .env_remove("HOSTING_ARTIFACTS")
         .env_remove("HOSTING_DATA");
     command
 }

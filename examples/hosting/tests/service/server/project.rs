@@ -75,6 +75,19 @@ fn only_state_or_stored_tokens_bring_a_driver() {
 }
 
 #[test]
+fn only_artifacts_bring_object_store() {
+    let project = Project::new();
+    let has_it = || String::from_utf8_lossy(&project.cargo("tree").stdout).contains("object_store");
+    project.write("operations/shop.yaml", RECORDS);
+    project.replace("opgen.yaml", "auth: none", "auth: bearer");
+    assert!(project.has_driver() && !has_it());
+    let record = "id: logo\neffect: read\noutputSchema: ops.Artifact\nbindings: {rest: GET /logo}";
+    project.write("operations/logo.yaml", record);
+    project.opgen("build");
+    assert!(has_it());
+}
+
+#[test]
 fn a_server_that_is_scaffolded_for_the_default_auth_stores_tokens() {
     let project = Project::new();
     project.replace("opgen.yaml", "auth: none", "");

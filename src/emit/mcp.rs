@@ -1,14 +1,12 @@
 //! `mcp.json`: exactly what `tools/list` answers.
 
-mod portable;
-
 use serde_json::{Value, json};
 
 use super::json::{members, stated};
+use super::tool::{Portable, description, keyed_input};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::schema::{self, Schema};
 use crate::model::{Domains, Effect, Idempotency, Kinds, Model, Operation, Subject};
-use portable::Portable;
 
 const POLICY_KEY: &str = "dev.opgen/policy";
 
@@ -82,34 +80,8 @@ fn is_portable_name(name: &str) -> bool {
     (1..=64).contains(&name.len()) && name.chars().all(allowed)
 }
 
-/// The protocol has no idempotency key, so a tool takes it as an argument.
-fn keyed_input(op: &Operation) -> Schema {
-    let mut input = op.input_schema.clone();
-    if op.policy.idempotency == Idempotency::Required {
-        let required: Vec<&str> = schema::required(&op.input_schema)
-            .chain(["idempotencyKey"])
-            .collect();
-        input["required"] = json!(required);
-        input["properties"]["idempotencyKey"] = json!({
-            "type": "string",
-            "description": "A new unique string for each new call. To retry a call, send the same one: the call then runs only once.",
-        });
-    }
-    input
-}
-
 fn wrapper(schema: &Schema) -> Schema {
     json!({"type": "object", "required": ["result"], "properties": {"result": schema}})
-}
-
-/// A tool has no member that marks it as deprecated.
-fn description(op: &Operation) -> Option<String> {
-    let notice = op.deprecated.then_some("Deprecated.");
-    let parts: Vec<&str> = notice
-        .into_iter()
-        .chain(op.description.as_deref())
-        .collect();
-    (!parts.is_empty()).then(|| parts.join(" "))
 }
 
 fn annotations(op: &Operation) -> Value {

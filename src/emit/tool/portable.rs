@@ -1,4 +1,4 @@
-//! A schema in the forms that MCP hosts take.
+//! A schema in the forms that MCP hosts and model vendors take.
 //!
 //! It may admit more than the original, never less: the server enforces the original.
 

@@ -1,0 +1,189 @@
+//! The adapter for the application's own agent: a model's tool call becomes a call, in process.
+
+#[cfg(feature = "artifacts")]
+mod files;
+mod shapes;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::call::{Answer, Interface, Request};
+use super::engine::{Endpoint, Engine};
+use super::{Caller, Context, Worker};
+use crate::Problem;
+use crate::contract::{Binding, Descriptor, Idempotency, Stage};
+use shapes::ToolCall;
+
+/// Opens [`Toolbox`]es on a running service. It is cheap to clone.
+#[derive(Clone)]
+pub struct Toolboxes(Arc<Engine>);
+
+/// Runs a model's tool calls for one caller, who counts as an agent, and keeps their log.
+pub struct Toolbox {
+    engine: Arc<Engine>,
+    caller: Caller,
+    /// By the tool's name.
+    allowed: HashMap<String, Arc<Endpoint>>,
+    log: Vec<Step>,
+    #[cfg(feature = "artifacts")]
+    artifacts: HashMap<String, crate::Artifact>,
+}
+
+/// One tool call in a [`Toolbox`]'s log. It holds no input and no output, which may be secret.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Step {
+    /// The id that the model's API gave the call.
+    pub call_id: String,
+    pub tool: String,
+    /// What the handler logged.
+    pub lines: Vec<String>,
+    pub receipt_id: Option<String>,
+    /// Why it failed, if it did.
+    pub problem: Option<Problem>,
+}
+
+impl Worker {
+    /// Take this before [`run`](Self::run).
+    pub fn toolboxes(&self) -> Toolboxes {
+        Toolboxes(Arc::clone(&self.0))
+    }
+}
+
+impl Context {
+    /// For a handler that runs an agent itself.
+    pub fn toolboxes(&self) -> Toolboxes {
+        Toolboxes(Arc::clone(self.engine()))
+    }
+}
+
+impl Descriptor {
+    /// Its name in `agent-tools/`.
+    fn agent_tool(&self) -> Option<String> {
+        match &self.bindings.mcp {
+            _ if self.stage == Stage::Strict => None,
+            Some(Binding::Bound(mcp)) => Some(mcp.tool.clone()),
+            _ => Some(self.id.replace('.', "_")),
+        }
+    }
+}
+
+impl Toolboxes {
+    /// A toolbox for `caller` that runs only the operations with these ids.
+    ///
+    /// It fails with `internal` on an id that is no operation at stage `agentic` or later.
+    pub fn open(
+        &self,
+        caller: Caller,
+        allowlist: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Toolbox, Problem> {
+        let allowed = allowlist.into_iter().map(|id| {
+            let id = id.as_ref();
+            let endpoint = self.0.endpoints.iter().find(|it| it.descriptor.id == id);
+            let tool = endpoint.and_then(|it| Some((it.descriptor.agent_tool()?, Arc::clone(it))));
+            let why = || format!("`{id}` is no operation at stage `agentic` or later");
+            tool.ok_or_else(|| Problem::internal(why()))
+        });
+        Ok(Toolbox {
+            engine: Arc::clone(&self.0),
+            caller: caller.into_agent(),
+            allowed: allowed.collect::<Result<_, _>>()?,
+            log: Vec::new(),
+            #[cfg(feature = "artifacts")]
+            artifacts: HashMap::new(),
+        })
+    }
+}
+
+impl Toolbox {
+    /// The allowed tools among `all`, which is the API crate's `OPENAI_TOOLS` or `ANTHROPIC_TOOLS`.
+    pub fn tools(&self, all: &str) -> Result<Vec<Value>, Problem> {
+        let mut tools: Vec<Value> = serde_json::from_str(all).map_err(Problem::internal)?;
+        tools.retain(|it| shapes::name_of(it).is_some_and(|name| self.allowed.contains_key(name)));
+        Ok(tools)
+    }
+
+    /// Runs one tool call, and gives its result in the same vendor's shape.
+    ///
+    /// A call that is refused or fails has a result too, for the model to read. An error means
+    /// that `call` is no tool call.
+    pub async fn call(&mut self, call: &Value) -> Result<Value, Problem> {
+        let call = ToolCall::read(call)?;
+        let heard = Arc::new(Mutex::default());
+        let answer = self.run(&call, &heard).await;
+        let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
+        let lines = std::mem::take(&mut *heard.lock().unwrap_or_else(PoisonError::into_inner));
+        let step = Step {
+            call_id: call.id.to_owned(),
+            tool: call.name.to_owned(),
+            lines,
+            receipt_id: answer.receipt,
+            problem: answer.result.as_ref().err().cloned(),
+        };
+        #[cfg(feature = "store")]
+        let step = self.with_receipt(step, &answer.result).await;
+        self.log.push(step);
+        Ok(call.result(&answer.result))
+    }
+
+    /// Every call so far, the refused ones too.
+    pub fn log(&self) -> &[Step] {
+        &self.log
+    }
+
+    async fn run(
+        &mut self,
+        call: &ToolCall<'_>,
+        heard: &Arc<Mutex<Vec<String>>>,
+    ) -> Result<Answer, Problem> {
+        let endpoint = self.allowed.get(call.name).cloned();
+        let endpoint = endpoint.ok_or_else(|| Problem::forbidden("This tool is not allowed."))?;
+        let (op, limits) = (endpoint.descriptor, &self.engine.limits);
+        let mut key = None;
+        let input = call.arguments().and_then(|mut input| {
+            if serde_json::to_vec(&input).map_or(0, |text| text.len()) > limits.max_body {
+                return Err(limits.too_large());
+            }
+            if op.idempotency == Idempotency::Required {
+                let given = input.shift_remove("idempotencyKey");
+                key = given.map(|key| key.as_str().unwrap_or_default().to_owned());
+            }
+            #[cfg(feature = "artifacts")]
+            self.replace_labels(op, &mut input);
+            Ok(input)
+        });
+        let request = Request {
+            interface: Interface::Toolbox,
+            caller: Some(self.caller.clone().heard_by(heard)),
+            input,
+            key,
+        };
+        let answer = self.engine.call(&endpoint, request).await;
+        #[cfg(feature = "artifacts")]
+        if let (Ok(output), crate::contract::Timing::Immediate) = (&answer.result, op.task) {
+            self.keep_artifacts(op, output);
+        }
+        Ok(answer)
+    }
+
+    /// The lines of a replay, or of a task whose result this is, are only in its receipt.
+    #[cfg(feature = "store")]
+    async fn with_receipt(&self, mut step: Step, result: &Result<Value, Problem>) -> Step {
+        let endpoint = self.allowed.get(&step.tool);
+        if endpoint.is_some_and(|it| it.descriptor.id == "ops.tasks.result") {
+            let id = result.as_ref().ok().and_then(|it| it["receiptId"].as_str());
+            step.receipt_id = id.map(str::to_owned);
+        }
+        if let (Some(id), Ok(store)) = (&step.receipt_id, self.engine.store())
+            && step.lines.is_empty()
+            && let Ok(Some(mut receipt)) = store.receipt(id).await
+        {
+            step.lines = serde_json::from_value(receipt["log"].take()).unwrap_or_default();
+        }
+        step
+    }
+}
