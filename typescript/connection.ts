@@ -4,7 +4,7 @@ import type { ClientOptions, KeyedOptions } from "./api.js";
 import type { Contract, Descriptor } from "./contract.js";
 import { send } from "./node.js";
 import { refusal } from "./problem.js";
-import { NotSent, type Reply, send as sendByFetch } from "./transport.js";
+import { NotSent, type Outgoing, type Reply, send as sendByFetch } from "./transport.js";
 import { hasControl } from "./wire/carry.js";
 import type { Encoded } from "./wire/encode.js";
 
@@ -14,7 +14,7 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export type Exchange = (
   op: Descriptor,
-  request: Encoded,
+  request: Omit<Encoded, "body"> & Pick<Outgoing, "body">,
   options: Partial<KeyedOptions>,
 ) => Promise<Reply>;
 

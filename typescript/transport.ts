@@ -9,7 +9,7 @@ export interface Outgoing {
   /** The path and the query. */
   target: string;
   headers: Map<string, string>;
-  body: string | undefined;
+  body: string | Uint8Array | undefined;
   signal: AbortSignal;
 }
 
@@ -30,7 +30,7 @@ export async function send(request: Outgoing, by: ClientOptions["fetch"] = fetch
   const init: RequestInit = {
     method,
     headers: [...request.headers],
-    body,
+    body: body as string | Uint8Array<ArrayBuffer> | null,
     signal,
     redirect: "manual",
   };

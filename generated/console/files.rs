@@ -28,6 +28,7 @@
     ("typescript/answer.js", include_str!("typescript/answer.js")),
     ("typescript/connection.js", include_str!("typescript/connection.js")),
     ("typescript/contract.js", include_str!("typescript/contract.js")),
+    ("typescript/files.js", include_str!("typescript/files.js")),
     ("typescript/json.js", include_str!("typescript/json.js")),
     ("typescript/node.js", include_str!("typescript/node.js")),
     ("typescript/problem.js", include_str!("typescript/problem.js")),

@@ -3,6 +3,7 @@
 /// <reference lib="es2022" />
 
 import type * as Domains from "./groups/domains.js";
+import type * as Images from "./groups/images.js";
 import type * as Ops from "./groups/ops.js";
 import type * as Projects from "./groups/projects.js";
 import type * as Services from "./groups/services.js";
@@ -28,6 +29,7 @@ export type {
   problems,
   types,
   Domains,
+  Images,
   Ops,
   Projects,
   Services,
@@ -36,9 +38,13 @@ export type {
 /** A method for each operation. It never retries and follows no redirect. */
 export type Client =
   & Domains.Methods
+  & Images.Methods
   & Ops.Methods
   & Projects.Methods
   & Services.Methods;
 
 /** Throws a `ProblemError` if the base URL or the token can't be used. */
 export declare function createClient(options: sdk.ClientOptions): Client;
+
+/** Uploads and downloads the files that `ops.Artifact` fields refer to. */
+export declare function createFiles(options: sdk.ClientOptions): sdk.Files;

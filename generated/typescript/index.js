@@ -2,10 +2,15 @@
 
 import { contract } from "./contract.js";
 import { client } from "./runtime/client.js";
+import { files } from "./runtime/files.js";
 
 export { parseJson, stringifyJson } from "./runtime/json.js";
 export { ProblemError } from "./runtime/problem.js";
 
 export function createClient(options) {
   return client(contract, options);
+}
+
+export function createFiles(options) {
+  return files(contract, options);
 }

@@ -12,3 +12,6 @@ export interface ProjectFull extends sdk.Problem<"project_full"> {
     budget_left: types.Credits;
   };
 }
+
+/** The file is no PNG image of at most 4096 by 4096 pixels */
+export type UnreadableImage = sdk.Problem<"unreadable_image">;

@@ -3,6 +3,16 @@
 export const definitions = {
   Credits: { type: "integer", minimum: 0, maximum: 1000000 },
   Name: { type: "string", pattern: "^[a-z][a-z0-9-]{0,39}$" },
+  Picture: {
+    description: "A PNG file that an action has made, and its size in pixels.",
+    type: "object",
+    required: ["image", "width", "height"],
+    properties: {
+      image: { $ref: "#/$defs/ops.Artifact" },
+      width: { type: "integer" },
+      height: { type: "integer" },
+    },
+  },
   Project: {
     type: "object",
     required: ["id", "name", "region", "budget"],
@@ -52,6 +62,19 @@ export const definitions = {
       planId: { type: "string", description: "The plan that the call is a node of." },
       nodeId: { type: "string", description: "That node's id." },
     },
+  },
+  "ops.Artifact": {
+    description: "A reference to a file. As input, `id` is enough.",
+    type: "object",
+    required: ["id"],
+    properties: {
+      id: { type: "string" },
+      label: { type: "string" },
+      mediaType: { type: "string" },
+      bytes: { type: "integer", minimum: 0 },
+      sha256: { type: "string" },
+    },
+    additionalProperties: false,
   },
   "ops.Descriptor": {
     description: "An operation as contract.json states it.",

@@ -6,6 +6,13 @@ export type Credits = number;
 
 export type Name = string;
 
+/** A PNG file that an action has made, and its size in pixels. */
+export type Picture = {
+  image: OpsArtifact;
+  width: number | bigint;
+  height: number | bigint;
+};
+
 export type Project = {
   id: string;
   name: Name;
@@ -49,6 +56,15 @@ export type OpsApproval = {
   planId?: string;
   /** That node's id. */
   nodeId?: string;
+};
+
+/** A reference to a file. As input, `id` is enough. */
+export type OpsArtifact = {
+  id: string;
+  label?: string;
+  mediaType?: string;
+  bytes?: number | bigint;
+  sha256?: string;
 };
 
 /** An operation as contract.json states it. */

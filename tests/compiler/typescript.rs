@@ -49,7 +49,7 @@ fn a_new_field_changes_only_its_own_lines() {
 #[test]
 fn coverage_shows_what_a_program_may_call() {
     let page = built().read("generated/coverage.md");
-    assert!(page.contains("| CLI | code mode |"), "{page}");
-    assert!(page.contains("`GET /t/6` | - | - | `read` |"), "{page}");
-    assert!(page.contains("`ops code-mode token` | - |"), "{page}");
+    assert!(page.contains("| CLI | agent | code mode |"), "{page}");
+    assert!(page.contains("`GET /t/6` | - | - | - | `read` |"), "{page}");
+    assert!(page.contains("`ops code-mode token` | - | - |"), "{page}");
 }

@@ -10,7 +10,7 @@ export async function send(request, by = fetch) {
     const init = {
         method,
         headers: [...request.headers],
-        body,
+        body: body,
         signal,
         redirect: "manual",
     };

@@ -73,6 +73,7 @@ pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
     for (entry, code_mode) in [("index", false), ("code-mode", true)] {
         let view = json!({
             "code_mode": code_mode,
+            "files": !code_mode && contract.has_artifacts(),
             "waiter": code_mode && contract.operations.iter().any(|op| op.id == "ops.tasks.get"),
             "groups": modules(code_mode),
             "exported": EXPORTED,

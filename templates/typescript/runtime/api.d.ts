@@ -92,4 +92,24 @@ export interface DurableMethod<Arguments extends unknown[], Output, Failure> ext
     /** Follows a task to its output. It fails with `approval_required` when a person is needed. */
     readonly wait: Call<[task: Task | string, options?: WaitOptions], Output, Failure>;
 }
+/** A reference to a file that the service keeps. */
+export interface Artifact {
+    id: string;
+    label: string;
+    mediaType: string;
+    bytes: number;
+    sha256: string;
+}
+export interface UploadOptions extends CallOptions {
+    label?: string | undefined;
+    /** By default a `Blob`'s own type, or `application/octet-stream`. */
+    mediaType?: string | undefined;
+}
+/** Both reject with a `ProblemError`. A repeated upload gives the same artifact. */
+export interface Files {
+    upload(content: Blob | Uint8Array | string, options?: UploadOptions): Promise<Artifact>;
+    download(artifact: {
+        id: string;
+    }, options?: CallOptions): Promise<Uint8Array>;
+}
 export {};
