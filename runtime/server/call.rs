@@ -7,6 +7,7 @@ use std::time::Instant;
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
 
+use super::caller::Reach;
 use super::engine::{Endpoint, Engine};
 use super::outcome::{self, Outcome};
 use super::schema::too_deep;
@@ -50,7 +51,7 @@ impl From<Result<Value, Problem>> for Answer {
 }
 
 impl Engine {
-    /// The caller that `credentials` stand for: an agent, if the request is marked as one's.
+    /// The caller that `credentials` stand for: an agent with MCP's tools, if the bridge sent it.
     pub async fn identify(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
         #[cfg(feature = "store")]
         if let Some(token) = self.code_token(credentials) {
@@ -59,7 +60,10 @@ impl Engine {
         let asking = async { self.authenticator.caller_of(credentials).await };
         let caller = self.consult("authenticator", asking).await?;
         let marked = credentials.headers().contains_key(crate::wire::MARK);
-        Ok(caller.map(|it| if marked { it.into_agent() } else { it }))
+        Ok(match marked {
+            true => caller.map(|it| it.confined_to(Reach::McpTools)),
+            false => caller,
+        })
     }
 
     pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
@@ -111,7 +115,8 @@ impl Engine {
     ) -> Result<Answer, Problem> {
         let caller = match request.interface {
             Interface::Rest => request.caller,
-            Interface::Mcp | Interface::Toolbox => request.caller.map(Caller::into_agent),
+            Interface::Mcp => request.caller.map(|it| it.confined_to(Reach::McpTools)),
+            Interface::Toolbox => request.caller.map(Caller::into_agent),
         };
         let caller = endpoint.authorise(caller)?;
         let input = request.input?;

@@ -17,6 +17,16 @@ pub struct Caller {
     claims: Option<Arc<dyn Any + Send + Sync>>,
     /// The id of the code-mode token that the call came with.
     code_token: Option<String>,
+    #[cfg_attr(not(feature = "store"), allow(dead_code))]
+    reach: Reach,
+}
+
+/// The operations that a call's interface offers, and so those that a plan may hold there.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "store"), allow(dead_code))]
+pub(crate) enum Reach {
+    All,
+    McpTools,
 }
 
 /// Only a human may call a `human_only` operation or give an approval.
@@ -38,6 +48,7 @@ impl Caller {
             listener: None,
             claims: None,
             code_token: None,
+            reach: Reach::All,
         }
     }
 
@@ -104,6 +115,22 @@ impl Caller {
 
     pub(crate) fn code_token(&self) -> Option<&str> {
         self.code_token.as_deref()
+    }
+
+    /// An agent that has only these operations at hand.
+    pub(crate) fn confined_to(mut self, reach: Reach) -> Self {
+        self.reach = reach;
+        self.into_agent()
+    }
+
+    /// Keeps a plan from being a way round an operation's stage or a toolbox's allowlist.
+    #[cfg(feature = "store")]
+    pub(crate) fn may_plan(&self, op: &crate::contract::Descriptor) -> Result<(), crate::Problem> {
+        let why = match &self.reach {
+            Reach::McpTools if op.mcp_tool().is_none() => "is not served over MCP",
+            _ => return Ok(()),
+        };
+        Err(crate::Problem::forbidden(format!("`{}` {why}.", op.id)))
     }
 
     pub(crate) fn into_agent(mut self) -> Self {

@@ -57,6 +57,7 @@ async fn task_result(context: Context, Id { id }: Id) -> Returned {
             None => Kind::InProgress.because("The task has not ended."),
         });
     };
+    (context.engine().require_whole_plan(context.caller(), &task)).await?;
     let mut result = json!(answer);
     if let Some((members, receipt)) = result.as_object_mut().zip(task.receipt_id) {
         members.insert("receiptId".into(), receipt.into());

@@ -39,6 +39,10 @@ impl Engine {
         }
         if !plan.applied && plan.expires_at > store.now() {
             for node in &plan.nodes {
+                if let Some(endpoint) = self.endpoint(&node.operation) {
+                    let offered = caller.may_plan(endpoint.descriptor);
+                    offered.map_err(|problem| of_node(&node.id, problem))?;
+                }
                 let kept = store.input(&plan.task_of(&node.id)).await?;
                 if kept.is_some_and(|kept| !agrees(&node.input, &kept)) {
                     return Err(of_node(&node.id, altered()));

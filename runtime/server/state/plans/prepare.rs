@@ -34,7 +34,14 @@ struct Step {
 }
 
 /// Not priced yet, and with its true input.
-fn node(mut step: Step) -> Node {
+fn node(engine: &Engine, mut step: Step) -> Node {
+    // A model is shown the names of tools, and no ids.
+    if engine.endpoint(&step.operation).is_none()
+        && let Some(op) = (engine.contract.operations.iter())
+            .find(|op| op.mcp_tool() == Some(step.operation.as_str()))
+    {
+        step.operation.clone_from(&op.id);
+    }
     (step.after).extend(step.bind.values().map(|it| it.from.clone()));
     Node {
         id: step.id,
@@ -51,7 +58,7 @@ fn node(mut step: Step) -> Node {
 
 pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
     let (engine, caller) = (context.engine(), context.caller());
-    let mut nodes = Vec::from_iter(draft.nodes.into_iter().map(node));
+    let mut nodes = Vec::from_iter(draft.nodes.into_iter().map(|it| node(engine, it)));
     let calls = check(engine, &nodes)?;
     let (descriptors, mut inputs) = (engine.descriptors()?, Vec::new());
     for (node, (endpoint, supposed)) in nodes.iter_mut().zip(calls) {
@@ -105,6 +112,7 @@ impl Engine {
         // Without a code-mode token's limits: a program may draft what it can't apply.
         let holder = Caller::new(caller.name(), caller.kind()).with_scopes(caller.scopes());
         endpoint.authorise(Some(holder))?;
+        caller.may_plan(endpoint.descriptor)?;
         #[cfg(feature = "artifacts")]
         let supposed = &self
             .resolve_supposed(endpoint, caller, node, supposed)

@@ -85,6 +85,25 @@ impl Engine {
             .ok_or_else(no_plan)
     }
 
+    /// The result of a plan's task holds every node, so a reviewer of only some may not have it.
+    pub(crate) async fn require_whole_plan(
+        &self,
+        viewer: &Caller,
+        task: &Run,
+    ) -> Result<(), Problem> {
+        let of_plan = task.node_id.is_none() && task.caller != viewer.name();
+        let Some(id) = task.plan_id.as_deref().filter(|_| of_plan) else {
+            return Ok(());
+        };
+        let plan = self.store()?.plan(id).await?.ok_or_else(no_plan)?;
+        if self.visible_nodes(viewer, &plan).await?.contains(&false) {
+            return Err(Problem::not_found(
+                "The result holds calls that the caller may not review. The plan shows the others.",
+            ));
+        }
+        Ok(())
+    }
+
     pub(super) async fn show_plan(&self, viewer: &Caller, id: &str) -> Result<Value, Problem> {
         let store = self.store()?;
         // First, since a plan is deleted before its runs are.

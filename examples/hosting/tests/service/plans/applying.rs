@@ -162,11 +162,11 @@ async fn an_old_plan_is_deleted_but_no_part_of_one_that_runs() {
     assert_eq!((count(&shop, "inputs").await, shop.runs()), (0, 3));
 }
 
-struct ReviewsLaunches;
+struct ReviewsAllButPay;
 
-impl Policy for ReviewsLaunches {
+impl Policy for ReviewsAllButPay {
     async fn may_review(&self, review: &Review<'_>) -> Result<bool, Problem> {
-        Ok(review.allowed_by_default() && review.operation == "launch")
+        Ok(review.allowed_by_default() && review.operation != "pay")
     }
 }
 
@@ -174,7 +174,7 @@ impl Policy for ReviewsLaunches {
 async fn a_reviewer_sees_the_values_only_of_calls_that_are_theirs_to_review() {
     let shop = open().await;
     let ada = shop.agent();
-    let service = shop.service(*DOCUMENTS).policy(ReviewsLaunches);
+    let service = shop.service(*DOCUMENTS).policy(ReviewsAllButPay);
     let rita = shop
         .reviewer()
         .at(&Server::start(*DOCUMENTS, service).await);
@@ -186,13 +186,20 @@ async fn a_reviewer_sees_the_values_only_of_calls_that_are_theirs_to_review() {
 
     let nodes = json!([node("a", "pay", "", &[]), node("b", "launch", "", &["a"])]);
     let plan = ada.prepare(nodes).await.unwrap();
-    ada.begin(&plan).await;
+    let task = ada.begin(&plan).await;
     let seen = rita
         .until(&plan, "a: succeeded, b: awaiting_approval")
         .await;
     let (a, b) = (&seen["nodes"][0], &seen["nodes"][1]);
     assert_eq!((a.get("input"), a.get("output")), (None, None));
     assert_eq!(b["input"], json!({"mode": ""}));
+
+    rita.judge("approve").await;
+    let whole = ada.result(&task).await;
+    assert_eq!(rita.status(&task).await, "succeeded");
+    let result = rita.ops(&format!("GET tasks/{task}/result")).await;
+    assert_eq!(code(result), "not_found");
+    assert_eq!(shop.reviewer().result(&task).await, whole);
 }
 
 #[tokio::test]
