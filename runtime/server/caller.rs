@@ -27,6 +27,8 @@ pub struct Caller {
 pub(crate) enum Reach {
     All,
     McpTools,
+    /// A toolbox's, by their ids.
+    Allowlist(Arc<[&'static str]>),
 }
 
 /// Only a human may call a `human_only` operation or give an approval.
@@ -128,6 +130,7 @@ impl Caller {
     pub(crate) fn may_plan(&self, op: &crate::contract::Descriptor) -> Result<(), crate::Problem> {
         let why = match &self.reach {
             Reach::McpTools if op.mcp_tool().is_none() => "is not served over MCP",
+            Reach::Allowlist(ids) if !ids.iter().any(|id| *id == op.id) => "is not allowed here",
             _ => return Ok(()),
         };
         Err(crate::Problem::forbidden(format!("`{}` {why}.", op.id)))

@@ -7,7 +7,8 @@ use crate::store::Node;
 use crate::{Caller, Problem};
 
 impl Engine {
-    /// The input that a node is quoted for. Where it has bindings, an id may be only a stand-in.
+    /// The input that a node is quoted for. Only the files that it names itself must exist,
+    /// since a bound id is a stand-in.
     pub(crate) async fn resolve_supposed(
         &self,
         endpoint: &Endpoint,
@@ -15,11 +16,10 @@ impl Engine {
         node: &Node,
         supposed: &Value,
     ) -> Result<Value, Problem> {
-        let mut input = supposed.clone();
-        let resolved = self.resolve_artifacts(endpoint, caller, &mut input).await?;
-        if node.bind.is_empty() {
-            resolved.refuse_missing()?;
-        }
+        let (mut given, mut input) = (node.input.clone(), supposed.clone());
+        let resolved = self.resolve_artifacts(endpoint, caller, &mut given).await?;
+        resolved.refuse_missing()?;
+        self.resolve_artifacts(endpoint, caller, &mut input).await?;
         Ok(input)
     }
 }

@@ -11,10 +11,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::call::{Answer, Interface, Request};
+use super::caller::Reach;
 use super::engine::{Endpoint, Engine};
 use super::{Caller, Context, Worker};
 use crate::Problem;
-use crate::contract::{Binding, Descriptor, Idempotency, Stage};
+use crate::contract::{Binding, Descriptor, Stage};
 use shapes::ToolCall;
 
 /// Opens [`Toolbox`]es on a running service. It is cheap to clone.
@@ -88,10 +89,13 @@ impl Toolboxes {
             let why = || format!("`{id}` is no operation at stage `agentic` or later");
             tool.ok_or_else(|| Problem::internal(why()))
         });
+        let allowed: HashMap<_, _> = allowed.collect::<Result<_, _>>()?;
+        let ids = allowed.values().map(|it| it.descriptor);
+        let reach = Reach::Allowlist(ids.map(|op| op.id.as_str()).collect());
         Ok(Toolbox {
             engine: Arc::clone(&self.0),
-            caller: caller.into_agent(),
-            allowed: allowed.collect::<Result<_, _>>()?,
+            caller: caller.confined_to(reach),
+            allowed,
             log: Vec::new(),
             #[cfg(feature = "artifacts")]
             artifacts: HashMap::new(),
@@ -148,10 +152,7 @@ impl Toolbox {
             if serde_json::to_vec(&input).map_or(0, |text| text.len()) > limits.max_body {
                 return Err(limits.too_large());
             }
-            if op.idempotency == Idempotency::Required {
-                let given = input.shift_remove("idempotencyKey");
-                key = given.map(|key| key.as_str().unwrap_or_default().to_owned());
-            }
+            key = crate::tools::take_key(op, &mut input);
             #[cfg(feature = "artifacts")]
             self.replace_labels(op, &mut input);
             Ok(input)

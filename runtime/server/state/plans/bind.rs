@@ -19,6 +19,11 @@ pub(super) fn is_within(inner: &str, outer: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// What is wrong with a stand-in, or with a value that holds one, says nothing about `node`.
+pub(super) fn touches(node: &Node, pointer: &str) -> bool {
+    (node.bind.keys()).any(|to| is_within(pointer, to) || is_within(to, pointer))
+}
+
 /// A node's bindings by their targets, with item 2 of a list before item 10.
 pub(super) fn in_order(node: &Node) -> Vec<(&str, &Source)> {
     let mut all = Vec::from_iter(node.bind.iter().map(|(to, from)| (to.as_str(), from)));

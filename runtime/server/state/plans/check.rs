@@ -126,10 +126,7 @@ impl<'e> Check<'e, '_> {
             faults = (endpoint.bind(&mut input).err()).map_or(faults, |it| it.0.errors);
         }
         for Fault { pointer, detail } in faults {
-            // What is wrong with a stand-in, or with a value that holds one, says nothing.
-            let touches =
-                |to: &String| bind::is_within(&pointer, to) || bind::is_within(to, &pointer);
-            if !node.bind.keys().any(touches) {
+            if !bind::touches(node, &pointer) {
                 self.fault(&format!("/input{pointer}"), &detail);
             }
         }

@@ -117,6 +117,15 @@ impl Engine {
         let supposed = &self
             .resolve_supposed(endpoint, caller, node, supposed)
             .await?;
+        // A record's limits on a file can be judged only now that it has been looked up.
+        #[cfg(feature = "artifacts")]
+        if endpoint.input.has_artifacts() {
+            let mut faults = endpoint.input.faults(supposed)?;
+            faults.retain(|it| !super::bind::touches(node, &it.pointer));
+            if !faults.is_empty() {
+                return Err(Problem::faults(faults));
+            }
+        }
         let passing =
             |it: &Problem| matches!(it.kind(), Some(Kind::Unavailable | Kind::RateLimited));
         (node.price, node.needs_approval) = match self.decide(endpoint, caller, supposed).await {

@@ -138,6 +138,24 @@ async fn a_plan_s_node_is_checked_like_a_call() {
     let direct = json!([{"id": "a", "operation": "echo", "input": {"one": reference(&others)}}]);
     assert_eq!(prepare(direct).await.unwrap_err()["code"], "not_found");
 
+    let large = upload(server, "c.txt", "abcd").await;
+    for (input, code, pointer) in [
+        (json!({"one": reference(&others)}), "not_found", "/one"),
+        (
+            json!({"small": reference(&large)}),
+            "invalid_input",
+            "/small/bytes",
+        ),
+    ] {
+        let bind = json!({"/note": {"from": "a", "pointer": "/note"}});
+        let second = json!({"id": "b", "operation": "echo", "input": input, "bind": bind});
+        let refused = prepare(json!([{"id": "a", "operation": "echo"}, second])).await;
+        let refused = refused.unwrap_err();
+        assert_eq!(refused["code"], code);
+        assert_eq!(refused["data"]["nodeId"], "b");
+        assert_eq!(refused["errors"][0]["pointer"], pointer);
+    }
+
     let input = json!({"one": reference(&own), "note": others["id"]});
     let bind = json!({"/text/id": {"from": "a", "pointer": "/note"}});
     let nodes = json!([

@@ -165,3 +165,25 @@ async fn a_person_s_call_is_an_agent_s_and_so_is_its_task() {
     assert_eq!(toolbox.log()[2].lines, ["Agent called"]);
     assert_eq!(toolbox.read_file("loud.txt").await.unwrap(), b"ABC");
 }
+
+#[tokio::test]
+async fn a_plan_holds_nothing_that_is_off_the_allowlist() {
+    let site = Site::fixture(|it| it).await;
+    let draft = json!({"nodes": [{"id": "a", "operation": "echo"}]});
+    let prepare = anthropic("ops_plans_prepare", draft);
+    let open = |ids: &[&str]| site.toolboxes.open(person("owner"), ids).unwrap();
+    let mut wide = open(&["ops.plans.prepare", "echo"]);
+    let plan = crate::state::shop::eventually(async || {
+        Some(content(&mut wide, prepare.clone()).await).filter(|it| it["code"] != "unavailable")
+    })
+    .await;
+    assert_eq!(plan["status"], "prepared", "{plan}");
+
+    let mut narrow = open(&["ops.plans.prepare", "ops.plans.apply"]);
+    let apply = json!({"id": plan["id"], "digest": plan["digest"], "idempotencyKey": "1"});
+    for call in [prepare, anthropic("ops_plans_apply", apply)] {
+        let refused = content(&mut narrow, call).await;
+        assert_eq!(refused["code"], "forbidden");
+        assert_eq!(refused["detail"], "Node `a`: `echo` is not allowed here.");
+    }
+}
