@@ -17,6 +17,7 @@ programmatic: direct_only
 destructive: false
 openWorld: false
 cost: 2
+workflow: true
 inputSchema:
   type: object
   required: [image, width]
@@ -48,6 +49,7 @@ programmatic: direct_only
 destructive: false
 openWorld: false
 cost: 3
+workflow: true
 inputSchema:
   type: object
   required: [image, overlay]

@@ -155,3 +155,32 @@ async fn a_program_in_code_mode_downloads_and_does_not_upload() {
     let refused = program.client().upload("b.txt", "text/plain", "abc").await;
     assert_eq!(refused.unwrap_err().code(), "forbidden");
 }
+
+#[tokio::test]
+async fn a_plan_chains_the_two_actions() {
+    let example = Example::start();
+    let server = example.as_holder_of(&example.agent);
+    let mut draft = include_str!("../../../plans/thumbnail.yaml").to_owned();
+    for (name, content) in [("PHOTO", png(1, &[RED])), ("LOGO", png(1, &[BLUE]))] {
+        let file = upload(&server, name, content).await;
+        draft = draft.replace(name, file["id"].as_str().unwrap());
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("plan.yaml");
+    std::fs::write(&file, draft).unwrap();
+    let plan = server
+        .cli(&["ops", "plans", "prepare", file.to_str().unwrap()])
+        .await;
+    let plan = outcome(&plan).unwrap();
+    assert_eq!(plan["price"], 5);
+    let (id, digest) = (
+        plan["id"].as_str().unwrap(),
+        plan["digest"].as_str().unwrap(),
+    );
+    let line = format!("ops plans apply {id} --digest {digest} --idempotency-key 1 --wait");
+    let plan = outcome(&server.cli(&Vec::from_iter(line.split(' '))).await).unwrap();
+    let mut dots = vec![RED; 320 * 320];
+    dots[8] = BLUE;
+    let made = download(&server, &plan["nodes"][1]["output"]["image"]).await;
+    assert!(made == Ok(png(320, &dots)));
+}
