@@ -6,10 +6,12 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
+use tracing::Instrument;
 
 use super::caller::Reach;
 use super::engine::{Endpoint, Engine};
 use super::outcome::{self, Outcome};
+use super::request_id;
 use super::schema::too_deep;
 use super::table::Bound;
 use super::{Call, Caller, CallerKind, Context, Credentials, Decision};
@@ -24,7 +26,18 @@ pub(crate) enum Interface {
     Toolbox,
 }
 
+impl Interface {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Rest => "rest",
+            Self::Mcp => "mcp",
+            Self::Toolbox => "toolbox",
+        }
+    }
+}
+
 pub(crate) struct Request {
+    pub id: String,
     pub interface: Interface,
     /// `None` without a valid credential.
     pub caller: Option<Caller>,
@@ -68,13 +81,14 @@ impl Engine {
 
     pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
         let operation = endpoint.descriptor;
+        let span = request_id::span(&request.id);
         if !operation.mutates() && !operation.keeps_state() {
-            return self.logged(endpoint, request).await;
+            return self.logged(endpoint, request).instrument(span).await;
         }
         // On a task of its own, so that a dropped connection does not cancel it.
         let (engine, endpoint) = (Arc::clone(self), Arc::clone(endpoint));
         let call = async move { engine.logged(&endpoint, request).await };
-        let ended = self.running.spawn(call).await;
+        let ended = self.running.spawn(call.instrument(span)).await;
         ended.unwrap_or_else(|_| Err(outcome::unknown(operation.mutates())).into())
     }
 
@@ -84,17 +98,19 @@ impl Engine {
         let caller = request.caller.as_ref().map(|it| it.name().to_owned());
         let answer = self.steps(endpoint, request).await;
         let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
-        let code = answer.result.as_ref().err().map_or("ok", Problem::code);
+        let (elapsed, problem) = (started.elapsed(), answer.result.as_ref().err());
+        (self.metrics).count(&operation.id, interface, elapsed, problem);
+        let code = problem.map_or("ok", Problem::code);
         macro_rules! log {
             ($level:ident) => {
                 tracing::$level!(
                     operation = operation.id,
-                    ?interface,
+                    interface = interface.word(),
                     caller,
                     code,
                     receipt = answer.receipt,
                     replayed = answer.replayed.then_some(true),
-                    elapsed = ?started.elapsed(),
+                    ?elapsed,
                     "call"
                 )
             };
@@ -127,7 +143,7 @@ impl Engine {
         let key = endpoint.descriptor.key(request.key)?;
 
         #[cfg(feature = "store")]
-        let claim = super::state::Claim::of(endpoint, &caller, key, &input);
+        let claim = super::state::Claim::of(endpoint, &caller, key, &input, &request.id);
         #[cfg(feature = "store")]
         if let Some(claim) = &claim
             && let Some(answer) = self.replay(claim).await?
@@ -149,7 +165,7 @@ impl Engine {
             return Err(Kind::Internal.into());
         }
 
-        let context = Context::new(self, endpoint, caller, None);
+        let context = Context::new(self, endpoint, caller, request.id, None);
         Ok(
             match outcome::run(bound, &context, self.limits.timeout).await {
                 Outcome::Succeeded(output) => Ok(output),

@@ -21,6 +21,7 @@ struct Inner {
     engine: Arc<Engine>,
     endpoint: Arc<Endpoint>,
     caller: Caller,
+    request_id: String,
     attempt: Option<Attempt>,
     /// The members that the handler adds to the receipt.
     notes: Mutex<Map<String, Value>>,
@@ -50,12 +51,14 @@ impl Context {
         engine: &Arc<Engine>,
         endpoint: &Arc<Endpoint>,
         caller: Caller,
+        request_id: String,
         attempt: Option<Attempt>,
     ) -> Self {
         Self(Arc::new(Inner {
             engine: Arc::clone(engine),
             endpoint: Arc::clone(endpoint),
             caller,
+            request_id,
             attempt,
             notes: Mutex::default(),
         }))
@@ -68,6 +71,11 @@ impl Context {
     /// The operation's id.
     pub fn operation(&self) -> &str {
         &self.0.endpoint.descriptor.id
+    }
+
+    /// The id of the request that began this call. A task keeps it, in every attempt.
+    pub fn request_id(&self) -> &str {
+        &self.0.request_id
     }
 
     /// Counts from 1. Only a task has further attempts.

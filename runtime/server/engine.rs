@@ -8,6 +8,7 @@ use tokio_util::task::TaskTracker;
 
 use super::Limits;
 use super::auth::AnyAuthenticator;
+use super::metrics::Metrics;
 use super::policy::AnyPolicy;
 use super::schema::Schema;
 use super::table::Handler;
@@ -26,6 +27,7 @@ pub(crate) struct Engine {
     pub policy: Box<dyn AnyPolicy>,
     pub limits: Limits,
     pub mcp_discovery: bool,
+    pub metrics: Metrics,
     /// Work that outlives its connection, and that a graceful stop waits for.
     pub running: TaskTracker,
     #[cfg(feature = "store")]

@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 
 use super::call::{Answer, Interface, Request};
 use super::engine::{Endpoint, Engine};
+use super::request_id;
 use super::service::damaged;
 use super::{Caller, Credentials, StartError};
 use crate::Problem;
@@ -93,6 +94,7 @@ impl Tools {
         }
         let key = tools::take_key(endpoint.descriptor, &mut input);
         let request = Request {
+            id: head.map_or_else(request_id::new, |head| request_id::of(&head.headers)),
             interface: Interface::Mcp,
             caller: self.identify(head).await?,
             input: Ok(input),

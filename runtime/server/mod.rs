@@ -15,11 +15,13 @@ mod engine;
 mod http;
 mod limits;
 mod mcp;
+mod metrics;
 mod mock;
 mod outcome;
 mod policy;
 #[cfg(feature = "testing")]
 mod rehearsal;
+mod request_id;
 mod schema;
 mod service;
 #[cfg(feature = "store")]

@@ -201,6 +201,7 @@ impl Service {
             policy: self.policy,
             limits: self.limits,
             mcp_discovery: self.mcp_discovery,
+            metrics: super::metrics::Metrics::new(),
             running: TaskTracker::new(),
             #[cfg(feature = "store")]
             state,

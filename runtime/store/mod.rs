@@ -6,6 +6,7 @@
 mod approvals;
 #[cfg(feature = "artifacts")]
 mod artifacts;
+mod backlog;
 mod budgets;
 mod code_tokens;
 mod digest;

@@ -17,6 +17,8 @@ pub(crate) struct Run {
     pub kind: CallerKind,
     pub credential: String,
     pub key: Option<String>,
+    /// Of the request that began it.
+    pub request_id: String,
     /// Of the input as it came, with its defaults, and with its `writeOnly` values hidden too.
     pub sent_hash: String,
     pub filled_hash: String,
@@ -64,6 +66,7 @@ pub(super) fn read(row: &AnyRow) -> Stored<Run> {
         kind: word(row, "kind")?,
         credential: row.try_get("credential")?,
         key: row.try_get("call_key")?,
+        request_id: row.try_get("request_id")?,
         sent_hash: row.try_get("sent_hash")?,
         filled_hash: row.try_get("filled_hash")?,
         shown_hash: row.try_get("shown_hash")?,
@@ -175,9 +178,9 @@ impl Tx<'_> {
             "INSERT INTO opgen_runs (id, operation, caller, kind, credential, sent_hash,
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
-                 approver, answer, receipt_id, ended_at, plan_id, node_id)
+                 approver, answer, receipt_id, ended_at, plan_id, node_id, request_id)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27)
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)
              ON CONFLICT (id) DO UPDATE SET call_key = $13, status = $14, attempt = $15,
                  uncertain = $16, cancel_requested = $17, due_at = $18, price = $19, held = $20,
                  approval_id = $21, approver = $22, answer = $23, receipt_id = $24,
@@ -210,6 +213,7 @@ impl Tx<'_> {
         .bind(run.ended_at.map(|time| time.0))
         .bind(&run.plan_id)
         .bind(&run.node_id)
+        .bind(&run.request_id)
         .execute(&mut *self.sql)
         .await?;
         self.follow_node(run).await

@@ -7,6 +7,7 @@ mod console;
 mod guard;
 mod patterns;
 mod rest;
+mod watch;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,20 +20,22 @@ use axum::routing::any;
 use futures_util::StreamExt;
 use http::header::{ALLOW, CONTENT_TYPE, HOST};
 use http::request::Parts;
-use http::{HeaderValue, Method, StatusCode};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
 
 use super::engine::Engine;
-use super::{Limits, StartError, mcp};
+use super::{Limits, StartError, mcp, request_id};
 use crate::Problem;
 use crate::problem::Kind;
 use crate::wire::{Found, MARK, MARK_SEEN, Routes};
 pub(crate) use connections::accept;
 pub(crate) use guard::Guard;
+use watch::{ALIVE, METRICS, READY};
 
 const MCP: &str = "/mcp";
-const HEALTH: &str = "/_ops/health";
 const OPENAPI: &str = "/_ops/openapi.json";
 const KEYS: &str = "/_ops/keys";
+/// The fixed paths that take only GET and HEAD.
+const PAGES: [&str; 5] = [READY, ALIVE, METRICS, OPENAPI, KEYS];
 const LLMS_TXT: &str = "/llms.txt";
 /// How long the rest of a body that is too large is read and dropped.
 const LINGER: Duration = Duration::from_secs(5);
@@ -52,7 +55,7 @@ pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, Sta
     let templates = templates.chain(console::paths(&engine.documents).iter().copied());
     #[cfg(feature = "artifacts")]
     let templates = templates.chain(engine.artifacts.iter().flat_map(|_| artifacts::ROUTES));
-    let patterns = patterns::covering(templates.chain([MCP, HEALTH, OPENAPI, KEYS]));
+    let patterns = patterns::covering(templates.chain([MCP]).chain(PAGES));
     let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
     let router = patterns.iter().fold(Router::new(), add);
     Ok(router.with_state(Site::new(engine, guard)?))
@@ -65,16 +68,21 @@ pub(crate) fn standalone(engine: &Arc<Engine>, guard: Guard) -> Result<Router, S
 }
 
 async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
-    let (head, body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
     let foreign = match site.guard.check(&head) {
         Ok(foreign) => foreign,
         Err(problem) => return respond_with(&problem),
     };
+    // Settled here, so that the adapters find the id that the response will have.
+    let id = HeaderValue::try_from(request_id::of(&head.headers)).ok();
+    let id: HeaderMap = id.map(|id| (request_id::HEADER, id)).into_iter().collect();
+    head.headers.extend(id.clone());
     let marked = head.headers.contains_key(MARK);
     let mut response = match foreign.as_ref().and_then(|_| guard::preflight(&head)) {
         Some(permission) => permission,
         None => (site.answer(head, body).await).unwrap_or_else(|problem| respond_with(&problem)),
     };
+    response.headers_mut().extend(id);
     if marked {
         let kind = HeaderValue::from_static("agent");
         response.headers_mut().insert(MARK_SEEN, kind);
@@ -110,10 +118,14 @@ impl Site {
                 let handling = Box::pin(self.mcp.handle(Request::from_parts(head, body)));
                 Ok(handling.await.into_response())
             }
-            HEALTH | OPENAPI | KEYS if ![Method::GET, Method::HEAD].contains(&head.method) => {
+            path if PAGES.contains(&path)
+                && ![Method::GET, Method::HEAD].contains(&head.method) =>
+            {
                 Ok(wrong_method("GET, HEAD"))
             }
-            HEALTH => Ok(json(StatusCode::OK, r#"{"status":"ok"}"#)),
+            READY => Ok(watch::ready(engine).await),
+            ALIVE => Ok(watch::alive()),
+            METRICS => watch::metrics(engine, &head).await,
             OPENAPI => Ok(json(StatusCode::OK, engine.documents.openapi)),
             KEYS => {
                 #[cfg(feature = "store")]

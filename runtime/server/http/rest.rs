@@ -13,9 +13,9 @@ use serde_json::Value;
 use super::{json, read, respond_with, status};
 use crate::contract::{Auth, Descriptor, Timing};
 use crate::problem::Kind;
-use crate::server::Credentials;
 use crate::server::call::{Answer, Interface, Request};
 use crate::server::engine::{Endpoint, Engine};
+use crate::server::{Credentials, request_id};
 use crate::wire;
 
 pub(super) async fn call(
@@ -32,6 +32,7 @@ pub(super) async fn call(
             let (query, headers) = (head.uri.query(), &head.headers);
             let body = read(body, &engine.limits).await;
             let request = Request {
+                id: request_id::of(headers),
                 interface: Interface::Rest,
                 caller,
                 input: body

@@ -21,6 +21,7 @@ pub(crate) struct Claim {
     endpoint: Arc<Endpoint>,
     caller: Caller,
     key: Option<String>,
+    request_id: String,
     sent_hash: String,
     filled_hash: String,
 }
@@ -32,6 +33,7 @@ impl Claim {
         caller: &Caller,
         key: Option<String>,
         sent: &Value,
+        request_id: &str,
     ) -> Option<Self> {
         endpoint.descriptor.keeps_state().then(|| {
             let mut filled = sent.clone();
@@ -40,6 +42,7 @@ impl Claim {
                 endpoint: Arc::clone(endpoint),
                 caller: caller.clone(),
                 key,
+                request_id: request_id.to_owned(),
                 sent_hash: hash(sent),
                 filled_hash: hash(&filled),
             }
@@ -66,6 +69,7 @@ impl Claim {
             kind: self.caller.kind(),
             credential: self.caller.credential_id().to_owned(),
             key: self.key.clone(),
+            request_id: self.request_id.clone(),
             sent_hash: self.sent_hash.clone(),
             filled_hash: self.filled_hash.clone(),
             shown_hash: hash(shown),

@@ -73,7 +73,13 @@ impl Live {
             price: run.held,
             cancellation: self.cancellation.clone(),
         };
-        let context = Context::new(&engine, endpoint, caller, Some(attempt));
+        let context = Context::new(
+            &engine,
+            endpoint,
+            caller,
+            run.request_id.clone(),
+            Some(attempt),
+        );
         let limits = &engine.limits;
         let time = if endpoint.descriptor.task == Timing::Durable {
             limits.task_timeout

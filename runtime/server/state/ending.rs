@@ -111,7 +111,8 @@ impl Engine {
         let answer = self.end(&mut tx, run, ending, &Map::new()).await?;
         tx.commit_step("ending").await?;
         let code = answer.result.as_ref().err().map(Problem::code);
-        tracing::info!(operation = run.operation, id = run.id, code, "ended");
+        let (operation, request) = (&run.operation, &run.request_id);
+        tracing::info!(operation, id = run.id, request, code, "ended");
         Ok(())
     }
 
@@ -155,6 +156,7 @@ impl Engine {
             ("operation", json!(run.operation)),
             ("caller", json!(run.caller)),
             ("callerKind", json!(run.kind)),
+            ("requestId", json!(run.request_id)),
             ("taskId", json!(run.durable.then_some(&run.id))),
             ("planId", json!(run.plan_id)),
             ("nodeId", json!(run.node_id)),

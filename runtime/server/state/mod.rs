@@ -7,6 +7,7 @@
 pub(super) mod admin;
 mod admit;
 mod attempt;
+mod backlog;
 mod builtins;
 mod code_mode;
 mod ending;

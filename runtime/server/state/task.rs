@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use tracing::Instrument;
 
 use super::attempt::{LONGEST_BACKOFF, Live};
 use super::ending::Ending;
 use super::gate::Gate;
 use crate::problem::Kind;
 use crate::server::engine::{Endpoint, Engine};
+use crate::server::request_id;
 use crate::server::table::Bound;
 use crate::store::Run;
 use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
@@ -26,6 +28,11 @@ impl Engine {
     ///
     /// An error means that the store failed, and that the task is as it was.
     pub(super) async fn deliver(self: &Arc<Self>, seen: Run, live: Live) -> Result<(), Problem> {
+        let span = request_id::span(&seen.request_id);
+        self.attempt_if_due(seen, live).instrument(span).await
+    }
+
+    async fn attempt_if_due(self: &Arc<Self>, seen: Run, live: Live) -> Result<(), Problem> {
         let store = self.store()?;
         let (Some(endpoint), Some(mut input)) =
             (self.endpoint(&seen.operation), store.input(&seen.id).await?)

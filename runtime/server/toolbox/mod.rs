@@ -158,6 +158,7 @@ impl Toolbox {
             Ok(input)
         });
         let request = Request {
+            id: super::request_id::new(),
             interface: Interface::Toolbox,
             caller: Some(self.caller.clone().heard_by(heard)),
             input,

@@ -34,6 +34,7 @@ CREATE TABLE opgen_runs (
     kind             TEXT NOT NULL,
     credential       TEXT NOT NULL,
     call_key         TEXT,
+    request_id       TEXT NOT NULL,
     sent_hash        TEXT NOT NULL,
     filled_hash      TEXT NOT NULL,
     shown_hash       TEXT NOT NULL,

@@ -11,3 +11,4 @@ pub mod shop;
 mod sqlite;
 mod store;
 mod tasks;
+mod watching;

@@ -31,6 +31,7 @@ async fn a_receipt_verifies_offline_and_no_changed_one_does() {
         "callerKind": "agent", "taskId": task, "outcome": "succeeded",
         "inputHash": hash(input), "answerHash": hash(r#"{"run":1}"#), "price": 10,
         "log": ["charged the card"], "providerReference": "order-7",
+        "requestId": receipt["requestId"],
         "time": receipt["time"], "keyId": receipt["keyId"], "signature": receipt["signature"],
     });
     assert_eq!(receipt, expected);
