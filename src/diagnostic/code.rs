@@ -69,7 +69,6 @@ codes! {
     Error UnknownField "unknown-field"
     Error InvalidBinding "invalid-binding"
     Error Contradiction "contradiction"
-    Error UnsupportedOutput "unsupported-output"
     Warning MissingDescription "missing-description"
     Warning NoCliFallback "no-cli-fallback"
     Warning ToolSchemaUnportable "tool-schema-unportable"

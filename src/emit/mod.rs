@@ -24,8 +24,8 @@ pub use coverage::table as coverage_table;
 pub use rust::scaffold;
 pub use template::starter_files;
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Extra, Model, Subject};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Extra, Model};
 
 /// File contents by path. A path is relative, with `/` between its parts.
 pub type Files = BTreeMap<String, String>;
@@ -61,36 +61,16 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output.json("mcp.json", &tools)?;
     rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
-        if *extra == Extra::LlmsTxt {
-            llms::index(model, &mut output)?;
-            continue;
+        match extra {
+            Extra::OpenApi30 => {
+                let document = openapi::legacy::document(model, &mut output.diagnostics)?;
+                output.json("openapi-3.0.json", &document)?;
+            }
+            Extra::Typescript => typescript::package(contract, &mut output.files)?,
+            Extra::AgentTools => agent_tools::files(model, &mut output)?,
+            Extra::LlmsTxt => llms::index(model, &mut output)?,
+            Extra::Console => console::pages(&mut output.files)?,
         }
-        if *extra == Extra::Console {
-            console::pages(&mut output.files)?;
-            continue;
-        }
-        if *extra == Extra::OpenApi30 {
-            let document = openapi::legacy::document(model, &mut output.diagnostics)?;
-            output.json("openapi-3.0.json", &document)?;
-            continue;
-        }
-        if *extra == Extra::AgentTools {
-            agent_tools::files(model, &mut output)?;
-            continue;
-        }
-        if *extra == Extra::Typescript {
-            typescript::package(contract, &mut output.files)?;
-            continue;
-        }
-        output.diagnostics.push(Diagnostic::new(
-            Code::UnsupportedOutput,
-            model.origins.locate(&Subject::Service, "/emit"),
-            format!(
-                "this version of opgen can't write {}",
-                serde_json::to_string(extra)?
-            ),
-            "remove it from `emit`",
-        ));
     }
     Ok(output)
 }

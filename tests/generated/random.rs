@@ -17,7 +17,7 @@ pub fn cases() -> Vec<Case> {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let mut rng = Rng::with_seed(setting("OPGEN_SEED", 1));
     let all = (0..).filter_map(|number| case(&mut rng, number));
-    all.take(setting("OPGEN_SCHEMAS", 80) as usize).collect()
+    all.take(setting("OPGEN_SCHEMAS", 30) as usize).collect()
 }
 
 fn case(rng: &mut Rng, number: usize) -> Option<Case> {

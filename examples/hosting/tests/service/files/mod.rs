@@ -1,9 +1,10 @@
 //! Artifacts and the toolbox: through the example's image actions, and through a fixture.
 
 mod cli;
-mod example;
+pub mod example;
 mod inputs;
 mod memory;
+mod s3;
 mod stages;
 mod toolbox;
 mod transfer;
@@ -153,7 +154,7 @@ fn entries(folder: impl Into<PathBuf>) -> Vec<String> {
     names
 }
 
-async fn upload(server: &Server, label: &str, content: impl Into<Vec<u8>>) -> Value {
+pub async fn upload(server: &Server, label: &str, content: impl Into<Vec<u8>>) -> Value {
     let request = server.request(&format!("POST /_ops/artifacts?label={label}"));
     let request = request.header("content-type", "text/plain");
     answer(request.body(content.into())).await.unwrap()

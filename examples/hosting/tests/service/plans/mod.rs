@@ -3,6 +3,7 @@
 mod applying;
 mod binding;
 mod example;
+mod files;
 mod reach;
 mod refusals;
 mod running;

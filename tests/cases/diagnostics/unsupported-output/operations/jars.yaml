@@ -1,4 +1,0 @@
-id: jars.list
-effect: read
-bindings:
-  rest: GET /jars
