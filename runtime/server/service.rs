@@ -260,8 +260,9 @@ impl Worker {
             () = stop => {}
             () = engine.work() => {}
         }
+        // A store that is down must not hold up the stop. The worker's entry lapses by itself.
         #[cfg(feature = "store")]
-        engine.withdraw().await;
+        let _lapses = tokio::time::timeout(engine.limits.lease / 4, engine.withdraw()).await;
         #[cfg(not(feature = "store"))]
         stop.await;
         engine.running.close();
