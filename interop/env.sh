@@ -12,3 +12,23 @@ built() {
   cargo test --quiet --workspace --no-run &&
     realpath "${CARGO_TARGET_DIR:-target}/debug/$1"
 }
+
+# conda_forge PACKAGE VERSION: installs it unless it is there, and prints its folder of programs.
+conda_forge() {
+  local prefix=$root/target/interop/$1-$2
+  [ -d "$prefix/bin" ] ||
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1=$2" >&2 &&
+    echo "$prefix/bin"
+}
+
+# tsc, strictly, on a program for Node.
+tsc_node() {
+  tsc --strict --skipLibCheck --types node --module nodenext "$@"
+}
+
+# apt_install PACKAGE…
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  [ "$EUID" = 0 ] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "$@" >/dev/null
+}

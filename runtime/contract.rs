@@ -27,6 +27,12 @@ impl Contract {
             .binary_search_by(|op| op.id.as_str().cmp(id));
         self.operations.get(found.ok()?)
     }
+
+    /// The definition that a schema's `$ref` names, and its key.
+    pub fn referent(&self, schema: &Value) -> Option<(&String, &Value)> {
+        let key = schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?;
+        self.definitions.get_key_value(key)
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -103,6 +109,10 @@ pub(crate) struct Descriptor {
 }
 
 impl Descriptor {
+    pub fn is_built_in(&self) -> bool {
+        self.id.starts_with("ops.")
+    }
+
     /// The name that MCP serves it under. An earlier stage holds the binding back.
     pub fn mcp_tool(&self) -> Option<&str> {
         match &self.bindings.mcp {

@@ -30,10 +30,12 @@ pub use server::{ArtifactReader, ArtifactWriter};
 #[cfg(feature = "server")]
 pub use server::{
     Authenticator, Call, Caller, CallerKind, Context, Credentials, Decision, Limits, Policy,
-    Review, Service, StartError, Step, Toolbox, Toolboxes, Worker,
+    Review, Service, StartError, Toolbox, ToolboxStep, Toolboxes, Worker,
 };
 pub use types::{Artifact, Maybe};
-pub use {chrono, indexmap::IndexMap, serde_json, uuid};
+#[cfg(feature = "server")]
+pub use {axum, http};
+pub use {chrono, indexmap, indexmap::IndexMap, serde_json, uuid};
 
 /// What the generated crate is made of. It changes together with the generator.
 #[doc(hidden)]

@@ -152,7 +152,8 @@ impl Problem {
     }
 
     /// The status that the CLI exits with.
-    pub fn exit_code(&self) -> u8 {
+    #[cfg(feature = "cli")]
+    pub(crate) fn exit_code(&self) -> u8 {
         match (self.kind(), self.status()) {
             (Some(kind), _) => kind.row().2,
             (None, 400) => 2,

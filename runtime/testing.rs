@@ -10,6 +10,7 @@ use crate::cli::{self, Console, rpc::rpc, verify};
 use crate::contract::{Binding, Descriptor, Effect, Example, Idempotency, Timing};
 use crate::operation::Documents;
 use crate::problem::Kind;
+use crate::tools::{KEY_ARGUMENT, POLICY_KEY};
 use crate::wire::{self, Slot};
 use crate::{Client, ClientConfig, Problem, Service, client};
 
@@ -64,7 +65,7 @@ async fn test(service: Service) -> Result<(), ContractError> {
         .map_err(ContractError::of)?;
     let mut findings: Vec<String> = differences.iter().map(ToString::to_string).collect();
     let operations = client.contract().operations.iter();
-    for op in operations.filter(|op| !op.id.starts_with("ops.")) {
+    for op in operations.filter(|op| !op.is_built_in()) {
         for (index, example) in op.examples.iter().enumerate() {
             let keyed = op.idempotency == Idempotency::Required;
             let (input, has_files) = with_files(&client, op, example)
@@ -194,7 +195,7 @@ impl Trial<'_> {
     async fn over_mcp(&self, tool: &str) -> Answer {
         let mut arguments = self.input.clone();
         if let Some(key) = &self.key {
-            arguments.insert("idempotencyKey".to_owned(), key.as_str().into());
+            arguments.insert(KEY_ARGUMENT.to_owned(), key.as_str().into());
         }
         let mut call = json!({"name": tool, "arguments": arguments});
         if self.discovery {
@@ -208,8 +209,7 @@ impl Trial<'_> {
         }
         let tools: Value = serde_json::from_str(self.documents.tools).map_err(client::damaged)?;
         let mut tools = tools["tools"].as_array().into_iter().flatten();
-        let wrapped =
-            tools.any(|t| t["name"] == tool && t["_meta"]["dev.opgen/policy"]["wrapped"] == true);
+        let wrapped = tools.any(|t| t["name"] == tool && t["_meta"][POLICY_KEY]["wrapped"] == true);
         let content = &result["structuredContent"];
         Ok(if wrapped { &content["result"] } else { content }.clone())
     }

@@ -13,6 +13,8 @@ mod model;
 mod sync;
 mod validate;
 
+/// For the program, its tests and its fuzzers. The library has no stable API.
+#[doc(hidden)]
 pub use cli::run;
 
 use diagnostic::{Diagnostic, Severity};

@@ -5,7 +5,8 @@ import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 
-import { ProblemError, type Result, createClient, type types } from "hosting-sdk";
+import { createClient } from "hosting-sdk";
+import { ProblemError, type Result, type types } from "hosting-sdk";
 import * as codeMode from "hosting-sdk/code-mode";
 
 const { HOSTING_BASE_URL: baseUrl = "", AGENT: agentToken, PERSON: personToken } = process.env;
@@ -183,4 +184,24 @@ test("code mode's waiter ends when a person is needed", async () => {
   const view = await codeMode.waitForTask(program, task);
   assert.deepEqual([view.status, view.needsPerson, view.done], ["awaiting_approval", true, false]);
   assert.deepEqual(view, await rest(`GET /_ops/tasks/${task.id}`));
+});
+
+test("the manual's examples run", async (context) => {
+  const log = context.mock.method(console, "log", () => {});
+  {
+    const token = personToken;
+
+    const client = createClient({ baseUrl, token });
+    const project = await client.projects.create({ name: "shop" }, { idempotencyKey: crypto.randomUUID() });
+
+    const [project_id, idempotencyKey] = [project.id, randomUUID()];
+    const task = await client.services.launch({ project_id, name: "web" }, { idempotencyKey });
+    const ended = await client.services.launch.wait.try(task);
+    if (ended.ok) console.log(ended.output.url);
+    else if (ended.problem.code === "project_full") console.log(ended.problem.data.budget_left);
+    assert.deepEqual(log.mock.calls[0]?.arguments, [`https://web.${project_id}.hosting.example`]);
+  }
+  const client = person;
+  const { token } = await client.ops.codeMode.token({ maxCalls: 5 });
+  assert((await codeMode.createClient({ baseUrl, token }).projects.list.try({})).ok);
 });

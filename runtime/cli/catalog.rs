@@ -73,9 +73,7 @@ impl Entry<'_> {
     pub fn summary(&self) -> String {
         let raw = self.title.or(self.description);
         let text: Option<String> = raw.and_then(|raw| serde_json::from_str(raw.get()).ok());
-        let text = text.unwrap_or_default();
-        let line = text.lines().next().unwrap_or_default();
-        let sentence = line.split_once(". ").map_or(line, |(first, _)| first);
+        let sentence = crate::tools::summary(&text.unwrap_or_default());
         sentence.trim_end_matches('.').to_owned()
     }
 }

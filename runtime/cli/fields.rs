@@ -41,8 +41,7 @@ pub(super) fn of<'a>(contract: &'a Contract, op: &'a Descriptor) -> Vec<Field<'a
     let fields = named.map(|(name, flag)| {
         let slot = Slot::new(contract, &op.input_schema).member(name);
         let schemas = std::iter::successors(op.input_schema["properties"].get(name), |schema| {
-            let key = schema["$ref"].as_str()?.strip_prefix("#/$defs/")?;
-            contract.definitions.get(key)
+            Some(contract.referent(schema)?.1)
         });
         let is_last = cli.positional.last() == Some(name);
         Field {

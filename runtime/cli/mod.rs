@@ -93,8 +93,10 @@ async fn dispatch(
             call::run(&catalog, id, None, &options, console).await?;
         }
         Action::Completions => console.write(&tree.completions(leaf)?)?,
-        Action::Bridge if options.dry_run => {
-            return Err(usage("`ops mcp` makes real calls; leave out `--dry-run`"));
+        Action::Bridge | Action::Verify if options.dry_run => {
+            return Err(usage(
+                "This command makes real calls; leave out `--dry-run`",
+            ));
         }
         Action::Bridge => {
             let config = profile::config(&catalog.service, &options, console)?;

@@ -211,6 +211,10 @@ impl Engine {
             may_require_approval: operation.approval == Approval::PolicyMayRequire,
             cost: operation.cost,
         };
+        self.ask_policy(call).await
+    }
+
+    pub async fn ask_policy(&self, call: Call<'_>) -> Result<Decision, Problem> {
         let asking = async { self.policy.decision(&call).await };
         let mut decision = self.consult("policy", asking).await?;
         if decision.needs_approval && !call.may_require_approval {
@@ -218,7 +222,7 @@ impl Engine {
                 "The policy wants this call approved, and the operation takes no approval.",
             ));
         }
-        decision.price = operation.cost.map(|cost| decision.price.unwrap_or(cost));
+        decision.price = call.cost.map(|cost| decision.price.unwrap_or(cost));
         Ok(decision)
     }
 

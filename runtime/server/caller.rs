@@ -54,6 +54,7 @@ impl Caller {
         }
     }
 
+    #[must_use]
     pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes = scopes.into_iter().map(Into::into).collect();
         self
@@ -62,12 +63,14 @@ impl Caller {
     /// Sets the id that [`Authenticator::lookup`](crate::Authenticator::lookup) is given.
     ///
     /// It is stored with the caller's tasks, so it must not be the token itself.
+    #[must_use]
     pub fn with_credential_id(mut self, id: impl Into<String>) -> Self {
         self.credential = Some(id.into());
         self
     }
 
     /// Attaches a value of the authenticator's own, for handlers and the policy to read.
+    #[must_use]
     pub fn with_claims(mut self, claims: impl Any + Send + Sync) -> Self {
         self.claims = Some(Arc::new(claims));
         self

@@ -82,10 +82,6 @@ impl Contract {
 }
 
 impl Descriptor {
-    pub(crate) fn is_built_in(&self) -> bool {
-        self.id.starts_with("ops.")
-    }
-
     pub(crate) fn mutates(&self) -> bool {
         self.effect == Effect::Mutation
     }

@@ -114,6 +114,14 @@ fn time<T: From<Duration>>(text: &str) -> Result<T, &'static str> {
 }
 
 impl Limits {
+    /// For an input that came in no body of its own.
+    pub(crate) fn check_size(&self, input: &impl serde::Serialize) -> Result<(), Problem> {
+        match serde_json::to_vec(input).is_ok_and(|text| text.len() > self.max_body) {
+            true => Err(self.too_large()),
+            false => Ok(()),
+        }
+    }
+
     pub(crate) fn too_large(&self) -> Problem {
         Kind::TooLarge.because(format!("The limit is {} bytes.", self.max_body))
     }

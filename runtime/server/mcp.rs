@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use super::call::{Answer, Interface, Request};
 use super::engine::{Endpoint, Engine};
 use super::request_id;
-use super::service::damaged;
+use super::start_error::damaged;
 use super::{Caller, Credentials, StartError};
 use crate::Problem;
 use crate::tools::{self, Asked, Catalog};
@@ -88,9 +88,8 @@ impl Tools {
         head: Option<&Parts>,
     ) -> Result<Answer, Problem> {
         let engine = &self.0.engine;
-        let size = || serde_json::to_vec(&input).map_or(0, |text| text.len());
-        if head.is_none() && size() > engine.limits.max_body {
-            return Err(engine.limits.too_large());
+        if head.is_none() {
+            engine.limits.check_size(&input)?;
         }
         let key = tools::take_key(endpoint.descriptor, &mut input);
         let request = Request {

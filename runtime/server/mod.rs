@@ -24,10 +24,12 @@ mod rehearsal;
 mod request_id;
 mod schema;
 mod service;
+mod start_error;
 #[cfg(feature = "store")]
 mod state;
 mod table;
 mod toolbox;
+mod worker;
 
 #[cfg(feature = "artifacts")]
 pub use artifacts::{ArtifactReader, ArtifactWriter};
@@ -36,6 +38,8 @@ pub use caller::{Caller, CallerKind};
 pub use context::Context;
 pub use limits::Limits;
 pub use policy::{Call, Decision, Policy, Review};
-pub use service::{Service, StartError, Worker};
+pub use service::Service;
+pub use start_error::StartError;
 pub use table::Table;
-pub use toolbox::{Step, Toolbox, Toolboxes};
+pub use toolbox::{Toolbox, ToolboxStep, Toolboxes};
+pub use worker::Worker;

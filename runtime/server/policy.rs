@@ -39,7 +39,18 @@ pub struct Call<'a> {
     pub cost: Option<u64>,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    /// A call with no approval and no cost, such as a test of a policy needs.
+    pub fn new(operation: &'a str, caller: &'a Caller, input: &'a Value) -> Self {
+        Self {
+            operation,
+            caller,
+            input,
+            may_require_approval: false,
+            cost: None,
+        }
+    }
+
     /// Asks for approval whenever an agent calls an operation that may require it.
     pub fn default_decision(&self) -> Decision {
         if self.may_require_approval && self.caller.kind() == CallerKind::Agent {
@@ -52,6 +63,7 @@ impl Call<'_> {
 
 /// What the policy makes of a call that it does not deny.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
 #[non_exhaustive]
 pub struct Decision {
     pub needs_approval: bool,
@@ -89,8 +101,8 @@ pub struct Review<'a> {
     pub reviewer: &'a Caller,
     /// The operation's id.
     pub operation: &'a str,
-    /// The name of whoever made the call.
-    pub caller: &'a str,
+    /// Whoever made the call.
+    pub caller_name: &'a str,
     /// The input as an approval shows it. A task and a receipt have none.
     pub input: Option<&'a Value>,
     pub price: u64,
@@ -99,7 +111,7 @@ pub struct Review<'a> {
 impl Review<'_> {
     /// Whether the reviewer holds `ops:approve` and did not make the call.
     pub fn allowed_by_default(&self) -> bool {
-        self.reviewer.has_scope("ops:approve") && self.reviewer.name() != self.caller
+        self.reviewer.has_scope("ops:approve") && self.reviewer.name() != self.caller_name
     }
 }
 

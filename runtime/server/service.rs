@@ -1,7 +1,6 @@
 //! A service before it starts: its settings, and the checks that it must pass.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,7 +12,8 @@ use super::engine::{Endpoint, Engine};
 use super::http::{self, Guard};
 use super::policy::{AnyPolicy, DefaultPolicy};
 use super::schema::Schema;
-use super::{Authenticator, Caller, Limits, Policy, Table, builtins, command};
+use super::start_error::damaged;
+use super::{Authenticator, Caller, Limits, Policy, StartError, Table, Worker, builtins, command};
 use crate::contract::{Auth, Contract, Descriptor};
 
 /// A contract with its handlers. Run it with [`main`](Self::main), or embed it with
@@ -240,64 +240,3 @@ fn refuse_unenforced(contract: &Contract) -> Result<(), StartError> {
         None => Ok(()),
     }
 }
-
-pub(crate) fn damaged(file: &str, cause: impl fmt::Display) -> StartError {
-    StartError(format!("{file} is damaged ({cause}); run `opgen build`"))
-}
-
-/// The part of a service that runs beside its router: tasks, recovery and clean-up.
-#[must_use = "tasks run only while the worker does"]
-pub struct Worker(pub(crate) Arc<Engine>);
-
-impl Worker {
-    /// Works until `stop` ends, then gives running calls and tasks the grace period to finish.
-    pub async fn run(self, stop: impl Future<Output = ()>) {
-        let engine = self.0;
-        #[cfg(feature = "artifacts")]
-        let stop = engine.sweep_artifacts_until(stop);
-        #[cfg(feature = "store")]
-        tokio::select! {
-            () = stop => {}
-            () = engine.work() => {}
-        }
-        // A store that is down must not hold up the stop. The worker's entry lapses by itself.
-        #[cfg(feature = "store")]
-        let _lapses = tokio::time::timeout(engine.limits.lease / 4, engine.withdraw()).await;
-        #[cfg(not(feature = "store"))]
-        stop.await;
-        engine.running.close();
-        let finished = tokio::time::timeout(engine.limits.grace, engine.running.wait()).await;
-        if finished.is_err() {
-            let calls = engine.running.len();
-            tracing::warn!(calls, "stopping with calls still running");
-        }
-    }
-}
-
-/// Why a service will not start, and what to do about it.
-pub struct StartError(pub(crate) String);
-
-#[cfg(feature = "store")]
-impl StartError {
-    pub(crate) fn without(feature: &str, service: &str) -> Self {
-        Self(format!(
-            "this server was built without the feature `{feature}`; in its Cargo.toml, add that to \
-             the `features` of `{service}-api` under [dependencies]"
-        ))
-    }
-}
-
-impl fmt::Display for StartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// The same as `Display`, since `unwrap` and a `?` in `main` print this.
-impl fmt::Debug for StartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for StartError {}

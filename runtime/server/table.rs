@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::{Path, Segment};
 
-use super::schema::child_pointer;
 use super::{Context, Service, mock};
 use crate::Problem;
 use crate::operation::{Documents, Operation, OperationError};
+use crate::wire::child_pointer;
 
 /// A handler that has its typed input and has not started.
 pub(crate) type Bound = Box<dyn FnOnce(Context) -> BoxFuture<'static, Returned> + Send>;

@@ -9,6 +9,7 @@ use super::result::refusal;
 use super::search::Index;
 use super::words::summary;
 use super::{Asked, Catalog, policy};
+use crate::wire::fault;
 use crate::{Fault, Problem};
 
 pub(crate) const SEARCH: &str = "ops_search";
@@ -189,13 +190,6 @@ impl Arguments {
             true => Ok(()),
             false => Err(Problem::faults(self.faults)),
         }
-    }
-}
-
-fn fault(name: &str, detail: &str) -> Fault {
-    Fault {
-        pointer: format!("/{}", name.replace('~', "~0").replace('/', "~1")),
-        detail: detail.to_owned(),
     }
 }
 

@@ -28,7 +28,13 @@ pub(crate) use discovery::Lookup;
 pub(crate) use discovery::{DESCRIBE, MOST_RESULTS, SEARCH};
 #[cfg(feature = "cli")]
 pub(crate) use result::refusal;
+#[cfg(feature = "cli")]
+pub(crate) use words::summary;
 
+/// The argument that holds a call's idempotency key.
+pub(crate) const KEY_ARGUMENT: &str = "idempotencyKey";
+/// Where a tool's `_meta` holds its policy.
+pub(crate) const POLICY_KEY: &str = "dev.opgen/policy";
 /// The flag that lists three tools in place of the catalog.
 pub(crate) const DISCOVERY_FLAG: &str = "mcp-discovery";
 
@@ -115,13 +121,13 @@ impl Catalog {
 
 /// A member of the policy that a tool carries.
 pub(crate) fn policy<'a>(tool: &'a Tool, member: &str) -> Option<&'a Value> {
-    tool.meta.as_ref()?.get("dev.opgen/policy")?.get(member)
+    tool.meta.as_ref()?.get(POLICY_KEY)?.get(member)
 }
 
 /// Takes the key out of a tool's arguments. One that is no string counts as empty, which is refused.
 pub(crate) fn take_key(op: &Descriptor, input: &mut Map<String, Value>) -> Option<String> {
     let key = match op.idempotency {
-        Idempotency::Required => input.shift_remove("idempotencyKey")?,
+        Idempotency::Required => input.shift_remove(KEY_ARGUMENT)?,
         Idempotency::None => return None,
     };
     Some(key.as_str().unwrap_or_default().to_owned())

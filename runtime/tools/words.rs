@@ -52,7 +52,7 @@ pub(super) fn is_function_word(word: &str) -> bool {
 }
 
 /// The first sentence, on one line and of a bounded length.
-pub(super) fn summary(text: &str) -> String {
+pub(crate) fn summary(text: &str) -> String {
     let lines = text.trim().lines();
     let words = (lines.take_while(|line| !line.trim().is_empty())).flat_map(str::split_whitespace);
     let mut sentence = Vec::new();

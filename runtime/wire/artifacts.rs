@@ -10,6 +10,9 @@ use crate::Artifact;
 use crate::contract::{Contract, Descriptor};
 
 pub(crate) const ROUTE: &str = "/_ops/artifacts";
+/// The two routes as operations, for OpenAPI and the policy. They have no descriptor.
+pub(crate) const UPLOAD: &str = "ops.artifacts.upload";
+pub(crate) const DOWNLOAD: &str = "ops.artifacts.download";
 pub(crate) const ID_PREFIX: &str = "artifact_";
 pub(crate) const UNKNOWN_TYPE: &str = "application/octet-stream";
 const DEFINITION: &str = "ops.Artifact";
@@ -46,7 +49,10 @@ pub(crate) fn places<'a>(
 /// Like [`places`] with no validator: a union's branch is told by its tags and required members.
 pub(crate) fn likely_places(contract: &Contract, schema: &Value, value: &Value) -> Vec<String> {
     places(contract, schema, value, &|branch, value| {
-        may_fit(referent(contract, branch).unwrap_or(branch), value)
+        may_fit(
+            contract.referent(branch).map_or(branch, |(_, it)| it),
+            value,
+        )
     })
 }
 
@@ -68,7 +74,7 @@ pub(crate) fn of_output(contract: &Contract, op: &Descriptor, output: &Value) ->
     let mut found = Vec::new();
     match &op.output_schema {
         // The result of a task or a plan is another operation's output, under no schema.
-        _ if op.id.starts_with("ops.") => by_shape(output, &mut found),
+        _ if op.is_built_in() => by_shape(output, &mut found),
         Some(schema) => {
             let places = likely_places(contract, schema, output).into_iter();
             found.extend(places.filter_map(|at| Artifact::deserialize(output.pointer(&at)?).ok()));
@@ -89,11 +95,6 @@ fn by_shape(value: &Value, found: &mut Vec<Artifact>) {
         },
         _ => {}
     }
-}
-
-fn referent<'a>(contract: &'a Contract, schema: &Value) -> Option<&'a Value> {
-    let key = schema["$ref"].as_str()?.strip_prefix("#/$defs/")?;
-    contract.definitions.get(key)
 }
 
 fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
@@ -141,7 +142,11 @@ impl<'a> Search<'a, '_> {
                 own.into_iter()
                     .chain(others.filter(|it| (self.fits)(it, member)))
             });
-            self.visit(applied.collect(), member, &super::child(pointer, name));
+            self.visit(
+                applied.collect(),
+                member,
+                &super::child_pointer(pointer, name),
+            );
         }
     }
 
@@ -153,7 +158,7 @@ impl<'a> Search<'a, '_> {
                 continue;
             }
             schemas.push(schema);
-            pending.extend(referent(self.contract, schema));
+            pending.extend(self.contract.referent(schema).map(|(_, it)| it));
             pending.extend(list(schema, "allOf"));
             let branches = list(schema, "anyOf").iter().chain(list(schema, "oneOf"));
             pending.extend(branches.filter(|it| (self.fits)(it, value)));

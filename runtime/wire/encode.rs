@@ -13,7 +13,7 @@ use super::routes::Routes;
 use super::slot::{Kinds, Slot};
 use super::template::{self, Part};
 use super::text::{self, Style};
-use super::{child, fault, media_type};
+use super::{child_pointer, fault, media_type};
 use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
 use crate::{Fault, Problem};
 
@@ -329,7 +329,7 @@ fn mistyped(pointer: String, slot: &Slot, value: &Value) -> Vec<Fault> {
             let members = members.iter();
             members
                 .flat_map(|(name, member)| {
-                    mistyped(child(&pointer, name), &slot.member(name), member)
+                    mistyped(child_pointer(&pointer, name), &slot.member(name), member)
                 })
                 .collect()
         }

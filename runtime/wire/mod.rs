@@ -35,15 +35,19 @@ pub(crate) use text::read_arguments;
 use crate::Fault;
 use crate::contract::{Encoding, Rest};
 
+#[cfg(any(feature = "server", feature = "cli"))]
+pub(crate) const OPENAPI: &str = "/_ops/openapi.json";
+
 /// A fault in one of the input's fields.
-fn fault(field: &str, detail: impl Into<String>) -> Fault {
+pub(crate) fn fault(field: &str, detail: impl Into<String>) -> Fault {
     Fault {
-        pointer: child("", field),
+        pointer: child_pointer("", field),
         detail: detail.into(),
     }
 }
 
-fn child(pointer: &str, member: &str) -> String {
+/// The JSON pointer of a member.
+pub(crate) fn child_pointer(pointer: &str, member: &str) -> String {
     format!("{pointer}/{}", member.replace('~', "~0").replace('/', "~1"))
 }
 

@@ -5,10 +5,9 @@ use serde_json::{Value, json};
 use super::json::{members, stated};
 use super::tool::{Portable, description, keyed_input};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::model::reserved::POLICY_KEY;
 use crate::model::schema::{self, Schema};
 use crate::model::{Domains, Effect, Idempotency, Kinds, Model, Operation, Subject};
-
-const POLICY_KEY: &str = "dev.opgen/policy";
 
 pub fn manifest(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> Value {
     let domains = Domains::new(&model.contract.definitions);

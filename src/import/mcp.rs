@@ -9,10 +9,9 @@ use super::names::{self, Taken};
 use super::part::Part;
 use super::schema::{Dialect, Schemas};
 use crate::diagnostic::quote;
+use crate::model::reserved::POLICY_KEY;
 use crate::model::schema::conjuncts;
 
-/// Where opgen's own tools state their policy, under `_meta`.
-const POLICY_KEY: &str = "dev.opgen/policy";
 const READ: [&str; 7] = [
     "name",
     "title",

@@ -7,6 +7,7 @@ mod domain;
 mod operation;
 mod origin;
 pub mod pattern;
+pub mod reserved;
 pub mod schema;
 
 use std::collections::{BTreeMap, BTreeSet};

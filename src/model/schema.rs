@@ -14,6 +14,10 @@ pub type Definitions = BTreeMap<String, Schema>;
 
 const REF_PREFIX: &str = "#/$defs/";
 
+pub const JSON_TYPES: [&str; 7] = [
+    "array", "boolean", "integer", "null", "number", "object", "string",
+];
+
 /// Keywords whose value is one schema.
 pub const HOLDS_ONE: [&str; 11] = [
     "additionalProperties",

@@ -12,7 +12,7 @@ use crate::load::{Entry, Node};
 use crate::model::{DeclaredError, HANDLER_ERRORS, Schema};
 
 /// The runtime's problem codes that a handler can't return. A caller must be able to trust them.
-const RUNTIME_ERRORS: [&str; 15] = [
+const RUNTIME_ERRORS: [&str; 16] = [
     "already_delivered",
     "approval_denied",
     "approval_expired",
@@ -27,6 +27,7 @@ const RUNTIME_ERRORS: [&str; 15] = [
     "over_budget",
     "too_large",
     "unauthenticated",
+    "unexpected_status",
     "unsupported_media_type",
 ];
 

@@ -3,21 +3,7 @@
 use super::report::Report;
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
-
-/// Headers that frame a message, and so can't carry a value of the application's.
-const FRAMING_HEADERS: [&str; 11] = [
-    "connection",
-    "content-encoding",
-    "content-length",
-    "content-type",
-    "expect",
-    "host",
-    "keep-alive",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
+use crate::model::reserved::FRAMING_HEADERS;
 
 /// Whether a text is not empty and has only ASCII letters, digits and these others.
 pub(super) fn made_of(text: &str, others: &str) -> bool {

@@ -13,6 +13,7 @@ use super::schema::{ARTIFACT, Types, may_be};
 use super::{errors, examples};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
+use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::reachable;
 use crate::model::{
     Approval, Effect, Idempotency, Method, Operation, Pagination, Place, Schema, Stage, Task,
@@ -184,8 +185,8 @@ fn extensions(node: &Node, report: &mut Report) -> IndexMap<String, Value> {
     if let Some(name) = node.get("x-rust-name") {
         report.rust_name(name);
     }
-    if let Some(value) = node.get("x-opgen") {
-        report.reserved::<()>("x-opgen", &value.at, "OpenAPI holds the policy under it");
+    if let Some(value) = node.get(OPENAPI_KEY) {
+        report.reserved::<()>(OPENAPI_KEY, &value.at, "OpenAPI holds the policy under it");
     }
     let entries = node.entries().iter();
     let own = entries.filter(|entry| entry.key.starts_with(EXTENSION));

@@ -3,7 +3,8 @@
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::schema::{JSON_TYPES, keyword_schemas};
+use super::schema::keyword_schemas;
+use crate::model::schema::JSON_TYPES;
 use crate::model::{
     Approval, Effect, Encoding, Idempotency, Method, Place, Programmatic, Stage, Task,
 };

@@ -8,9 +8,10 @@ use super::errors::{self, Errors};
 use super::operation::{self, Record};
 use super::read::EXTENSION;
 use super::report::Report;
-use super::schema::{JSON_TYPES, Types, Values};
+use super::schema::{Types, Values};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::load::{Entry, Node, Sources};
+use crate::model::schema::JSON_TYPES;
 use crate::model::schema::reachable;
 use crate::model::{Auth, Operation, Origins, Subject};
 

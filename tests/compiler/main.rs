@@ -6,6 +6,7 @@ mod documents;
 mod drift;
 mod import;
 mod lock;
+mod manual;
 mod records;
 mod refusals;
 mod support;

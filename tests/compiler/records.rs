@@ -49,19 +49,6 @@ fn the_order_of_documents_and_their_files_changes_nothing() {
 }
 
 #[test]
-fn the_manuals_records_build() {
-    for page in [
-        include_str!("../../docs/records.md"),
-        include_str!("../../docs/schemas.md"),
-    ] {
-        let (_, rest) = page.split_once("```yaml").unwrap();
-        let project = Project::with(rest.split_once("```").unwrap().0);
-        project.write("opgen.yaml", "allow: [unused-definition]\n");
-        project.run(&["build", "--deny-warnings"]).exits(0);
-    }
-}
-
-#[test]
 fn anchors_and_merge_keys_change_nothing() {
     let spelt_out = "{properties: {a: {type: string, maxLength: 3}, b: {type: string, maxLength: 3}, \
                      c: {type: string, maxLength: 9, title: C}}}";

@@ -5,10 +5,10 @@ use std::time::Duration;
 use http::Method;
 use serde_json::Value;
 
-use crate::cli::verify::{Named, routes};
+use crate::cli::verify::{Named, is_at, routes};
 use crate::client::Answer;
 use crate::contract::{Approval, Descriptor, Effect};
-use crate::wire::{MARK_SEEN, literals};
+use crate::wire::{MARK_SEEN, OPENAPI};
 use crate::{Client, Problem};
 
 /// A host gives up on a list of tools that takes much longer.
@@ -34,7 +34,7 @@ impl Standing {
     }
 
     async fn read(client: &Client) -> Result<Self, Problem> {
-        let mut request = client.request(Method::GET, "/_ops/openapi.json")?;
+        let mut request = client.request(Method::GET, OPENAPI)?;
         *request.timeout_mut() = Some(PATIENCE);
         let response = client.exchange(request, Effect::Read).await?;
         // Anyone can serve a copy of the document, so it proves nothing without this header.
@@ -76,13 +76,12 @@ impl Standing {
 
 /// A server of another version may have the operation at another route, or with a looser policy.
 fn declares_alike(op: &Descriptor, theirs: &Value) -> bool {
-    let (rest, policy) = (&op.bindings.rest, &theirs["x-opgen"]);
-    let route = format!("{} {}", rest.method, rest.path);
+    let policy = &theirs["x-opgen"];
     let approves = matches!(
         policy["approval"].as_str(),
         Some("policy_may_require" | "human_only")
     );
-    literals(&route).eq(literals(theirs["route"].as_str().unwrap_or_default()))
+    is_at(op, theirs)
         && (op.approval == Approval::Never || approves)
         && (op.cost.is_none() || policy["cost"].is_u64())
 }

@@ -14,7 +14,8 @@ use crate::client::{Answer, damaged};
 use crate::contract::{Descriptor, Effect};
 use crate::operation::Documents;
 use crate::problem::Kind;
-use crate::wire::literals;
+use crate::wire::artifacts::{DOWNLOAD, UPLOAD};
+use crate::wire::{OPENAPI, literals};
 use crate::{Client, Problem};
 
 const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "options"];
@@ -51,8 +52,7 @@ pub(crate) async fn compare(
 
     let bound = (contract.operations.iter()).map(|op| (op.id.clone(), Some(op)));
     // These routes have no descriptor.
-    let of_files =
-        ["ops.artifacts.upload", "ops.artifacts.download"].map(|id| (id.to_owned(), None));
+    let of_files = [UPLOAD, DOWNLOAD].map(|id| (id.to_owned(), None));
     let bound = bound.chain(of_files.into_iter().filter(|_| contract.has_artifacts()));
     let served = routes(&served_openapi(client).await?);
     let own_routes = routes(&own(documents.openapi)?);
@@ -61,13 +61,7 @@ pub(crate) async fn compare(
         bound.collect(),
         &own_routes,
         &served,
-        |op, route| {
-            let rest = &op.bindings.rest;
-            let own = format!("{} {}", rest.method, rest.path);
-            // OpenAPI may rename a path's parameters.
-            let same = literals(&own).eq(literals(route["route"].as_str().unwrap_or_default()));
-            (!same).then(|| "/route".to_owned())
-        },
+        |op, route| (!is_at(op, route)).then(|| "/route".to_owned()),
     );
 
     let bound = contract
@@ -116,8 +110,14 @@ fn differences(
     found.collect()
 }
 
+/// Whether one of a server's routes is where this contract has `op`. OpenAPI may rename parameters.
+pub(super) fn is_at(op: &Descriptor, route: &Value) -> bool {
+    let own = format!("{} {}", op.bindings.rest.method, op.bindings.rest.path);
+    literals(&own).eq(literals(route["route"].as_str().unwrap_or_default()))
+}
+
 async fn served_openapi(client: &Client) -> Result<Value, Problem> {
-    let request = client.request(Method::GET, "/_ops/openapi.json")?;
+    let request = client.request(Method::GET, OPENAPI)?;
     let response = client.exchange(request, Effect::Read).await?;
     match Answer::read(&response, Effect::Read).result {
         Err(problem) if problem.kind() == Some(Kind::NotFound) => Err(Problem::not_found(

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::contract::{Contract, Descriptor, Effect, Idempotency, Timing};
+use crate::tools::{KEY_ARGUMENT, POLICY_KEY};
 
 /// What a tool's schema says exactly as the record does, however it is made portable.
 const KEPT: [&str; 12] = [
@@ -23,11 +24,10 @@ const KEPT: [&str; 12] = [
 ];
 /// How many levels of members are compared. A recursive schema has no last one.
 const LEVELS: usize = 3;
-const KEY: &str = "idempotencyKey";
 
 /// A pointer to the first part of `tool` that contradicts `op`.
 pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) -> Option<String> {
-    let policy = &tool["_meta"]["dev.opgen/policy"];
+    let policy = &tool["_meta"][POLICY_KEY];
     let description = tool["description"].as_str().unwrap_or_default();
     let described = description.trim_start_matches("Deprecated. ");
     let input = &tool["inputSchema"];
@@ -47,7 +47,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
         ("/_meta", policy["operation"] == op.id),
         (
             "/inputSchema/properties",
-            !keyed || input["properties"].get(KEY).is_some(),
+            !keyed || input["properties"].get(KEY_ARGUMENT).is_some(),
         ),
     ];
     if let Some((at, _)) = facts.iter().find(|(_, holds)| !holds) {
@@ -68,7 +68,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
         &op.input_schema,
         input,
         input,
-        keyed.then_some(KEY),
+        keyed.then_some(KEY_ARGUMENT),
     )
     .or_else(|| {
         let ours = op

@@ -10,18 +10,16 @@ use http::request::Parts;
 use http::{HeaderMap, Method, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::rest::{challenge, prefix, set};
-use super::{LINGER, discard, json, respond_with, wrong_method};
+use super::rest::{prefix, set};
+use super::{LINGER, discard, json, wrong_method};
 use crate::problem::Kind;
 use crate::server::artifacts::{LABEL_CHARACTERS, is_media_type};
 use crate::server::engine::Engine;
-use crate::server::{Caller, Credentials, Limits};
-use crate::wire::artifacts::{ROUTE, UNKNOWN_TYPE};
+use crate::server::{Call, Caller, Credentials, Limits};
+use crate::wire::artifacts::{ROUTE, UNKNOWN_TYPE, UPLOAD};
 use crate::{ArtifactWriter, Problem};
 
 pub(super) const ROUTES: [&str; 2] = [ROUTE, "/_ops/artifacts/{id}"];
-/// What the policy is told that an uploaded file was made by.
-const UPLOAD: &str = "ops.artifacts.upload";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 /// The content is a stranger's, so a browser saves it, and runs none of it if made to show it.
@@ -46,9 +44,13 @@ pub(super) fn serves(engine: &Engine, path: &str) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-pub(super) async fn answer(engine: &Arc<Engine>, head: &Parts, body: Body) -> Response {
+pub(super) async fn answer(
+    engine: &Arc<Engine>,
+    head: &Parts,
+    body: Body,
+) -> Result<Response, Problem> {
     let id = head.uri.path().get(ROUTE.len() + 1..);
-    let answered = match (id, &head.method) {
+    match (id, &head.method) {
         (None, &Method::POST) => {
             let mut chunks = body.into_data_stream();
             let mut asked = !head.headers.contains_key(header::EXPECT);
@@ -62,15 +64,7 @@ pub(super) async fn answer(engine: &Arc<Engine>, head: &Parts, body: Body) -> Re
         (None, _) => Ok(wrong_method("POST")),
         (Some(id), &Method::GET | &Method::HEAD) => download(engine, head, id).await,
         (Some(_), _) => Ok(wrong_method("GET, HEAD")),
-    };
-    answered.unwrap_or_else(|problem| {
-        let mut response = respond_with(&problem);
-        if problem.kind() == Some(Kind::Unauthenticated) {
-            let auth = &engine.contract.service.auth;
-            set(&mut response, header::WWW_AUTHENTICATE, challenge(auth));
-        }
-        response
-    })
+    }
 }
 
 async fn caller(engine: &Engine, head: &Parts) -> Result<Caller, Problem> {
@@ -92,9 +86,12 @@ async fn upload(
     }
     let (label, media_type) = (label(head)?, media_type(&head.headers)?);
     let stated = head.headers.get(header::CONTENT_LENGTH);
-    if let Some(stated) = stated.and_then(|it| it.to_str().ok()?.parse().ok()) {
-        within(&engine.limits, stated)?;
-    }
+    let stated: Option<u64> = stated.and_then(|it| it.to_str().ok()?.parse().ok());
+    within(&engine.limits, stated.unwrap_or(0))?;
+    let input = serde_json::json!({"label": label, "mediaType": media_type, "bytes": stated});
+    let _free = engine
+        .ask_policy(Call::new(UPLOAD, &caller, &input))
+        .await?;
     let mut writer = (engine.writer(caller.name(), (UPLOAD, 0), &label, media_type)).await?;
     *asked = true;
     if let Err(problem) = copy(chunks, &mut writer, &engine.limits).await {

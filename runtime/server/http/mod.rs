@@ -18,21 +18,21 @@ use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures_util::StreamExt;
-use http::header::{ALLOW, CONTENT_TYPE, HOST};
+use http::header::{ALLOW, CONTENT_TYPE, HOST, WWW_AUTHENTICATE};
 use http::request::Parts;
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http::{HeaderValue, Method, StatusCode};
 
 use super::engine::Engine;
 use super::{Limits, StartError, mcp, request_id};
 use crate::Problem;
+use crate::contract::Auth;
 use crate::problem::Kind;
-use crate::wire::{Found, MARK, MARK_SEEN, Routes};
+use crate::wire::{Found, MARK, MARK_SEEN, OPENAPI, Routes};
 pub(crate) use connections::accept;
 pub(crate) use guard::Guard;
 use watch::{ALIVE, METRICS, READY};
 
 const MCP: &str = "/mcp";
-const OPENAPI: &str = "/_ops/openapi.json";
 const KEYS: &str = "/_ops/keys";
 /// The fixed paths that take only GET and HEAD.
 const PAGES: [&str; 5] = [READY, ALIVE, METRICS, OPENAPI, KEYS];
@@ -75,14 +75,21 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
     };
     // Settled here, so that the adapters find the id that the response will have.
     let id = HeaderValue::try_from(request_id::of(&head.headers)).ok();
-    let id: HeaderMap = id.map(|id| (request_id::HEADER, id)).into_iter().collect();
-    head.headers.extend(id.clone());
+    if let Some(id) = &id {
+        head.headers.insert(request_id::HEADER, id.clone());
+    }
     let marked = head.headers.contains_key(MARK);
     let mut response = match foreign.as_ref().and_then(|_| guard::preflight(&head)) {
         Some(permission) => permission,
         None => (site.answer(head, body).await).unwrap_or_else(|problem| respond_with(&problem)),
     };
-    response.headers_mut().extend(id);
+    if let Some(id) = id {
+        response.headers_mut().insert(request_id::HEADER, id);
+    }
+    if response.status() == StatusCode::UNAUTHORIZED {
+        let challenge = challenge(&site.engine.contract.service.auth);
+        response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
+    }
     if marked {
         let kind = HeaderValue::from_static("agent");
         response.headers_mut().insert(MARK_SEEN, kind);
@@ -91,6 +98,14 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
         guard::share(&mut response, origin);
     }
     response
+}
+
+fn challenge(auth: &Auth) -> HeaderValue {
+    HeaderValue::from_static(match auth {
+        Auth::Bearer => "Bearer",
+        Auth::Basic => r#"Basic realm="api", charset="UTF-8""#,
+        Auth::Header { .. } | Auth::None => "ApiKey",
+    })
 }
 
 impl Site {
@@ -137,7 +152,7 @@ impl Site {
             }
             #[cfg(feature = "artifacts")]
             path if artifacts::serves(engine, path) => {
-                Ok(Box::pin(artifacts::answer(engine, &head, body)).await)
+                Box::pin(artifacts::answer(engine, &head, body)).await
             }
             path => match self.routes.find(head.method.as_str(), path) {
                 Found::Operation { index, params } => {

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::OriginalUri;
 use axum::response::{IntoResponse, Response};
-use http::header::{CACHE_CONTROL, LOCATION, WWW_AUTHENTICATE};
+use http::header::{CACHE_CONTROL, LOCATION};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use super::{json, read, respond_with, status};
-use crate::contract::{Auth, Descriptor, Timing};
-use crate::problem::Kind;
+use crate::contract::{Descriptor, Timing};
 use crate::server::call::{Answer, Interface, Request};
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::{Credentials, request_id};
@@ -43,7 +42,7 @@ pub(super) async fn call(
         }
         Err(problem) => Err(problem).into(),
     };
-    respond(auth, operation, head, &answer)
+    respond(operation, head, &answer)
 }
 
 /// The key, which may be bare or a quoted string of RFC 8941.
@@ -56,7 +55,7 @@ fn key(headers: &HeaderMap) -> Option<String> {
     })
 }
 
-fn respond(auth: &Auth, operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {
+fn respond(operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {
     let mut response = match &answer.result {
         Ok(output) => success(operation, head, output),
         Err(problem) => respond_with(problem),
@@ -75,18 +74,7 @@ fn respond(auth: &Auth, operation: &Descriptor, head: &Parts, answer: &Answer) -
     if operation.secret {
         set(&mut response, CACHE_CONTROL, "no-store");
     }
-    if matches!(&answer.result, Err(it) if it.kind() == Some(Kind::Unauthenticated)) {
-        set(&mut response, WWW_AUTHENTICATE, challenge(auth));
-    }
     response
-}
-
-pub(super) fn challenge(auth: &Auth) -> &'static str {
-    match auth {
-        Auth::Bearer => "Bearer",
-        Auth::Basic => r#"Basic realm="api", charset="UTF-8""#,
-        Auth::Header { .. } | Auth::None => "ApiKey",
-    }
 }
 
 fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {

@@ -3,13 +3,13 @@
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Error;
 
-use super::child_pointer;
 use crate::Fault;
+use crate::wire::child_pointer;
 
 /// Keeps the answer small however much is wrong.
-const MOST_FAULTS: usize = 200;
+pub(crate) const MOST_FAULTS: usize = 200;
 const MOST_ALTERNATIVES: usize = 8;
-const MOST_CHARACTERS: usize = 1000;
+pub(crate) const MOST_CHARACTERS: usize = 1000;
 
 pub(super) fn describe<'a>(errors: impl Iterator<Item = ValidationError<'a>>) -> Vec<Fault> {
     let faults = errors.flat_map(|error| faults(&error));

@@ -1,6 +1,6 @@
 //! The contract's schemas at run time. Each is compiled when a call first needs it.
 
-mod faults;
+pub(crate) mod faults;
 #[cfg(feature = "store")]
 mod shape;
 mod walk;
@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 use crate::contract::Contract;
 use crate::problem::Kind;
+use crate::wire::fault;
 use crate::{Fault, Problem};
 
 /// Bounds the time of a pattern with look-around or back-references. Others match in linear time.
@@ -58,6 +59,22 @@ impl Schema {
         }
     }
 
+    /// Refuses a stored input, whose defaults are filled in, if the schema has since outgrown it.
+    #[cfg(feature = "store")]
+    pub fn still_admits(&self, input: &Value) -> Result<(), Problem> {
+        let faults = self.faults(input)?;
+        if faults.is_empty() {
+            return Ok(());
+        }
+        // A default can itself break a rule that relates members, such as `oneOf`.
+        let mut as_sent = input.clone();
+        walk::remove_defaults(self.contract, vec![self.root], &mut as_sent);
+        match self.faults(&as_sent)?.is_empty() {
+            true => Ok(()),
+            false => Err(Problem::faults(faults)),
+        }
+    }
+
     /// `value` with a placeholder for each part that may be `writeOnly`.
     #[cfg(feature = "store")]
     pub fn masked(&self, value: &Value) -> Value {
@@ -101,11 +118,6 @@ pub(crate) fn reachable(contract: &Contract, from: &Value) -> Map<String, Value>
     (reached.map(|(name, schema)| (name.clone(), schema.clone()))).collect()
 }
 
-/// The JSON pointer of a member.
-pub(crate) fn child_pointer(parent: &str, member: &str) -> String {
-    format!("{parent}/{}", member.replace('~', "~0").replace('/', "~1"))
-}
-
 /// The first field of an input that nests deeper than `limit`.
 pub(crate) fn too_deep(input: &Map<String, Value>, limit: usize) -> Option<Fault> {
     fn exceeds(value: &Value, left: usize) -> bool {
@@ -117,8 +129,6 @@ pub(crate) fn too_deep(input: &Map<String, Value>, limit: usize) -> Option<Fault
     }
     let below = limit.saturating_sub(1);
     let (field, _) = input.iter().find(|(_, value)| exceeds(value, below))?;
-    Some(Fault {
-        pointer: child_pointer("", field),
-        detail: format!("nests deeper than the limit of {limit} levels"),
-    })
+    let detail = format!("nests deeper than the limit of {limit} levels");
+    Some(fault(field, detail))
 }

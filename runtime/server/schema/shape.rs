@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
+use super::Schema;
 use super::walk::{in_place, of_item, of_member};
-use super::{Schema, child_pointer};
 use crate::contract::Contract;
-use crate::wire::{Kinds, Slot};
+use crate::wire::{Kinds, Slot, child_pointer};
 
 /// How many places one comparison or one stand-in visits, since a schema may be recursive.
 const MOST_PLACES: usize = 64;

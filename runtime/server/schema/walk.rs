@@ -7,14 +7,6 @@ use serde_json::{Map, Value};
 use crate::contract::Contract;
 use crate::json;
 
-/// The definition that a schema's `$ref` names.
-fn referent<'a>(contract: &'a Contract, schema: &Value) -> Option<(&'a String, &'a Value)> {
-    let escaped = schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?;
-    let name = percent_encoding::percent_decode_str(escaped).decode_utf8_lossy();
-    let name = name.replace("~1", "/").replace("~0", "~");
-    contract.definitions.get_key_value(&name)
-}
-
 /// Visits each object in `from` and in the definitions that it reaches, and returns those.
 pub(super) fn objects<'a>(
     contract: &'a Contract,
@@ -24,7 +16,7 @@ pub(super) fn objects<'a>(
     let mut reached = BTreeMap::new();
     let mut pending = vec![from];
     while let Some(value) = pending.pop() {
-        if let Some((name, definition)) = referent(contract, value)
+        if let Some((name, definition)) = contract.referent(value)
             && reached.insert(name, definition).is_none()
         {
             pending.push(definition);
@@ -50,7 +42,7 @@ pub(super) fn in_place<'a>(
     let mut next = 0;
     while let Some(&schema) = schemas.get(next) {
         next += 1;
-        let mut applied = Vec::from_iter(referent(contract, schema).map(|(_, it)| it));
+        let mut applied = Vec::from_iter(contract.referent(schema).map(|(_, it)| it));
         for &keyword in keywords {
             match schema.get(keyword) {
                 Some(Value::Array(each)) => applied.extend(each),
@@ -123,6 +115,33 @@ pub(super) fn fill_defaults<'a>(
                 }
             }
         }
+        _ => {}
+    }
+}
+
+/// Takes out each member that equals its default.
+#[cfg(feature = "store")]
+pub(super) fn remove_defaults(contract: &Contract, schemas: Vec<&Value>, value: &mut Value) {
+    let schemas = in_place(contract, schemas, &["allOf"]);
+    match value {
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                let applied = schemas.iter().filter_map(|it| of_item(it, index));
+                remove_defaults(contract, applied.collect(), item);
+            }
+        }
+        Value::Object(members) => members.retain(|name, member| {
+            let applied = schemas.iter().filter_map(|it| of_member(it, name));
+            let applied = in_place(contract, applied.collect(), &["allOf"]);
+            let mut default = applied.iter().find_map(|it| it.get("default")).cloned();
+            if let Some(default) = &mut default {
+                json::normalise(default);
+                fill_defaults(contract, applied.clone(), default, &mut Vec::new());
+            }
+            let is_default = default.as_ref() == Some(member);
+            remove_defaults(contract, applied, member);
+            !is_default
+        }),
         _ => {}
     }
 }

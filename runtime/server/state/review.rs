@@ -27,7 +27,7 @@ impl Engine {
         let review = Review {
             reviewer: viewer,
             operation,
-            caller,
+            caller_name: caller,
             input: None,
             price,
         };
@@ -42,7 +42,7 @@ impl Engine {
         let review = Review {
             reviewer,
             operation: &approval.operation,
-            caller: &approval.caller,
+            caller_name: &approval.caller,
             input: Some(&approval.input),
             price: approval.price,
         };

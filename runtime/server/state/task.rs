@@ -117,6 +117,7 @@ impl Engine {
             let (bound, decision) = self.examine_node(endpoint, task, &caller, input).await?;
             (bound, Some(decision))
         } else if first {
+            endpoint.input.still_admits(input)?;
             let bound = endpoint.bind(input)?;
             (bound, Some(self.decide(endpoint, &caller, input).await?))
         } else {

@@ -4,11 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::Toolbox;
 use crate::contract::Descriptor;
-use crate::wire::artifacts::{likely_places, of_output};
+use crate::wire::artifacts::{UPLOAD, likely_places, of_output};
 use crate::{Artifact, Problem};
-
-/// What the policy is told that a file of the application's was made by.
-const ADDED: (&str, u64) = ("ops.artifacts.upload", 0);
 
 impl Toolbox {
     /// Keeps a file, such as one that the user attached, for the model to name by `label`.
@@ -20,7 +17,7 @@ impl Toolbox {
     ) -> Result<Artifact, Problem> {
         let writer = self
             .engine
-            .writer(self.caller.name(), ADDED, label, media_type);
+            .writer(self.caller.name(), (UPLOAD, 0), label, media_type);
         let mut writer = writer.await?;
         writer.write(content.as_ref()).await?;
         let artifact = writer.finish().await?;

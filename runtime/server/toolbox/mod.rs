@@ -28,7 +28,7 @@ pub struct Toolbox {
     caller: Caller,
     /// By the tool's name.
     allowed: HashMap<String, Arc<Endpoint>>,
-    log: Vec<Step>,
+    log: Vec<ToolboxStep>,
     #[cfg(feature = "artifacts")]
     artifacts: HashMap<String, crate::Artifact>,
 }
@@ -37,7 +37,7 @@ pub struct Toolbox {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct Step {
+pub struct ToolboxStep {
     /// The id that the model's API gave the call.
     pub call_id: String,
     pub tool: String,
@@ -121,7 +121,7 @@ impl Toolbox {
         let answer = self.run(&call, &heard).await;
         let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
         let lines = std::mem::take(&mut *heard.lock().unwrap_or_else(PoisonError::into_inner));
-        let step = Step {
+        let step = ToolboxStep {
             call_id: call.id.to_owned(),
             tool: call.name.to_owned(),
             lines,
@@ -135,7 +135,7 @@ impl Toolbox {
     }
 
     /// Every call so far, the refused ones too.
-    pub fn log(&self) -> &[Step] {
+    pub fn log(&self) -> &[ToolboxStep] {
         &self.log
     }
 
@@ -149,9 +149,7 @@ impl Toolbox {
         let (op, limits) = (endpoint.descriptor, &self.engine.limits);
         let mut key = None;
         let input = call.arguments().and_then(|mut input| {
-            if serde_json::to_vec(&input).map_or(0, |text| text.len()) > limits.max_body {
-                return Err(limits.too_large());
-            }
+            limits.check_size(&input)?;
             key = crate::tools::take_key(op, &mut input);
             #[cfg(feature = "artifacts")]
             self.replace_labels(op, &mut input);
@@ -174,7 +172,11 @@ impl Toolbox {
 
     /// The lines of a replay, or of a task whose result this is, are only in its receipt.
     #[cfg(feature = "store")]
-    async fn with_receipt(&self, mut step: Step, result: &Result<Value, Problem>) -> Step {
+    async fn with_receipt(
+        &self,
+        mut step: ToolboxStep,
+        result: &Result<Value, Problem>,
+    ) -> ToolboxStep {
         let endpoint = self.allowed.get(&step.tool);
         if endpoint.is_some_and(|it| it.descriptor.id == "ops.tasks.result") {
             let id = result.as_ref().ok().and_then(|it| it["receiptId"].as_str());

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::{Map, Value, json};
 
 use super::json::{members, stated};
+use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::{self, IntegerRange, Schema};
 use crate::model::{Auth, Contract, Operation, Task};
 
@@ -57,7 +58,7 @@ pub fn document(contract: &Contract) -> Value {
             "schemas": schemas,
             "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
         })),
-        "x-opgen": {"name": service.name, "auth": service.auth, "errors": errors},
+        OPENAPI_KEY: {"name": service.name, "auth": service.auth, "errors": errors},
     }))
 }
 
@@ -147,7 +148,7 @@ fn operation(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &st
         "responses": response::all(contract, op),
     })));
     entry.extend(op.extensions.clone());
-    entry.insert("x-opgen".to_owned(), extension(op));
+    entry.insert(OPENAPI_KEY.to_owned(), extension(op));
     entry.into()
 }
 

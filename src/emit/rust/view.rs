@@ -10,15 +10,14 @@ use super::lower::{Lowering, Site};
 use super::names::{self, Case, Wish};
 use crate::diagnostic::Diagnostic;
 use crate::emit::markdown;
+use crate::model::reserved::DEVICES;
 use crate::model::{Contract, Extra, Model, Operation, Subject, schema};
 
 /// The module of the operations whose id has no dot.
 const UNGROUPED: &str = "root";
 
-/// Names that the crate's root, a server crate, Cargo or Windows has a use for.
-const RESERVED_MODULES: &str = "alloc aux bin clippy con core lib main new nul prn runtime rustfmt \
-    serde std types com0 com1 com2 com3 com4 com5 com6 com7 com8 com9 \
-    lpt0 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9";
+/// Names that the crate's root, a server crate or Cargo has a use for.
+const RESERVED_MODULES: &str = "alloc bin clippy core lib main new runtime rustfmt serde std types";
 
 #[derive(Serialize)]
 pub struct Crate {
@@ -66,7 +65,7 @@ impl Crate {
             identity: group.unwrap_or_default().to_owned(),
             ..Wish::new(group.unwrap_or(UNGROUPED), None)
         });
-        let reserved: Vec<&str> = RESERVED_MODULES.split(' ').collect();
+        let reserved: Vec<&str> = RESERVED_MODULES.split(' ').chain(DEVICES).collect();
         let modules = names::grant(&wishes.collect::<Vec<_>>(), Case::Snake, &reserved);
         let groups = drafts.into_iter().zip(modules);
         let groups =

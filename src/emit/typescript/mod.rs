@@ -15,13 +15,11 @@ use serde_json::{Value, json};
 
 use super::names::{self, Case, Wish};
 use super::{Defect, Files, template};
+use crate::model::reserved::DEVICES;
 use crate::model::{Contract, Operation};
 use group::Group;
 use types::Types;
 
-/// Windows has no file of these names.
-const DEVICES: &str = "aux con nul prn com0 com1 com2 com3 com4 com5 com6 com7 com8 com9 \
-    lpt0 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9";
 /// The types that both entries pass on from the runtime.
 const EXPORTED: [&str; 10] = [
     "CallOptions",
@@ -129,11 +127,7 @@ fn groups<'a>(contract: &'a Contract, shared: &Shared<'a>) -> Vec<Group> {
     }
     // No group's name starts with a space, so a group named `root` is told from this one.
     let wishes = || grouped.keys().map(|group| group.unwrap_or(" root"));
-    let files = grant(
-        wishes(),
-        Case::Snake,
-        &DEVICES.split(' ').collect::<Vec<_>>(),
-    );
+    let files = grant(wishes(), Case::Snake, &DEVICES);
     let taken = [EXPORTED.as_slice(), &["Client", "ProblemError"]].concat();
     let names = files.into_iter().zip(grant(wishes(), Case::Pascal, &taken));
     let groups = names.zip(grouped.values());

@@ -20,8 +20,8 @@ use super::schema::{Dialect, Schemas};
 use super::{Notes, Refusal, names};
 use crate::diagnostic::quote;
 use crate::model::Auth;
+use crate::model::reserved::OPENAPI_KEY;
 
-const EXTENSION: &str = "x-opgen";
 const METHODS: [&str; 9] = [
     "get", "head", "post", "put", "patch", "delete", "options", "trace", "query",
 ];
@@ -57,7 +57,7 @@ struct Route<'a> {
 }
 
 pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
-    let own = root.value[EXTENSION]["name"].is_string();
+    let own = root.value[OPENAPI_KEY]["name"].is_string();
     let mut schemas = Schemas::new(dialect(root, own)?);
     schemas.define_all(&root.get("components").get("schemas"), notes);
     let mut routes = routes(root, notes);
@@ -67,7 +67,7 @@ pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
     let settings = settings(root, &auth, notes);
     let mut reader = Reader {
         root: root.clone(),
-        errors: own::errors(&root.get(EXTENSION).get("errors"), &mut schemas, notes),
+        errors: own::errors(&root.get(OPENAPI_KEY).get("errors"), &mut schemas, notes),
         names: naming::Names::new(&routes),
         schemas,
         auth,
@@ -147,7 +147,7 @@ fn routes<'a>(root: &Part<'a>, notes: &mut Notes) -> Vec<Route<'a>> {
 fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
     let info = root.get("info");
     let title = info.text("title");
-    let name = root.get(EXTENSION).text("name");
+    let name = root.get(OPENAPI_KEY).text("name");
     let name = name.or(title.as_deref().map(names::service));
     let name = name.unwrap_or("my-service".to_owned());
     let servers = root.get("servers");
@@ -173,11 +173,11 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
         // This output alone adds an operation to the contract.
         (
             "emit",
-            (root.value["paths"]["/_ops/code-mode/token"]["post"][EXTENSION].is_object())
+            (root.value["paths"]["/_ops/code-mode/token"]["post"][OPENAPI_KEY].is_object())
                 .then(|| Value::from(["typescript"])),
         ),
     ];
-    root.leave_rest(&[&READ[..], &[EXTENSION]].concat(), notes);
+    root.leave_rest(&[&READ[..], &[OPENAPI_KEY]].concat(), notes);
     info.leave_rest(&["title", "version", "description"], notes);
     for tag in root.get("tags").items() {
         tag.leave_rest(&["name"], notes);

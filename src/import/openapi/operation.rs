@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::request::Request;
-use super::{EXTENSION, Reader, Route, own, response};
+use super::{Reader, Route, own, response};
 use crate::diagnostic::quote;
 use crate::import::draft::{Members, Record};
 use crate::import::schema::View;
+use crate::model::reserved::OPENAPI_KEY;
 use crate::model::{Method, Place};
 
 const READ: [&str; 9] = [
@@ -40,7 +41,7 @@ impl<'a> Reader<'a, '_> {
         let mut read = READ.to_vec();
         for (key, extension) in operation.members().filter(|(key, _)| key.starts_with("x-")) {
             read.push(key);
-            record.set_some(key, (key != EXTENSION).then(|| extension.value.clone()));
+            record.set_some(key, (key != OPENAPI_KEY).then(|| extension.value.clone()));
         }
         operation.leave_rest(&read, self.notes);
         Ok(record)
@@ -53,7 +54,7 @@ impl<'a> Reader<'a, '_> {
         record: &mut Record,
     ) -> Result<(), String> {
         let operation = &route.operation;
-        let extension = operation.get(EXTENSION);
+        let extension = operation.get(OPENAPI_KEY);
         let stated = extension.value;
         let success = response::success(route)?;
         let body = self.request_media(route, method)?;

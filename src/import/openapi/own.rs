@@ -8,17 +8,18 @@ use serde_json::{Value, json};
 
 use super::operation::{RESPELT, status};
 use super::request::{Field, Request, placeholders};
-use super::{EXTENSION, Reader, Route, parameters, response};
+use super::{Reader, Route, parameters, response};
 use crate::import::Notes;
 use crate::import::draft::{AT, Members, Record};
 use crate::import::part::Part;
 use crate::import::schema::Schemas;
+use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::{list, properties, required};
 use crate::model::{Cli, Place, Rest, Schema};
 
 /// The whole REST binding, where `x-opgen` holds one.
 pub fn binding(operation: &Part) -> Option<Rest> {
-    let stated = &operation.value[EXTENSION];
+    let stated = &operation.value[OPENAPI_KEY];
     let rest = serde_json::from_value(stated["bindings"]["rest"].clone()).ok();
     rest.filter(|_| stated["inputSchema"].is_object())
 }
@@ -46,7 +47,7 @@ impl<'a> Reader<'a, '_> {
         record: &mut Record,
     ) -> Result<(), String> {
         let operation = &route.operation;
-        let extension = operation.get(EXTENSION);
+        let extension = operation.get(OPENAPI_KEY);
         let stated = extension.value;
         record.set("id", operation.value["operationId"].clone());
         for (key, from) in [
@@ -119,7 +120,7 @@ impl<'a> Reader<'a, '_> {
                 ("path", Some(own)) => (Place::Path, own.trim_end_matches('+')),
                 ("query", _) => (Place::Query, name.as_str()),
                 ("header", _) => (Place::Header, name.as_str()),
-                _ => return Err(format!("`{EXTENSION}` does not fit its parameters")),
+                _ => return Err(format!("`{OPENAPI_KEY}` does not fit its parameters")),
             };
             let schema = self
                 .schemas

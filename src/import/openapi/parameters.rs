@@ -10,25 +10,12 @@ use crate::diagnostic::quote;
 use crate::import::draft::AT;
 use crate::import::part::Part;
 use crate::import::schema::View;
+use crate::model::reserved::FRAMING_HEADERS;
 use crate::model::schema::{conjuncts, properties, required, target, type_names};
 use crate::model::{Auth, Place, Schema};
 
-/// Headers that OpenAPI says to ignore as parameters, and those that frame a message.
-const NO_FIELDS: [&str; 13] = [
-    "accept",
-    "authorization",
-    "connection",
-    "content-encoding",
-    "content-length",
-    "content-type",
-    "expect",
-    "host",
-    "keep-alive",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
+/// OpenAPI says to ignore these as parameters.
+const IGNORED_HEADERS: [&str; 2] = ["accept", "authorization"];
 const READ: [&str; 11] = [
     "name",
     "in",
@@ -95,7 +82,13 @@ impl<'a> Reader<'a, '_> {
             let needed = parameter.flag("required") == Some(true);
             let why = match place.as_str() {
                 "header" if keyed && key == "idempotency-key" => continue,
-                "header" if is_token || NO_FIELDS.contains(&key.as_str()) => {
+                "header"
+                    if is_token
+                        || IGNORED_HEADERS
+                            .iter()
+                            .chain(&FRAMING_HEADERS)
+                            .any(|it| *it == key) =>
+                {
                     "the client sets this header itself"
                 }
                 "header" => {

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::{EXTENSION, Reader, Route};
+use super::{Reader, Route};
 use crate::import::Notes;
 use crate::import::draft::Record;
 use crate::import::part::Part;
 use crate::model::Auth;
+use crate::model::reserved::OPENAPI_KEY;
 
 fn schemes<'a>(root: &Part<'a>) -> Part<'a> {
     root.get("components").get("securitySchemes")
@@ -41,7 +42,7 @@ fn requirements<'a>(root: &Part<'a>, operation: &Part<'a>) -> Part<'a> {
 
 /// The scheme that most operations take; of equals, the first.
 pub fn auth(root: &Part, routes: &[Route], notes: &mut Notes) -> Auth {
-    if let Ok(stated) = serde_json::from_value(root.value[EXTENSION]["auth"].clone()) {
+    if let Ok(stated) = serde_json::from_value(root.value[OPENAPI_KEY]["auth"].clone()) {
         return stated;
     }
     let mut uses = HashMap::<&str, usize>::new();

@@ -13,14 +13,11 @@ use super::Notes;
 use super::draft::{AT, Members};
 use super::names::{self, Taken};
 use super::part::Part;
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, reference};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, reference};
 use crate::model::{Definitions, Schema};
 
 pub use views::View;
 
-const JSON_TYPES: [&str; 7] = [
-    "array", "boolean", "integer", "null", "number", "object", "string",
-];
 const COMPONENTS: &str = "/components/schemas/";
 /// A schema below this many others becomes a definition, since a record may nest only so deep.
 const DEEPEST: usize = 30;

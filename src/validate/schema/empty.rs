@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Number, Value};
 
-use super::keywords::{JSON_TYPES, judging};
+use super::keywords::judging;
 use super::{Types, Values};
 use crate::diagnostic::{Code, quote};
 use crate::load::Node;
-use crate::model::schema::{IntegerRange, choices, list, properties, required, target};
+use crate::model::schema::{IntegerRange, JSON_TYPES, choices, list, properties, required, target};
 use crate::model::{Domain, Domains, Kinds, Schema};
 use crate::validate::report::Report;
 

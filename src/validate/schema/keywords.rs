@@ -4,13 +4,9 @@ use serde_json::{Map, Value, json};
 
 use crate::diagnostic::{Code, quote};
 use crate::load::{Data, Entry, Node};
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, type_names};
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, type_names};
 use crate::validate::read::{EXTENSION, every, split_by_comma};
 use crate::validate::report::Report;
-
-pub const JSON_TYPES: [&str; 7] = [
-    "array", "boolean", "integer", "null", "number", "object", "string",
-];
 
 #[derive(Clone, Copy)]
 enum Takes {

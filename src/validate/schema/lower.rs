@@ -6,12 +6,14 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::keywords::{self, JSON_TYPES, unquoted_null};
+use super::keywords::{self, unquoted_null};
 use super::{ARTIFACT, BROKEN, Types, broken, pattern};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::{Data, Entry, Node, commented_reference};
 use crate::model::Schema;
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, drop_implied_bounds, reference};
+use crate::model::schema::{
+    HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, drop_implied_bounds, reference,
+};
 use crate::validate::names::definition_key;
 use crate::validate::read::every;
 use crate::validate::report::{Report, listed};

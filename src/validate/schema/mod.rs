@@ -23,7 +23,7 @@ use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_
 use crate::model::{Definitions, Schema};
 
 pub(super) use empty::may_be;
-pub(super) use keywords::{JSON_TYPES, keyword_schemas};
+pub(super) use keywords::keyword_schemas;
 pub(super) use values::{Slot, Values};
 
 pub(super) use crate::model::ARTIFACT;

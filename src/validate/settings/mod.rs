@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::{Code, Severity, quote};
 use crate::load::{Data, Node, Sources, folder};
+use crate::model::reserved::DEVICES;
 use crate::model::{Auth, Extra, Options, Service};
 use crate::validate::names::{is_token, made_of};
 use crate::validate::read::{EXTENSION, Keys, every};
@@ -91,13 +92,13 @@ fn service_name<'a>(node: &'a Node, report: &mut Report) -> Option<&'a str> {
         && name.starts_with(|c: char| c.is_ascii_lowercase())
         && !name.contains(|c: char| c.is_ascii_uppercase())
         && name.split(['-', '_']).all(|word| made_of(word, ""));
-    let device = matches!(name, "con" | "prn" | "aux" | "nul")
-        || matches!(name.as_bytes(), [b'c', b'o', b'm', n] | [b'l', b'p', b't', n] if n.is_ascii_digit());
     if !well_formed {
         let help = "it names crates, a program and variables: use at most 56 characters, \
                     in lowercase words joined by `-`; `title` takes any text";
         report.invalid_name(name, &node.at, "a service's name", help)
-    } else if device || matches!(name, "build" | "deps" | "examples" | "incremental") {
+    } else if DEVICES.contains(&name)
+        || matches!(name, "build" | "deps" | "examples" | "incremental")
+    {
         report.reserved(name, &node.at, "Cargo can't give a program this name")
     } else {
         Some(name)

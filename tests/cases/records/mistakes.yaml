@@ -49,6 +49,7 @@
 - {code: reserved-name, says: ops., text: "types: {ops.Task: string} # here\n"}
 - {code: reserved-name, says: built-in, text: "errors: {not_found: {status: 404, title: Gone}} # here\n"}
 - {code: reserved-name, says: service, text: "errors: {over_budget: {status: 402, title: Poor}} # here\n"}
+- {code: reserved-name, says: service, text: "errors: {unexpected_status: {status: 400, title: Odd}} # here\n"}
 - {code: invalid-value, says: "400", text: "errors: {odd: {status: 200, title: Odd}} # here\n"}
 - {code: duplicate-definition, says: odd, text: "errors: {odd: {status: 409, title: Odd}}\n---\nerrors: {odd: {status: 409, title: Odd}} # here\n"}
 - {code: unknown-error, says: not_found, read: "errors: [notfound] # here"}

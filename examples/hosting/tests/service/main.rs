@@ -8,6 +8,7 @@ mod discovery;
 mod example;
 mod files;
 mod fleet;
+mod manual;
 mod plans;
 mod server;
 mod state;

@@ -45,7 +45,10 @@ impl Engine {
                 }
                 let kept = store.input(&plan.task_of(&node.id)).await?;
                 if kept.is_some_and(|kept| !agrees(&node.input, &kept)) {
-                    return Err(of_node(&node.id, altered()));
+                    // A racing apply may have started the node, which completes its input.
+                    let now = store.plan(&plan.id).await?;
+                    return (now.filter(|it| it.applied))
+                        .ok_or_else(|| of_node(&node.id, altered()));
                 }
             }
             self.require_workers(&plan.nodes).await?;

@@ -6,14 +6,13 @@ use serde_json::Value;
 
 use super::{bind, graph};
 use crate::server::engine::{Endpoint, Engine};
-use crate::server::schema::child_pointer;
+use crate::server::schema::faults::{MOST_CHARACTERS, MOST_FAULTS};
 use crate::store::{Node, Source};
+use crate::wire::child_pointer;
 use crate::{Fault, Problem};
 
 const MOST_NODES: usize = 100;
 const MOST_BINDINGS: usize = 100;
-const MOST_FAULTS: usize = 200;
-const MOST_CHARACTERS: usize = 1000;
 
 /// The faults so far, and the node that further ones are about.
 struct Check<'e, 'n> {

@@ -195,6 +195,7 @@ async fn misuse_is_a_problem_with_exit_2() {
         ("boats add --input-json []", "must be a JSON object"),
         ("boats add --input-json {", "line 1 column 1"),
         ("boats add --input-json @/no/such/file", "/no/such/file"),
+        ("ops verify --dry-run", "leave out `--dry-run`"),
         ("boats add --all-pages", "has no pages"),
         ("boats add --timeout 0", "number of seconds"),
         ("boats add --token x", "'--token'"),

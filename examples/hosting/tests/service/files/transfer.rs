@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
+use hosting_api::runtime::{Call, Decision, Policy, Problem};
 use serde_json::json;
 
 use super::{Site, download, entries, reference, until, upload};
@@ -198,4 +199,26 @@ async fn an_old_artifact_is_removed() {
         .server
         .rest("POST /echo", json!({"one": reference(&old)}));
     assert_eq!(called.await.unwrap_err()["code"], "not_found");
+}
+
+struct SmallText;
+
+impl Policy for SmallText {
+    async fn decide(&self, call: &Call<'_>) -> Result<Decision, Problem> {
+        let small = json!({"label": "a.txt", "mediaType": "text/plain", "bytes": 3});
+        match call.operation == "ops.artifacts.upload" && *call.input != small {
+            true => Err(Problem::forbidden("Too much.")),
+            false => Ok(call.default_decision()),
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_policy_can_refuse_an_upload() {
+    let site = Site::fixture(|it| it.policy(SmallText)).await;
+    upload(&site.server, "a.txt", "abc").await;
+    let request = site.server.request("POST /_ops/artifacts?label=a.txt");
+    let request = request.header("content-type", "text/plain").body("abcd");
+    assert_eq!(answer(request).await.unwrap_err()["detail"], "Too much.");
+    assert_eq!(site.blobs(), 1);
 }

@@ -157,6 +157,33 @@ async fn a_waiting_task_is_judged_by_the_records_and_the_policy_of_its_first_att
 }
 
 #[tokio::test]
+async fn a_waiting_task_fails_if_its_input_no_longer_fits() {
+    let mut shop = Shop::open().await;
+    let ada = shop.agent();
+    let fits = ada.start("launch", "fits", json!({"amount": 5})).await;
+    let outgrown = ada.start("launch", "outgrown", json!({"amount": 6})).await;
+    // Only with its default currency does an input have two members.
+    let records = RECORDS
+        .replace("amount: integer", "amount: {type: integer, maximum: 5}")
+        .replace("  Order:\n", "  Order:\n    maxProperties: 1\n");
+    shop.deploy(compile(SETTINGS, &records)).await;
+    let (ada, reviewer) = (shop.moved(&ada), shop.reviewer());
+    for approval in reviewer.ops("GET approvals").await.unwrap()["approvals"]
+        .as_array()
+        .unwrap()
+    {
+        let approve = format!("POST approvals/{}/approve", text(&approval["id"]));
+        reviewer.ops(&approve).await.unwrap();
+    }
+    assert!(ada.result(&fits).await["output"].is_object());
+    let problem = &ada.result(&outgrown).await["problem"];
+    assert_eq!(problem["code"], "invalid_input");
+    let faults = problem["errors"].as_array().unwrap();
+    assert!(faults.iter().any(|it| it["pointer"] == "/amount"));
+    assert_eq!((shop.runs(), ada.remaining().await), (1, json!(90)));
+}
+
+#[tokio::test]
 async fn a_worker_leaves_a_task_whose_operation_it_lacks() {
     let mut shop = Shop::open().await;
     let ada = shop.agent();

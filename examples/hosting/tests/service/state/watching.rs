@@ -71,6 +71,8 @@ async fn metrics_count_calls_problems_and_what_waits() {
     assert_eq!(code(ada.ops("GET metrics").await), "forbidden");
     let stranger = answer(shop.server.request("GET /_ops/metrics"));
     assert_eq!(code(stranger.await), "unauthenticated");
+    let stranger = shop.server.request("GET /_ops/metrics").send().await;
+    assert_eq!(stranger.unwrap().headers()["www-authenticate"], "Bearer");
 }
 
 #[tokio::test]
