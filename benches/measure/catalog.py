@@ -83,7 +83,7 @@ def record(group: str, verb: str, keyed: bool) -> str:
     method = METHODS[verb]
     policy = (
         f"effect: mutation\nidempotency: {'required' if keyed else 'none'}\n"
-        "task: immediate\napproval: never\nprogrammatic: bounded"
+        "task: immediate\napproval: never\nprogrammatic: direct_only"
     )
     return f"""\
 id: {group}.{verb}

@@ -10,6 +10,12 @@ pub fn stated(mut object: Value) -> Value {
     object
 }
 
+/// The members that are not null. Unlike `json!`, it moves its values instead of copying them.
+pub fn object<const N: usize>(members: [(&str, Value); N]) -> Map<String, Value> {
+    let stated = members.into_iter().filter(|(_, value)| !value.is_null());
+    stated.map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
 /// The members of a value that serialises as an object.
 pub fn members(value: &impl serde::Serialize) -> Map<String, Value> {
     match serde_json::json!(value) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::json::{members, stated};
+use super::json::{members, object};
 use super::tool::{Portable, description, keyed_input};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::reserved::POLICY_KEY;
@@ -14,7 +14,7 @@ pub fn manifest(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> Value {
     let operations = model.contract.operations.iter();
     let tools =
         operations.filter_map(|op| Some(tool(model, &domains, op, op.mcp_tool()?, diagnostics)));
-    json!({"tools": tools.collect::<Vec<_>>()})
+    object([("tools", tools.collect())]).into()
 }
 
 fn tool<'a>(
@@ -63,15 +63,15 @@ fn tool<'a>(
     let mut policy = members(&op.policy);
     policy.shift_insert(0, "operation".to_owned(), json!(op.id));
     policy.extend(wrapped.then(|| ("wrapped".to_owned(), json!(true))));
-    stated(json!({
-        "name": name,
-        "title": op.title,
-        "description": description(op),
-        "inputSchema": input.schema,
-        "outputSchema": output,
-        "annotations": annotations(op),
-        "_meta": {POLICY_KEY: policy},
-    }))
+    Value::from(object([
+        ("name", name.into()),
+        ("title", json!(op.title)),
+        ("description", description(op).into()),
+        ("inputSchema", input.schema),
+        ("outputSchema", output.into()),
+        ("annotations", annotations(op)),
+        ("_meta", json!({POLICY_KEY: policy})),
+    ]))
 }
 
 fn is_portable_name(name: &str) -> bool {

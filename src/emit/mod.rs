@@ -40,9 +40,11 @@ pub struct Output {
 }
 
 impl Output {
-    fn json(&mut self, path: &str, value: &impl Serialize) -> Result<(), Defect> {
-        self.files
-            .insert(path.to_owned(), serde_json::to_string_pretty(value)? + "\n");
+    fn json(&mut self, path: &str, value: impl Serialize) -> Result<(), Defect> {
+        self.files.insert(
+            path.to_owned(),
+            serde_json::to_string_pretty(&value)? + "\n",
+        );
         Ok(())
     }
 }
@@ -52,19 +54,19 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     let contract = &model.contract;
     let mut output = Output::default();
     output.json("contract.json", contract)?;
-    output.json("openapi.json", &openapi::document(contract))?;
-    output.json("cli.json", &commands::tree(contract))?;
+    output.json("openapi.json", openapi::document(contract))?;
+    output.json("cli.json", commands::tree(contract))?;
     output
         .files
         .insert("coverage.md".to_owned(), coverage::page(model)?);
     let tools = mcp::manifest(model, &mut output.diagnostics);
-    output.json("mcp.json", &tools)?;
+    output.json("mcp.json", tools)?;
     rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
         match extra {
             Extra::OpenApi30 => {
                 let document = openapi::legacy::document(model, &mut output.diagnostics)?;
-                output.json("openapi-3.0.json", &document)?;
+                output.json("openapi-3.0.json", document)?;
             }
             Extra::Typescript => typescript::package(contract, &mut output.files)?,
             Extra::AgentTools => agent_tools::files(model, &mut output)?,

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value, json};
 
-use super::json::{members, stated};
+use super::json::{members, object, stated};
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::{self, IntegerRange, Schema};
 use crate::model::{Auth, Contract, Operation, Task};
@@ -43,7 +43,7 @@ pub fn document(contract: &Contract) -> Value {
             errors[name]["dataSchema"] = exported(data);
         }
     }
-    stated(json!({
+    let mut document = stated(json!({
         "openapi": "3.1.0",
         "info": stated(json!({
             "title": service.title,
@@ -53,13 +53,15 @@ pub fn document(contract: &Contract) -> Value {
         "servers": (!servers.is_empty()).then_some(servers),
         "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
         "tags": groups.iter().map(|group| json!({"name": group})).collect::<Vec<_>>(),
-        "paths": paths(contract),
+        "paths": {},
         "components": stated(json!({
             "schemas": schemas,
             "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
         })),
         OPENAPI_KEY: {"name": service.name, "auth": service.auth, "errors": errors},
-    }))
+    }));
+    document["paths"] = Value::from_iter(paths(contract));
+    document
 }
 
 fn security_scheme(auth: &Auth) -> Option<Value> {
@@ -136,17 +138,20 @@ fn operation(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &st
         [] => None,
         scopes => Some(json!([{SECURITY_SCHEME: scopes}])),
     };
-    let mut entry = members(&stated(json!({
-        "operationId": op.id,
-        "tags": op.group().map(|group| [group]),
-        "summary": op.title,
-        "description": op.description,
-        "deprecated": op.deprecated.then_some(true),
-        "security": security,
-        "parameters": (!parameters.is_empty()).then_some(parameters),
-        "requestBody": request::body(op),
-        "responses": response::all(contract, op),
-    })));
+    let mut entry = object([
+        ("operationId", json!(op.id)),
+        ("tags", json!(op.group().map(|group| [group]))),
+        ("summary", json!(op.title)),
+        ("description", json!(op.description)),
+        ("deprecated", op.deprecated.then_some(true).into()),
+        ("security", security.into()),
+        (
+            "parameters",
+            (!parameters.is_empty()).then_some(parameters).into(),
+        ),
+        ("requestBody", request::body(op).into()),
+        ("responses", response::all(contract, op).into()),
+    ]);
     entry.extend(op.extensions.clone());
     entry.insert(OPENAPI_KEY.to_owned(), extension(op));
     entry.into()
