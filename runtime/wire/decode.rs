@@ -1,5 +1,7 @@
 //! From a request to an operation's input, and from its output to response headers.
 
+use std::cell::LazyCell;
+
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use indexmap::IndexMap;
@@ -27,7 +29,7 @@ pub(crate) fn decode(
     let mut decoder = Decoder {
         op,
         schema: Slot::new(contract, &op.input_schema),
-        input: Map::new(),
+        input: Map::with_capacity(op.bindings.rest.fields.len()),
         misplaced: Vec::new(),
         faults: Vec::new(),
     };
@@ -151,9 +153,12 @@ impl Decoder<'_> {
     /// Moves values from their wire names to their fields. An unknown name stays as it is.
     fn take(&mut self, place: Place, members: Map<String, Value>) {
         let rest = &self.op.bindings.rest;
-        let keys = Keys::new(&self.schema, rest, place);
+        let keys = LazyCell::new(|| Keys::new(&self.schema, rest, place));
         for (name, value) in members {
-            if let Some(field) = keys.field(&name) {
+            let own = rest.fields.get(&name);
+            if own.is_some_and(|wire| wire.place == place && wire.name == name) {
+                self.input.insert(name, value);
+            } else if let Some(field) = keys.field(&name) {
                 self.input.insert(field.to_owned(), value);
             } else if rest.fields.contains_key(&name) || self.input.contains_key(&name) {
                 self.misplaced.push((name, value));
