@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::Problem;
 use crate::client::damaged;
 use crate::contract::{Contract, ServiceInfo};
-use crate::wire::Routes;
+use crate::wire::{Routes, opening};
 
 /// What a durable call is followed with.
 const TASK_OPERATIONS: [&str; 2] = ["ops.tasks.get", "ops.tasks.result"];
@@ -46,8 +46,8 @@ pub(super) struct Entry<'a> {
 struct Bindings<'a> {
     #[serde(borrow)]
     rest: Route<'a>,
-    #[serde(default)]
-    cli: Command,
+    #[serde(borrow, default)]
+    cli: Command<'a>,
 }
 
 #[derive(Deserialize)]
@@ -58,14 +58,14 @@ struct Route<'a> {
 }
 
 #[derive(Default, Deserialize)]
-struct Command {
-    #[serde(default)]
-    path: Vec<String>,
+struct Command<'a> {
+    #[serde(borrow, default)]
+    path: Vec<&'a str>,
 }
 
 impl Entry<'_> {
     /// Empty when it has no command.
-    pub fn words(&self) -> &[String] {
+    pub fn words(&self) -> &[&str] {
         &self.bindings.cli.path
     }
 
@@ -125,10 +125,14 @@ impl Catalog {
     pub fn routes_of(&self, id: &str) -> Routes {
         let routes = self.entries().iter().map(|e| (e.id, &e.bindings.rest));
         let own = routes.clone().find(|(other, _)| *other == id);
+        let own = own.map(|(_, own)| (own.method, opening(&own.path)));
         let rivals = routes.filter(|(other, route)| {
-            *other == id
-                || TASK_OPERATIONS.contains(other)
-                || own.is_some_and(|(_, own)| own.method == route.method && own.path.contains('{'))
+            TASK_OPERATIONS.contains(other)
+                || own.as_ref().is_some_and(|(method, own)| {
+                    let other = opening(&route.path);
+                    *method == route.method
+                        && (other.starts_with(&**own) || own.starts_with(&*other))
+                })
         });
         Routes::of(rivals.map(|(_, route)| (route.method, &*route.path)))
     }

@@ -66,7 +66,7 @@ impl<'a> Tree<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
         let mut root = Node::default();
         for entry in catalog.entries().iter().filter(|e| !e.words().is_empty()) {
-            let leaf = root.reach(entry.words().iter().map(String::as_str));
+            let leaf = root.reach(entry.words().iter().copied());
             (leaf.action, leaf.entry) = (Some(Action::Call(entry.id)), Some(entry));
         }
         for (word, action, _) in OWN_COMMANDS {

@@ -30,6 +30,8 @@ pub(crate) use slot::{Kinds, Slot};
 #[cfg(feature = "cli")]
 pub(crate) use template::literals;
 #[cfg(feature = "cli")]
+pub(crate) use template::opening;
+#[cfg(feature = "cli")]
 pub(crate) use text::read_arguments;
 
 use crate::Fault;

@@ -56,6 +56,12 @@ pub(crate) fn literals(template: &str) -> impl Iterator<Item = &str> {
     template.split(['{', '}']).step_by(2)
 }
 
+/// The text that each of a template's paths begins with.
+#[cfg(feature = "cli")]
+pub(crate) fn opening(template: &str) -> Cow<'_, str> {
+    canonical(literals(template).next().unwrap_or_default())
+}
+
 /// One spelling for a path's text. Escapes stay escapes: that tells a value from a literal.
 pub(super) fn canonical(text: &str) -> Cow<'_, str> {
     let escaped: Cow<str> = utf8_percent_encode(text, NOT_IN_PATHS).into();

@@ -337,3 +337,24 @@ bindings: {rest: GET /count, cli: count}
         "The pages never end: the server gave the cursor 2 twice"
     );
 }
+
+#[tokio::test]
+async fn an_argument_never_strays_into_another_route() {
+    let record = |id: &str, path: &str| {
+        format!(
+            "id: {id}\neffect: read\noutputSchema: {{type: object}}\n\
+             inputSchema: {{type: object, required: [name], properties: {{name: string}}}}\n\
+             bindings: {{rest: 'GET {path}', cli: {id} <name>}}\n"
+        )
+    };
+    let records = [
+        record("any", "/städte/{name}"),
+        record("fixed", "/st%C3%A4dte/nearest"),
+        record("numbered", "/städte/no-{name}"),
+    ];
+    let server = echo(&records.join("---\n")).await;
+    for name in ["nearest", "no-5", "other"] {
+        let answer = outcome(&server.cli(&["any", name]).await).unwrap();
+        assert_eq!(answer, json!({"operation": "any", "input": {"name": name}}));
+    }
+}
