@@ -123,17 +123,17 @@ impl Catalog {
 
     /// The routes that a path of this operation might be taken for.
     pub fn routes_of(&self, id: &str) -> Routes {
-        let routes = self.entries().iter().map(|e| (e.id, &e.bindings.rest));
-        let own = routes.clone().find(|(other, _)| *other == id);
-        let own = own.map(|(_, own)| (own.method, opening(&own.path)));
-        let rivals = routes.filter(|(other, route)| {
-            TASK_OPERATIONS.contains(other)
-                || own.as_ref().is_some_and(|(method, own)| {
-                    let other = opening(&route.path);
-                    *method == route.method
-                        && (other.starts_with(&**own) || own.starts_with(&*other))
-                })
-        });
+        let own = self.entries().iter().find(|entry| entry.id == id);
+        let own = own.map(|it| (it.bindings.rest.method, opening(&it.bindings.rest.path)));
+        let crosses = |route: &Route| {
+            let theirs = opening(&route.path);
+            own.as_ref().is_some_and(|(method, ours)| {
+                *method == route.method
+                    && (theirs.starts_with(&**ours) || ours.starts_with(&*theirs))
+            })
+        };
+        let routes = self.entries().iter().map(|it| (it.id, &it.bindings.rest));
+        let rivals = routes.filter(|(id, route)| TASK_OPERATIONS.contains(id) || crosses(route));
         Routes::of(rivals.map(|(_, route)| (route.method, &*route.path)))
     }
 

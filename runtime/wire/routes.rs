@@ -123,7 +123,8 @@ impl Node {
         let mut next = Self::default();
         next.insert(segments, route);
         self.patterns.push((pattern, next));
-        self.patterns.sort_by_key(|(pattern, _)| pattern.rank());
+        self.patterns
+            .sort_by(|(a, _), (b, _)| a.rank().cmp(&b.rank()));
     }
 
     /// `rest` is the path from a segment's start on, or `None` after its last segment.

@@ -109,10 +109,12 @@ impl Pattern {
         self.parameters.iter().any(|(spans, _)| *spans)
     }
 
-    /// Lower is tried first: the leftmost literal, then the most literal text.
-    pub fn rank(&self) -> impl Ord + use<> {
+    /// Lower is tried first: the leftmost literal, then the most literal text. The text itself
+    /// breaks a tie, so that the order of two routes depends on no third.
+    pub fn rank(&self) -> impl Ord + use<'_> {
         let literal: usize = self.parameters.iter().map(|(_, after)| after.len()).sum();
-        (Reverse(self.prefix.len()), Reverse(literal), self.spans())
+        let lengths = (Reverse(self.prefix.len()), Reverse(literal));
+        (lengths, self.spans(), &self.parameters)
     }
 
     /// The parameters' texts, none empty. An earlier one takes all it can: `a.tar` and `gz`.

@@ -33,12 +33,14 @@ class Pattern {
         this.literals = literals;
         this.spans = spans;
     }
-    /** The leftmost literal is tried first, then the most literal text. */
+    /** The leftmost literal is tried first, then the most literal text. The text itself breaks a tie. */
     static order(a, b) {
         const prefix = (pattern) => pattern.literals[0]?.length ?? 0;
         const literal = (pattern) => pattern.literals.join("").length;
         const spans = (pattern) => Number(pattern.spans.includes(true));
-        return prefix(b) - prefix(a) || literal(b) - literal(a) || spans(a) - spans(b);
+        const text = (pattern) => pattern.spans.map((wide, at) => `${Number(wide)}${pattern.literals[at + 1] ?? ""}`).join(" ");
+        const tie = Number(text(a) > text(b)) - Number(text(a) < text(b));
+        return prefix(b) - prefix(a) || literal(b) - literal(a) || spans(a) - spans(b) || tie;
     }
     /** The parameters' texts, none empty. An earlier one takes all it can: `a.tar` and `gz`. */
     capture(text) {
