@@ -163,6 +163,25 @@ fn local_definitions_are_hoisted_under_their_owner() {
 }
 
 #[test]
+fn a_file_is_an_artifact_in_rust_whatever_limits_it() {
+    let project = Project::built(
+        "types: {Png: {$ref: ops.Artifact, properties: {mediaType: {const: image/png}}}}\n---\n\
+         id: files.take\neffect: read\nbindings: {rest: POST /a}\n\
+         inputSchema:\n  type: object\n  required: [beside, within, twice]\n  properties:\n    \
+           beside: {$ref: ops.Artifact, properties: {bytes: {maximum: 9}}}\n    \
+           within: {allOf: [ops.Artifact, {required: [label]}]}\n    \
+           twice: {$ref: Png, properties: {bytes: {maximum: 9}}}\n",
+    );
+    let group = project.read("generated/src/files.rs");
+    for field in ["beside", "within", "twice"] {
+        let line = format!("pub {field}: types::OpsArtifact,");
+        assert!(group.contains(&line), "{group}");
+    }
+    let types = project.read("generated/src/types.rs");
+    assert!(types.contains("pub type Png = OpsArtifact;"), "{types}");
+}
+
+#[test]
 fn bounds_that_an_integer_has_anyway_are_dropped() {
     let (low, high, top) = (i64::MIN, i64::MAX, u64::MAX);
     let input = flat(&format!(

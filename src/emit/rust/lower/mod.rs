@@ -270,6 +270,11 @@ impl<'a> Lowering<'a> {
             }
             let keys: Vec<&str> = all.references().collect();
             if keys.is_empty() {
+                // An artifact has no room for another member, so the other parts only narrow it.
+                let artifact = self.model.contract.definitions.get(ARTIFACT);
+                if artifact.is_some_and(|it| all.own().any(|part| std::ptr::eq(part, it))) {
+                    return Err(self.defined[ARTIFACT]);
+                }
                 return Ok(all);
             }
             // So that an inherited member's type is named after the definition that declares it.
