@@ -9,13 +9,14 @@ use http::header::{self, HeaderName};
 use http::request::Parts;
 use http::{HeaderMap, Method, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use tracing::Instrument;
 
 use super::rest::{prefix, set};
 use super::{LINGER, discard, json, wrong_method};
 use crate::problem::Kind;
 use crate::server::artifacts::{LABEL_CHARACTERS, is_media_type};
 use crate::server::engine::Engine;
-use crate::server::{Call, Caller, Credentials, Limits};
+use crate::server::{Call, Caller, Credentials, Limits, request_id};
 use crate::wire::artifacts::{ROUTE, UNKNOWN_TYPE, UPLOAD};
 use crate::{ArtifactWriter, Problem};
 
@@ -50,11 +51,13 @@ pub(super) async fn answer(
     body: Body,
 ) -> Result<Response, Problem> {
     let id = head.uri.path().get(ROUTE.len() + 1..);
+    let span = request_id::span(&request_id::of(&head.headers));
     match (id, &head.method) {
         (None, &Method::POST) => {
             let mut chunks = body.into_data_stream();
             let mut asked = !head.headers.contains_key(header::EXPECT);
-            let uploaded = upload(engine, head, &mut chunks, &mut asked).await;
+            let uploaded = upload(engine, head, &mut chunks, &mut asked);
+            let uploaded = uploaded.instrument(span).await;
             // Reading would tell a client that waits for leave to send it all.
             if uploaded.is_err() && asked {
                 tokio::spawn(tokio::time::timeout(LINGER, discard(chunks)));
@@ -62,7 +65,9 @@ pub(super) async fn answer(
             uploaded
         }
         (None, _) => Ok(wrong_method("POST")),
-        (Some(id), &Method::GET | &Method::HEAD) => download(engine, head, id).await,
+        (Some(id), &Method::GET | &Method::HEAD) => {
+            download(engine, head, id).instrument(span).await
+        }
         (Some(_), _) => Ok(wrong_method("GET, HEAD")),
     }
 }

@@ -7,8 +7,9 @@ use std::time::Duration;
 use hosting_api::runtime::{Call, Decision, Policy, Problem};
 use serde_json::json;
 
-use super::{Site, download, entries, reference, until, upload};
+use super::{DOCUMENTS, Site, download, entries, reference, until, upload};
 use crate::example::Example;
+use crate::server::process::Program;
 use crate::support::answer;
 
 /// An upload whose body is still to be written.
@@ -221,4 +222,18 @@ async fn the_policy_can_refuse_an_upload() {
     let request = request.header("content-type", "text/plain").body("abcd");
     assert_eq!(answer(request).await.unwrap_err()["detail"], "Too much.");
     assert_eq!(site.blobs(), 1);
+}
+
+#[tokio::test]
+async fn an_upload_is_logged_under_its_request_id() {
+    let program = Program::new(*DOCUMENTS);
+    let process = program.start(&mut program.serve(""));
+    let token = program.json("tokens create --name ada --kind agent");
+    let server = process.server().await;
+    let server = server.with_token(token["token"].as_str().unwrap());
+    let request = server.request("POST /_ops/artifacts?label=a");
+    let request = request.header("x-request-id", "up-1").body("abc");
+    answer(request).await.unwrap();
+    let line = process.logged("id=up-1").await;
+    assert!(line.contains(" upload "), "{line}");
 }
