@@ -77,7 +77,7 @@ pub fn mock() -> runtime::Service {
 
 /// A typed client of the REST interface. It never retries.
 #[cfg(feature = "client")]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Client(runtime::Client);
 
 #[cfg(feature = "client")]

@@ -108,7 +108,18 @@ pub struct Review<'a> {
     pub price: u64,
 }
 
-impl Review<'_> {
+impl<'a> Review<'a> {
+    /// A review of a free call with no input, such as a test of a policy needs.
+    pub fn new(operation: &'a str, reviewer: &'a Caller, caller_name: &'a str) -> Self {
+        Self {
+            reviewer,
+            operation,
+            caller_name,
+            input: None,
+            price: 0,
+        }
+    }
+
     /// Whether the reviewer holds `ops:approve` and did not make the call.
     pub fn allowed_by_default(&self) -> bool {
         self.reviewer.has_scope("ops:approve") && self.reviewer.name() != self.caller_name

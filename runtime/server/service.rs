@@ -126,6 +126,7 @@ impl Service {
     }
 
     /// Like [`main`](Self::main), with these arguments. The first is the program's name.
+    #[doc(hidden)]
     pub fn main_from(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         command::main(self, arguments.into_iter().map(Into::into).collect())
     }

@@ -171,6 +171,19 @@ impl Policy for ReviewsAllButPay {
 }
 
 #[tokio::test]
+async fn a_policy_can_be_tested_with_no_server() {
+    use hosting_api::runtime::{Caller, CallerKind};
+    let person = Caller::new("grace", CallerKind::Human).with_scopes(["ops:approve"]);
+    let may = async |operation, caller| {
+        let review = Review::new(operation, &person, caller);
+        ReviewsAllButPay.may_review(&review).await.unwrap()
+    };
+    assert!(may("build", "ada").await);
+    assert!(!may("pay", "ada").await);
+    assert!(!may("build", "grace").await);
+}
+
+#[tokio::test]
 async fn a_reviewer_sees_the_values_only_of_calls_that_are_theirs_to_review() {
     let shop = open().await;
     let ada = shop.agent();
