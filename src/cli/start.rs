@@ -14,7 +14,8 @@ pub fn init(
     name: &str,
     report: &mut Report,
 ) -> Result<(), Failure> {
-    let root = dir.map_or(shared.folder.clone(), |dir| shared.folder.join(dir));
+    let base = shared.folder.strip_prefix(".").unwrap_or(&shared.folder);
+    let root = dir.map_or(shared.folder.clone(), |dir| base.join(dir));
     let starter = emit::starter_files(name)?;
     let records = starter.iter().filter(|(path, _)| path.ends_with(".yaml"));
     let sources = Sources::in_memory(
