@@ -37,8 +37,11 @@ def load(path: Path) -> Any:
 
 def run(*command: str | Path) -> None:
     environment = os.environ | {
-        "CARGO_TARGET_DIR": str(ROOT / "target/tmp/target"),
+        "CARGO_TARGET_DIR": str(ROOT / "target"),
         "CARGO_PROFILE_DEV_DEBUG": "false",
+        # Clippy as the compiler reuses the dependencies that the tests have built.
+        "RUSTC_WORKSPACE_WRAPPER": "clippy-driver",
+        "CLIPPY_ARGS": "-Dwarnings",
     }
     done = subprocess.run(
         command,
@@ -113,7 +116,7 @@ def check_crate() -> None:
         '[workspace]\nmembers = ["generated"]\nresolver = "3"\n'
     )
     shutil.copy(ROOT / "Cargo.lock", PROJECT)
-    run("cargo", "clippy", "--quiet", "--features", "cli,mock", "--", "-D", "warnings")
+    run("cargo", "build", "--quiet", "--lib", "--features", "cli,mock")
 
 
 def row(document: Path, specs: Path, compile_crate: bool) -> list[object]:

@@ -44,22 +44,31 @@ fn root() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("probe")
 }
 
-fn target() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("target")
+/// The workspace's own, where most dependencies are compiled already.
+fn target() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }
 
-fn succeed(command: &mut Command) {
+/// Returns what the command printed.
+fn succeed(command: &mut Command) -> String {
     let output = command.current_dir(root()).output().unwrap();
     let said = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{command:?}\n{}", said.concat());
+    said.concat()
 }
 
-pub fn cargo(arguments: &[&str]) {
+pub fn cargo(arguments: &[&str]) -> String {
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .env("CARGO_TARGET_DIR", target())
+        .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver")
         .env("RUSTDOCFLAGS", "-D warnings");
-    succeed(cargo.arg("--quiet").args(arguments));
+    succeed(cargo.arg("--quiet").args(arguments))
+}
+
+/// Compiles with clippy as the compiler, and returns the warnings, which Cargo repeats each time.
+pub fn compile() -> String {
+    cargo(&["build", "--workspace", FEATURES])
 }
 
 fn write(path: &str, text: &str) {
@@ -138,7 +147,7 @@ pub fn build(cases: &[Case]) {
         "server/src/echo.rs",
         &format!("{imports}\nimpl Handlers for crate::App {{\n{handlers}}}{CONVERT}"),
     );
-    cargo(&["build", "--workspace", FEATURES]);
+    compile();
 }
 
 pub struct Service {

@@ -100,7 +100,7 @@ fn a_union_is_read_as_the_variant_that_its_value_is() {
 }
 
 #[test]
-fn the_crate_and_its_scaffold_pass_every_linter() {
+fn the_crate_and_its_scaffold_pass_rustfmt_and_clippy() {
     LazyLock::force(&CASES);
     echo::cargo(&[
         "fmt",
@@ -110,13 +110,13 @@ fn the_crate_and_its_scaffold_pass_every_linter() {
         "--package",
         "probe-runtime",
     ]);
-    echo::cargo(&[
-        "clippy",
-        "--workspace",
-        echo::FEATURES,
-        "--",
-        "-D",
-        "warnings",
-    ]);
-    echo::cargo(&["doc", "--workspace", echo::FEATURES, "--no-deps", "--lib"]);
+    assert_eq!(echo::compile(), "");
+}
+
+#[test]
+#[ignore = "checks every dependency once more; .ci/slow runs it"]
+fn rustdoc_has_no_warning() {
+    LazyLock::force(&CASES);
+    let arguments = ["doc", "--workspace", echo::FEATURES, "--no-deps", "--lib"];
+    assert_eq!(echo::cargo(&arguments), "");
 }
