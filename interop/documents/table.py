@@ -112,9 +112,6 @@ def check_sdk() -> None:
 
 
 def check_crate() -> None:
-    (PROJECT / "Cargo.toml").write_text(
-        '[workspace]\nmembers = ["generated"]\nresolver = "3"\n'
-    )
     shutil.copy(ROOT / "Cargo.lock", PROJECT)
     run("cargo", "build", "--quiet", "--lib", "--features", "cli,mock")
 
@@ -183,6 +180,10 @@ def main() -> int:
         parser.error("there is no JSON or YAML document there")
 
     PROJECT.mkdir(parents=True, exist_ok=True)
+    # Written once, since clippy starts over whenever this file is touched.
+    (PROJECT / "Cargo.toml").write_text(
+        '[workspace]\nmembers = ["generated"]\nresolver = "3"\n'
+    )
     lines = [
         "| Document | Imported | Skipped | Changes | Schemas | As `Value` | `tsc --strict` |"
     ]

@@ -59,6 +59,12 @@ fn succeed(command: &mut Command) -> String {
 
 pub fn cargo(arguments: &[&str]) -> String {
     let mut cargo = Command::new(env!("CARGO"));
+    // Cargo set these for this test. Passed on, they make it compile `ring` and its users again.
+    for (name, _) in std::env::vars() {
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
     cargo
         .env("CARGO_TARGET_DIR", target())
         .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver")

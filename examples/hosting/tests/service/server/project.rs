@@ -43,7 +43,7 @@ impl Project {
             .current_dir(self.0.path())
             .env(
                 "CARGO_TARGET_DIR",
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."),
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("target"),
             )
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .output()
