@@ -1,4 +1,4 @@
-//! A generated project compiles a database driver only if it keeps state or stores tokens.
+//! What a generated project depends on: a database driver only if it keeps state or stores tokens.
 
 use std::fs;
 use std::path::Path;
@@ -85,6 +85,27 @@ fn only_artifacts_bring_object_store() {
     project.write("operations/logo.yaml", record);
     project.opgen("build");
     assert!(has_it());
+}
+
+/// A new project has no lock file, and two releases of these do not compile together.
+#[test]
+fn every_part_of_the_validator_is_pinned() {
+    let project = Project::new();
+    let runtime = fs::read_to_string(project.0.path().join("generated/runtime/Cargo.toml"));
+    let manifests = [&runtime.unwrap(), include_str!("../../../../../Cargo.toml")];
+    let tree = String::from_utf8(project.cargo("tree --prefix none").stdout).unwrap();
+    let packages = tree.lines().filter_map(|line| line.split_once(" v"));
+    let parts: Vec<_> = packages
+        .filter(|(name, _)| name.starts_with("jsonschema") || *name == "referencing")
+        .collect();
+    assert!(parts.len() > 1, "{tree}");
+    for (name, version) in parts {
+        let pin = format!("\"={}\"", version.trim_end_matches(" (*)"));
+        let pins = |line: &str| line.starts_with(&format!("{name} =")) && line.contains(&pin);
+        for manifest in manifests {
+            assert!(manifest.lines().any(pins), "{name} lacks {pin}");
+        }
+    }
 }
 
 #[test]
