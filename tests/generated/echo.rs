@@ -61,7 +61,8 @@ pub fn cargo(arguments: &[&str]) -> String {
     let mut cargo = Command::new(env!("CARGO"));
     // Cargo set these for this test. Passed on, they make it compile `ring` and its users again.
     for (name, _) in std::env::vars() {
-        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+        let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"];
+        if prefixes.iter().any(|prefix| name.starts_with(prefix)) {
             cargo.env_remove(name);
         }
     }
