@@ -1,5 +1,8 @@
 //! Failures as RFC 9457 problems, and the one table of their statuses and exit codes.
 
+// Only a server and a CLI tell the kinds apart.
+#![cfg_attr(not(any(feature = "server", feature = "cli")), allow(dead_code))]
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
