@@ -113,7 +113,7 @@ def check_sdk() -> None:
 
 def check_crate() -> None:
     shutil.copy(ROOT / "Cargo.lock", PROJECT)
-    run("cargo", "build", "--quiet", "--lib", "--features", "cli,mock")
+    run("cargo", "build", "--quiet", "--features", "cli,mock")
 
 
 def row(document: Path, specs: Path, compile_crate: bool) -> list[object]:
