@@ -30,7 +30,7 @@ pub use server::{ArtifactReader, ArtifactWriter};
 #[cfg(feature = "server")]
 pub use server::{
     Authenticator, Call, Caller, CallerKind, Context, Credentials, Decision, Limits, Policy,
-    Review, Service, StartError, Toolbox, ToolboxStep, Toolboxes, Worker,
+    Review, Service, Share, Shared, StartError, Toolbox, ToolboxStep, Toolboxes, Worker,
 };
 pub use types::{Artifact, Maybe};
 #[cfg(feature = "server")]

@@ -15,7 +15,7 @@ use super::request_id;
 use super::schema::too_deep;
 use super::table::Bound;
 use super::{Call, Caller, CallerKind, Context, Credentials, Decision};
-use crate::contract::{Approval, Programmatic};
+use crate::contract::{Approval, Idempotency, Programmatic};
 use crate::problem::Kind;
 use crate::{Fault, Problem};
 
@@ -64,8 +64,14 @@ impl From<Result<Value, Problem>> for Answer {
 }
 
 impl Engine {
-    /// The caller that `credentials` stand for: an agent with MCP's tools, if the bridge sent it.
+    /// The caller of an operation or a transfer.
     pub async fn identify(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        let caller = self.bearer(credentials).await?;
+        caller.map(|it| self.tenancy.vet(it)).transpose()
+    }
+
+    /// Whom `credentials` stand for: an agent with MCP's tools, if the bridge sent them.
+    pub async fn bearer(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
         #[cfg(feature = "store")]
         if let Some(token) = self.code_token(credentials) {
             return self.program_of(token).await;
@@ -96,6 +102,7 @@ impl Engine {
         let started = Instant::now();
         let (operation, interface) = (endpoint.descriptor, request.interface);
         let caller = request.caller.as_ref().map(|it| it.name().to_owned());
+        let tenant = (request.caller.as_ref()).and_then(|it| it.tenant().map(str::to_owned));
         let answer = self.steps(endpoint, request).await;
         let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
         let (elapsed, problem) = (started.elapsed(), answer.result.as_ref().err());
@@ -106,6 +113,7 @@ impl Engine {
                 tracing::$level!(
                     operation = operation.id,
                     interface = interface.word(),
+                    tenant,
                     caller,
                     code,
                     receipt = answer.receipt,
@@ -140,7 +148,7 @@ impl Engine {
             return Err(Problem::faults(vec![fault]));
         }
         let (mut input, faults) = endpoint.as_sent(input);
-        let key = endpoint.descriptor.key(request.key)?;
+        let key = endpoint.honoured(request.key)?;
 
         #[cfg(feature = "store")]
         let claim = super::state::Claim::of(endpoint, &caller, key, &input, &request.id);
@@ -189,6 +197,8 @@ impl Engine {
         let bound = endpoint.accept(input, faults)?;
         #[cfg(feature = "artifacts")]
         files.refuse_missing()?;
+        #[cfg(feature = "store")]
+        super::state::require_storable(endpoint, input)?;
         let decision = self.decide(endpoint, caller, input).await?;
         #[cfg(feature = "artifacts")]
         self.use_artifacts(files, endpoint, caller, decision.price)
@@ -261,14 +271,22 @@ impl Endpoint {
             let detail = "A program in code mode may not call a `direct_only` operation.";
             return Err(Problem::forbidden(detail));
         }
-        let scopes = operation.scopes.iter().map(String::as_str);
-        let missing: Vec<_> = scopes.filter(|scope| !caller.has_scope(scope)).collect();
-        if !missing.is_empty() {
-            let missing = missing.join(", ");
-            let detail = format!("The caller lacks a scope that this needs: {missing}.");
-            return Err(Problem::forbidden(detail));
-        }
+        caller.require_scopes(&operation.scopes)?;
         Ok(caller)
+    }
+
+    /// The call's key. One that would be ignored is refused, or its sender would think a repeat safe.
+    fn honoured(&self, key: Option<String>) -> Result<Option<String>, Problem> {
+        let operation = self.descriptor;
+        match operation.idempotency {
+            Idempotency::Required => operation.key(key),
+            Idempotency::None if key.is_some() && operation.mutates() => Err(Kind::InvalidInput
+                .because(
+                    "This operation takes no idempotency key: every call of it runs, a repeat too. \
+                     Nothing was done. Send the call without the key.",
+                )),
+            Idempotency::None => Ok(None),
+        }
     }
 
     /// Validates the input, fills in its defaults and decodes it for the handler.

@@ -5,10 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-/// Who is calling. Keys, budgets and ownership follow the name.
+use crate::Problem;
+
+/// Who is calling. Keys, budgets and ownership follow the tenant and the name.
 #[derive(Clone, Debug)]
 pub struct Caller {
     name: String,
+    tenant: Option<String>,
     kind: CallerKind,
     scopes: Vec<String>,
     credential: Option<String>,
@@ -44,6 +47,7 @@ impl Caller {
     pub fn new(name: impl Into<String>, kind: CallerKind) -> Self {
         Self {
             name: name.into(),
+            tenant: None,
             kind,
             scopes: Vec::new(),
             credential: None,
@@ -54,6 +58,15 @@ impl Caller {
         }
     }
 
+    /// Puts the caller in a tenant. Nothing that the runtime keeps for one is shown to another.
+    ///
+    /// The id is not empty and has no control character.
+    #[must_use]
+    pub fn with_tenant(mut self, id: impl ToString) -> Self {
+        self.tenant = Some(id.to_string());
+        self
+    }
+
     #[must_use]
     pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes = scopes.into_iter().map(Into::into).collect();
@@ -62,7 +75,8 @@ impl Caller {
 
     /// Sets the id that [`Authenticator::lookup`](crate::Authenticator::lookup) is given.
     ///
-    /// It is stored with the caller's tasks, so it must not be the token itself.
+    /// It is stored with the caller's tasks, so it must not be the token itself. It stands for one
+    /// caller in all tenants together.
     #[must_use]
     pub fn with_credential_id(mut self, id: impl Into<String>) -> Self {
         self.credential = Some(id.into());
@@ -78,6 +92,11 @@ impl Caller {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The id of the caller's tenant, if it has one.
+    pub fn tenant(&self) -> Option<&str> {
+        self.tenant.as_deref()
     }
 
     /// Always [`CallerKind::Agent`] through MCP, the bridge or code mode, whatever the token.
@@ -101,6 +120,17 @@ impl Caller {
     /// The authenticator's claims, if they are a `T`.
     pub fn claims<T: Any>(&self) -> Option<&T> {
         self.claims.as_deref()?.downcast_ref()
+    }
+
+    pub(crate) fn require_scopes(&self, scopes: &[impl AsRef<str>]) -> Result<(), Problem> {
+        let scopes = scopes.iter().map(AsRef::as_ref);
+        let missing: Vec<_> = scopes.filter(|scope| !self.has_scope(scope)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let missing = missing.join(", ");
+        let detail = format!("The caller lacks a scope that this needs: {missing}.");
+        Err(Problem::forbidden(detail))
     }
 
     pub(crate) fn heard_by(mut self, listener: &Arc<Mutex<Vec<String>>>) -> Self {
@@ -130,13 +160,13 @@ impl Caller {
 
     /// Keeps a plan from being a way round an operation's stage or a toolbox's allowlist.
     #[cfg(feature = "store")]
-    pub(crate) fn may_plan(&self, op: &crate::contract::Descriptor) -> Result<(), crate::Problem> {
+    pub(crate) fn may_plan(&self, op: &crate::contract::Descriptor) -> Result<(), Problem> {
         let why = match &self.reach {
             Reach::McpTools if op.mcp_tool().is_none() => "is not served over MCP",
             Reach::Allowlist(ids) if !ids.iter().any(|id| *id == op.id) => "is not allowed here",
             _ => return Ok(()),
         };
-        Err(crate::Problem::forbidden(format!("`{}` {why}.", op.id)))
+        Err(Problem::forbidden(format!("`{}` {why}.", op.id)))
     }
 
     pub(crate) fn into_agent(mut self) -> Self {

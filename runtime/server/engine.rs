@@ -12,6 +12,7 @@ use super::metrics::Metrics;
 use super::policy::AnyPolicy;
 use super::schema::Schema;
 use super::table::Handler;
+use super::tenancy::Tenancy;
 use crate::contract::{Approval, Contract, Descriptor, Effect, Idempotency, Timing};
 use crate::operation::Documents;
 use crate::{Fault, json, wire};
@@ -26,6 +27,7 @@ pub(crate) struct Engine {
     pub authenticator: Box<dyn AnyAuthenticator>,
     pub policy: Box<dyn AnyPolicy>,
     pub limits: Limits,
+    pub tenancy: Tenancy,
     pub mcp_discovery: bool,
     pub metrics: Metrics,
     /// Work that outlives its connection, and that a graceful stop waits for.

@@ -87,7 +87,11 @@ limits! {
     max_artifact: u64 = 2 << 30, number;
     /// The size of a file that MCP carries, in bytes.
     max_resource: u64 = 8 << 20, number;
-    /// How long a file is kept after its upload or its last use as an input.
+    /// The size of one caller's files together, in bytes.
+    max_caller_artifacts: u64 = 20 << 30, number;
+    /// The size of one tenant's files together, in bytes.
+    max_tenant_artifacts: u64 = 100 << 30, number;
+    /// How long an upload is kept that no call has used.
     artifact_retention: Duration = Duration::from_secs(30 * DAY), time;
 }
 

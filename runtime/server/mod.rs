@@ -28,6 +28,7 @@ mod start_error;
 #[cfg(feature = "store")]
 mod state;
 mod table;
+mod tenancy;
 mod toolbox;
 mod worker;
 
@@ -37,7 +38,7 @@ pub use auth::{Authenticator, Credentials};
 pub use caller::{Caller, CallerKind};
 pub use context::Context;
 pub use limits::Limits;
-pub use policy::{Call, Decision, Policy, Review};
+pub use policy::{Call, Decision, Policy, Review, Share, Shared};
 pub use service::Service;
 pub use start_error::StartError;
 pub use table::Table;

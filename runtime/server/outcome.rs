@@ -83,9 +83,9 @@ fn judge_error(context: &Context, mut problem: Problem) -> Result<Outcome, Strin
         problem.0.status = Problem::from(kind).status();
     }
     match kind {
-        Some(Kind::InvalidInput | Kind::Forbidden | Kind::NotFound | Kind::Conflict) => {
-            Ok(Outcome::Failed(problem))
-        }
+        Some(
+            Kind::InvalidInput | Kind::TooLarge | Kind::Forbidden | Kind::NotFound | Kind::Conflict,
+        ) => Ok(Outcome::Failed(problem)),
         Some(Kind::RateLimited | Kind::Unavailable | Kind::NotImplemented) => {
             Ok(Outcome::NothingHappened(problem))
         }

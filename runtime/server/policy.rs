@@ -4,7 +4,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::{Caller, CallerKind};
-use crate::Problem;
+use crate::{Artifact, Problem};
 
 /// The application's rules. Write its methods as plain `async fn`; each has a default.
 pub trait Policy: Send + Sync + 'static {
@@ -16,11 +16,21 @@ pub trait Policy: Send + Sync + 'static {
     }
 
     /// Whether a person may approve or deny a call, and see its task and its receipt.
+    ///
+    /// It is asked only about a person of the call's tenant, who needs the operation's scopes too.
     fn may_review(
         &self,
         review: &Review<'_>,
     ) -> impl Future<Output = Result<bool, Problem>> + Send {
         std::future::ready(Ok(review.allowed_by_default()))
+    }
+
+    /// Whether a caller may read a task or a file of another caller's. By default none may.
+    ///
+    /// It is asked only within a tenant, and the viewer needs the operation's scopes too.
+    fn may_share(&self, share: &Share<'_>) -> impl Future<Output = Result<bool, Problem>> + Send {
+        let _ = share;
+        std::future::ready(Ok(false))
     }
 }
 
@@ -103,6 +113,8 @@ pub struct Review<'a> {
     pub operation: &'a str,
     /// Whoever made the call.
     pub caller_name: &'a str,
+    /// The call's tenant, which is the reviewer's too.
+    pub tenant: Option<&'a str>,
     /// The input as an approval shows it. A task and a receipt have none.
     pub input: Option<&'a Value>,
     pub price: u64,
@@ -115,6 +127,7 @@ impl<'a> Review<'a> {
             reviewer,
             operation,
             caller_name,
+            tenant: reviewer.tenant(),
             input: None,
             price: 0,
         }
@@ -123,6 +136,35 @@ impl<'a> Review<'a> {
     /// Whether the reviewer holds `ops:approve` and did not make the call.
     pub fn allowed_by_default(&self) -> bool {
         self.reviewer.has_scope("ops:approve") && self.reviewer.name() != self.caller_name
+    }
+}
+
+/// A caller who wants to read what belongs to another caller of its tenant.
+#[non_exhaustive]
+pub struct Share<'a> {
+    pub viewer: &'a Caller,
+    pub owner_name: &'a str,
+    pub thing: Shared<'a>,
+}
+
+/// What a [`Share`] is about.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Shared<'a> {
+    /// Its view and its result. `operation` is an id.
+    Task { id: &'a str, operation: &'a str },
+    /// Its content, and its use as an input.
+    File(&'a Artifact),
+}
+
+impl<'a> Share<'a> {
+    /// As a test of a policy needs it.
+    pub fn new(viewer: &'a Caller, owner_name: &'a str, thing: Shared<'a>) -> Self {
+        Self {
+            viewer,
+            owner_name,
+            thing,
+        }
     }
 }
 
@@ -135,6 +177,8 @@ pub(crate) trait AnyPolicy: Send + Sync {
     fn decision<'a>(&'a self, call: &'a Call<'a>) -> BoxFuture<'a, Result<Decision, Problem>>;
     #[cfg(feature = "store")]
     fn allows<'a>(&'a self, review: &'a Review<'a>) -> BoxFuture<'a, Result<bool, Problem>>;
+    #[cfg(feature = "store")]
+    fn shares<'a>(&'a self, share: &'a Share<'a>) -> BoxFuture<'a, Result<bool, Problem>>;
 }
 
 impl<P: Policy> AnyPolicy for P {
@@ -145,5 +189,10 @@ impl<P: Policy> AnyPolicy for P {
     #[cfg(feature = "store")]
     fn allows<'a>(&'a self, review: &'a Review<'a>) -> BoxFuture<'a, Result<bool, Problem>> {
         Box::pin(self.may_review(review))
+    }
+
+    #[cfg(feature = "store")]
+    fn shares<'a>(&'a self, share: &'a Share<'a>) -> BoxFuture<'a, Result<bool, Problem>> {
+        Box::pin(self.may_share(share))
     }
 }

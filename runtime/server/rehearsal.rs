@@ -36,7 +36,7 @@ impl Service {
         if contract.service.auth != Auth::None {
             let scopes = contract.operations.iter().flat_map(|it| &it.scopes);
             let tester = Caller::new("contract-test", CallerKind::Human).with_scopes(scopes);
-            service = service.authenticator(Everyone(tester));
+            service = service.authenticator(Everyone(tester)).tenants(false);
         }
         #[cfg(feature = "store")]
         let scratch = {

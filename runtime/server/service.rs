@@ -13,6 +13,7 @@ use super::http::{self, Guard};
 use super::policy::{AnyPolicy, DefaultPolicy};
 use super::schema::Schema;
 use super::start_error::damaged;
+use super::tenancy::Tenancy;
 use super::{Authenticator, Caller, Limits, Policy, StartError, Table, Worker, builtins, command};
 use crate::contract::{Auth, Contract, Descriptor};
 
@@ -24,6 +25,7 @@ pub struct Service {
     pub(crate) authenticator: Option<Box<dyn AnyAuthenticator>>,
     pub(crate) policy: Box<dyn AnyPolicy>,
     pub(crate) limits: Limits,
+    pub(crate) tenancy: Tenancy,
     pub(crate) guard: Guard,
     pub(crate) mcp_discovery: bool,
     #[cfg(feature = "store")]
@@ -39,11 +41,14 @@ impl Service {
         builtins::register(&mut table);
         #[cfg(feature = "store")]
         super::state::register(&mut table);
+        #[cfg(feature = "artifacts")]
+        super::artifacts::register(&mut table);
         Self {
             table,
             authenticator: None,
             policy: Box::new(DefaultPolicy),
             limits: Limits::default(),
+            tenancy: Tenancy::Unstated,
             guard: Guard::default(),
             mcp_discovery: false,
             #[cfg(feature = "store")]
@@ -58,6 +63,17 @@ impl Service {
     /// Identifies callers with `authenticator`, in place of the stored tokens.
     pub fn authenticator(mut self, authenticator: impl Authenticator) -> Self {
         self.authenticator = Some(Box::new(authenticator));
+        self
+    }
+
+    /// Says whether every caller has a [tenant](Caller::with_tenant), or none has.
+    ///
+    /// A service that keeps state and has its own authenticator must say one or the other.
+    pub fn tenants(mut self, has_tenants: bool) -> Self {
+        self.tenancy = match has_tenants {
+            true => Tenancy::Always,
+            false => Tenancy::Never,
+        };
         self
     }
 
@@ -169,6 +185,9 @@ impl Service {
     pub(crate) async fn assemble(mut self) -> Result<Arc<Engine>, StartError> {
         let contract = self.contract()?;
         refuse_unenforced(contract)?;
+        if tracing::enabled!(target: "rmcp::service", tracing::Level::TRACE) {
+            return Err(StartError(LOGGED_SECRETS.into()));
+        }
         let endpoints = contract.operations.iter().map(|descriptor| {
             let id = descriptor.id.as_str();
             let handler = self.table.handlers.remove(id);
@@ -177,6 +196,9 @@ impl Service {
         });
         let endpoints = endpoints.collect::<Result<_, StartError>>()?;
         let authenticator = match (self.authenticator.take(), &contract.service.auth) {
+            (_, Auth::None) if self.tenancy == Tenancy::Always => {
+                return Err(StartError(NO_TENANTS.into()));
+            }
             (None, Auth::None) => Some(Box::new(Everyone(Caller::anonymous())) as _),
             (Some(_), Auth::None) => return Err(StartError(UNUSED_AUTHENTICATOR.into())),
             (own, _) => own,
@@ -201,6 +223,7 @@ impl Service {
             authenticator,
             policy: self.policy,
             limits: self.limits,
+            tenancy: self.tenancy,
             mcp_discovery: self.mcp_discovery,
             metrics: super::metrics::Metrics::new(),
             running: TaskTracker::new(),
@@ -212,6 +235,11 @@ impl Service {
 
 const UNUSED_AUTHENTICATOR: &str = "the service has an authenticator, but opgen.yaml says \
     `auth: none`, so callers are told to send no token; set `auth`, or drop the authenticator";
+
+const NO_TENANTS: &str = "the service says `.tenants(true)`, but opgen.yaml says `auth: none`, so \
+    no caller can have a tenant; set `auth`, or drop that call";
+const LOGGED_SECRETS: &str = "the application's log takes the target `rmcp` at the level `trace`, \
+    where it holds whole MCP messages with their secrets; add `rmcp=warn` to the log's filter";
 
 #[cfg(not(feature = "store"))]
 pub(crate) fn no_authenticator(service: &crate::contract::ServiceInfo) -> StartError {

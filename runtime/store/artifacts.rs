@@ -5,46 +5,94 @@
 
 use std::time::Duration;
 
-use sqlx::Row;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{Any, Executor, Row};
 
-use super::{Store, StoreError, Stored, Time, Tx, signed, unsigned};
+use super::{Owner, Store, StoreError, Stored, Time, Tx};
+use super::{flag, signed, sought, to_word, unsigned, word};
 use crate::Artifact;
+
+/// The least that a file takes of a quota, so that empty ones are bounded too.
+const LEAST_BYTES: u64 = 4096;
 
 pub(crate) struct Kept {
     pub artifact: Artifact,
-    pub owner: String,
+    pub owner: Owner,
     pub blob: String,
+    /// Whether it stays until it is deleted. Only an upload that no call has used expires.
+    pub lasting: bool,
+}
+
+impl Kept {
+    /// What it takes of a quota.
+    pub fn weight(&self) -> u64 {
+        self.artifact.bytes.max(LEAST_BYTES)
+    }
+}
+
+/// A call that has to do with an artifact, by a caller of the artifact's tenant.
+pub(crate) struct Use {
+    pub caller: String,
+    pub operation: String,
+    pub price: u64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    Made,
+    Took,
+    /// A row from the first migration's table does not say which.
+    Either,
+}
+
+fn read(row: &AnyRow) -> Stored<Kept> {
+    Ok(Kept {
+        artifact: Artifact {
+            id: row.try_get("id")?,
+            label: row.try_get("label")?,
+            media_type: row.try_get("media_type")?,
+            bytes: unsigned(row.try_get("bytes")?),
+            sha256: row.try_get("sha256")?,
+        },
+        owner: Owner::read(row, "owner")?,
+        blob: row.try_get("blob_key")?,
+        lasting: flag(row, "kept")?,
+    })
+}
+
+async fn by_id(database: impl Executor<'_, Database = Any>, id: &str) -> Stored<Option<Kept>> {
+    let select = sqlx::query("SELECT * FROM opgen_artifacts WHERE id = $1").bind(sought(id));
+    let found = select.fetch_optional(database).await?;
+    found.as_ref().map(read).transpose()
 }
 
 impl Store {
     pub async fn artifact(&self, id: &str) -> Stored<Option<Kept>> {
-        // PostgreSQL refuses such a text, and no id is one.
-        if id.contains('\0') {
-            return Ok(None);
-        }
-        let select = sqlx::query("SELECT * FROM opgen_artifacts WHERE id = $1").bind(id);
-        let Some(row) = select.fetch_optional(&self.readers).await? else {
-            return Ok(None);
-        };
-        Ok(Some(Kept {
-            artifact: Artifact {
-                id: row.try_get("id")?,
-                label: row.try_get("label")?,
-                media_type: row.try_get("media_type")?,
-                bytes: unsigned(row.try_get("bytes")?),
-                sha256: row.try_get("sha256")?,
-            },
-            owner: row.try_get("owner")?,
-            blob: row.try_get("blob_key")?,
-        }))
+        by_id(&self.readers, id).await
     }
 
-    /// The operation and price of each of its owner's calls that made or took an artifact.
-    pub async fn artifact_uses(&self, id: &str) -> Stored<Vec<(String, u64)>> {
-        let select = "SELECT operation, price FROM opgen_artifact_uses WHERE artifact_id = $1";
-        let uses = sqlx::query_as(select).bind(id).fetch_all(&self.readers);
-        let uses: Vec<(String, i64)> = uses.await?;
-        Ok((uses.into_iter().map(|(op, price)| (op, unsigned(price)))).collect())
+    pub async fn artifact_uses(&self, id: &str) -> Stored<Vec<Use>> {
+        let select = sqlx::query("SELECT * FROM opgen_artifact_uses WHERE artifact_id = $1");
+        let read = |row: &AnyRow| {
+            Ok(Use {
+                caller: row.try_get("caller")?,
+                operation: row.try_get("operation")?,
+                price: unsigned(row.try_get("price")?),
+                role: word(row, "role")?,
+            })
+        };
+        let rows = select.bind(id).fetch_all(&self.readers).await?;
+        rows.iter().map(read).collect()
+    }
+
+    /// Some of the uploads that were last made before `cutoff`, and that no call has used.
+    pub async fn unused_artifacts(&self, cutoff: Time) -> Stored<Vec<Kept>> {
+        let select = "SELECT * FROM opgen_artifacts WHERE kept = 0 AND used_at < $1 LIMIT 500";
+        let rows = sqlx::query(select).bind(cutoff.0).fetch_all(&self.readers);
+        rows.await?.iter().map(read).collect()
     }
 }
 
@@ -80,71 +128,141 @@ impl Tx<'_> {
         Ok(select.fetch_all(&mut *self.sql).await?)
     }
 
-    /// Gives a loose blob to its artifact. If that has one already, it says so with `false`.
-    pub async fn keep_artifact(&mut self, kept: &Kept) -> Stored<bool> {
-        let upsert = sqlx::query_scalar(
+    pub async fn artifact(&mut self, id: &str) -> Stored<Option<Kept>> {
+        by_id(&mut *self.sql, id).await
+    }
+
+    /// Renews the owner's artifact of the same label, media type and content, and gives its id.
+    pub async fn renew_twin(&mut self, new: &Kept) -> Stored<Option<String>> {
+        let update = sqlx::query_scalar(
+            "UPDATE opgen_artifacts SET used_at = $6
+             WHERE tenant = $1 AND owner = $2 AND label = $3 AND sha256 = $4 AND media_type = $5
+             RETURNING id",
+        )
+        .bind(new.owner.column())
+        .bind(&new.owner.name)
+        .bind(&new.artifact.label)
+        .bind(&new.artifact.sha256)
+        .bind(&new.artifact.media_type)
+        .bind(self.now.0);
+        let ids: Vec<String> = update.fetch_all(&mut *self.sql).await?;
+        Ok(ids.into_iter().min())
+    }
+
+    /// The size of the owner's largest artifact of the same label and media type.
+    pub async fn largest_namesake(&mut self, new: &Kept) -> Stored<Option<u64>> {
+        let select = sqlx::query_scalar(
+            "SELECT bytes FROM opgen_artifacts
+             WHERE tenant = $1 AND owner = $2 AND label = $3 AND media_type = $4
+             ORDER BY bytes DESC LIMIT 1",
+        )
+        .bind(new.owner.column())
+        .bind(&new.owner.name)
+        .bind(&new.artifact.label)
+        .bind(&new.artifact.media_type);
+        Ok(select.fetch_optional(&mut *self.sql).await?.map(unsigned))
+    }
+
+    /// The weight of the owner's files and of all its tenant's. Neither grows until this ends.
+    pub async fn storage(&mut self, owner: &Owner) -> Stored<(u64, Option<u64>)> {
+        let own =
+            sqlx::query_scalar("SELECT bytes FROM opgen_storage WHERE tenant = $1 AND caller = $2");
+        let own = own.bind(owner.column()).bind(&owner.name);
+        let own = own
+            .fetch_optional(&mut *self.sql)
+            .await?
+            .map_or(0, unsigned);
+        let Some(tenant) = &owner.tenant else {
+            return Ok((own, None));
+        };
+        self.lock_tenant(tenant).await?;
+        let all =
+            "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM opgen_storage WHERE tenant = $1";
+        let all = sqlx::query_scalar(all)
+            .bind(tenant)
+            .fetch_one(&mut *self.sql);
+        Ok((own, Some(unsigned(all.await?))))
+    }
+
+    async fn weigh(&mut self, owner: &Owner, change: i64) -> Stored<()> {
+        let upsert = sqlx::query(
+            "INSERT INTO opgen_storage (tenant, caller, bytes) VALUES ($1, $2, $3)
+             ON CONFLICT (tenant, caller) DO UPDATE SET bytes = opgen_storage.bytes + $3",
+        );
+        let upsert = upsert.bind(owner.column()).bind(&owner.name).bind(change);
+        upsert.execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Gives a loose blob to a new artifact.
+    pub async fn add_artifact(&mut self, kept: &Kept) -> Stored<()> {
+        sqlx::query(
             "INSERT INTO opgen_artifacts (id, blob_key, owner, label, media_type, bytes, sha256,
-                 used_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-             ON CONFLICT (id) DO UPDATE SET used_at = $8 RETURNING blob_key",
+                 used_at, tenant, kept)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0)",
         )
         .bind(&kept.artifact.id)
         .bind(&kept.blob)
-        .bind(&kept.owner)
+        .bind(&kept.owner.name)
         .bind(&kept.artifact.label)
         .bind(&kept.artifact.media_type)
         .bind(signed(kept.artifact.bytes))
         .bind(&kept.artifact.sha256)
-        .bind(self.now.0);
-        let blob: String = upsert.fetch_one(&mut *self.sql).await?;
-        if blob != kept.blob {
-            return Ok(false);
-        }
+        .bind(self.now.0)
+        .bind(kept.owner.column())
+        .execute(&mut *self.sql)
+        .await?;
+        self.weigh(&kept.owner, signed(kept.weight())).await?;
         let claim = "DELETE FROM opgen_loose_blobs WHERE blob_key = $1 AND due_at > $2";
-        let claim = sqlx::query(claim).bind(&blob).bind(self.now.0);
+        let claim = sqlx::query(claim).bind(&kept.blob).bind(self.now.0);
         match claim.execute(&mut *self.sql).await?.rows_affected() {
             0 => Err(StoreError("a file was given up while being written".into())),
-            _ => Ok(true),
+            _ => Ok(()),
         }
     }
 
-    /// Restarts an artifact's retention, and remembers the call if it is its owner's.
-    pub async fn use_artifact(
-        &mut self,
-        id: &str,
-        caller: &str,
-        operation: &str,
-        price: u64,
-    ) -> Stored<()> {
-        let update = sqlx::query("UPDATE opgen_artifacts SET used_at = $2 WHERE id = $1");
-        let update = update.bind(id).bind(self.now.0);
-        update.execute(&mut *self.sql).await?;
+    /// Keeps an artifact until it is deleted. Says whether it is still there.
+    pub async fn make_lasting(&mut self, id: &str) -> Stored<bool> {
+        let update = sqlx::query("UPDATE opgen_artifacts SET kept = 1 WHERE id = $1").bind(id);
+        Ok(update.execute(&mut *self.sql).await?.rows_affected() > 0)
+    }
+
+    pub async fn add_use(&mut self, id: &str, call: &Use) -> Stored<()> {
         sqlx::query(
-            "INSERT INTO opgen_artifact_uses (artifact_id, operation, price)
-             SELECT id, $3, $4 FROM opgen_artifacts WHERE id = $1 AND owner = $2
-             ON CONFLICT DO NOTHING",
+            "INSERT INTO opgen_artifact_uses (artifact_id, caller, operation, price, role)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
         )
         .bind(id)
-        .bind(caller)
-        .bind(operation)
-        .bind(signed(price))
+        .bind(&call.caller)
+        .bind(&call.operation)
+        .bind(signed(call.price))
+        .bind(to_word(call.role))
         .execute(&mut *self.sql)
         .await?;
         Ok(())
     }
 
-    /// Ends some of the artifacts that were last used before `cutoff`. Says whether it found any.
-    pub async fn expire_artifacts(&mut self, cutoff: Time) -> Stored<bool> {
-        let delete = sqlx::query_as(
-            "DELETE FROM opgen_artifacts WHERE used_at < $1 AND id IN
-             (SELECT id FROM opgen_artifacts WHERE used_at < $1 LIMIT 500) RETURNING id, blob_key",
-        );
-        let ended: Vec<(String, String)> = delete.bind(cutoff.0).fetch_all(&mut *self.sql).await?;
-        for (id, blob) in &ended {
-            let uses = sqlx::query("DELETE FROM opgen_artifact_uses WHERE artifact_id = $1");
-            uses.bind(id).execute(&mut *self.sql).await?;
-            self.add_loose_blob(blob, Duration::ZERO).await?;
-        }
-        Ok(!ended.is_empty())
+    /// Ends an artifact and leaves its blob loose. With a `cutoff`, only one that is still unused.
+    pub async fn remove_artifact(
+        &mut self,
+        id: &str,
+        cutoff: Option<Time>,
+    ) -> Stored<Option<Kept>> {
+        let delete = sqlx::query(
+            "DELETE FROM opgen_artifacts WHERE id = $1 AND ($2 = 0 OR kept = 0 AND used_at < $3)
+             RETURNING *",
+        )
+        .bind(id)
+        .bind(i64::from(cutoff.is_some()))
+        .bind(cutoff.unwrap_or(self.now).0);
+        let Some(row) = delete.fetch_all(&mut *self.sql).await?.pop() else {
+            return Ok(None);
+        };
+        let kept = read(&row)?;
+        let uses = sqlx::query("DELETE FROM opgen_artifact_uses WHERE artifact_id = $1");
+        uses.bind(id).execute(&mut *self.sql).await?;
+        self.weigh(&kept.owner, -signed(kept.weight())).await?;
+        self.add_loose_blob(&kept.blob, Duration::ZERO).await?;
+        Ok(Some(kept))
     }
 }

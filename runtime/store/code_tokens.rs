@@ -5,7 +5,7 @@ use std::time::Duration;
 use sqlx::Row;
 
 use super::digest::{hash_text, hex};
-use super::{Store, Stored, Tx, new_id, random_secret};
+use super::{Owner, Store, Stored, Tx, new_id, random_secret};
 use crate::Caller;
 
 /// Tells these tokens from any that an authenticator knows.
@@ -13,7 +13,7 @@ const PREFIX: &str = "opgen_code_";
 
 pub(crate) struct CodeToken {
     pub id: String,
-    pub caller: String,
+    pub owner: Owner,
     /// The credential that made it.
     pub parent: String,
 }
@@ -41,8 +41,8 @@ impl Tx<'_> {
         expired.bind(cutoff.0).execute(&mut *self.sql).await?;
         let token = format!("{PREFIX}{}", hex(&random_secret()?));
         sqlx::query(
-            "INSERT INTO opgen_code_tokens (id, hash, caller, parent, calls_left, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO opgen_code_tokens (id, hash, caller, parent, calls_left, expires_at, tenant)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
         )
         .bind(new_id("code"))
         .bind(hash_text(&token))
@@ -50,6 +50,7 @@ impl Tx<'_> {
         .bind(parent.credential_id())
         .bind(i64::from(calls))
         .bind(self.now.plus(lifetime).0)
+        .bind(Owner::of(parent).column())
         .execute(&mut *self.sql)
         .await?;
         Ok(token)
@@ -78,7 +79,7 @@ impl Store {
         };
         Ok(Some(CodeToken {
             id: row.try_get("id")?,
-            caller: row.try_get("caller")?,
+            owner: Owner::read(&row, "caller")?,
             parent: row.try_get("parent")?,
         }))
     }

@@ -6,16 +6,19 @@
 mod approvals;
 #[cfg(feature = "artifacts")]
 mod artifacts;
+mod assign;
 mod backlog;
 mod budgets;
 mod code_tokens;
 mod digest;
+mod owner;
 mod plans;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod receipts;
 mod runs;
 mod schema;
+mod scopes;
 mod sqlite;
 #[cfg(feature = "temporal")]
 mod sweepers;
@@ -27,18 +30,24 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{Any, AnyPool, Row, Transaction};
 
 use crate::{Limits, Problem, StartError};
 pub(crate) use approvals::{Approval, ApprovalStatus};
+pub(crate) use assign::Selection;
 pub(crate) use code_tokens::CodeToken;
 pub(crate) use digest::hash;
+pub(crate) use owner::Owner;
 pub(crate) use plans::{Node, Plan, Source};
 pub(crate) use receipts::Signer;
 pub(crate) use runs::{Recorded, Run};
 #[cfg(feature = "artifacts")]
-pub(crate) use {artifacts::Kept, digest::hex};
+pub(crate) use {
+    artifacts::{Kept, Role, Use},
+    digest::hex,
+};
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -58,6 +67,19 @@ enum Database {
     },
 }
 
+/// What opening a store does where there is none.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfAbsent {
+    Create,
+    Fail,
+}
+
+fn no_store() -> StoreError {
+    let why = "there is none. Run this where the server runs, or give --store; to make a new \
+               store, run `store migrate`";
+    StoreError(why.into())
+}
+
 /// A transaction that writes. Dropped without a commit, it has changed nothing.
 ///
 /// No two of them overlap for one caller, so what one reads of a caller's rows stays true until it
@@ -72,15 +94,23 @@ pub(crate) struct Tx<'a> {
 }
 
 impl Store {
-    /// Opens the store of `service`, creating and migrating it as needed.
-    pub async fn open(url: &str, service: &str, limits: &Limits) -> Result<Self, StartError> {
+    /// Opens the store of `service`, and migrates it as needed.
+    pub async fn open(
+        url: &str,
+        service: &str,
+        limits: &Limits,
+        absent: IfAbsent,
+    ) -> Result<Self, StartError> {
         // Any other URL than SQLite's is never repeated, since it may hold a password.
         let (name, store) = match url.split_once(':') {
-            Some(("sqlite", path)) => (url, sqlite::open(path, limits).await),
-            #[cfg(feature = "postgres")]
-            Some(("postgres" | "postgresql", _)) => {
-                ("in PostgreSQL", postgres::open(url, limits).await)
+            Some(("sqlite", path)) => {
+                (sqlite::name(path), sqlite::open(path, limits, absent).await)
             }
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => (
+                "in PostgreSQL".to_owned(),
+                postgres::open(url, limits).await,
+            ),
             #[cfg(not(feature = "postgres"))]
             Some(("postgres" | "postgresql", _)) => {
                 return Err(StartError::without("postgres", service));
@@ -92,7 +122,10 @@ impl Store {
         };
         let opening = async {
             let store = store?;
-            schema::migrate(&store, service).await?;
+            if schema::migrate(&store, service, absent).await? {
+                // Not through `tracing`, so that no log filter hides a start in the wrong place.
+                eprintln!("created the store {name}");
+            }
             Ok::<_, StoreError>(store)
         };
         (opening.await).map_err(|why| StartError(format!("can't open the store {name}: {why}")))
@@ -113,11 +146,16 @@ impl Store {
         self.begin(None).await
     }
 
-    /// A transaction that changes only the rows of `caller`, and may overlap those of others.
-    ///
-    /// A table's name in place of a caller's makes the writers of that table take turns.
-    pub async fn write_for(&self, caller: &str) -> Stored<Tx<'_>> {
-        self.begin(Some(caller)).await
+    /// A transaction that changes only the rows of `owner`, and may overlap those of others.
+    pub async fn write_for(&self, owner: &Owner) -> Stored<Tx<'_>> {
+        let name = format!("{}\n{}", owner.column(), owner.name);
+        self.begin(Some(&name)).await
+    }
+
+    /// A transaction that takes turns with the others about `topic`, such as a table, and holds
+    /// up no caller.
+    pub async fn write_about(&self, topic: &str) -> Stored<Tx<'_>> {
+        self.begin(Some(topic)).await
     }
 
     async fn begin(&self, caller: Option<&str>) -> Stored<Tx<'_>> {
@@ -150,13 +188,16 @@ impl Store {
     /// Deletes some of the runs and approvals that ended before `cutoff`. Says whether it found any.
     ///
     /// A run whose outcome is unknown stays, so that its key never runs again. A plan's runs stay
-    /// as long as the plan.
+    /// as long as the plan, and the plan as long as such a run.
     pub async fn purge(&self, cutoff: Time) -> Stored<bool> {
         let mut tx = self.write().await?;
         let mut deleted = 0;
         for statement in [
             "DELETE FROM opgen_plans WHERE id IN
-             (SELECT id FROM opgen_plans WHERE ended_at < $1 LIMIT 500)",
+             (SELECT id FROM opgen_plans WHERE ended_at < $1
+                AND NOT EXISTS (SELECT 1 FROM opgen_runs
+                                WHERE plan_id = opgen_plans.id AND uncertain = 1)
+              LIMIT 500)",
             "DELETE FROM opgen_runs WHERE id IN
              (SELECT id FROM opgen_runs run WHERE ended_at < $1 AND uncertain = 0
                 AND NOT EXISTS (SELECT 1 FROM opgen_plans WHERE opgen_plans.id = run.plan_id)
@@ -187,6 +228,17 @@ impl Store {
 }
 
 impl Tx<'_> {
+    /// Makes the transactions of a tenant's callers take turns from here on, so that what they
+    /// share is not given out twice. SQLite has one writer anyway.
+    #[cfg_attr(not(feature = "postgres"), allow(unused_variables))]
+    async fn lock_tenant(&mut self, tenant: &str) -> Stored<()> {
+        match self.store.database {
+            Database::Sqlite => Ok(()),
+            #[cfg(feature = "postgres")]
+            Database::Postgres { .. } => postgres::lock_tenant(&mut self.sql, tenant).await,
+        }
+    }
+
     pub async fn commit(self) -> Stored<()> {
         self.sql.commit().await?;
         if self.erased_secret {
@@ -268,6 +320,28 @@ fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Stored<T> {
 
 fn json<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Stored<T> {
     Ok(serde_json::from_str(&row.try_get::<String, _>(column)?)?)
+}
+
+/// Like [`json`], for a row that must not hold up the others: `None` if its text can't be read.
+fn legible<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Stored<Option<T>> {
+    let read = serde_json::from_str(&row.try_get::<String, _>(column)?);
+    Ok(
+        (read.inspect_err(|error| tracing::error!(%error, column, "a stored value can't be read")))
+            .ok(),
+    )
+}
+
+/// How deep the JSON is that the parser still reads.
+pub(crate) const DEEPEST: usize = 127;
+
+/// Whether `value` can be read back when it is stored inside `levels` objects or lists.
+pub(crate) fn is_storable(value: &Value, levels: usize) -> bool {
+    let inner = |it| is_storable(it, levels + 1);
+    match value {
+        Value::Array(items) => levels < DEEPEST && items.iter().all(inner),
+        Value::Object(members) => levels < DEEPEST && members.values().all(inner),
+        _ => true,
+    }
 }
 
 pub(crate) type Stored<T> = Result<T, StoreError>;

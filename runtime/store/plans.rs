@@ -7,13 +7,16 @@ use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{Any, Executor, Row};
 
-use super::{Run, Store, Stored, Time, Tx, flag, json, runs, sought, to_word, unsigned, word};
+use super::{
+    Owner, Run, Store, Stored, Time, Tx, flag, json, legible, runs, sought, to_word, unsigned, word,
+};
 use crate::{CallerKind, TaskStatus};
 
 pub(crate) struct Plan {
     pub id: String,
-    pub caller: String,
+    pub owner: Owner,
     pub kind: CallerKind,
+    /// Empty only if they can't be read.
     pub nodes: Vec<Node>,
     pub digest: String,
     pub key_id: String,
@@ -50,9 +53,9 @@ pub(crate) struct Source {
 fn read(row: &AnyRow) -> Stored<Plan> {
     Ok(Plan {
         id: row.try_get("id")?,
-        caller: row.try_get("caller")?,
+        owner: Owner::read(row, "caller")?,
         kind: word(row, "kind")?,
-        nodes: json(row, "nodes")?,
+        nodes: legible(row, "nodes")?.unwrap_or_default(),
         digest: row.try_get("digest")?,
         key_id: row.try_get("key_id")?,
         signature: row.try_get("signature")?,
@@ -127,29 +130,34 @@ impl Tx<'_> {
     }
 
     /// The caller's plans that can still be applied.
-    pub async fn count_open_plans(&mut self, caller: &str) -> Stored<u64> {
+    pub async fn count_open_plans(&mut self, owner: &Owner) -> Stored<u64> {
         let count = sqlx::query_scalar(
             "SELECT COUNT(*) FROM opgen_plans
-             WHERE applied = 0 AND ended_at IS NULL AND caller = $1 AND expires_at > $2",
+             WHERE applied = 0 AND ended_at IS NULL AND tenant = $1 AND caller = $2
+               AND expires_at > $3",
         );
-        let count = count.bind(caller).bind(self.now.0);
+        let count = count
+            .bind(owner.column())
+            .bind(&owner.name)
+            .bind(self.now.0);
         Ok(unsigned(count.fetch_one(&mut *self.sql).await?))
     }
 
     pub async fn add_plan(&mut self, plan: &Plan) -> Stored<()> {
         sqlx::query(
             "INSERT INTO opgen_plans
-                 (id, caller, kind, nodes, digest, key_id, signature, expires_at, applied)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)",
+                 (id, caller, kind, nodes, digest, key_id, signature, expires_at, tenant, applied)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0)",
         )
         .bind(&plan.id)
-        .bind(&plan.caller)
+        .bind(&plan.owner.name)
         .bind(to_word(plan.kind))
         .bind(serde_json::to_string(&plan.nodes)?)
         .bind(&plan.digest)
         .bind(&plan.key_id)
         .bind(&plan.signature)
         .bind(plan.expires_at.0)
+        .bind(plan.owner.column())
         .execute(&mut *self.sql)
         .await?;
         Ok(())

@@ -11,9 +11,14 @@ use crate::Limits;
 
 /// Of each pool. Readers have their own, so that writers who wait for a lock never hold them up.
 const CONNECTIONS: u32 = 8;
-/// The first half of two advisory locks: "opge" and "opgf" in ASCII.
+/// The first half of the advisory locks: "opge", "opgf" and "opgg" in ASCII.
 const STORE_LOCK: i32 = 0x6f70_6765;
 const CALLER_LOCK: i32 = STORE_LOCK + 1;
+const TENANT_LOCK: i32 = STORE_LOCK + 2;
+/// The `caller` of the JSON in the column `receipt`. The whole of it may hold a `\u0000`, which
+/// PostgreSQL's JSON can't.
+pub(super) const RECEIPT_CALLER: &str =
+    r#"CAST(substring(receipt from '"caller":("(?:[^"\\]|\\.)*")') AS json) #>> '{}'"#;
 /// The driver ignores any other, and logs it with its value.
 const PARAMETERS: [&str; 11] = [
     "application_name",
@@ -91,12 +96,11 @@ pub(super) async fn begin(
     caller: Option<&str>,
     patience: Duration,
 ) -> Stored<(Transaction<'static, Any>, Time)> {
-    let locks = match caller.map(Sha256::digest) {
+    let locks = match caller.map(lock_of) {
         None => format!("SELECT pg_advisory_xact_lock({STORE_LOCK}, 0)"),
-        Some(hash) => format!(
+        Some(lock) => format!(
             "SELECT pg_advisory_xact_lock_shared({STORE_LOCK}, 0);
-             SELECT pg_advisory_xact_lock({CALLER_LOCK}, {})",
-            i32::from_be_bytes([0, hash[0], hash[1], hash[2]])
+             SELECT pg_advisory_xact_lock({CALLER_LOCK}, {lock})"
         ),
     };
     let milliseconds = |time: Duration| time.as_millis().clamp(1, i32::MAX as u128);
@@ -111,4 +115,19 @@ pub(super) async fn begin(
     let clock = "SELECT CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)";
     let now = sqlx::query_scalar(clock).fetch_one(&mut *sql).await?;
     Ok((sql, Time(now)))
+}
+
+/// Always after a caller's lock, so that the two can't deadlock.
+pub(super) async fn lock_tenant(sql: &mut AnyConnection, tenant: &str) -> Stored<()> {
+    let lock = format!(
+        "SELECT pg_advisory_xact_lock({TENANT_LOCK}, {})",
+        lock_of(tenant)
+    );
+    sqlx::raw_sql(AssertSqlSafe(lock)).execute(sql).await?;
+    Ok(())
+}
+
+fn lock_of(name: &str) -> i32 {
+    let hash = Sha256::digest(name);
+    i32::from_be_bytes([0, hash[0], hash[1], hash[2]])
 }

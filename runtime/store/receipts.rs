@@ -6,7 +6,7 @@ use ed25519_dalek::{Signature, Signer as _, SigningKey};
 use serde_json::{Map, Value, json};
 
 use super::digest::canonical;
-use super::{Store, Stored, Tx, json, new_id, random_secret, sought};
+use super::{Owner, Store, Stored, Tx, json, new_id, random_secret, sought};
 
 pub(crate) struct Signer {
     id: String,
@@ -56,11 +56,11 @@ impl Store {
         all.await?.into_iter().map(Signer::read).collect()
     }
 
-    pub async fn receipt(&self, id: &str) -> Stored<Option<Value>> {
-        let select =
-            sqlx::query("SELECT receipt FROM opgen_receipts WHERE id = $1").bind(sought(id));
+    pub async fn receipt(&self, id: &str) -> Stored<Option<(Owner, Value)>> {
+        let select = sqlx::query("SELECT * FROM opgen_receipts WHERE id = $1").bind(sought(id));
         let found = select.fetch_optional(&self.readers).await?;
-        found.map(|row| json(&row, "receipt")).transpose()
+        let read = |row| Ok((Owner::read(&row, "caller")?, json(&row, "receipt")?));
+        found.map(read).transpose()
     }
 }
 
@@ -88,18 +88,23 @@ impl Tx<'_> {
     }
 
     /// Signs and keeps a receipt with these members, and returns its id.
-    pub async fn issue(&mut self, members: Map<String, Value>) -> Stored<String> {
+    pub async fn issue(&mut self, owner: &Owner, members: Map<String, Value>) -> Stored<String> {
         let signer = self.signer().await?;
         let id = new_id("receipt");
         let mut receipt = Map::from_iter([("id".to_owned(), id.as_str().into())]);
         receipt.extend(members);
         receipt.insert("time".into(), self.now.rfc3339().into());
-        sqlx::query("INSERT INTO opgen_receipts (id, receipt, created_at) VALUES ($1, $2, $3)")
-            .bind(&id)
-            .bind(signer.sign(receipt).to_string())
-            .bind(self.now.0)
-            .execute(&mut *self.sql)
-            .await?;
+        sqlx::query(
+            "INSERT INTO opgen_receipts (id, receipt, created_at, tenant, caller)
+             VALUES ($1, $2, $3, $4, $5)",
+        )
+        .bind(&id)
+        .bind(signer.sign(receipt).to_string())
+        .bind(self.now.0)
+        .bind(owner.column())
+        .bind(&owner.name)
+        .execute(&mut *self.sql)
+        .await?;
         Ok(id)
     }
 }

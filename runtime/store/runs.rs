@@ -4,16 +4,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
-use sqlx::{Any, Executor, Row};
+use sqlx::{Any, Executor, Row, ValueRef};
 
-use super::{Store, Stored, Time, Tx, flag, json, signed, sought, to_word, unsigned, word};
+use super::{
+    Owner, Store, Stored, Time, Tx, flag, legible, signed, sought, to_word, unsigned, word,
+};
+use crate::problem::Kind;
 use crate::{CallerKind, Problem, TaskStatus};
 
 #[derive(Clone)]
 pub(crate) struct Run {
     pub id: String,
     pub operation: String,
-    pub caller: String,
+    pub owner: Owner,
     pub kind: CallerKind,
     pub credential: String,
     pub key: Option<String>,
@@ -58,11 +61,15 @@ pub(crate) enum Recorded {
 
 pub(super) fn read(row: &AnyRow) -> Stored<Run> {
     let time = |column| Ok::<_, sqlx::Error>(row.try_get::<Option<i64>, _>(column)?.map(Time));
-    let answer: Option<String> = row.try_get("answer")?;
+    let mutation = flag(row, "mutation")?;
+    let answer = match row.try_get_raw("answer")?.is_null() {
+        true => None,
+        false => Some(legible(row, "answer")?.unwrap_or_else(|| illegible(mutation))),
+    };
     Ok(Run {
         id: row.try_get("id")?,
         operation: row.try_get("operation")?,
-        caller: row.try_get("caller")?,
+        owner: Owner::read(row, "caller")?,
         kind: word(row, "kind")?,
         credential: row.try_get("credential")?,
         key: row.try_get("call_key")?,
@@ -71,7 +78,7 @@ pub(super) fn read(row: &AnyRow) -> Stored<Run> {
         filled_hash: row.try_get("filled_hash")?,
         shown_hash: row.try_get("shown_hash")?,
         durable: flag(row, "durable")?,
-        mutation: flag(row, "mutation")?,
+        mutation,
         receipted: flag(row, "receipted")?,
         plan_id: row.try_get("plan_id")?,
         node_id: row.try_get("node_id")?,
@@ -85,10 +92,20 @@ pub(super) fn read(row: &AnyRow) -> Stored<Run> {
         held: unsigned(row.try_get("held")?),
         approval_id: row.try_get("approval_id")?,
         approver: row.try_get("approver")?,
-        answer: answer.as_deref().map(serde_json::from_str).transpose()?,
+        answer,
         receipt_id: row.try_get("receipt_id")?,
         ended_at: time("ended_at")?,
     })
+}
+
+/// Stands for an answer that is lost. The call has ended, so it is not one to repeat.
+fn illegible(mutation: bool) -> Recorded {
+    let kind = if mutation {
+        Kind::OutcomeUnknown
+    } else {
+        Kind::Internal
+    };
+    Recorded::Problem(kind.because("The call has ended, but its stored answer can't be read."))
 }
 
 type Select<'q> = Query<'q, Any, AnyArguments>;
@@ -105,9 +122,13 @@ fn by_id(id: &str) -> Select<'_> {
     sqlx::query("SELECT * FROM opgen_runs WHERE id = $1").bind(sought(id))
 }
 
-fn by_key<'q>(caller: &'q str, key: &'q str) -> Select<'q> {
-    let select = sqlx::query("SELECT * FROM opgen_runs WHERE caller = $1 AND call_key = $2");
-    select.bind(caller).bind(key)
+/// The owner's own run, or else that of its name from before it had a tenant.
+fn by_key<'q>(owner: &'q Owner, key: &'q str) -> Select<'q> {
+    let select = sqlx::query(
+        "SELECT * FROM opgen_runs WHERE tenant IN ($1, '') AND caller = $2 AND call_key = $3
+         ORDER BY length(tenant) DESC LIMIT 1",
+    );
+    select.bind(owner.column()).bind(&owner.name).bind(key)
 }
 
 impl Store {
@@ -115,8 +136,8 @@ impl Store {
         one(&self.readers, by_id(id)).await
     }
 
-    pub async fn run_with_key(&self, caller: &str, key: &str) -> Stored<Option<Run>> {
-        one(&self.readers, by_key(caller, key)).await
+    pub async fn run_with_key(&self, owner: &Owner, key: &str) -> Stored<Option<Run>> {
+        one(&self.readers, by_key(owner, key)).await
     }
 
     /// The first `limit` tasks of these operations that have `status` and are due.
@@ -155,11 +176,11 @@ impl Store {
         Ok(overdue.bind(self.now().0).fetch_all(&self.readers).await?)
     }
 
-    /// A task's input, unless the task has ended.
+    /// A task's input, unless the task has ended or the input can't be read.
     pub async fn input(&self, run_id: &str) -> Stored<Option<Value>> {
         let select = sqlx::query("SELECT input FROM opgen_inputs WHERE run_id = $1").bind(run_id);
         let found = select.fetch_optional(&self.readers).await?;
-        found.map(|row| json(&row, "input")).transpose()
+        found.map_or(Ok(None), |row| legible(&row, "input"))
     }
 }
 
@@ -168,8 +189,8 @@ impl Tx<'_> {
         one(&mut *self.sql, by_id(id)).await
     }
 
-    pub async fn run_with_key(&mut self, caller: &str, key: &str) -> Stored<Option<Run>> {
-        one(&mut *self.sql, by_key(caller, key)).await
+    pub async fn run_with_key(&mut self, owner: &Owner, key: &str) -> Stored<Option<Run>> {
+        one(&mut *self.sql, by_key(owner, key)).await
     }
 
     /// Inserts the run, or updates what can change of it.
@@ -178,9 +199,9 @@ impl Tx<'_> {
             "INSERT INTO opgen_runs (id, operation, caller, kind, credential, sent_hash,
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
-                 approver, answer, receipt_id, ended_at, plan_id, node_id, request_id)
+                 approver, answer, receipt_id, ended_at, plan_id, node_id, request_id, tenant)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)
              ON CONFLICT (id) DO UPDATE SET call_key = $13, status = $14, attempt = $15,
                  uncertain = $16, cancel_requested = $17, due_at = $18, price = $19, held = $20,
                  approval_id = $21, approver = $22, answer = $23, receipt_id = $24,
@@ -188,7 +209,7 @@ impl Tx<'_> {
         )
         .bind(&run.id)
         .bind(&run.operation)
-        .bind(&run.caller)
+        .bind(&run.owner.name)
         .bind(to_word(run.kind))
         .bind(&run.credential)
         .bind(&run.sent_hash)
@@ -214,6 +235,7 @@ impl Tx<'_> {
         .bind(&run.plan_id)
         .bind(&run.node_id)
         .bind(&run.request_id)
+        .bind(run.owner.column())
         .execute(&mut *self.sql)
         .await?;
         self.follow_node(run).await

@@ -1,19 +1,27 @@
 //! Brings a store's tables up to date, and keeps it to one service.
 
-use sqlx::Executor;
+use sqlx::{AssertSqlSafe, Executor};
 
-use super::{Store, StoreError, Stored, new_id, signed, unsigned};
+use super::{Database, IfAbsent, Store, StoreError, Stored, new_id, no_store, signed, unsigned};
 
 /// A store's version counts those that it has had. A released one never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+];
 
-pub(super) async fn migrate(store: &Store, service: &str) -> Stored<()> {
+/// All in one transaction, so a process that dies here leaves the store as it was. Says whether
+/// the store is new.
+pub(super) async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<bool> {
     let mut tx = store.write().await?;
     let create = "CREATE TABLE IF NOT EXISTS opgen_store \
                   (id TEXT NOT NULL, service TEXT NOT NULL, version BIGINT NOT NULL)";
     tx.sql.execute(create).await?;
     let found = sqlx::query_as("SELECT id, service, version FROM opgen_store");
     let found: Option<(String, String, i64)> = found.fetch_optional(&mut *tx.sql).await?;
+    if found.is_none() && absent == IfAbsent::Fail {
+        return Err(no_store());
+    }
     let (id, owner, version) = found.unwrap_or((new_id("store"), service.to_owned(), 0));
     if owner != service {
         return Err(StoreError(format!(
@@ -27,10 +35,17 @@ pub(super) async fn migrate(store: &Store, service: &str) -> Stored<()> {
         )));
     }
     if version == latest {
-        return Ok(());
+        return Ok(false);
     }
+    // The databases share no way to look into JSON.
+    let caller = match store.database {
+        Database::Sqlite => super::sqlite::RECEIPT_CALLER,
+        #[cfg(feature = "postgres")]
+        Database::Postgres { .. } => super::postgres::RECEIPT_CALLER,
+    };
     for migration in MIGRATIONS.into_iter().skip(unsigned(version) as usize) {
-        tx.sql.execute(migration).await?;
+        let migration = migration.replace("{the receipt's caller}", caller);
+        tx.sql.execute(AssertSqlSafe(migration)).await?;
     }
     if version == 0 {
         tx.add_signing_key().await?;
@@ -42,5 +57,6 @@ pub(super) async fn migrate(store: &Store, service: &str) -> Stored<()> {
         .bind(latest)
         .execute(&mut *tx.sql)
         .await?;
-    tx.commit().await
+    tx.commit_step("migration").await?;
+    Ok(version == 0)
 }

@@ -9,7 +9,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor};
 
-use super::{Database, Store, StoreError, Stored};
+use super::{Database, IfAbsent, Store, StoreError, Stored, no_store};
 use crate::Limits;
 
 /// Takes the write lock at once, so that a transaction never fails halfway for want of it.
@@ -17,13 +17,27 @@ pub(super) const BEGIN: &str = "BEGIN IMMEDIATE";
 const PAGE_BYTES: u64 = 4096;
 const READERS: u32 = 4;
 
-pub(super) async fn open(path: &str, limits: &Limits) -> Stored<Store> {
+/// The `caller` of the JSON in the column `receipt`.
+pub(super) const RECEIPT_CALLER: &str =
+    "CASE WHEN json_valid(receipt) THEN receipt ->> 'caller' END";
+
+/// The store's URL with its whole path, which shows a wrong working folder for what it is.
+pub(super) fn name(path: &str) -> String {
+    let path = path.strip_prefix("//").unwrap_or(path);
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    format!("sqlite:{}", whole.display())
+}
+
+pub(super) async fn open(path: &str, limits: &Limits, absent: IfAbsent) -> Stored<Store> {
     let path = path.strip_prefix("//").unwrap_or(path);
     if matches!(path, "" | ":memory:") || path.contains('?') {
         let why = "it must name a file, with no options, as in sqlite:data/app.db";
         return Err(StoreError(why.into()));
     }
     let path = std::path::absolute(path)?;
+    if absent == IfAbsent::Fail && !path.try_exists()? {
+        return Err(no_store());
+    }
     create_private(&path)?;
     let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     sqlx::any::install_default_drivers();

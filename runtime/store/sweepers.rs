@@ -13,7 +13,7 @@ impl Store {
 
     /// Makes `process` the sweeper of `queue` for a `term`, unless another's term is running.
     pub async fn elect(&self, queue: &str, process: &str, term: Duration) -> Stored<bool> {
-        let mut tx = self.write_for(queue).await?;
+        let mut tx = self.write_about(queue).await?;
         let elect = sqlx::query(
             "INSERT INTO opgen_sweepers (queue, process, ends_at) VALUES ($1, $2, $3)
              ON CONFLICT (queue) DO UPDATE SET process = $2, ends_at = $3

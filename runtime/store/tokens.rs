@@ -1,11 +1,12 @@
 //! The stored tokens: the authenticator of a service that brings none. Only hashes are kept.
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::digest::{hash_text, hex};
-use super::{Store, Stored, Time, Tx, json, new_id, random_secret, to_word, word};
+use super::{Owner, Store, Stored, Time, Tx, json, new_id, random_secret, to_word, word};
 use crate::{Authenticator, Caller, Credentials, Problem};
 
 /// Lets a secret scanner recognise a token.
@@ -17,8 +18,8 @@ impl Tx<'_> {
         let secret = random_secret()?;
         let (id, token) = (new_id("token"), format!("{PREFIX}{}", hex(&secret)));
         sqlx::query(
-            "INSERT INTO opgen_tokens (id, hash, name, kind, scopes, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO opgen_tokens (id, hash, name, kind, scopes, created_at, tenant)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
         )
         .bind(&id)
         .bind(hash_text(&token))
@@ -26,9 +27,24 @@ impl Tx<'_> {
         .bind(to_word(holder.kind()))
         .bind(json!(holder.scopes()).to_string())
         .bind(self.now.0)
+        .bind(Owner::of(holder).column())
         .execute(&mut *self.sql)
         .await?;
         Ok((id, token))
+    }
+
+    /// Adds scopes to a token that is in force, and returns all that it has.
+    pub async fn grant(&mut self, id: &str, added: &[String]) -> Stored<Option<Vec<String>>> {
+        let select = "SELECT scopes FROM opgen_tokens WHERE id = $1 AND revoked_at IS NULL";
+        let Some(row) = (sqlx::query(select).bind(id).fetch_optional(&mut *self.sql)).await? else {
+            return Ok(None);
+        };
+        let mut scopes: IndexSet<String> = json(&row, "scopes")?;
+        scopes.extend(added.iter().cloned());
+        let update = sqlx::query("UPDATE opgen_tokens SET scopes = $2 WHERE id = $1");
+        let update = update.bind(id).bind(json!(scopes).to_string());
+        update.execute(&mut *self.sql).await?;
+        Ok(Some(scopes.into_iter().collect()))
     }
 
     /// Says whether a token has this id.
@@ -47,6 +63,7 @@ impl Store {
             Ok(json!({
                 "id": holder.credential_id(),
                 "name": holder.name(),
+                "tenant": holder.tenant(),
                 "kind": holder.kind(),
                 "scopes": holder.scopes(),
                 "createdAt": Time(row.try_get("created_at")?).rfc3339(),
@@ -75,11 +92,10 @@ impl Store {
 }
 
 fn holder(row: &AnyRow) -> Stored<Caller> {
-    Ok(
-        Caller::new(row.try_get::<String, _>("name")?, word(row, "kind")?)
-            .with_scopes(json::<Vec<String>>(row, "scopes")?)
-            .with_credential_id(row.try_get::<String, _>("id")?),
-    )
+    Ok(Owner::read(row, "name")?
+        .caller(word(row, "kind")?)
+        .with_scopes(json::<Vec<String>>(row, "scopes")?)
+        .with_credential_id(row.try_get::<String, _>("id")?))
 }
 
 impl Authenticator for Store {

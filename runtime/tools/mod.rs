@@ -18,7 +18,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::Problem;
-use crate::contract::{Contract, Descriptor, Idempotency, ServiceInfo};
+use crate::contract::{Contract, Descriptor, Effect, Idempotency, ServiceInfo};
 use crate::problem::Kind;
 use discovery::Discovery;
 #[cfg(feature = "testing")]
@@ -126,17 +126,19 @@ pub(crate) fn policy<'a>(tool: &'a Tool, member: &str) -> Option<&'a Value> {
 
 /// Takes the key out of a tool's arguments. One that is no string counts as empty, which is refused.
 pub(crate) fn take_key(op: &Descriptor, input: &mut Map<String, Value>) -> Option<String> {
+    let is_field = op.bindings.rest.fields.contains_key(KEY_ARGUMENT);
     let key = match op.idempotency {
-        Idempotency::Required => input.shift_remove(KEY_ARGUMENT)?,
-        Idempotency::None => return None,
+        Idempotency::None if is_field || op.effect == Effect::Read => return None,
+        // A mutation that takes no key refuses it as one, even if its input is open.
+        Idempotency::None | Idempotency::Required => input.shift_remove(KEY_ARGUMENT)?,
     };
     Some(key.as_str().unwrap_or_default().to_owned())
 }
 
 impl Descriptor {
-    /// The key, if the operation takes one. Its form is what every interface can carry.
+    /// The key, if it is there as needed. Its form is what every interface can carry.
     pub(crate) fn key(&self, key: Option<String>) -> Result<Option<String>, Problem> {
-        if self.idempotency == Idempotency::None {
+        if self.idempotency == Idempotency::None && key.is_none() {
             return Ok(None);
         }
         let key = key.ok_or_else(Problem::key_required)?;

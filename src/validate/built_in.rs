@@ -1,7 +1,8 @@
 //! Chooses the records of the `ops.` operations that a service needs.
 
+use super::records::Records;
 use crate::load::Sources;
-use crate::model::{Approval, Auth, Extra, Operation, Options, Policy, Task};
+use crate::model::{ARTIFACT, Approval, Auth, Extra, Options, Policy, Task};
 
 macro_rules! records {
     ($file:literal) => {
@@ -12,8 +13,8 @@ macro_rules! records {
     };
 }
 
-pub(super) fn needed(operations: &[Operation], auth: &Auth, options: &Options) -> Sources {
-    let any = |test: fn(&Policy) -> bool| operations.iter().any(|op| test(&op.policy));
+pub(super) fn needed(own: &Records, auth: &Auth, options: &Options) -> Sources {
+    let any = |test: fn(&Policy) -> bool| own.operations.iter().any(|op| test(&op.policy));
     let code_mode = options.emit.contains(&Extra::Typescript) && *auth != Auth::None;
     let files = [
         (true, records!("operations.yaml")),
@@ -31,6 +32,10 @@ pub(super) fn needed(operations: &[Operation], auth: &Auth, options: &Options) -
         ),
         (any(|p| p.workflow), records!("plans.yaml")),
         (any(|p| p.cost.is_some()), records!("budget.yaml")),
+        (
+            own.types.definitions.contains_key(ARTIFACT),
+            records!("artifacts.yaml"),
+        ),
         (code_mode, records!("code-mode.yaml")),
     ];
     let chosen = files.into_iter().filter(|(needed, _)| *needed);

@@ -51,7 +51,7 @@ fn model(sources: &Sources, report: &mut Report) -> Option<Model> {
         report.found.retain(|found| !silenced(found));
         return None;
     }
-    let built_in = built_in::needed(&own.operations, &service.auth, &options);
+    let built_in = built_in::needed(&own, &service.auth, &options);
     let built_in = records::read(&built_in, Author::Opgen, report);
     usage::count_tools(&own, &built_in, report);
     usage::check_agent_tools(&own, &built_in, report);

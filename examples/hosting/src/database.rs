@@ -1,11 +1,11 @@
 //! Stands in for your database: one JSON file, which several processes may share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use hosting_api::runtime::Problem;
+use hosting_api::runtime::{Context, Problem};
 use hosting_api::types::{Project, Service};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,17 @@ pub struct Database {
     file: PathBuf,
 }
 
+/// The runtime keeps its own state apart by tenant. The application's data is for it to keep apart.
+#[derive(Default, Serialize, Deserialize)]
+struct Everything {
+    /// Of the callers that have no tenant.
+    #[serde(flatten)]
+    common: Data,
+    #[serde(default)]
+    tenants: BTreeMap<String, Data>,
+}
+
+/// All that one tenant's callers can reach.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Data {
     pub projects: Vec<Project>,
@@ -29,30 +40,75 @@ impl Database {
         Self { file }
     }
 
-    pub fn read(&self) -> Result<Data, Problem> {
+    /// The data of the caller's tenant.
+    pub fn read(&self, context: &Context) -> Result<Data, Problem> {
+        Ok(std::mem::take(self.load()?.of(context)))
+    }
+
+    /// A domain has one owner among all tenants, and anyone may ask whether it is taken.
+    pub fn registered(&self) -> Result<BTreeSet<String>, Problem> {
+        Ok(self.load()?.registered())
+    }
+
+    fn load(&self) -> Result<Everything, Problem> {
         match fs::read(&self.file) {
             Ok(bytes) => serde_json::from_slice(&bytes).map_err(Problem::internal),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Data::default()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Everything::default()),
             Err(error) => Err(Problem::internal(error)),
         }
     }
 
-    /// A transaction: what `change` did is kept only if it succeeds.
+    /// A transaction on the data of the caller's tenant: what `change` did is kept only if it succeeds.
     pub fn write<T, E: From<Problem>>(
         &self,
+        context: &Context,
         change: impl FnOnce(&mut Data) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.change(|everything| change(everything.of(context)))
+    }
+
+    /// Points a domain at a service of the caller's tenant. Says whether the domain was free.
+    pub fn register(&self, context: &Context, name: &str, service: &str) -> Result<bool, Problem> {
+        self.change(|everything| {
+            let free = !everything.registered().contains(name);
+            let data = everything.of(context);
+            data.service(service)?;
+            if free {
+                data.domains.insert(name.to_owned(), service.to_owned());
+            }
+            Ok(free)
+        })
+    }
+
+    fn change<T, E: From<Problem>>(
+        &self,
+        change: impl FnOnce(&mut Everything) -> Result<T, E>,
     ) -> Result<T, E> {
         let beside = |ending| self.file.with_added_extension(ending);
         let lock = File::create(beside("lock")).map_err(Problem::internal)?;
         lock.lock().map_err(Problem::internal)?;
 
-        let mut data = self.read()?;
+        let mut data = self.load()?;
         let output = change(&mut data)?;
 
         let bytes = serde_json::to_vec_pretty(&data).map_err(Problem::internal)?;
         fs::write(beside("new"), bytes).map_err(Problem::internal)?;
         fs::rename(beside("new"), &self.file).map_err(Problem::internal)?;
         Ok(output)
+    }
+}
+
+impl Everything {
+    fn of(&mut self, context: &Context) -> &mut Data {
+        match context.caller().tenant() {
+            Some(tenant) => self.tenants.entry(tenant.to_owned()).or_default(),
+            None => &mut self.common,
+        }
+    }
+
+    fn registered(&self) -> BTreeSet<String> {
+        let all = self.tenants.values().chain([&self.common]);
+        all.flat_map(|data| data.domains.keys().cloned()).collect()
     }
 }
 

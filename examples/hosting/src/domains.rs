@@ -11,11 +11,11 @@ const ENDINGS: [Ending; 3] = [Ending::Com, Ending::Dev, Ending::Org];
 
 impl Handlers for App {
     async fn search(&self, _: Context, input: SearchInput) -> Result<SearchOutput, Problem> {
-        let registered = self.database.read()?.domains;
+        let registered = self.database.registered()?;
         let offer = |ending: &Ending| {
             let name = format!("{}.{ending}", input.query);
             Offer {
-                available: !registered.contains_key(&name),
+                available: !registered.contains(&name),
                 price: pricing::domain_price(&name),
                 name,
             }
@@ -32,14 +32,10 @@ impl Handlers for App {
         input: RegisterInput,
     ) -> Result<Domain, RegisterError> {
         let RegisterInput { name, service_id } = input;
-        self.database.write(|data| {
-            data.service(&service_id)?;
-            if data.domains.contains_key(&name) {
-                return Err(RegisterError::NameTaken);
-            }
-            data.domains.insert(name.clone(), service_id.clone());
-            context.log(format!("Bought {name} for {} credits.", context.price()));
-            Ok(Domain { name, service_id })
-        })
+        if !self.database.register(&context, &name, &service_id)? {
+            return Err(RegisterError::NameTaken);
+        }
+        context.log(format!("Bought {name} for {} credits.", context.price()));
+        Ok(Domain { name, service_id })
     }
 }

@@ -10,8 +10,8 @@ use hosting_api::types::{Project, Region};
 use crate::App;
 
 impl Handlers for App {
-    async fn create(&self, _: Context, input: CreateInput) -> Result<Project, CreateError> {
-        self.database.write(|data| {
+    async fn create(&self, context: Context, input: CreateInput) -> Result<Project, CreateError> {
+        self.database.write(&context, |data| {
             if data.projects.iter().any(|other| other.name == input.name) {
                 return Err(CreateError::NameTaken);
             }
@@ -28,11 +28,11 @@ impl Handlers for App {
     }
 
     /// The cursor is the name that a page starts at, so it outlives a deleted project.
-    async fn list(&self, _: Context, input: ListInput) -> Result<ListOutput, Problem> {
+    async fn list(&self, context: Context, input: ListInput) -> Result<ListOutput, Problem> {
         let start = input.cursor.unwrap_or_default();
         let limit = input.limit.unwrap_or(20) as usize;
 
-        let mut projects = self.database.read()?.projects;
+        let mut projects = self.database.read(&context)?.projects;
         projects.retain(|project| project.name >= start);
         projects.sort_by(|a, b| a.name.cmp(&b.name));
         let next = projects.get(limit).map(|project| project.name.clone());
@@ -40,12 +40,15 @@ impl Handlers for App {
         Ok(ListOutput { projects, next })
     }
 
-    async fn get(&self, _: Context, input: GetInput) -> Result<Project, Problem> {
-        self.database.read()?.project(&input.project_id).cloned()
+    async fn get(&self, context: Context, input: GetInput) -> Result<Project, Problem> {
+        self.database
+            .read(&context)?
+            .project(&input.project_id)
+            .cloned()
     }
 
-    async fn update(&self, _: Context, input: UpdateInput) -> Result<Project, UpdateError> {
-        self.database.write(|data| {
+    async fn update(&self, context: Context, input: UpdateInput) -> Result<Project, UpdateError> {
+        self.database.write(&context, |data| {
             let id = &input.project_id;
             if let Some(name) = input.name {
                 let mut others = data.projects.iter().filter(|other| other.id != *id);
@@ -60,16 +63,20 @@ impl Handlers for App {
         })
     }
 
-    async fn set_budget(&self, _: Context, input: SetBudgetInput) -> Result<Project, Problem> {
-        self.database.write(|data| {
+    async fn set_budget(
+        &self,
+        context: Context,
+        input: SetBudgetInput,
+    ) -> Result<Project, Problem> {
+        self.database.write(&context, |data| {
             let project = data.project(&input.project_id)?;
             project.budget = input.budget;
             Ok(project.clone())
         })
     }
 
-    async fn delete(&self, _: Context, input: DeleteInput) -> Result<(), Problem> {
-        self.database.write(|data| {
+    async fn delete(&self, context: Context, input: DeleteInput) -> Result<(), Problem> {
+        self.database.write(&context, |data| {
             let id = data.project(&input.project_id)?.id.clone();
             data.projects.retain(|project| project.id != id);
             data.remove_services(|service| service.project_id == id);

@@ -32,7 +32,7 @@ impl Handlers for App {
     async fn launch(&self, context: Context, input: LaunchInput) -> Result<Service, LaunchError> {
         let key = context.stable_key();
         let key = key.ok_or_else(|| Problem::internal("a task has no key"))?;
-        let id = self.database.write::<_, LaunchError>(|data| {
+        let id = self.database.write::<_, LaunchError>(&context, |data| {
             if let Some(id) = data.launches.get(key) {
                 context.log(format!("Attempt {} carries on.", context.attempt()));
                 return Ok(id.clone());
@@ -47,7 +47,7 @@ impl Handlers for App {
             () = tokio::time::sleep(BOOT_TIME) => {}
             cancelled = context.cancelled() => {
                 // Nothing is charged for a cancelled task, so it must leave nothing behind.
-                self.database.write::<_, Problem>(|data| {
+                self.database.write::<_, Problem>(&context, |data| {
                     data.remove_services(|service| service.id == id);
                     Ok(())
                 })?;
@@ -55,7 +55,7 @@ impl Handlers for App {
             }
         }
 
-        self.database.write(|data| {
+        self.database.write(&context, |data| {
             let service = data.service(&id)?;
             if service.status == Status::Starting {
                 service.status = Status::Active;
@@ -64,8 +64,8 @@ impl Handlers for App {
         })
     }
 
-    async fn list(&self, _: Context, input: ListInput) -> Result<ListOutput, Problem> {
-        let mut data = self.database.read()?;
+    async fn list(&self, context: Context, input: ListInput) -> Result<ListOutput, Problem> {
+        let mut data = self.database.read(&context)?;
         data.project(&input.project_id)?;
         let services = data
             .services_of(&input.project_id)
@@ -75,16 +75,20 @@ impl Handlers for App {
         Ok(ListOutput { services })
     }
 
-    async fn stop(&self, _: Context, input: StopInput) -> Result<(), Problem> {
-        self.database.write(|data| {
+    async fn stop(&self, context: Context, input: StopInput) -> Result<(), Problem> {
+        self.database.write(&context, |data| {
             data.service(&input.service_id)?.status = Status::Stopped;
             Ok(())
         })
     }
 
     /// A real one would hand the secret to the machine. The runtime never stores or logs it.
-    async fn rotate_secret(&self, _: Context, input: RotateSecretInput) -> Result<Secret, Problem> {
-        self.database.read()?.service(&input.service_id)?;
+    async fn rotate_secret(
+        &self,
+        context: Context,
+        input: RotateSecretInput,
+    ) -> Result<Secret, Problem> {
+        self.database.read(&context)?.service(&input.service_id)?;
         let secret = Uuid::new_v4().simple().to_string();
         Ok(Secret { secret })
     }

@@ -14,6 +14,10 @@ export interface Methods {
       /** List the held calls that you may review. */
       readonly list: sdk.Method<[input?: ApprovalsListInput, options?: sdk.CallOptions], ApprovalsListOutput, ApprovalsListProblem>;
     };
+    readonly artifacts: {
+      /** Delete a file of yours for good, which frees its share of your quota. */
+      readonly delete: sdk.Method<[input: ArtifactsDeleteInput, options?: sdk.CallOptions], ArtifactsDeleteOutput, ArtifactsDeleteProblem>;
+    };
     /** Show how many credits you have left. */
     readonly budget: sdk.Method<[input?: BudgetInput, options?: sdk.CallOptions], BudgetOutput, BudgetProblem>;
     readonly codeMode: {
@@ -87,6 +91,13 @@ export type ApprovalsListOutput = {
   approvals: types.OpsApproval[];
 };
 export type ApprovalsListProblem = sdk.CommonProblem;
+
+export type ArtifactsDeleteInput = {
+  /** The file's id. */
+  id: string;
+};
+export type ArtifactsDeleteOutput = void;
+export type ArtifactsDeleteProblem = sdk.CommonProblem;
 
 export type BudgetInput = { [key: string]: never };
 export type BudgetOutput = {

@@ -78,6 +78,29 @@ export const operations = [
     },
   },
   {
+    id: "ops.artifacts.delete",
+    at: ["ops", "artifacts", "delete"],
+    effect: "mutation",
+    task: "immediate",
+    programmatic: "direct_only",
+    rest: {
+      method: "DELETE",
+      path: "/_ops/artifacts/{id}",
+      encoding: "json",
+      fields: {
+        id: { in: "path", name: "id" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      required: ["id"],
+      properties: {
+        id: { type: "string", description: "The file's id." },
+      },
+      additionalProperties: false,
+    },
+  },
+  {
     id: "ops.budget",
     at: ["ops", "budget"],
     effect: "read",

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::Artifact;
 use crate::contract::{Contract, Descriptor};
-use crate::store::Kept;
+use crate::store::{Kept, Owner};
 use crate::wire::artifacts::{likely_places, of_output};
 
 pub(super) const CONTENT: &[u8] = b"This stands in for the file of an example.\n";
@@ -30,7 +30,8 @@ pub(super) fn of(contract: &Contract) -> HashMap<String, Artifact> {
 pub(super) fn kept(example: &Artifact) -> Kept {
     Kept {
         artifact: example.clone(),
-        owner: String::new(),
+        owner: Owner::default(),
+        lasting: true,
         blob: String::new(),
     }
 }

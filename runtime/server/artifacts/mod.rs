@@ -1,14 +1,16 @@
-//! Files: who may see one, and the step of the call path that looks up those of an input.
+//! Files, and the step of the call path that looks up those of an input.
 //!
-//! [`write`] and [`read`] move their content to and from the [`bucket`], and [`sweep`] removes what
-//! is old or was never finished.
+//! [`write`] and [`read`] move their content to and from the [`bucket`], [`access`] says who may
+//! see one, and [`remove`] ends them.
 
+mod access;
 mod bucket;
 mod examples;
 mod nodes;
+mod quota;
 mod read;
+mod remove;
 mod resources;
-mod sweep;
 mod write;
 
 use std::collections::HashMap;
@@ -21,13 +23,15 @@ use super::engine::{Endpoint, Engine};
 use super::schema::Schema;
 use super::state::setting;
 use super::{Caller, Service, StartError};
-use crate::store::Kept;
+use crate::problem::Kind;
+use crate::store::{Kept, Owner, Role, Use};
 use crate::wire::artifacts::places;
 use crate::{Artifact, Fault, Problem};
 use bucket::Bucket;
 pub(super) use bucket::flag;
 pub(super) use examples::without_artifacts;
 pub use read::ArtifactReader;
+pub(super) use remove::register;
 pub(super) use resources::with_links;
 pub use write::ArtifactWriter;
 pub(super) use write::{LABEL_CHARACTERS, is_media_type};
@@ -94,6 +98,15 @@ fn no_artifact() -> Problem {
     Problem::not_found("No artifact has this id.")
 }
 
+/// For a failure that a handler may pass on. `unavailable` from a mutation would promise that
+/// nothing has happened, which only the handler knows.
+fn unpromised(in_mutation: bool, problem: Problem) -> Problem {
+    match in_mutation && problem.kind() == Some(Kind::Unavailable) {
+        true => Problem::internal(problem),
+        false => problem,
+    }
+}
+
 impl Engine {
     fn artifacts(&self) -> Result<&Artifacts, Problem> {
         let unused = || Problem::internal("no record uses `ops.Artifact`, so no files are kept");
@@ -105,22 +118,6 @@ impl Engine {
             Some(example) => Ok(Some(examples::kept(example))),
             None => Ok(self.store()?.artifact(id).await?),
         }
-    }
-
-    /// The artifact, if `viewer` owns it or may review one of its owner's calls with it.
-    async fn visible(&self, viewer: &Caller, id: &str) -> Result<Option<Kept>, Problem> {
-        let Some(kept) = self.kept(id).await? else {
-            return Ok(None);
-        };
-        if kept.owner == viewer.name() || examples::is_example(&kept) {
-            return Ok(Some(kept));
-        }
-        for (operation, price) in self.store()?.artifact_uses(id).await? {
-            if self.may_see(viewer, &operation, &kept.owner, price).await? {
-                return Ok(Some(kept));
-            }
-        }
-        Ok(None)
     }
 
     /// Puts what the store knows of each artifact in place of what the caller said of it.
@@ -173,10 +170,10 @@ impl Engine {
         Ok(resolved)
     }
 
-    /// Keeps a call's artifacts for longer, and shows them to whoever may review the call.
+    /// Keeps a call's artifacts until they are deleted, and shows them to whoever may review the call.
     pub(super) async fn use_artifacts(
         &self,
-        resolved: Resolved,
+        mut resolved: Resolved,
         endpoint: &Endpoint,
         caller: &Caller,
         price: Option<u64>,
@@ -184,10 +181,21 @@ impl Engine {
         if resolved.ids.is_empty() {
             return Ok(());
         }
-        let (operation, price) = (&endpoint.descriptor.id, price.unwrap_or(0));
-        let mut tx = self.store()?.write_for(caller.name()).await?;
+        let call = Use {
+            caller: caller.name().to_owned(),
+            operation: endpoint.descriptor.id.clone(),
+            price: price.unwrap_or(0),
+            role: Role::Took,
+        };
+        // In one order, or two callers who share files could each wait for the other's.
+        resolved.ids.sort();
+        let mut tx = self.store()?.write_for(&Owner::of(caller)).await?;
         for id in &resolved.ids {
-            tx.use_artifact(id, caller.name(), operation, price).await?;
+            if tx.make_lasting(id).await? {
+                tx.add_use(id, &call).await?;
+            } else if !self.artifacts()?.examples.contains_key(id) {
+                return Err(no_artifact());
+            }
         }
         Ok(tx.commit().await?)
     }

@@ -7,10 +7,11 @@ use object_store::{GetResultPayload, ObjectStoreExt};
 use tokio_util::io::ReaderStream;
 
 use super::bucket::failed;
-use super::{examples, no_artifact};
+use super::{examples, no_artifact, unpromised};
 use crate::server::engine::Engine;
 use crate::store::Kept;
-use crate::{Artifact, Caller, Context, Problem};
+use crate::wire::artifacts::DOWNLOAD;
+use crate::{Artifact, Call, Caller, Context, Problem};
 
 const PIECE_BYTES: usize = 256 << 10;
 
@@ -47,24 +48,50 @@ impl Context {
         self.artifact_reader(artifact).await?.whole().await
     }
 
-    /// Reads any artifact by its id. Those of the call's input are ones that the caller may see.
+    /// Reads any artifact of the caller's tenant. Only those of the call's input have been checked
+    /// for the caller itself.
     pub async fn artifact_reader(&self, artifact: &Artifact) -> Result<ArtifactReader, Problem> {
-        let kept = self.engine().kept(&artifact.id).await?;
-        self.engine().reader(kept).await
+        let in_mutation = self.endpoint().descriptor.mutates();
+        let failure = move |problem| unpromised(in_mutation, problem);
+        let opening = async {
+            let kept = self.kept(&artifact.id).await?.ok_or_else(no_artifact)?;
+            if !kept.lasting {
+                let mut tx = self.engine().store()?.write_for(&kept.owner).await?;
+                tx.make_lasting(&artifact.id).await?;
+                tx.commit().await?;
+            }
+            self.engine().reader(kept).await
+        };
+        let mut reader = opening.await.map_err(failure)?;
+        reader.pieces = reader.pieces.map_err(failure).boxed();
+        Ok(reader)
+    }
+
+    /// An id in a plain string has passed no check, so a handler is kept to its caller's tenant.
+    pub(super) async fn kept(&self, id: &str) -> Result<Option<Kept>, Problem> {
+        let kept = self.engine().kept(id).await?;
+        Ok(
+            kept.filter(|it| {
+                it.owner.shares_tenant_with(self.caller()) || examples::is_example(it)
+            }),
+        )
     }
 }
 
 impl Engine {
+    /// The one way by which a caller gets a file's content, on every interface.
     pub(crate) async fn download(
         &self,
         viewer: &Caller,
         id: &str,
     ) -> Result<ArtifactReader, Problem> {
-        self.reader(self.visible(viewer, id).await?).await
+        let kept = self.visible(viewer, id).await?.ok_or_else(no_artifact)?;
+        let input = serde_json::json!(kept.artifact);
+        let _free = self.ask_policy(Call::new(DOWNLOAD, viewer, &input)).await?;
+        self.reader(kept).await
     }
 
-    async fn reader(&self, kept: Option<Kept>) -> Result<ArtifactReader, Problem> {
-        let kept = kept.ok_or_else(no_artifact)?;
+    async fn reader(&self, kept: Kept) -> Result<ArtifactReader, Problem> {
         if examples::is_example(&kept) {
             return Ok(ArtifactReader {
                 artifact: kept.artifact,

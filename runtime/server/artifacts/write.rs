@@ -4,16 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use object_store::buffered::BufWriter;
-use serde_json::json;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::bucket::failed;
+use super::quota::Room;
+use super::unpromised;
 use crate::server::engine::Engine;
-use crate::store::{Kept, hash, hex, new_id};
-use crate::wire::artifacts::{ID_PREFIX, UNKNOWN_TYPE};
-use crate::{Artifact, Context, Problem};
+use crate::store::{Kept, Owner, Role, Tx, Use, hash, hex, new_id};
+use crate::wire::artifacts::{ID_PREFIX, UNKNOWN_TYPE, UPLOAD};
+use crate::{Artifact, Caller, Context, Problem};
 
 pub(crate) const LABEL_CHARACTERS: usize = 255;
 /// The least that S3 takes as a part. One is filled while two are on their way.
@@ -26,8 +28,11 @@ const SPARED_LEASES: u32 = 12;
 pub struct ArtifactWriter {
     engine: Arc<Engine>,
     kept: Kept,
-    /// The operation and the price of the call that makes it.
-    call: (String, u64),
+    /// The call that makes it.
+    call: Use,
+    in_mutation: bool,
+    /// As it was at the start, to stop a file early. What counts is the room at the end.
+    room: Room,
     digest: Sha256,
     /// `None` once it has failed or is closed.
     sink: Option<BufWriter>,
@@ -54,8 +59,14 @@ impl Context {
         label: &str,
         media_type: &str,
     ) -> Result<ArtifactWriter, Problem> {
-        let (owner, call) = (self.caller().name(), (self.operation(), self.price()));
-        self.engine().writer(owner, call, label, media_type).await
+        let (call, in_mutation) = (
+            (self.operation(), self.price()),
+            self.endpoint().descriptor.mutates(),
+        );
+        let writer = self.engine().writer(self.caller(), call, label, media_type);
+        let mut writer = writer.await.map_err(|it| unpromised(in_mutation, it))?;
+        writer.in_mutation = in_mutation;
+        Ok(writer)
     }
 }
 
@@ -73,19 +84,12 @@ impl Engine {
     /// A label is cut to fit, since a handler may have built it from another.
     pub(crate) async fn writer(
         self: &Arc<Self>,
-        owner: &str,
+        maker: &Caller,
         (operation, price): (&str, u64),
         label: &str,
         media_type: &str,
     ) -> Result<ArtifactWriter, Problem> {
         let objects = Arc::clone(&self.artifacts()?.bucket.objects);
-        let blob = new_id("blob");
-        let spared = self.limits.lease.saturating_mul(SPARED_LEASES);
-        let mut tx = self.store()?.write_for(owner).await?;
-        tx.add_loose_blob(&blob, spared).await?;
-        tx.commit().await?;
-        let lease = tokio::spawn(spare(Arc::clone(self), blob.clone(), spared));
-
         let label = label.chars().filter(|it| !it.is_control());
         let label: String = label.take(LABEL_CHARACTERS).collect();
         let media_type = Some(media_type).filter(|it| is_media_type(it));
@@ -98,15 +102,34 @@ impl Engine {
             media_type: media_type.unwrap_or(UNKNOWN_TYPE).to_owned(),
             ..Artifact::from_id("")
         };
-        let sink = BufWriter::with_capacity(objects, blob.as_str().into(), PART_BYTES);
+        let kept = Kept {
+            artifact,
+            owner: Owner::of(maker),
+            blob: new_id("blob"),
+            lasting: operation != UPLOAD,
+        };
+
+        let spared = self.limits.lease.saturating_mul(SPARED_LEASES);
+        let mut tx = self.store()?.write_for(&kept.owner).await?;
+        let mut room = Room::of(&mut tx, &kept.owner, &self.limits).await?;
+        // A repeat takes no room, and is known for one only at its end.
+        room.bytes =
+            (tx.largest_namesake(&kept).await?).map_or(room.bytes, |it| it.max(room.bytes));
+        tx.add_loose_blob(&kept.blob, spared).await?;
+        tx.commit().await?;
+        let lease = tokio::spawn(spare(Arc::clone(self), kept.blob.clone(), spared));
+        let sink = BufWriter::with_capacity(objects, kept.blob.as_str().into(), PART_BYTES);
         Ok(ArtifactWriter {
             engine: Arc::clone(self),
-            kept: Kept {
-                artifact,
-                owner: owner.to_owned(),
-                blob,
+            kept,
+            call: Use {
+                caller: maker.name().to_owned(),
+                operation: operation.to_owned(),
+                price,
+                role: Role::Made,
             },
-            call: (operation.to_owned(), price),
+            in_mutation: false,
+            room,
             digest: Sha256::new(),
             sink: Some(sink.with_max_concurrency(2)),
             lease: Some(AbortOnDropHandle::new(lease)),
@@ -118,7 +141,7 @@ async fn spare(engine: Arc<Engine>, blob: String, spared: Duration) {
     loop {
         tokio::time::sleep(engine.limits.lease).await;
         let renewal = async {
-            let mut tx = engine.store()?.write_for(&blob).await?;
+            let mut tx = engine.store()?.write_about(&blob).await?;
             tx.spare_loose_blob(&blob, spared).await?;
             Ok::<_, Problem>(tx.commit().await?)
         };
@@ -126,21 +149,60 @@ async fn spare(engine: Arc<Engine>, blob: String, spared: Duration) {
     }
 }
 
+/// An id that follows from the file, so that it is the same again after a deletion.
+async fn free_id(
+    tx: &mut Tx<'_>,
+    Kept {
+        artifact, owner, ..
+    }: &Kept,
+) -> Result<String, Problem> {
+    let identity = [
+        &owner.name,
+        &artifact.label,
+        &artifact.media_type,
+        &artifact.sha256,
+    ];
+    let identity = hash(&Value::from_iter(
+        identity.into_iter().chain(&owner.tenant).cloned(),
+    ));
+    let id = format!("{ID_PREFIX}{}", &identity[identity.len() - 32..]);
+    // A file that was assigned to a tenant has taken its id along.
+    Ok(match tx.artifact(&id).await? {
+        Some(_) => new_id(ID_PREFIX.trim_end_matches('_')),
+        None => id,
+    })
+}
+
 fn broken() -> Problem {
     failed("an earlier write of this artifact failed")
 }
 
 impl ArtifactWriter {
+    /// Refuses `bytes` more, if they would not fit the quota.
+    pub(crate) fn expect(&self, bytes: u64) -> Result<(), Problem> {
+        (self.room).require(self.kept.artifact.bytes.saturating_add(bytes))
+    }
+
     /// Appends `piece`.
     pub async fn write(&mut self, piece: &[u8]) -> Result<(), Problem> {
+        let written = self.append(piece).await;
+        written.map_err(|it| unpromised(self.in_mutation, it))
+    }
+
+    async fn append(&mut self, piece: &[u8]) -> Result<(), Problem> {
         // Taken meanwhile, so that a write that fails or is cancelled can't be carried on from.
         let mut sink = self.sink.take().ok_or_else(broken)?;
-        for part in piece.chunks(PART_BYTES) {
-            if let Err(error) = sink.write_all(part).await {
-                let _removed_later = sink.abort().await;
-                return Err(failed(error));
+        let writing = async {
+            self.expect(piece.len() as u64)?;
+            for part in piece.chunks(PART_BYTES) {
+                sink.write_all(part).await.map_err(failed)?;
+                self.digest.update(part);
             }
-            self.digest.update(part);
+            Ok(())
+        };
+        if let Err(problem) = writing.await {
+            let _removed_later = sink.abort().await;
+            return Err(problem);
         }
         self.kept.artifact.bytes += piece.len() as u64;
         self.sink = Some(sink);
@@ -149,23 +211,35 @@ impl ArtifactWriter {
 
     /// Keeps the artifact. The same owner, label, media type and content give the same id.
     pub async fn finish(mut self) -> Result<Artifact, Problem> {
+        let kept = self.keep().await;
+        kept.map_err(|it| unpromised(self.in_mutation, it))
+    }
+
+    pub(crate) async fn keep(&mut self) -> Result<Artifact, Problem> {
         let mut sink = self.sink.take().ok_or_else(broken)?;
         sink.shutdown().await.map_err(failed)?;
-        let (owner, artifact) = (&self.kept.owner, &mut self.kept.artifact);
-        artifact.sha256 = hex(&std::mem::take(&mut self.digest).finalize());
-        let identity = json!([owner, artifact.label, artifact.media_type, artifact.sha256]);
-        let identity = hash(&identity);
-        artifact.id = format!("{ID_PREFIX}{}", &identity[identity.len() - 32..]);
+        let (engine, kept) = (&self.engine, &mut self.kept);
+        kept.artifact.sha256 = hex(&std::mem::take(&mut self.digest).finalize());
 
-        let (kept, (operation, price)) = (&self.kept, &self.call);
-        let mut tx = self.engine.store()?.write_for(&kept.owner).await?;
-        let is_new = tx.keep_artifact(kept).await?;
-        (tx.use_artifact(&kept.artifact.id, &kept.owner, operation, *price)).await?;
+        let mut tx = engine.store()?.write_for(&kept.owner).await?;
+        let twin = tx.renew_twin(kept).await?;
+        let is_new = twin.is_none();
+        if let Some(id) = twin {
+            kept.artifact.id = id;
+        } else {
+            (Room::of(&mut tx, &kept.owner, &engine.limits).await?).require(kept.weight())?;
+            kept.artifact.id = free_id(&mut tx, kept).await?;
+            tx.add_artifact(kept).await?;
+        }
+        if kept.lasting {
+            tx.make_lasting(&kept.artifact.id).await?;
+        }
+        tx.add_use(&kept.artifact.id, &self.call).await?;
         // A commit that fails may have happened. If it has not, the sweep removes the blob.
         self.lease = None;
         tx.commit().await?;
         if !is_new {
-            let _swept_otherwise = self.engine.remove_blob(&kept.blob).await;
+            let _swept_otherwise = engine.remove_blob(&kept.blob).await;
         }
         Ok(kept.artifact.clone())
     }

@@ -38,11 +38,12 @@ const INERT: [(HeaderName, &str); 5] = [
     (header::CACHE_CONTROL, "private, no-store"),
 ];
 
-pub(super) fn serves(engine: &Engine, path: &str) -> bool {
-    let rest = path
-        .strip_prefix(ROUTE)
-        .filter(|_| engine.artifacts.is_some());
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+/// Deleting a file is an operation like any other.
+pub(super) fn serves(engine: &Engine, head: &Parts) -> bool {
+    let rest = (head.uri.path().strip_prefix(ROUTE)).filter(|_| engine.artifacts.is_some());
+    rest.is_some_and(|rest| {
+        rest.is_empty() || rest.starts_with('/') && head.method != Method::DELETE
+    })
 }
 
 pub(super) async fn answer(
@@ -68,7 +69,7 @@ pub(super) async fn answer(
         (Some(id), &Method::GET | &Method::HEAD) => {
             download(engine, head, id).instrument(span).await
         }
-        (Some(_), _) => Ok(wrong_method("GET, HEAD")),
+        (Some(_), _) => Ok(wrong_method("DELETE, GET, HEAD")),
     }
 }
 
@@ -97,17 +98,26 @@ async fn upload(
     let _free = engine
         .ask_policy(Call::new(UPLOAD, &caller, &input))
         .await?;
-    let mut writer = (engine.writer(caller.name(), (UPLOAD, 0), &label, media_type)).await?;
-    *asked = true;
-    if let Err(problem) = copy(chunks, &mut writer, &engine.limits).await {
-        if let Some(undoing) = writer.undoing() {
-            let _swept_otherwise = engine.running.spawn(undoing).await;
-        }
-        return Err(problem);
+    let mut writer = (engine.writer(&caller, (UPLOAD, 0), &label, media_type)).await?;
+    let keeping = async {
+        writer.expect(stated.unwrap_or(0))?;
+        *asked = true;
+        copy(chunks, &mut writer, &engine.limits).await?;
+        writer.keep().await
+    };
+    let artifact = keeping.await;
+    if let Some(undoing) = writer.undoing() {
+        let _swept_otherwise = engine.running.spawn(undoing).await;
     }
-    let artifact = writer.finish().await?;
+    let artifact = artifact?;
     let (id, bytes) = (&artifact.id, artifact.bytes);
-    tracing::info!(caller = caller.name(), id, bytes, "upload");
+    tracing::info!(
+        tenant = caller.tenant(),
+        caller = caller.name(),
+        id,
+        bytes,
+        "upload"
+    );
     let mut response = json(StatusCode::CREATED, serde_json::json!(artifact).to_string());
     let location = format!("{}{ROUTE}/{id}", prefix(head));
     set(&mut response, header::LOCATION, &location);

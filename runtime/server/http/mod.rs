@@ -151,7 +151,7 @@ impl Site {
                 Ok(json(StatusCode::OK, keys.to_string()))
             }
             #[cfg(feature = "artifacts")]
-            path if artifacts::serves(engine, path) => {
+            _ if artifacts::serves(engine, &head) => {
                 Box::pin(artifacts::answer(engine, &head, body)).await
             }
             path => match self.routes.find(head.method.as_str(), path) {

@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use super::{json, read, respond_with, status};
-use crate::contract::{Descriptor, Timing};
+use crate::contract::{Descriptor, Idempotency, Place, Timing};
 use crate::server::call::{Answer, Interface, Request};
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::{Credentials, request_id};
@@ -36,7 +36,7 @@ pub(super) async fn call(
                 caller,
                 input: body
                     .and_then(|it| wire::decode(contract, operation, params, query, headers, &it)),
-                key: key(headers),
+                key: key(operation, headers),
             };
             engine.call(endpoint, request).await
         }
@@ -46,8 +46,16 @@ pub(super) async fn call(
 }
 
 /// The key, which may be bare or a quoted string of RFC 8941.
-fn key(headers: &HeaderMap) -> Option<String> {
-    let text = String::from_utf8_lossy(headers.get("idempotency-key")?.as_bytes());
+fn key(operation: &Descriptor, headers: &HeaderMap) -> Option<String> {
+    const HEADER: &str = "idempotency-key";
+    let text = String::from_utf8_lossy(headers.get(HEADER)?.as_bytes());
+    let mut fields = operation.bindings.rest.fields.values();
+    if operation.idempotency == Idempotency::None
+        && fields.any(|it| it.place == Place::Header && it.name.eq_ignore_ascii_case(HEADER))
+    {
+        // The handler gets it as a field, and honours it itself.
+        return None;
+    }
     Some(match text.starts_with('"') {
         // Those strings are a subset of JSON's. A broken one counts as empty, which is refused.
         true => serde_json::from_str(&text).unwrap_or_default(),

@@ -37,18 +37,15 @@ pub(super) async fn ready(engine: &Engine) -> Response {
     super::json(status, body.to_string())
 }
 
-/// The counts are of all callers together, so not every caller may see them.
+/// The counts are of all callers together, so not every caller may see them, and no tenant's.
 pub(super) async fn metrics(engine: &Engine, head: &Parts) -> Result<Response, Problem> {
     let auth = &engine.contract.service.auth;
     if !matches!(auth, Auth::None) {
-        let caller = engine
-            .identify(&Credentials::of_request(auth, head))
-            .await?;
-        if !caller
-            .ok_or(Kind::Unauthenticated)?
-            .has_scope(METRICS_SCOPE)
-        {
-            let detail = format!("The caller lacks a scope that this needs: {METRICS_SCOPE}.");
+        let credentials = Credentials::of_request(auth, head);
+        let caller = (engine.bearer(&credentials).await?).ok_or(Kind::Unauthenticated)?;
+        caller.require_scopes(&[METRICS_SCOPE])?;
+        if caller.tenant().is_some() {
+            let detail = "The metrics are of all tenants, so they need a caller that has none.";
             return Err(Problem::forbidden(detail));
         }
     }

@@ -1,4 +1,4 @@
-//! The `tokens`, `budgets` and `keys` commands, which work on the store itself.
+//! The operator's commands, which work on the store itself.
 
 use std::io::Write;
 
@@ -7,24 +7,37 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand, ValueEnum
 use serde_json::{Value, json};
 
 use super::open_store;
-use crate::contract::ServiceInfo;
-use crate::store::Store;
-use crate::{Caller, CallerKind, Service, StartError};
+use crate::contract::{Auth, ServiceInfo};
+use crate::server::tenancy::{Tenancy, is_tenant};
+use crate::store::{IfAbsent, Owner, Selection, Store};
+use crate::{CallerKind, Service, StartError};
 
 /// What the store's integers can hold.
 const MOST_CREDITS: u64 = i64::MAX.unsigned_abs();
 
 #[derive(Subcommand)]
 enum Admin {
-    /// Create, list and revoke the stored tokens
+    /// Create, list, extend and revoke the stored tokens
     #[command(subcommand)]
     Tokens(Tokens),
-    /// Limit what a caller may spend
+    /// Limit what a caller or a tenant may spend
     #[command(subcommand)]
     Budgets(Budgets),
+    /// Give tenants what was stored with none
+    #[command(subcommand)]
+    Tenants(Tenants),
     /// Replace the key that signs receipts
     #[command(subcommand)]
     Keys(Keys),
+    /// Prepare the store without serving
+    #[command(subcommand)]
+    Store(Tables),
+}
+
+#[derive(Subcommand)]
+enum Tables {
+    /// Create the store's tables, or bring them up to date
+    Migrate,
 }
 
 #[derive(Subcommand)]
@@ -39,15 +52,25 @@ enum Tokens {
     Create(NewToken),
     /// List the tokens' ids and holders
     List,
+    /// Add scopes to a token
+    Grant {
+        id: String,
+        /// A scope to add; repeat it for more
+        #[arg(long = "scope", value_name = "SCOPE", required = true)]
+        scopes: Vec<String>,
+    },
     /// End a token, and with it the tasks that it has queued
     Revoke { id: String },
 }
 
 #[derive(Args)]
 struct NewToken {
-    /// The caller. Tokens of one name share keys, tasks and a budget
+    /// The caller. Tokens of one tenant and name share keys, tasks, files and a budget
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     name: String,
+    /// The caller's tenant
+    #[arg(long, value_parser = tenant)]
+    tenant: Option<String>,
     /// Only a human can approve a call
     #[arg(long)]
     kind: HolderKind,
@@ -67,12 +90,50 @@ enum HolderKind {
 
 #[derive(Subcommand)]
 enum Budgets {
-    /// Set the credits that a caller has from now on, reserved ones included
+    /// Set the credits that a caller or a tenant has from now on, reserved ones included
+    #[command(allow_missing_positional = true)]
     Set {
-        name: String,
+        /// The caller. Without one, the budget is the tenant's, for all its callers together
+        #[arg(required_unless_present = "tenant")]
+        name: Option<String>,
         #[arg(value_parser = value_parser!(u64).range(..=MOST_CREDITS))]
         credits: u64,
+        /// The caller's tenant
+        #[arg(long, value_parser = tenant)]
+        tenant: Option<String>,
     },
+}
+
+#[derive(Subcommand)]
+enum Tenants {
+    /// Count, for each name, what has no tenant
+    Unassigned,
+    /// Move tokens, budgets, keys, tasks, approvals, plans, receipts and files into a tenant
+    Assign {
+        #[arg(value_parser = tenant)]
+        tenant: String,
+        #[command(flatten)]
+        whose: Whose,
+    },
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+struct Whose {
+    /// Those of this caller
+    #[arg(long)]
+    name: Option<String>,
+    /// Only the calls of this credential id, where several tenants have one name
+    #[arg(long, value_name = "ID")]
+    credential: Option<String>,
+    /// Those of every caller
+    #[arg(long)]
+    all: bool,
+}
+
+fn tenant(id: &str) -> Result<String, &'static str> {
+    (is_tenant(id).then(|| id.to_owned()))
+        .ok_or("a tenant is not empty and has no control character")
 }
 
 /// Adds these commands, `--store` and `--engine` to the server's command line.
@@ -105,12 +166,46 @@ pub(crate) async fn run(service: &Service, matches: &ArgMatches) -> Result<bool,
     if matches!(command, Admin::Tokens(_)) {
         service.refuse_unused_tokens()?;
     }
-    let store = open_store(service).await?;
+    command.refuse_wrong_tenant(service)?;
+    let absent = match command {
+        Admin::Tokens(Tokens::Create(_)) | Admin::Store(Tables::Migrate) => IfAbsent::Create,
+        _ => IfAbsent::Fail,
+    };
+    let store = open_store(service, absent).await?;
     let done = execute(&store, command).await;
     store.close().await;
     writeln!(std::io::stdout(), "{}", done?)
         .map_err(|error| StartError(format!("can't write the result: {error}")))?;
     Ok(true)
+}
+
+impl Admin {
+    /// Such a command would report success and bind no caller, or hide what it assigns.
+    fn refuse_wrong_tenant(&self, service: &Service) -> Result<(), StartError> {
+        let (named, limits_a_caller) = match self {
+            // A token with no tenant still reads the metrics.
+            Self::Tokens(Tokens::Create(new)) => (new.tenant.is_some(), new.budget.is_some()),
+            Self::Budgets(Budgets::Set { tenant, .. }) => (tenant.is_some(), true),
+            Self::Tenants(Tenants::Assign { .. }) => (true, false),
+            _ => return Ok(()),
+        };
+        let why = match service.tenancy {
+            _ if named && service.contract()?.service.auth == Auth::None => {
+                "this service has no tenants: opgen.yaml says `auth: none`"
+            }
+            Tenancy::Never if named => "this service has no tenants: it says `.tenants(false)`",
+            Tenancy::Always if !named && limits_a_caller => {
+                "every caller of this service has a tenant; give --tenant"
+            }
+            _ => return Ok(()),
+        };
+        Err(StartError(why.into()))
+    }
+}
+
+/// It is not repeated, since it may be the token itself.
+fn no_token() -> StartError {
+    StartError("no token has this id; see `tokens list`".into())
 }
 
 async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
@@ -120,21 +215,28 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
                 HolderKind::Agent => CallerKind::Agent,
                 HolderKind::Human => CallerKind::Human,
             };
-            let holder = Caller::new(new.name, kind).with_scopes(new.scopes);
+            let (tenant, name) = (new.tenant, new.name);
+            let owner = Owner { tenant, name };
             let mut tx = store.write().await?;
-            let (id, token) = tx.create_token(&holder).await?;
+            let (id, token) =
+                (tx.create_token(&owner.caller(kind).with_scopes(new.scopes))).await?;
             if let Some(credits) = new.budget {
-                tx.set_budget(holder.name(), credits).await?;
+                tx.set_budget(&owner, credits).await?;
             }
             tx.commit().await?;
             Ok(json!({"id": id, "token": token}))
         }
         Admin::Tokens(Tokens::List) => Ok(json!({"tokens": store.tokens().await?})),
+        Admin::Tokens(Tokens::Grant { id, scopes }) => {
+            let mut tx = store.write().await?;
+            let scopes = tx.grant(&id, &scopes).await?.ok_or_else(no_token)?;
+            tx.commit().await?;
+            Ok(json!({"id": id, "scopes": scopes}))
+        }
         Admin::Tokens(Tokens::Revoke { id }) => {
             let mut tx = store.write().await?;
             if !tx.revoke_token(&id).await? {
-                // It is not repeated, since it may be the token itself.
-                return Err(StartError("no token has this id; see `tokens list`".into()));
+                return Err(no_token());
             }
             tx.commit().await?;
             Ok(json!({"id": id, "revoked": true}))
@@ -145,11 +247,55 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
             tx.commit().await?;
             Ok(json!({"id": id}))
         }
-        Admin::Budgets(Budgets::Set { name, credits }) => {
+        Admin::Budgets(Budgets::Set {
+            name: Some(name),
+            credits,
+            tenant,
+        }) => {
+            let owner = Owner { tenant, name };
             let mut tx = store.write().await?;
-            tx.set_budget(&name, credits).await?;
+            tx.set_budget(&owner, credits).await?;
             tx.commit().await?;
-            Ok(json!({"name": name, "remaining": store.remaining(&name).await?}))
+            let mut set = json!({"name": owner.name, "remaining": store.remaining(&owner).await?});
+            if let Some(tenant) = owner.tenant {
+                set["tenant"] = tenant.into();
+            }
+            Ok(set)
         }
+        Admin::Budgets(Budgets::Set {
+            name: None,
+            credits,
+            tenant,
+        }) => {
+            let tenant =
+                tenant.ok_or_else(|| StartError("give a caller's name or --tenant".into()))?;
+            let mut tx = store.write().await?;
+            tx.set_tenant_budget(&tenant, credits).await?;
+            tx.commit().await?;
+            Ok(json!({"tenant": tenant, "remaining": store.remaining_of_tenant(&tenant).await?}))
+        }
+        Admin::Tenants(Tenants::Unassigned) => Ok(json!({"unassigned": store.unassigned().await?})),
+        Admin::Tenants(Tenants::Assign { tenant, whose }) => assign(store, &tenant, &whose).await,
+        Admin::Store(Tables::Migrate) => Ok(json!({"migrated": true})),
     }
+}
+
+async fn assign(store: &Store, tenant: &str, whose: &Whose) -> Result<Value, StartError> {
+    let selection = match (&whose.name, &whose.credential) {
+        (Some(name), _) => Selection::Name(name),
+        (None, Some(id)) => Selection::Credential(id),
+        (None, None) => Selection::All,
+    };
+    let mut tx = store.write().await?;
+    if tx.has_running(&selection).await? {
+        let why = "one of these calls is running, so nothing was assigned; try again when it ends";
+        return Err(StartError(why.into()));
+    }
+    let moved = tx.assign(tenant, &selection).await?;
+    if moved.values().all(|count| *count == 0) {
+        let why = "there is nothing of that to assign; see `tenants unassigned`";
+        return Err(StartError(why.into()));
+    }
+    tx.commit().await?;
+    Ok(json!({"tenant": tenant, "assigned": moved}))
 }

@@ -13,13 +13,14 @@ use crate::problem::Kind;
 use crate::server::call::Answer;
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::table::Bound;
-use crate::store::{ApprovalStatus, Recorded, Run, Time, Tx, hash, new_id};
+use crate::store::{ApprovalStatus, Owner, Recorded, Run, Time, Tx, hash, new_id};
 use crate::{Caller, Decision, Problem, TaskStatus};
 
 /// A call that keeps state, as far as it is known before validation.
 pub(crate) struct Claim {
     endpoint: Arc<Endpoint>,
     caller: Caller,
+    owner: Owner,
     key: Option<String>,
     request_id: String,
     sent_hash: String,
@@ -41,6 +42,7 @@ impl Claim {
             Self {
                 endpoint: Arc::clone(endpoint),
                 caller: caller.clone(),
+                owner: Owner::of(caller),
                 key,
                 request_id: request_id.to_owned(),
                 sent_hash: hash(sent),
@@ -65,7 +67,7 @@ impl Claim {
         Run {
             id: new_id(if durable { "task" } else { "call" }),
             operation: operation.id.clone(),
-            caller: self.caller.name().to_owned(),
+            owner: self.owner.clone(),
             kind: self.caller.kind(),
             credential: self.caller.credential_id().to_owned(),
             key: self.key.clone(),
@@ -116,10 +118,10 @@ impl Engine {
         let (store, Some(key)) = (self.store()?, &claim.key) else {
             return Ok(None);
         };
-        let mut known = store.run_with_key(claim.caller.name(), key).await?;
+        let mut known = store.run_with_key(&claim.owner, key).await?;
         if let Some(run) = known.as_ref().filter(|it| self.has_lapsed(it, store.now())) {
             self.end_if_lapsed(&run.id).await?;
-            known = store.run_with_key(claim.caller.name(), key).await?;
+            known = store.run_with_key(&claim.owner, key).await?;
         }
         known.map(|run| repeat(claim, run)).transpose()
     }
@@ -138,9 +140,9 @@ impl Engine {
             true => Some(self.plan_to_apply(&claim.caller, input).await?),
             false => None,
         };
-        let mut tx = self.store()?.write_for(claim.caller.name()).await?;
+        let mut tx = self.store()?.write_for(&claim.owner).await?;
         if let Some(key) = &claim.key
-            && let Some(run) = tx.run_with_key(claim.caller.name(), key).await?
+            && let Some(run) = tx.run_with_key(&claim.owner, key).await?
         {
             return repeat(&claim, run);
         }
@@ -154,7 +156,10 @@ impl Engine {
         if let Some(count) = &count {
             count.take(&mut tx).await?;
         }
-        let refusal = match self.gate(&mut tx, &mut run, decision, &shown).await? {
+        let refusal = match self
+            .gate(&mut tx, &mut run, decision, (input, &shown))
+            .await?
+        {
             Gate::Refused(problem) => Some(problem),
             Gate::Waiting if !run.durable => {
                 let problem = Kind::ApprovalRequired
@@ -189,6 +194,18 @@ impl Engine {
 }
 
 fn repeat(claim: &Claim, run: Run) -> Result<Answer, Problem> {
+    if run.owner != claim.owner {
+        // It is from before the name had a tenant, so it may be this caller's or a namesake's.
+        let kind = if run.mutation {
+            Kind::OutcomeUnknown
+        } else {
+            Kind::Conflict
+        };
+        return Err(kind.because(
+            "A caller of this name used the key before it had a tenant. The call is not run again, \
+             and its answer is not shown until the operator assigns it to a tenant.",
+        ));
+    }
     if !claim.repeats(&run) {
         return Err(Kind::IdempotencyKeyReused.into());
     }

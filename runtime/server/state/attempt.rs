@@ -118,7 +118,7 @@ async fn renew(engine: Arc<Engine>, attempt: Run, cancellation: CancellationToke
     loop {
         tokio::time::sleep(engine.limits.lease / 4).await;
         let renewal = async {
-            let mut tx = engine.store()?.write_for(&attempt.caller).await?;
+            let mut tx = engine.store()?.write_for(&attempt.owner).await?;
             let Some(mut run) = tx.run(&attempt.id).await?.filter(|it| is_in(it, &attempt)) else {
                 return Ok(false);
             };
@@ -162,7 +162,7 @@ impl Engine {
 
     /// An error means that the store failed, and that this can be tried again.
     async fn record(&self, report: &Report) -> Result<Answer, Problem> {
-        let mut tx = self.store()?.write_for(&report.run.caller).await?;
+        let mut tx = self.store()?.write_for(&report.run.owner).await?;
         let mut run = match tx.run(&report.run.id).await? {
             Some(run) if is_in(&run, &report.run) => run,
             // The lease ran out, and what another process made of that stands.

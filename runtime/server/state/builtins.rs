@@ -3,14 +3,16 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::access::Subject;
 use super::view;
 use crate::operation::NoInput;
 use crate::problem::Kind;
 use crate::server::Table;
 use crate::server::builtins::Id;
 use crate::server::table::Returned;
-use crate::store::{Approval, ApprovalStatus, Run};
-use crate::{Context, Problem, TaskStatus};
+use crate::server::tenancy::Tenancy;
+use crate::store::{Approval, ApprovalStatus, Owner, Run};
+use crate::{Context, Problem, Shared, TaskStatus};
 
 /// The contract has only those that its records need.
 pub(crate) fn register(table: &mut Table) {
@@ -35,20 +37,36 @@ fn no_task() -> Problem {
     Problem::not_found("No task has this id.")
 }
 
-async fn visible_task(context: &Context, id: &str) -> Result<Run, Problem> {
+/// What a caller wants with a task.
+#[derive(PartialEq)]
+enum Intent {
+    Read,
+    Cancel,
+}
+
+async fn visible_task(context: &Context, id: &str, intent: Intent) -> Result<Run, Problem> {
     let (engine, viewer) = (context.engine(), context.caller());
     let task = engine.store()?.run(id).await?.filter(|run| run.durable);
     let task = task.ok_or_else(no_task)?;
-    let visible = engine.may_see(viewer, &task.operation, &task.caller, task.price);
-    visible.await?.then_some(task).ok_or_else(no_task)
+    if !engine.is_party(viewer, (&task).into()).await? {
+        let operation = &task.operation;
+        if !(engine.is_shared(viewer, &task.owner, Shared::Task { id, operation })).await? {
+            return Err(no_task());
+        }
+        if intent == Intent::Cancel {
+            return Err(Problem::forbidden("The task is shared only for reading."));
+        }
+    }
+    engine.require_scopes(viewer, &task.operation).await?;
+    Ok(task)
 }
 
 async fn get_task(context: Context, Id { id }: Id) -> Returned {
-    Ok(view(&visible_task(&context, &id).await?))
+    Ok(view(&visible_task(&context, &id, Intent::Read).await?))
 }
 
 async fn task_result(context: Context, Id { id }: Id) -> Returned {
-    let task = visible_task(&context, &id).await?;
+    let task = visible_task(&context, &id, Intent::Read).await?;
     let Some(answer) = &task.answer else {
         return Err(match awaited_approval(&context, task).await? {
             Some(id) => Kind::InProgress
@@ -76,7 +94,11 @@ async fn awaited_approval(context: &Context, task: Run) -> Result<Option<String>
 }
 
 async fn cancel_task(context: Context, Id { id }: Id) -> Returned {
-    let task = visible_task(&context, &id).await?;
+    let task = visible_task(&context, &id, Intent::Cancel).await?;
+    (context
+        .engine()
+        .require_plan_scopes(context.caller(), &task))
+    .await?;
     let task = context.engine().cancel(&task).await?;
     Ok(view(&task.ok_or_else(no_task)?))
 }
@@ -85,7 +107,7 @@ async fn shown(context: &Context, approval: &Approval) -> Returned {
     let mut shown = json!({
         "id": approval.id,
         "operation": approval.operation,
-        "caller": approval.caller,
+        "caller": approval.owner.name,
         "input": approval.input,
         "price": approval.price,
         "status": approval.status,
@@ -103,12 +125,9 @@ async fn shown(context: &Context, approval: &Approval) -> Returned {
 }
 
 async fn list_approvals(context: Context, NoInput {}: NoInput) -> Returned {
-    let engine = context.engine();
     let mut approvals = Vec::new();
-    for approval in engine.store()?.pending_approvals().await? {
-        if engine.may_judge(context.caller(), &approval).await? {
-            approvals.push(shown(&context, &approval).await?);
-        }
+    for approval in context.engine().inbox(context.caller()).await? {
+        approvals.push(shown(&context, &approval).await?);
     }
     Ok(json!({"approvals": approvals}))
 }
@@ -120,17 +139,19 @@ async fn judge(context: Context, Id { id }: Id, verdict: ApprovalStatus) -> Retu
 
 async fn get_receipt(context: Context, Id { id }: Id) -> Returned {
     #[derive(Deserialize)]
-    struct Subject {
+    struct Signed {
         operation: String,
-        caller: String,
         price: u64,
     }
-    let engine = context.engine();
+    let (engine, viewer) = (context.engine(), context.caller());
     let missing = || Problem::not_found("No receipt has this id.");
-    let receipt = engine.store()?.receipt(&id).await?.ok_or_else(missing)?;
-    let of = Subject::deserialize(&receipt).map_err(Problem::internal)?;
-    let visible = engine.may_see(context.caller(), &of.operation, &of.caller, of.price);
-    visible.await?.then_some(receipt).ok_or_else(missing)
+    let (owner, receipt) = engine.store()?.receipt(&id).await?.ok_or_else(missing)?;
+    let Signed { operation, price } = Signed::deserialize(&receipt).map_err(Problem::internal)?;
+    if !(engine.is_party(viewer, Subject::new(&owner, &operation, price))).await? {
+        return Err(missing());
+    }
+    engine.require_scopes(viewer, &operation).await?;
+    Ok(receipt)
 }
 
 #[derive(Deserialize)]
@@ -144,6 +165,10 @@ async fn verify_receipt(context: Context, Presented { receipt }: Presented) -> R
 }
 
 async fn budget(context: Context, NoInput {}: NoInput) -> Returned {
-    let remaining = context.engine().store()?.remaining(context.caller().name());
-    Ok(json!({"remaining": remaining.await?}))
+    let (engine, owner) = (context.engine(), Owner::of(context.caller()));
+    let store = engine.store()?;
+    if engine.tenancy == Tenancy::Always && store.awaits_budget(&owner).await? {
+        return Ok(json!({"remaining": 0}));
+    }
+    Ok(json!({"remaining": store.remaining(&owner).await?}))
 }

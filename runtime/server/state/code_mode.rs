@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::contract::{Descriptor, Programmatic};
 use crate::server::engine::Engine;
 use crate::server::table::Returned;
-use crate::store::{CodeToken, Tx};
+use crate::store::{CodeToken, Owner, Tx};
 use crate::{Caller, Context, Credentials, Problem};
 
 #[derive(Deserialize)]
@@ -21,7 +21,9 @@ pub(super) struct Allowance {
 
 pub(super) async fn mint(context: Context, Allowance { max_calls }: Allowance) -> Returned {
     let (engine, parent) = (context.engine(), context.caller());
-    let found = engine.parent(parent.credential_id(), parent.name()).await?;
+    let found = engine
+        .parent(parent.credential_id(), &Owner::of(parent))
+        .await?;
     if found.is_none() {
         return Err(Problem::forbidden(
             "The authenticator can't look this credential up again, so a token made from it \
@@ -29,7 +31,7 @@ pub(super) async fn mint(context: Context, Allowance { max_calls }: Allowance) -
         ));
     }
     // Mints take turns among themselves, since each deletes the tokens that have expired.
-    let mut tx = engine.store()?.write_for("opgen_code_tokens").await?;
+    let mut tx = engine.store()?.write_about("opgen_code_tokens").await?;
     let token = tx.create_code_token(parent, max_calls, engine.limits.code_mode_expiry);
     let token = token.await?;
     tx.commit().await?;
@@ -47,15 +49,15 @@ impl Engine {
         let Some(token) = self.store()?.code_token(token).await? else {
             return Ok(None);
         };
-        let parent = self.parent(&token.parent, &token.caller).await?;
+        let parent = self.parent(&token.parent, &token.owner).await?;
         let parent = parent.map(|parent| parent.with_credential_id(token.parent));
         Ok(parent.map(|parent| parent.into_program(token.id)))
     }
 
-    async fn parent(&self, credential: &str, name: &str) -> Result<Option<Caller>, Problem> {
+    async fn parent(&self, credential: &str, owner: &Owner) -> Result<Option<Caller>, Problem> {
         let asking = async { self.authenticator.holder_of(credential).await };
         let holder = self.consult("authenticator", asking).await?;
-        Ok(holder.filter(|holder| holder.name() == name))
+        Ok(holder.filter(|holder| owner.is(holder)))
     }
 
     /// Counts a call that keeps no state. Any other is counted as its key is claimed.
@@ -63,7 +65,7 @@ impl Engine {
         let Some(count) = Count::of(op, caller) else {
             return Ok(());
         };
-        let mut tx = self.store()?.write_for(caller.name()).await?;
+        let mut tx = self.store()?.write_for(&Owner::of(caller)).await?;
         count.take(&mut tx).await?;
         Ok(tx.commit().await?)
     }

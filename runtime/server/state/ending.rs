@@ -7,7 +7,7 @@ use crate::problem::Kind;
 use crate::server::call::Answer;
 use crate::server::engine::Engine;
 use crate::server::{context, outcome};
-use crate::store::{ApprovalStatus, Recorded, Run, Time, Tx, hash};
+use crate::store::{ApprovalStatus, Recorded, Run, Time, Tx, hash, is_storable};
 use crate::{Problem, TaskStatus};
 
 pub(super) enum Ending {
@@ -19,11 +19,35 @@ pub(super) enum Ending {
     /// Refused with no effect. After an attempt that may have had one, it is `Unknown`.
     NotRun(Problem),
     Unknown,
+    /// Unknown, with a problem that says more than that.
+    Unsettled(Problem),
 }
 
 impl Ending {
     pub fn cancelled() -> Self {
         Self::NotRun(context::cancelled())
+    }
+
+    /// An answer that could not be read back is not stored, and so not given either.
+    fn storable(self, run: &Run) -> Self {
+        let fits = match &self {
+            Self::Succeeded(output) => is_storable(output, 1),
+            Self::Failed(problem) | Self::NotRun(problem) | Self::Unsettled(problem) => {
+                problem.data().is_none_or(|data| is_storable(data, 2))
+            }
+            Self::Secret(_) | Self::Unknown => true,
+        };
+        if fits {
+            return self;
+        }
+        tracing::error!(
+            operation = run.operation,
+            id = run.id,
+            "the answer nests too deep to store"
+        );
+        let mut problem = outcome::unknown(run.mutation);
+        problem.0.detail = Some("The handler's answer nests too deep to be stored.".into());
+        Self::Unsettled(problem)
     }
 }
 
@@ -38,13 +62,14 @@ impl Engine {
     ) -> Result<Answer, Problem> {
         let secret = matches!(ending, Ending::Secret(_));
         // The receipt's word for it, where the handler had its say or may have had an effect.
-        let (result, outcome) = match ending {
+        let (result, outcome) = match ending.storable(run) {
             Ending::Succeeded(output) | Ending::Secret(output) => (Ok(output), Some("succeeded")),
             Ending::Failed(problem) => (Err(problem), Some("failed")),
             Ending::NotRun(problem) if !run.uncertain => (Err(problem), None),
             Ending::NotRun(_) | Ending::Unknown => {
                 (Err(outcome::unknown(run.mutation)), Some(UNKNOWN))
             }
+            Ending::Unsettled(problem) => (Err(problem), Some(UNKNOWN)),
         };
         let unknown = outcome == Some(UNKNOWN);
         run.uncertain = unknown && run.mutation;
@@ -59,7 +84,7 @@ impl Engine {
             0
         };
         if charged > 0 {
-            tx.charge(&run.caller, charged).await?;
+            tx.charge(&run.owner, charged).await?;
         }
         if let Some(outcome) = outcome.filter(|_| run.receipted) {
             let answer_hash = (!secret).then(|| match &result {
@@ -68,7 +93,7 @@ impl Engine {
             });
             let mut members = self.receipt(run, outcome, answer_hash, charged);
             members.extend(notes.clone());
-            run.receipt_id = Some(tx.issue(members).await?);
+            run.receipt_id = Some(tx.issue(&run.owner, members).await?);
         }
         run.answer = Some(match &result {
             Ok(_) if secret => Recorded::Problem(already_delivered(run)),
@@ -128,7 +153,7 @@ impl Engine {
         let Some(seen) = store.run(id).await? else {
             return Ok(());
         };
-        let mut tx = store.write_for(&seen.caller).await?;
+        let mut tx = store.write_for(&seen.owner).await?;
         let run = tx.run(id).await?;
         let Some(mut run) = run.filter(|run| self.has_lapsed(run, tx.now)) else {
             return Ok(());
@@ -154,7 +179,8 @@ impl Engine {
         let members = [
             ("service", json!(self.contract.service.name)),
             ("operation", json!(run.operation)),
-            ("caller", json!(run.caller)),
+            ("tenant", json!(run.owner.tenant)),
+            ("caller", json!(run.owner.name)),
             ("callerKind", json!(run.kind)),
             ("requestId", json!(run.request_id)),
             ("taskId", json!(run.durable.then_some(&run.id))),

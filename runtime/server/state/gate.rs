@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::problem::Kind;
 use crate::server::engine::Engine;
-use crate::store::{Approval, ApprovalStatus, Run, Stored, Time, Tx};
+use crate::server::tenancy::Tenancy;
+use crate::store::{Approval, ApprovalStatus, Run, Stored, Time, Tx, hash};
 use crate::{Decision, Problem, TaskStatus};
 
 pub(super) enum Gate {
@@ -16,15 +17,22 @@ pub(super) enum Gate {
 }
 
 impl Engine {
-    /// Changes `run` without saving it. `shown` is its input as a reviewer may see it.
+    /// Changes `run` without saving it. `shown` is its `input` as a reviewer may see it.
     pub(super) async fn gate(
         &self,
         tx: &mut Tx<'_>,
         run: &mut Run,
         decision: Decision,
-        shown: &Value,
+        (input, shown): (&Value, &Value),
     ) -> Stored<Gate> {
         run.price = decision.price.unwrap_or(0);
+        // Or switching tenants on would lift every budget.
+        if run.price > 0 && self.tenancy == Tenancy::Always && tx.awaits_budget(&run.owner).await? {
+            let problem = Kind::OverBudget
+                .because("The operator has not yet assigned the caller's budget to its tenant.");
+            let data = json!({"price": run.price, "remaining": 0});
+            return Ok(Gate::Refused(problem.with_data(data)));
+        }
         // First, so that nobody is asked to approve what can't be paid for.
         if run.price > 0
             && let Some(remaining) = tx.available(run).await?
@@ -52,13 +60,26 @@ impl Engine {
             run.held = run.price;
             return Ok(Gate::Open);
         }
+        // A denial stands until it expires, whatever the key, so that a caller can't pester.
+        let judged = hash(input);
+        let call = (&run.owner, &*run.operation, &*judged);
+        if let Some(denial) = tx
+            .approvals_about(call, ApprovalStatus::Denied)
+            .await?
+            .first()
+        {
+            return Ok(Gate::Refused(unapproved(
+                Kind::ApprovalDenied,
+                Some(&denial.id),
+            )));
+        }
         let most = self.limits.max_pending_approvals;
-        if tx.count_pending_approvals(&run.caller).await? >= most.into() {
+        if tx.count_pending_approvals(&run.owner).await? >= most.into() {
             let detail = format!("The caller has {most} calls waiting for approval already.");
             return Ok(Gate::Refused(Problem::rate_limited(detail)));
         }
         let expires_at = tx.now.plus(self.limits.approval_expiry);
-        let id = tx.ask(run, shown, expires_at).await?;
+        let id = tx.ask(run, shown, &judged, expires_at).await?;
         Ok(wait(run, id, expires_at))
     }
 }
@@ -70,7 +91,7 @@ async fn apply(
     approval: Approval,
     decision: Decision,
 ) -> Stored<Option<Gate>> {
-    use ApprovalStatus::{Approved, Closed, Denied, Pending, Used};
+    use ApprovalStatus::{Approved, Closed, Pending, Used};
     let in_time = approval.expires_at > tx.now;
     let covers = in_time && approval.price >= run.price;
     let refused = |kind| Some(Gate::Refused(unapproved(kind, Some(&approval.id))));
@@ -83,8 +104,6 @@ async fn apply(
         }
         _ if !decision.needs_approval => None,
         Pending if covers => return Ok(Some(wait(run, approval.id, approval.expires_at))),
-        // A denial stands until it expires, so that a caller can't pester the reviewer.
-        Denied if in_time => return Ok(refused(Kind::ApprovalDenied)),
         Pending | Approved if !in_time => refused(Kind::ApprovalExpired),
         _ => None,
     };

@@ -4,6 +4,7 @@
 //! approval and its price, [`attempt`] runs its handler, and [`ending`] records what came of it.
 //! Each of them changes a run only in a transaction that has read it afresh.
 
+mod access;
 pub(super) mod admin;
 mod admit;
 mod attempt;
@@ -27,11 +28,14 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::auth::AnyAuthenticator;
-use super::engine::Engine;
+use super::engine::{Endpoint, Engine};
+use super::tenancy::Tenancy;
 use super::{Service, StartError};
-use crate::contract::{Descriptor, ServiceInfo};
-use crate::store::{Run, Signer, Store};
+use crate::contract::{Auth, Descriptor, ServiceInfo};
+use crate::store::{DEEPEST, IfAbsent, Run, Signer, Store, is_storable};
 use crate::{Problem, TaskStatus};
+#[cfg(feature = "artifacts")]
+pub(super) use access::Subject;
 pub(super) use admit::Claim;
 pub(super) use builtins::register;
 
@@ -67,11 +71,15 @@ pub(super) async fn open(
         other => other,
     };
     let info = &service.contract()?.service;
+    if authenticator.is_some() && info.auth != Auth::None && service.tenancy == Tenancy::Unstated {
+        return Err(StartError(TENANTS_OR_NOT.into()));
+    }
     let engine = setting(&service.task_engine, info, "ENGINE");
     if engine.is_some() && cfg!(not(feature = "temporal")) {
         return Err(StartError::without("temporal", &info.name));
     }
-    let store = open_store(service).await?;
+    let store = open_store(service, IfAbsent::Create).await?;
+    store.remember_scopes(service.contract()?).await?;
     if authenticator.is_none() && !store.has_tokens().await? {
         tracing::warn!(
             "no caller has a token yet; run this server with `tokens create --name NAME --kind \
@@ -95,11 +103,16 @@ pub(super) async fn open(
     Ok((state, authenticator))
 }
 
-async fn open_store(service: &Service) -> Result<Store, StartError> {
+const TENANTS_OR_NOT: &str = "this service has its own authenticator and keeps state for its \
+callers, so it must say whether they belong to tenants. Beside `.authenticator(…)`, add one of these:
+  .tenants(true)     if they do, and give each caller its own with `.with_tenant(id)`
+  .tenants(false)    if all callers belong together, and one name is one caller";
+
+async fn open_store(service: &Service, absent: IfAbsent) -> Result<Store, StartError> {
     let info = &service.contract()?.service;
     let url = setting(&service.store, info, "STORE");
     let url = url.unwrap_or_else(|| format!("sqlite:{}.db", info.name));
-    Store::open(&url, &info.name, &service.limits).await
+    Store::open(&url, &info.name, &service.limits, absent).await
 }
 
 /// What was `given`, or else the service's variable. An empty one is none.
@@ -135,6 +148,22 @@ impl Engine {
         };
         Ok(store.signers().await?.iter().map(Signer::public).collect())
     }
+}
+
+/// Refuses an input that its defaults or its bound values have made too deep for the store.
+pub(super) fn require_storable(endpoint: &Endpoint, input: &Value) -> Result<(), Problem> {
+    let may_be_stored = endpoint.descriptor.keeps_state() || endpoint.descriptor.workflow;
+    match may_be_stored && !is_storable(input, 0) {
+        true => Err(too_deep_to_store()),
+        false => Ok(()),
+    }
+}
+
+fn too_deep_to_store() -> Problem {
+    Problem::invalid_input(
+        "",
+        format!("would nest deeper than {DEEPEST} levels in the store"),
+    )
 }
 
 /// All that a task's caller sees of it until it asks for the result.

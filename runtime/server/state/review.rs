@@ -1,52 +1,33 @@
-//! Who may see a call, and a person's verdict on one that waits.
+//! A person's verdict on a call that waits.
+
+use serde_json::Map;
 
 use super::ending::Ending;
 use super::gate::unapproved;
 use crate::problem::Kind;
 use crate::server::engine::Engine;
-use crate::store::{Approval, ApprovalStatus};
-use crate::{Caller, CallerKind, Problem, Review, TaskStatus};
+use crate::store::{Approval, ApprovalStatus, Owner, Tx};
+use crate::{Caller, Problem, TaskStatus};
 
 impl Engine {
-    async fn may_review(&self, review: Review<'_>) -> Result<bool, Problem> {
-        if review.reviewer.kind() != CallerKind::Human {
-            return Ok(false);
+    /// The pending approvals that `reviewer` may judge.
+    pub(super) async fn inbox(&self, reviewer: &Caller) -> Result<Vec<Approval>, Problem> {
+        let mut inbox = Vec::new();
+        for approval in self
+            .store()?
+            .pending_approvals(&Owner::of(reviewer))
+            .await?
+        {
+            if self
+                .lacks_scopes(reviewer, &approval.operation)
+                .await?
+                .is_none()
+                && self.may_review(reviewer, (&approval).into()).await?
+            {
+                inbox.push(approval);
+            }
         }
-        let asking = async { self.policy.allows(&review).await };
-        self.consult("policy", asking).await
-    }
-
-    /// Whether `viewer` may see the task or the receipt of a call by `caller`.
-    pub(crate) async fn may_see(
-        &self,
-        viewer: &Caller,
-        operation: &str,
-        caller: &str,
-        price: u64,
-    ) -> Result<bool, Problem> {
-        let review = Review {
-            reviewer: viewer,
-            operation,
-            caller_name: caller,
-            input: None,
-            price,
-        };
-        Ok(viewer.name() == caller || self.may_review(review).await?)
-    }
-
-    pub(super) async fn may_judge(
-        &self,
-        reviewer: &Caller,
-        approval: &Approval,
-    ) -> Result<bool, Problem> {
-        let review = Review {
-            reviewer,
-            operation: &approval.operation,
-            caller_name: &approval.caller,
-            input: Some(&approval.input),
-            price: approval.price,
-        };
-        self.may_review(review).await
+        Ok(inbox)
     }
 
     /// Approves or denies. Giving the verdict that an approval already has changes nothing.
@@ -58,13 +39,19 @@ impl Engine {
     ) -> Result<Approval, Problem> {
         let store = self.store()?;
         let missing = || Problem::not_found("No approval has this id.");
-        let approval = store.approval(id).await?.ok_or_else(missing)?;
-        if !self.may_judge(reviewer, &approval).await? {
+        let within = |approval: &Approval| approval.owner.shares_tenant_with(reviewer);
+        let approval = store
+            .approval(id)
+            .await?
+            .filter(within)
+            .ok_or_else(missing)?;
+        if !self.may_review(reviewer, (&approval).into()).await? {
             return Err(Problem::forbidden("The caller may not review this call."));
         }
+        self.require_scopes(reviewer, &approval.operation).await?;
 
-        let mut tx = store.write_for(&approval.caller).await?;
-        let mut approval = tx.approval(id).await?.ok_or_else(missing)?;
+        let mut tx = store.write_for(&approval.owner).await?;
+        let mut approval = tx.approval(id).await?.filter(within).ok_or_else(missing)?;
         match approval.status {
             ApprovalStatus::Used if verdict == ApprovalStatus::Approved => return Ok(approval),
             ApprovalStatus::Used => return Err(Problem::conflict("The approval was used.")),
@@ -75,28 +62,51 @@ impl Engine {
             given if given == verdict => return Ok(approval),
             _ => return Err(Problem::conflict("The approval is no longer pending.")),
         }
+        self.settle(&mut tx, &mut approval, reviewer, verdict)
+            .await?;
+        if verdict == ApprovalStatus::Denied {
+            // Or a caller could ask under several keys at once, and wait for another reviewer.
+            let call = (
+                &approval.owner,
+                &*approval.operation,
+                &*approval.judged_hash,
+            );
+            for mut twin in tx.approvals_about(call, ApprovalStatus::Pending).await? {
+                self.settle(&mut tx, &mut twin, reviewer, verdict).await?;
+            }
+        }
+        tx.commit_step("verdict").await?;
+        self.state.wake.notify_one();
+        Ok(approval)
+    }
+
+    /// Records the verdict, and queues or ends the task that waits for it.
+    async fn settle(
+        &self,
+        tx: &mut Tx<'_>,
+        approval: &mut Approval,
+        reviewer: &Caller,
+        verdict: ApprovalStatus,
+    ) -> Result<(), Problem> {
         approval.status = verdict;
         approval.reviewer = Some(reviewer.name().to_owned());
         approval.expires_at = tx.now.plus(self.limits.approval_expiry);
-        tx.save_verdict(&approval).await?;
+        tx.save_verdict(approval).await?;
 
         let task = match &approval.task_id {
             Some(task_id) => tx.run(task_id).await?,
             None => None,
         };
-        match task.filter(|task| task.status == TaskStatus::AwaitingApproval) {
-            Some(mut task) if verdict == ApprovalStatus::Denied => {
-                let denied = Ending::NotRun(unapproved(Kind::ApprovalDenied, Some(id)));
-                self.end_now(tx, &mut task, denied).await?;
-            }
-            Some(mut task) => {
-                (task.status, task.due_at) = (TaskStatus::Queued, Some(tx.now));
-                tx.save(&task).await?;
-                tx.commit_step("verdict").await?;
-                self.state.wake.notify_one();
-            }
-            None => tx.commit_step("verdict").await?,
+        let Some(mut task) = task.filter(|task| task.status == TaskStatus::AwaitingApproval) else {
+            return Ok(());
+        };
+        if verdict == ApprovalStatus::Denied {
+            let denied = Ending::NotRun(unapproved(Kind::ApprovalDenied, Some(&approval.id)));
+            self.end(tx, &mut task, denied, &Map::new()).await?;
+        } else {
+            (task.status, task.due_at) = (TaskStatus::Queued, Some(tx.now));
+            tx.save(&task).await?;
         }
-        Ok(approval)
+        Ok(())
     }
 }

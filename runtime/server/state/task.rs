@@ -12,6 +12,7 @@ use crate::problem::Kind;
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::request_id;
 use crate::server::table::Bound;
+use crate::server::tenancy::Tenancy;
 use crate::store::Run;
 use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
 
@@ -34,17 +35,20 @@ impl Engine {
 
     async fn attempt_if_due(self: &Arc<Self>, seen: Run, live: Live) -> Result<(), Problem> {
         let store = self.store()?;
-        let (Some(endpoint), Some(mut input)) =
-            (self.endpoint(&seen.operation), store.input(&seen.id).await?)
-        else {
+        let Some(endpoint) = self.endpoint(&seen.operation) else {
             return Ok(());
         };
-        let mut checked = self.check(endpoint, &seen, &mut input).await;
+        let mut input = store.input(&seen.id).await?.unwrap_or_default();
+        let mut checked = match input.is_object() {
+            true => self.check(endpoint, &seen, &mut input).await,
+            false => Err(Kind::Internal.because("The task's stored input can't be read.")),
+        };
 
-        let mut tx = store.write_for(&seen.caller).await?;
+        let mut tx = store.write_for(&seen.owner).await?;
         let now = tx.now;
         let unchanged = |run: &Run| {
             (run.status, run.attempt, run.due_at) == (seen.status, seen.attempt, seen.due_at)
+                && run.owner == seen.owner
                 && run.due_at.is_some_and(|due| due <= now)
         };
         let Some(mut run) = tx.run(&seen.id).await?.filter(unchanged) else {
@@ -59,7 +63,10 @@ impl Engine {
         if let Some(decision) = checked.as_ref().ok().and_then(|it| it.decision) {
             let shown = endpoint.input.masked(&input);
             (endpoint.describe_node(&mut tx, &mut run, &input, &shown)).await?;
-            match self.gate(&mut tx, &mut run, decision, &shown).await? {
+            match self
+                .gate(&mut tx, &mut run, decision, (&input, &shown))
+                .await?
+            {
                 Gate::Open => tx.keep_whole_input(&run, &input).await?,
                 Gate::Refused(problem) => checked = Err(problem),
                 Gate::Waiting => {
@@ -98,13 +105,11 @@ impl Engine {
         task: &Run,
         input: &mut Value,
     ) -> Result<Checked, Problem> {
-        let asking = async { self.authenticator.holder_of(&task.credential).await };
-        let holder = self.consult("authenticator", asking).await?;
+        let holder = self.holder(task).await?;
         let half_done = task.uncertain || task.status == TaskStatus::Running;
         let mut caller = holder
-            .filter(|holder| holder.name() == task.caller)
             // Work that may be half done is finished, even for a caller who has gone.
-            .or_else(|| half_done.then(|| Caller::new(&task.caller, task.kind)))
+            .or_else(|| half_done.then(|| task.owner.caller(task.kind)))
             .ok_or_else(|| Kind::Unauthenticated.because("The task's credential was revoked."))?;
         if task.kind == CallerKind::Agent {
             caller = caller.into_agent();
@@ -130,10 +135,32 @@ impl Engine {
         })
     }
 
+    /// The task's caller as it is now, or `None` if its credential no longer stands for it.
+    async fn holder(&self, task: &Run) -> Result<Option<Caller>, Problem> {
+        let asking = async { self.authenticator.holder_of(&task.credential).await };
+        let holder = self.consult("authenticator", asking).await?;
+        let has_tenant = holder.as_ref().is_some_and(|it| it.tenant().is_some());
+        if task.owner.tenant.is_none() && (has_tenant || self.tenancy == Tenancy::Always) {
+            tracing::warn!(
+                id = task.id,
+                "the task has no tenant, and waits for `tenants assign`"
+            );
+            return Err(Problem::unavailable("The task has no tenant yet."));
+        }
+        if holder.as_ref().is_some_and(|it| !task.owner.is(it)) {
+            tracing::error!(
+                id = task.id,
+                "the task's credential id stands for another caller or tenant"
+            );
+            return Ok(None);
+        }
+        Ok(holder)
+    }
+
     /// Ends a task that has had no effect. Any other is asked to stop, and its handler decides.
     pub(super) async fn cancel(&self, seen: &Run) -> Result<Option<Run>, Problem> {
         let id = &seen.id;
-        let mut tx = self.store()?.write_for(&seen.caller).await?;
+        let mut tx = self.store()?.write_for(&seen.owner).await?;
         let mut task = match tx.run(id).await? {
             Some(task) if task.ended_at.is_none() => task,
             ended => return Ok(ended),

@@ -17,7 +17,7 @@ impl Toolbox {
     ) -> Result<Artifact, Problem> {
         let writer = self
             .engine
-            .writer(self.caller.name(), (UPLOAD, 0), label, media_type);
+            .writer(&self.caller, (UPLOAD, 0), label, media_type);
         let mut writer = writer.await?;
         writer.write(content.as_ref()).await?;
         let artifact = writer.finish().await?;

@@ -76,12 +76,14 @@ impl Descriptor {
 impl Toolboxes {
     /// A toolbox for `caller` that runs only the operations with these ids.
     ///
-    /// It fails with `internal` on an id that is no operation at stage `agentic` or later.
+    /// It fails with `internal` on an id that is no operation at stage `agentic` or later, and
+    /// refuses a caller whose tenant belies [`Service::tenants`](crate::Service::tenants).
     pub fn open(
         &self,
         caller: Caller,
         allowlist: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Toolbox, Problem> {
+        let caller = self.0.tenancy.vet(caller)?;
         let allowed = allowlist.into_iter().map(|id| {
             let id = id.as_ref();
             let endpoint = self.0.endpoints.iter().find(|it| it.descriptor.id == id);
@@ -184,7 +186,7 @@ impl Toolbox {
         }
         if let (Some(id), Ok(store)) = (&step.receipt_id, self.engine.store())
             && step.lines.is_empty()
-            && let Ok(Some(mut receipt)) = store.receipt(id).await
+            && let Ok(Some((_, mut receipt))) = store.receipt(id).await
         {
             step.lines = serde_json::from_value(receipt["log"].take()).unwrap_or_default();
         }

@@ -104,7 +104,9 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
         item.insert(method, operation(contract, op, &renamed));
     }
     if contract.has_artifacts() {
-        paths.extend(artifacts::paths());
+        for (path, item) in artifacts::paths() {
+            paths.entry(path).or_default().extend(item);
+        }
     }
     paths
 }

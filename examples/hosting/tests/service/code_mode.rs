@@ -288,7 +288,11 @@ async fn it_holds_with_the_applications_authenticator_and_records_that_keep_no_s
     for auth in ["bearer", "basic", "{header: X-Key, prefix: Key}"] {
         let documents = support::compile(&format!("{SETTINGS}auth: {auth}"), &reads.join("---"));
         let ended = Arc::new(AtomicBool::new(false));
-        let own = |service: Service| service.authenticator(Sessions(Arc::clone(&ended)));
+        let own = |service: Service| {
+            service
+                .authenticator(Sessions(Arc::clone(&ended)))
+                .tenants(false)
+        };
         let fixture = Fixture::of(documents, own).await;
         let call = async |token: &str, id: &str, input: Value| {
             let config = ClientConfig::new(&fixture.server.url).token(token);

@@ -9,8 +9,11 @@ use crate::problem::Kind;
 use crate::server::engine::Engine;
 use crate::server::schema::HIDDEN;
 use crate::server::state::ending::Ending;
-use crate::store::{Node, Plan, Run, Time, Tx, hash};
+use crate::store::{Node, Plan, Run, Time, Tx, hash, is_storable};
 use crate::{Caller, CallerKind, Problem, TaskStatus};
+
+/// The levels of a stored answer down to a node's members: a problem, its data, a list, the node.
+const ABOVE_A_NODE: usize = 5;
 
 impl Engine {
     /// The plan that a valid `input` asks to apply, after the checks that need no transaction.
@@ -22,8 +25,8 @@ impl Engine {
         let store = self.store()?;
         let plan = store.plan(input["id"].as_str().unwrap_or_default()).await?;
         let plan = plan.ok_or_else(no_plan)?;
-        if plan.caller != caller.name() {
-            self.visible_nodes(caller, &plan).await?;
+        if !plan.owner.is(caller) {
+            self.known_nodes(caller, &plan).await?;
             return Err(Problem::forbidden(
                 "Only the caller who prepared a plan may apply it.",
             ));
@@ -184,7 +187,16 @@ fn run_of(plan: &Plan, node: &Node, task: &Run, now: Time) -> Run {
 
 /// The plan if every node succeeded, and otherwise a problem that accounts for each.
 fn ending(plan: &Plan, runs: &[Run], cancelled: bool, now: Time) -> Ending {
+    if plan.nodes.is_empty() {
+        return Ending::Unknown;
+    }
     let mut shown = show::plan(plan, runs, now);
+    // What would be too deep to store here is still in the node's own task.
+    for node in shown["nodes"].as_array_mut().into_iter().flatten() {
+        if let Some(members) = node.as_object_mut() {
+            members.retain(|_, member| is_storable(member, ABOVE_A_NODE));
+        }
+    }
     let nodes = shown["nodes"].as_array().map_or(&[][..], Vec::as_slice);
     if nodes.iter().all(|it| it["status"] == "succeeded") {
         shown["status"] = json!(TaskStatus::Succeeded);
@@ -217,11 +229,9 @@ fn ending(plan: &Plan, runs: &[Run], cancelled: bool, now: Time) -> Ending {
         let kept = ["id", "operation", "status", "problem", "receiptId"].into_iter();
         Value::from_iter(kept.filter_map(|name| Some((name, node.get(name)?.clone()))))
     });
-    let kind = if unknown {
-        Kind::OutcomeUnknown
-    } else {
-        Kind::Conflict
-    };
     let data = json!({"planId": plan.id, "nodes": Value::from_iter(brief)});
-    Ending::Failed(kind.because(detail).with_data(data))
+    match unknown {
+        true => Ending::Unsettled(Kind::OutcomeUnknown.because(detail).with_data(data)),
+        false => Ending::Failed(Problem::conflict(detail).with_data(data)),
+    }
 }

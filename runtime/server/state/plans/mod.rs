@@ -61,7 +61,7 @@ impl Plan {
     fn signed(&self) -> Map<String, Value> {
         let members = [
             ("id", self.id.clone()),
-            ("caller", self.caller.clone()),
+            ("caller", self.owner.name.clone()),
             ("digest", self.digest.clone()),
             ("expiresAt", self.expires_at.rfc3339()),
         ];

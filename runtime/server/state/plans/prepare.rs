@@ -10,8 +10,9 @@ use super::{of_node, show};
 use crate::contract::Approval;
 use crate::problem::Kind;
 use crate::server::engine::{Endpoint, Engine};
+use crate::server::state::too_deep_to_store;
 use crate::server::table::Returned;
-use crate::store::{Node, Plan, Source, hash, new_id};
+use crate::store::{Node, Owner, Plan, Source, hash, is_storable, new_id};
 use crate::{Caller, CallerKind, Context, Problem};
 
 #[derive(Deserialize)]
@@ -70,15 +71,20 @@ pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
     }
     engine.require_workers(&nodes).await?;
 
-    let mut tx = engine.store()?.write_for(caller.name()).await?;
+    if !is_storable(&json!(nodes), 0) || !inputs.iter().all(|it| is_storable(it, 0)) {
+        return Err(too_deep_to_store());
+    }
+
+    let owner = Owner::of(caller);
+    let mut tx = engine.store()?.write_for(&owner).await?;
     let most = engine.limits.max_open_plans;
-    if tx.count_open_plans(caller.name()).await? >= most.into() {
+    if tx.count_open_plans(&owner).await? >= most.into() {
         let detail = format!("The caller has {most} plans that it has not applied yet.");
         return Err(Problem::rate_limited(detail));
     }
     let mut plan = Plan {
         id: new_id("plan"),
-        caller: caller.name().to_owned(),
+        owner,
         kind: caller.kind(),
         digest: hash(&json!(nodes)),
         nodes,

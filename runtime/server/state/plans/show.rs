@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::graph::{self, Progress};
 use super::no_plan;
 use crate::server::engine::Engine;
+use crate::server::state::access::Subject;
 use crate::store::{Node, Plan, Recorded, Run, Time};
 use crate::{Caller, Problem, TaskStatus};
 
@@ -68,21 +69,48 @@ fn node(node: &Node, run: Option<&Run>, progress: &HashMap<&str, Progress>) -> V
 }
 
 impl Engine {
-    /// For each node, whether `viewer` may see its call. One who may see none has no such plan.
-    pub(super) async fn visible_nodes(
+    /// For each node, whether `viewer` may know of its call. One who may of none has no such plan.
+    pub(super) async fn known_nodes(
         &self,
         viewer: &Caller,
         plan: &Plan,
     ) -> Result<Vec<bool>, Problem> {
-        let mut visible = Vec::new();
+        let mut known = Vec::new();
         for node in &plan.nodes {
-            let may = self.may_see(viewer, &node.operation, &plan.caller, node.price);
-            visible.push(may.await?);
+            let call = Subject::new(&plan.owner, &node.operation, node.price);
+            known.push(self.is_party(viewer, call).await?);
         }
-        visible
-            .contains(&true)
-            .then_some(visible)
-            .ok_or_else(no_plan)
+        known.contains(&true).then_some(known).ok_or_else(no_plan)
+    }
+
+    /// For each node, whether `viewer` may see its input and its answer.
+    async fn visible_nodes(&self, viewer: &Caller, plan: &Plan) -> Result<Vec<bool>, Problem> {
+        let (mut visible, mut refusal) = (self.known_nodes(viewer, plan).await?, None);
+        for (node, visible) in plan.nodes.iter().zip(&mut visible).filter(|it| *it.1) {
+            if let Some(lack) = self.lacks_scopes(viewer, &node.operation).await? {
+                (*visible, refusal) = (false, Some(lack));
+            }
+        }
+        match refusal {
+            Some(refusal) if !visible.contains(&true) => Err(refusal),
+            _ => Ok(visible),
+        }
+    }
+
+    /// The plan that `task` applies, if `viewer` holds the scopes of all its nodes.
+    pub(crate) async fn require_plan_scopes(
+        &self,
+        viewer: &Caller,
+        task: &Run,
+    ) -> Result<Option<Plan>, Problem> {
+        let Some(id) = task.plan_id.as_deref().filter(|_| task.node_id.is_none()) else {
+            return Ok(None);
+        };
+        let plan = self.store()?.plan(id).await?.ok_or_else(no_plan)?;
+        for node in &plan.nodes {
+            self.require_scopes(viewer, &node.operation).await?;
+        }
+        Ok(Some(plan))
     }
 
     /// The result of a plan's task holds every node, so a reviewer of only some may not have it.
@@ -91,12 +119,10 @@ impl Engine {
         viewer: &Caller,
         task: &Run,
     ) -> Result<(), Problem> {
-        let of_plan = task.node_id.is_none() && task.caller != viewer.name();
-        let Some(id) = task.plan_id.as_deref().filter(|_| of_plan) else {
-            return Ok(());
-        };
-        let plan = self.store()?.plan(id).await?.ok_or_else(no_plan)?;
-        if self.visible_nodes(viewer, &plan).await?.contains(&false) {
+        if let Some(plan) = self.require_plan_scopes(viewer, task).await?
+            && !plan.owner.is(viewer)
+            && self.known_nodes(viewer, &plan).await?.contains(&false)
+        {
             return Err(Problem::not_found(
                 "The result holds calls that the caller may not review. The plan shows the others.",
             ));

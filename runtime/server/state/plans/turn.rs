@@ -72,8 +72,11 @@ impl Engine {
     ) -> Result<(), Problem> {
         for (to, source) in bind::in_order(node) {
             let giver = self.store()?.run(&plan.task_of(&source.from)).await?;
-            if let Some(Recorded::Output(mut output)) = giver.and_then(|it| it.answer)
-                && let Some(value) = output.pointer_mut(&source.pointer)
+            let Some(Recorded::Output(mut output)) = giver.and_then(|it| it.answer) else {
+                let detail = format!("The output of node `{}` can't be read.", source.from);
+                return Err(Problem::conflict(detail));
+            };
+            if let Some(value) = output.pointer_mut(&source.pointer)
                 && let Some(path) = bind::path(to)
             {
                 bind::place(&endpoint.input, input, &path, value.take())

@@ -114,7 +114,7 @@ impl Engine {
     async fn advertise(&self, time: Duration) -> Result<(), Problem> {
         let descriptors = self.descriptors()?;
         // Workers take turns among themselves, and hold up no caller.
-        let mut tx = self.store()?.write_for("opgen_workers").await?;
+        let mut tx = self.store()?.write_about("opgen_workers").await?;
         let (id, until) = (&self.state.presence.id, tx.now.plus(time));
         tx.advertise(id, descriptors, until).await?;
         Ok(tx.commit().await?)

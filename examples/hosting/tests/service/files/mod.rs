@@ -126,7 +126,12 @@ impl Site {
         let store = format!("sqlite:{}", home.path().join("store.db").display());
         let files = home.path().join("files");
         let service = service.store(store).artifacts(files.to_str().unwrap());
-        let (router, worker) = service.authenticator(Names).start().await.unwrap();
+        let (router, worker) = service
+            .authenticator(Names)
+            .tenants(false)
+            .start()
+            .await
+            .unwrap();
         let toolboxes = worker.toolboxes();
         tokio::spawn(worker.run(std::future::pending()));
         let server = Server::at(documents, listen(router).await).with_token("owner");

@@ -19,7 +19,8 @@ async fn what_one_server_keeps_another_reads() {
         let service = service(*DOCUMENTS, handle)
             .store(format!("sqlite:{}/store.db", home.path().display()))
             .artifacts("s3://files/of/this/test")
-            .authenticator(Names);
+            .authenticator(Names)
+            .tenants(false);
         Server::start(*DOCUMENTS, service).await.with_token("owner")
     };
     let (first, second) = (start().await, start().await);

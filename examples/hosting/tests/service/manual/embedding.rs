@@ -67,7 +67,8 @@ fn caller(user: User) -> Caller {
     Caller::new(&user.email, CallerKind::Human)
         .with_scopes(&user.roles)
         .with_credential_id(&user.id)
-        .with_claims(user.tenant)
+        .with_tenant(user.tenant)
+        .with_claims(user)
 }
 
 struct Rules;
@@ -96,6 +97,7 @@ async fn the_application_serves_it_until_it_stops() -> Result<(), Box<dyn Error>
 
     let (api, worker) = service
         .authenticator(Login::new())
+        .tenants(true)
         .policy(Rules)
         .store(store_url)
         .allow_host("app.example.com")
@@ -138,8 +140,12 @@ async fn the_applications_agent_uses_a_toolbox() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let service = hosting_server::service(folder.path().join("data.json"))
         .authenticator(Login::new())
+        .tenants(true)
         .store(format!("sqlite:{}/store.db", folder.path().display()));
-    let (caller, photo) = (Caller::new("owner", CallerKind::Human), photo());
+    let (caller, photo) = (
+        Caller::new("owner", CallerKind::Human).with_tenant(7),
+        photo(),
+    );
     let input = json!({"image": "photo", "width": 2, "idempotencyKey": "1"});
     let tool_call = json!({"type": "tool_use", "id": "1", "name": "resize_image", "input": input});
 

@@ -104,7 +104,9 @@ fn logged_in(documents: Documents, login: Login) -> Service {
             json!({"run": context.attempt(), "name": caller.name(), "kind": caller.kind(), "tenant": tenant}),
         )
     };
-    service(documents, handler).authenticator(login)
+    service(documents, handler)
+        .authenticator(login)
+        .tenants(false)
 }
 
 /// The application, and the service under `prefix` in it.

@@ -1,0 +1,183 @@
+//! Gives a tenant what was stored with none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use sqlx::AssertSqlSafe;
+
+use super::{Store, Stored, Tx};
+
+/// Which of the things with no tenant are meant.
+pub(crate) enum Selection<'a> {
+    All,
+    Name(&'a str),
+    /// For a name that callers of several tenants had: what can be traced to one of them.
+    Credential(&'a str),
+}
+
+/// A kind of thing that a caller owns.
+struct Holding {
+    label: &'static str,
+    table: &'static str,
+    /// The column with the caller's name.
+    name: &'static str,
+    /// Whether a row is the credential `$2`'s.
+    traced: &'static str,
+    /// Whether a row can move to the tenant `$1` without meeting one that is there.
+    free: &'static str,
+}
+
+const fn holding(
+    label: &'static str,
+    table: &'static str,
+    name: &'static str,
+    traced: &'static str,
+) -> Holding {
+    Holding {
+        label,
+        table,
+        name,
+        traced,
+        free: ALWAYS,
+    }
+}
+
+const ALWAYS: &str = "$2 = $2";
+const NEVER: &str = "$2 <> $2";
+
+/// The runs come last, since the others are traced through them.
+const HOLDINGS: [Holding; 7] = [
+    holding("tokens", "opgen_tokens", "name", "id = $2"),
+    Holding {
+        free: "caller NOT IN (SELECT caller FROM opgen_budgets WHERE tenant = $1)",
+        ..holding("budgets", "opgen_budgets", "caller", NEVER)
+    },
+    holding("files", "opgen_artifacts", "owner", NEVER),
+    holding(
+        "plans",
+        "opgen_plans",
+        "caller",
+        "id IN (SELECT plan_id FROM opgen_runs WHERE tenant = '' AND credential = $2)",
+    ),
+    holding(
+        "approvals",
+        "opgen_approvals",
+        "caller",
+        "id IN (SELECT approval_id FROM opgen_runs WHERE tenant = '' AND credential = $2)",
+    ),
+    holding(
+        "receipts",
+        "opgen_receipts",
+        "caller",
+        "id IN (SELECT receipt_id FROM opgen_runs WHERE tenant = '' AND credential = $2)",
+    ),
+    RUNS,
+];
+const RUNS: Holding = Holding {
+    free: "NOT EXISTS (SELECT 1 FROM opgen_runs own WHERE own.tenant = $1
+           AND own.caller = opgen_runs.caller AND own.call_key = opgen_runs.call_key)",
+    ..holding("calls", "opgen_runs", "caller", "credential = $2")
+};
+
+impl Holding {
+    /// The condition for the rows that are selected, and the value of its `$2`.
+    fn selected<'a>(&self, selection: &Selection<'a>) -> (String, &'a str) {
+        let (condition, value) = match *selection {
+            Selection::All => (ALWAYS.to_owned(), ""),
+            Selection::Name(name) => (format!("{} = $2", self.name), name),
+            Selection::Credential(id) => (self.traced.to_owned(), id),
+        };
+        (format!("tenant = '' AND {condition}"), value)
+    }
+}
+
+/// What one name has with no tenant.
+#[derive(Default, Serialize)]
+pub(crate) struct Unassigned {
+    /// Those that made its calls. More than one may mean more than one tenant.
+    credentials: BTreeSet<String>,
+    #[serde(flatten)]
+    counts: BTreeMap<&'static str, i64>,
+}
+
+impl Store {
+    /// By name.
+    pub async fn unassigned(&self) -> Stored<BTreeMap<String, Unassigned>> {
+        let mut all = BTreeMap::<String, Unassigned>::new();
+        for Holding {
+            label, table, name, ..
+        } in HOLDINGS
+        {
+            let count =
+                format!("SELECT {name}, COUNT(*) FROM {table} WHERE tenant = '' GROUP BY {name}");
+            let counts = sqlx::query_as(AssertSqlSafe(count)).fetch_all(&self.readers);
+            for (name, count) in counts.await? {
+                all.entry(name).or_default().counts.insert(label, count);
+            }
+        }
+        let made = "SELECT DISTINCT caller, credential FROM opgen_runs WHERE tenant = ''";
+        for (name, credential) in sqlx::query_as(made).fetch_all(&self.readers).await? {
+            all.entry(name).or_default().credentials.insert(credential);
+        }
+        Ok(all)
+    }
+}
+
+impl Tx<'_> {
+    /// Whether a handler is at work for one of these runs. It would go on with no tenant.
+    pub async fn has_running(&mut self, selection: &Selection<'_>) -> Stored<bool> {
+        let (runs, value) = RUNS.selected(selection);
+        let live =
+            format!("SELECT 1 FROM opgen_runs WHERE status = 'running' AND due_at > $1 AND {runs}");
+        let live = sqlx::query(AssertSqlSafe(live))
+            .bind(self.now.0)
+            .bind(value);
+        Ok(live.fetch_optional(&mut *self.sql).await?.is_some())
+    }
+
+    /// Returns how many of each kind it moved. A key or a budget that the caller has in the
+    /// tenant already stands, and the other stays where it is.
+    pub async fn assign(
+        &mut self,
+        tenant: &str,
+        selection: &Selection<'_>,
+    ) -> Stored<BTreeMap<&'static str, u64>> {
+        let (runs, value) = RUNS.selected(selection);
+        // A task that waited for its tenant need wait no longer.
+        let wake = format!("UPDATE opgen_runs SET due_at = $1 WHERE status = 'queued' AND {runs}");
+        let wake = sqlx::query(AssertSqlSafe(wake))
+            .bind(self.now.0)
+            .bind(value);
+        wake.execute(&mut *self.sql).await?;
+
+        let mut moved = BTreeMap::new();
+        for holding in HOLDINGS {
+            let (Holding { table, free, .. }, (selected, value)) =
+                (&holding, holding.selected(selection));
+            let update = format!("UPDATE {table} SET tenant = $1 WHERE {selected} AND {free}");
+            let update = sqlx::query(AssertSqlSafe(update)).bind(tenant).bind(value);
+            moved.insert(
+                holding.label,
+                update.execute(&mut *self.sql).await?.rows_affected(),
+            );
+        }
+        self.move_storage(tenant, selection).await?;
+        Ok(moved)
+    }
+
+    /// A name's files move together, and so does their weight.
+    async fn move_storage(&mut self, tenant: &str, selection: &Selection<'_>) -> Stored<()> {
+        let (selected, value) = holding("", "", "caller", NEVER).selected(selection);
+        for statement in [
+            format!(
+                "INSERT INTO opgen_storage SELECT $1, caller, bytes FROM opgen_storage WHERE {selected}
+                 ON CONFLICT (tenant, caller) DO UPDATE SET bytes = opgen_storage.bytes + excluded.bytes"
+            ),
+            format!("DELETE FROM opgen_storage WHERE tenant <> $1 AND {selected}"),
+        ] {
+            let statement = sqlx::query(AssertSqlSafe(statement)).bind(tenant).bind(value);
+            statement.execute(&mut *self.sql).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! Whom a stored thing belongs to.
+
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::Stored;
+use crate::{Caller, CallerKind};
+
+/// A tenant, or none, and a name within it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Owner {
+    pub tenant: Option<String>,
+    pub name: String,
+}
+
+impl Owner {
+    pub fn of(caller: &Caller) -> Self {
+        Self {
+            tenant: caller.tenant().map(str::to_owned),
+            name: caller.name().to_owned(),
+        }
+    }
+
+    pub fn is(&self, caller: &Caller) -> bool {
+        self.shares_tenant_with(caller) && self.name == caller.name()
+    }
+
+    pub fn shares_tenant_with(&self, caller: &Caller) -> bool {
+        self.tenant.as_deref() == caller.tenant()
+    }
+
+    /// This owner with no scopes and no claims.
+    pub fn caller(&self, kind: CallerKind) -> Caller {
+        let caller = Caller::new(&self.name, kind);
+        match &self.tenant {
+            Some(tenant) => caller.with_tenant(tenant),
+            None => caller,
+        }
+    }
+
+    /// The tenant as its column holds it.
+    pub(super) fn column(&self) -> &str {
+        self.tenant.as_deref().unwrap_or_default()
+    }
+
+    /// `name` is the column that holds the name.
+    pub(super) fn read(row: &AnyRow, name: &str) -> Stored<Self> {
+        let tenant: String = row.try_get("tenant")?;
+        Ok(Self {
+            tenant: Some(tenant).filter(|it| !it.is_empty()),
+            name: row.try_get(name)?,
+        })
+    }
+}
