@@ -60,15 +60,18 @@ impl Store {
         let all = sqlx::query("SELECT * FROM opgen_tokens ORDER BY created_at, id");
         let describe = |row: &AnyRow| {
             let holder = holder(row)?;
-            Ok(json!({
+            let mut shown = json!({
                 "id": holder.credential_id(),
                 "name": holder.name(),
-                "tenant": holder.tenant(),
                 "kind": holder.kind(),
                 "scopes": holder.scopes(),
                 "createdAt": Time(row.try_get("created_at")?).rfc3339(),
                 "revoked": row.try_get::<Option<i64>, _>("revoked_at")?.is_some(),
-            }))
+            });
+            if let Some(tenant) = holder.tenant() {
+                shown["tenant"] = tenant.into();
+            }
+            Ok(shown)
         };
         all.fetch_all(&self.readers)
             .await?

@@ -9,5 +9,6 @@ mod lock;
 mod manual;
 mod records;
 mod refusals;
+mod release;
 mod support;
 mod typescript;

@@ -176,8 +176,13 @@ async fn a_signature_authorises_nothing() {
     let plan = auditor
         .prepare(json!([node("a", "pay", "", &[]), audit]))
         .await;
-    let ended = shop.agent().finish(&plan.unwrap()).await;
-    assert_eq!(states(&ended), "a: succeeded, b: forbidden");
+    let ended = auditor
+        .result(&shop.agent().begin(&plan.unwrap()).await)
+        .await;
+    assert_eq!(
+        states(&ended["problem"]["data"]),
+        "a: succeeded, b: forbidden"
+    );
 }
 
 #[tokio::test]
@@ -237,6 +242,9 @@ async fn only_a_durable_node_runs_again_after_an_attempt_that_may_have_had_an_ef
             (ending, runs)
         );
         assert_eq!(result["problem"]["code"] == "outcome_unknown", runs == 1);
+        let receipt = format!("GET receipts/{}", result["receiptId"].as_str().unwrap());
+        let outcome = if runs == 1 { "unknown" } else { "succeeded" };
+        assert_eq!(ada.ops(&receipt).await.unwrap()["outcome"], outcome);
         assert_eq!(ada.remaining().await, if runs == 1 { 90 } else { 80 });
     }
 }

@@ -54,6 +54,7 @@ fn a_command_that_can_not_work_says_why() {
     let (shop, plain) = (Program::new(*DOCUMENTS), Program::new(*PLAIN));
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let listen_where_taken = format!("serve --listen {}", taken.local_addr().unwrap());
+    shop.json("store migrate");
     for (program, line, status, words) in [
         (&shop, "", 2, "Usage:"),
         (&shop, "tokens create --name ada", 2, "--kind"),
@@ -77,7 +78,7 @@ fn a_command_that_can_not_work_says_why() {
         ),
         (
             &shop,
-            "--store sqlite:no/a.db tokens list",
+            "--store sqlite:no/a.db store migrate",
             1,
             "folder does not exist",
         ),

@@ -1,9 +1,11 @@
 //! Keys, tasks, approvals, budgets and receipts, judged by how often a real handler ran.
 
+mod admin;
 mod approvals;
 pub mod backend;
 mod budgets;
 pub mod customer;
+mod illegible;
 mod keys;
 mod receipts;
 mod secrets;
@@ -11,4 +13,5 @@ pub mod shop;
 mod sqlite;
 mod store;
 mod tasks;
+mod unkeyed;
 mod watching;
