@@ -5,7 +5,7 @@ import type { ClientOptions, KeyedOptions, Result, Task, WaitOptions } from "./a
 import { type Exchange, connect } from "./connection.js";
 import { type Contract, type Descriptor, type Json, member, withDefinitions } from "./contract.js";
 import { type Send, items, pages, watch } from "./follow.js";
-import { problem, refusal, refused, unwrap } from "./problem.js";
+import { ProblemError, problem, refusal, refused, unwrap } from "./problem.js";
 import { toInput } from "./values.js";
 import { encode } from "./wire/encode.js";
 import { Routes } from "./wire/routes.js";
@@ -66,7 +66,21 @@ class Calls {
     return root;
   }
 
+  /** A poll's own problem would pass for the task's, and most of them say that nothing was done. */
   private waiter(op: Descriptor): Wait {
+    const follow = this.follower(op);
+    return (task, options) =>
+      follow(task, options).catch((error: unknown) => {
+        if (op.effect === "read" || !(error instanceof ProblemError)) throw error;
+        const taskId = typeof task === "string" ? task : task.id;
+        const detail = `The task ${taskId} was started, but its end was not seen (${error.message}); wait for it again`;
+        const data = { taskId, cause: error.problem };
+        throw new ProblemError(problem("outcome_unknown", { detail, data }));
+      });
+  }
+
+  /** Gives how the task ended, and throws what kept that from being seen. */
+  private follower(op: Descriptor): Wait {
     return async (task, options = {}) => {
       const { id, done } = await watch(this.builtIn("ops.tasks.get"), task, options);
       const asked = await this.builtIn("ops.tasks.result")({ id }, { signal: options.signal });

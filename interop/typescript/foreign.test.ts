@@ -131,6 +131,24 @@ test("no failure is retried and no redirect is followed", async (t) => {
   }
   assert.equal(seen.length, codes.length);
   assert.deepEqual(codes.slice(0, 3), ["unavailable", "outcome_unknown", "unexpected_status"]);
+  // A proxy gives 408 and 503 also after it has passed a mutation on.
+  for (const at of [4, 10]) {
+    assert.deepEqual(codes.slice(at, at + 2), ["unavailable", "outcome_unknown"]);
+  }
+});
+
+test("a task that can't be read is not said to have done nothing", async (t) => {
+  let done = false;
+  const { client } = await served(t, ({ url }, response) => {
+    if (done && !url.endsWith("/result")) return '{"id":"t","done":true,"pollAfterMs":0}';
+    response.writeHead(503);
+    return "";
+  });
+  for (done of [false, true]) {
+    const { code, data } = failure(await client.rows.sort.wait.try("t"));
+    const { taskId, cause } = data as { taskId: string; cause: { code: string } };
+    assert.deepEqual([code, taskId, cause.code], ["outcome_unknown", "t", "unavailable"]);
+  }
 });
 
 for (const [name, options] of [

@@ -9,7 +9,8 @@ use super::catalog::Catalog;
 use super::options::Options;
 use super::{Console, fields, files, profile, usage};
 use crate::client::Answer;
-use crate::contract::{Descriptor, Encoding, Idempotency, Pagination, Timing};
+use crate::contract::{Descriptor, Effect, Encoding, Idempotency, Pagination, Timing};
+use crate::problem::Kind;
 use crate::{Client, Problem, Task};
 
 /// `matches` holds the fields' arguments; `ops invoke` has none.
@@ -61,10 +62,18 @@ pub(super) async fn run(
     if has_output || !output.is_null() {
         console.print(&output)?;
     }
-    match &options.save_to {
-        Some(folder) => files::save(&client, op, &output, folder, console).await,
-        None => Ok(()),
-    }
+    let Some(folder) = &options.save_to else {
+        return Ok(());
+    };
+    let saved = files::save(&client, op, &output, folder, console).await;
+    saved.map_err(|problem| match (op.effect, problem.kind()) {
+        // These two promise that nothing was done.
+        (Effect::Mutation, Some(Kind::Unavailable | Kind::RateLimited)) => Kind::OutcomeUnknown
+            .because(format!(
+                "The call succeeded, but its files were not all saved ({problem})"
+            )),
+        _ => problem,
+    })
 }
 
 /// A program must bring its own key, since it could not repeat the call with one made up here.
@@ -192,7 +201,12 @@ impl Call<'_, '_> {
             }
             last = task.clone();
         };
-        let answer = self.client.follow(&id, progress).await;
+        // `ops tasks get` is a read, but the task that it waits for may be any operation's.
+        let effect = match self.op.task {
+            Timing::Durable => self.op.effect,
+            Timing::Immediate => Effect::Mutation,
+        };
+        let answer = self.client.follow(&id, effect, progress).await;
         if answer.result.is_err() && !last.done {
             self.console.print(&json!(last))?;
         }

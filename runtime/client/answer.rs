@@ -95,9 +95,9 @@ fn kind_of(status: u16, effect: Effect) -> Option<Kind> {
         415 => Kind::UnsupportedMediaType,
         429 => Kind::RateLimited,
         501 => Kind::NotImplemented,
-        408 | 503 => Kind::Unavailable,
-        500.. if effect == Effect::Mutation => Kind::OutcomeUnknown,
-        502 | 504 => Kind::Unavailable,
+        // A proxy gives 408 and 503 also after it has passed the request on.
+        408 | 500.. if effect == Effect::Mutation => Kind::OutcomeUnknown,
+        408 | 502..=504 => Kind::Unavailable,
         500.. => Kind::Internal,
         _ => return None,
     })

@@ -17,30 +17,40 @@ const POLL_MS: (u64, u64) = (20, 30_000);
 impl Client {
     /// Polls a task until it is done, and gives its output or its error.
     ///
-    /// It stops with `approval_required` when a person is needed. After that, or after
-    /// `unavailable`, the task goes on, and it can be awaited again.
+    /// It stops with `approval_required` when a person is needed, and with `outcome_unknown` when
+    /// the task can't be read. Both then have `taskId` in their data: the task goes on, and it can
+    /// be awaited again.
     pub async fn wait<O: DeserializeOwned, E: OperationError>(
         &self,
         task: &Task<O, E>,
     ) -> Result<O, E> {
-        let output = self.follow(&task.id, |_| {}).await.result;
+        let output = self.follow(&task.id, Effect::Mutation, |_| {}).await.result;
         let output = output.and_then(|output| into_typed(output, Effect::Mutation));
         output.map_err(E::from_problem)
     }
 
-    /// `seen` is shown each view of the task.
-    pub(crate) async fn follow(&self, id: &str, mut seen: impl FnMut(&Task)) -> Answer {
+    /// `effect` is that of the task's operation. `seen` is shown each view of the task.
+    pub(crate) async fn follow(
+        &self,
+        id: &str,
+        effect: Effect,
+        mut seen: impl FnMut(&Task),
+    ) -> Answer {
+        let lost = |problem| match effect {
+            Effect::Read => Answer::from(problem),
+            Effect::Mutation => unseen(id, &problem).into(),
+        };
         loop {
             let view = self.ask("ops.tasks.get", id).await;
             let task: Task = match view.and_then(|view| into_typed(view, Effect::Read)) {
                 Ok(task) => task,
-                Err(problem) => return problem.into(),
+                Err(problem) => return lost(problem),
             };
             seen(&task);
             if task.done || task.needs_person {
                 return match self.ask("ops.tasks.result", id).await {
                     Ok(result) => ending(result),
-                    Err(problem) if task.done => problem.into(),
+                    Err(problem) if task.done => lost(problem),
                     Err(waiting) => held(id, &waiting).into(),
                 };
             }
@@ -55,6 +65,14 @@ impl Client {
             .await
             .result
     }
+}
+
+/// A poll's own problem would pass for the task's, and most of them say that nothing was done.
+fn unseen(id: &str, cause: &Problem) -> Problem {
+    let detail =
+        format!("The task {id} was started, but its end was not seen ({cause}); wait for it again");
+    let data = json!({"taskId": id, "cause": cause});
+    Kind::OutcomeUnknown.because(detail).with_data(data)
 }
 
 /// A view has no room for the approval's id, so it comes from the problem of the task's result.

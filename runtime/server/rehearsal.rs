@@ -1,8 +1,11 @@
 //! Starts a service for the contract test, apart from its real callers, policy and store.
 
+use std::collections::BTreeSet;
+
 use axum::Router;
 
 use super::auth::Everyone;
+use super::tenancy::Tenancy;
 use super::{Call, Caller, CallerKind, Decision, Policy, Service, StartError, Worker};
 use crate::Problem;
 use crate::contract::Auth;
@@ -28,15 +31,31 @@ impl Policy for AllowAll {
 }
 
 impl Service {
-    /// Like [`Service::start`], but every request is from one person who holds every scope, with
-    /// or without a token, and nothing waits for approval.
-    pub(crate) async fn rehearse(self) -> Result<(Router, Worker, Scratch), StartError> {
+    /// Like [`Service::start`], but every request is from `tester`, by default a person, who holds
+    /// every scope, with or without a token, and nothing waits for approval.
+    pub(crate) async fn rehearse(
+        self,
+        tester: Option<Caller>,
+    ) -> Result<(Router, Worker, Scratch), StartError> {
         let contract = self.contract()?;
         let mut service = self.policy(AllowAll);
         if contract.service.auth != Auth::None {
             let scopes = contract.operations.iter().flat_map(|it| &it.scopes);
-            let tester = Caller::new("contract-test", CallerKind::Human).with_scopes(scopes);
-            service = service.authenticator(Everyone(tester)).tenants(false);
+            let mut tester =
+                tester.unwrap_or_else(|| Caller::new("contract-test", CallerKind::Human));
+            if service.tenancy == Tenancy::Always && tester.tenant().is_none() {
+                tester = tester.with_tenant("contract-test");
+            }
+            // It stands in for stored tokens, whose service need not say.
+            if service.tenancy == Tenancy::Unstated && service.authenticator.is_none() {
+                service = service.tenants(tester.tenant().is_some());
+            }
+            let scopes: BTreeSet<String> = scopes.chain(tester.scopes()).cloned().collect();
+            service = service.authenticator(Everyone(tester.with_scopes(scopes)));
+        } else if tester.is_some() {
+            let why =
+                "the test was given a caller, but with `auth: none` every caller is anonymous";
+            return Err(StartError(why.to_owned()));
         }
         #[cfg(feature = "store")]
         let scratch = {

@@ -215,7 +215,7 @@ impl Service {
         });
         Ok(Arc::new(Engine {
             #[cfg(feature = "artifacts")]
-            artifacts: super::artifacts::open(&self)?,
+            artifacts: super::artifacts::open(&self, &state)?,
             contract,
             documents: self.table.documents,
             endpoints,

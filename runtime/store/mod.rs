@@ -64,6 +64,7 @@ enum Database {
     #[cfg(feature = "postgres")]
     Postgres {
         patience: Duration,
+        is_local: bool,
     },
 }
 
@@ -162,7 +163,7 @@ impl Store {
         let (sql, now) = match (self.database, caller) {
             (Database::Sqlite, _) => (self.writers.begin_with(sqlite::BEGIN).await?, self.now()),
             #[cfg(feature = "postgres")]
-            (Database::Postgres { patience }, caller) => {
+            (Database::Postgres { patience, .. }, caller) => {
                 let (sql, now) = postgres::begin(&self.writers, caller, patience).await?;
                 let mut clock = self.clock.lock().unwrap_or_else(PoisonError::into_inner);
                 *clock = Some((now, Instant::now()));
@@ -175,6 +176,16 @@ impl Store {
             now,
             erased_secret: false,
         })
+    }
+
+    /// Whether the database is on this machine.
+    #[cfg(feature = "artifacts")]
+    pub fn is_local(&self) -> bool {
+        match self.database {
+            Database::Sqlite => true,
+            #[cfg(feature = "postgres")]
+            Database::Postgres { is_local, .. } => is_local,
+        }
     }
 
     /// The database's time, without asking it. SQLite's is this machine's.

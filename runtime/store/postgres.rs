@@ -1,9 +1,11 @@
 //! All that is particular to PostgreSQL: its URL, its locks and its clock.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Transaction};
 
 use super::{Database, Store, StoreError, Stored, Time};
@@ -44,6 +46,13 @@ pub(super) async fn open(url: &str, limits: &Limits) -> Stored<Store> {
     let mut first = match first.map_err(|_| StoreError("the server does not answer".into()))? {
         // Without the driver's addition, a line of PostgreSQL's source.
         Err(sqlx::Error::Database(refusal)) => return Err(StoreError(refusal.message().into())),
+        Err(error) if is_about_tls(&error) => {
+            return Err(StoreError(format!(
+                "{error}; give its URL the certificate of the server's authority as \
+                 `sslrootcert=FILE` and the host that the server's certificate names, or choose \
+                 another `sslmode`: `require` verifies nothing, and `disable` encrypts nothing"
+            )));
+        }
         other => other?,
     };
     let encoding = sqlx::query_scalar("SELECT current_setting('server_encoding')");
@@ -61,7 +70,12 @@ pub(super) async fn open(url: &str, limits: &Limits) -> Stored<Store> {
             .acquire_timeout(patience)
             .connect_lazy_with(options.clone())
     };
-    Ok(Store::new(Database::Postgres { patience }, pool(), pool()))
+    let is_local = is_local(&PgConnectOptions::from_url(&options.database_url)?);
+    Ok(Store::new(
+        Database::Postgres { patience, is_local },
+        pool(),
+        pool(),
+    ))
 }
 
 fn parse(url: &str) -> Stored<AnyConnectOptions> {
@@ -71,7 +85,7 @@ fn parse(url: &str) -> Stored<AnyConnectOptions> {
         let mut names = url.query_pairs().map(|(name, _)| name);
         url.fragment().is_none() && !url.path().contains('@') && !names.any(|it| it.contains('@'))
     };
-    let options = url.parse().ok().filter(whole).ok_or_else(|| {
+    let mut options = url.parse().ok().filter(whole).ok_or_else(|| {
         let form = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
         StoreError(format!(
             "its URL is not of the form {form}; percent-encode the signs in a password"
@@ -84,7 +98,39 @@ fn parse(url: &str) -> Stored<AnyConnectOptions> {
             "its URL has a parameter that is not one of {known}"
         )));
     }
+    // The driver's own default sends the password to whoever answers.
+    let chosen = options
+        .database_url
+        .query_pairs()
+        .any(|it| it.0 == "sslmode")
+        || std::env::var("PGSSLMODE").is_ok_and(|it| it.parse::<PgSslMode>().is_ok());
+    if !chosen && !is_local(&PgConnectOptions::from_url(&options.database_url)?) {
+        let mut query = options.database_url.query_pairs_mut();
+        query.append_pair("sslmode", "verify-full");
+    }
     Ok(options)
+}
+
+/// Whether the driver will use a local socket or loopback, by its own order of precedence.
+fn is_local(options: &PgConnectOptions) -> bool {
+    let host = options.get_host();
+    if options.get_socket().is_some() || host.starts_with('/') {
+        return true;
+    }
+    let address = |text: &str| text.parse::<IpAddr>().ok();
+    let given = std::env::var("PGHOSTADDR").ok().and_then(|it| address(&it));
+    match given.or_else(|| address(host.trim_matches(['[', ']']))) {
+        Some(address) => address.to_canonical().is_loopback(),
+        None => host.eq_ignore_ascii_case("localhost"),
+    }
+}
+
+/// rustls reports a refused certificate as invalid data.
+fn is_about_tls(error: &sqlx::Error) -> bool {
+    match error {
+        sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::InvalidData,
+        other => matches!(other, sqlx::Error::Tls(_)),
+    }
 }
 
 /// Begins a transaction that excludes the others of `caller`, or with none, all others.

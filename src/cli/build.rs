@@ -23,7 +23,7 @@ pub fn write(
 ) -> Result<(), Failure> {
     let output = &model.options.output;
     let _turn = sync::take_turn(root);
-    let comparison = sync::compare(&root.join(output), files)?;
+    let comparison = sync::compare(root, output, files)?;
     sync::apply(&comparison)?;
 
     let (changed, foreign): (Vec<_>, Vec<_>) =
@@ -46,7 +46,7 @@ pub fn check(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let (root, Compiled { model, files }) = project::compiled(shared, report)?;
     let output = &model.options.output;
     let _turn = sync::take_turn(&root);
-    let drift = sync::compare(&root.join(output), files)?.drift;
+    let drift = sync::compare(&root, output, files)?.drift;
     let lock = review::lock_drift(&root, &model.contract)?;
     report.drift(output, &drift, lock.as_ref());
     if let Some(lock) = &lock {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Shared;
 use super::report::{Report, counted};
-use crate::diagnostic::{Diagnostic, excerpt};
+use crate::diagnostic::{Diagnostic, excerpt, log};
 use crate::failure::Failure;
 use crate::import::{self, Change, Imported, Notes};
 use crate::load::{self, SETTINGS, Sources};
@@ -24,7 +24,7 @@ pub fn import(
 ) -> Result<(), Failure> {
     let root = &shared.folder;
     let shown = file.to_string_lossy();
-    let document = load::description(&root.join(file), shown.to_string())?;
+    let document = load::description(root, file, shown.to_string())?;
     let document = document.map_err(|found| {
         report.diagnostics().extend(found);
         Failure::Invalid
@@ -63,13 +63,14 @@ fn write(shared: &Shared, imported: Imported, report: &mut Report) -> Result<usi
         false => Sources::in_memory(Vec::new()),
     };
     let folder = sources.expect_records();
+    sync::destination(root, &folder)?;
     let records = imported.records.into_iter();
     let mut files: Vec<_> = records
         .map(|(path, text)| (format!("{folder}/{path}"), text))
         .collect();
     files.extend((!has_settings).then(|| (SETTINGS.to_owned(), imported.settings)));
     for (path, text) in &files {
-        let place = root.join(path);
+        let place = sync::place(root, path)?;
         let mut parents = place.ancestors().skip(1);
         let blocked = parents
             .find(|parent| parent.exists())
@@ -88,7 +89,7 @@ fn write(shared: &Shared, imported: Imported, report: &mut Report) -> Result<usi
         return Err(failure);
     }
     for (path, text) in &files {
-        sync::create(&root.join(path), text)?;
+        sync::create(root, path, text)?;
     }
     if has_settings {
         let kept = "was there already, so the document's name, servers and `auth` are not in it";
@@ -103,7 +104,7 @@ fn describe(notes: &Notes, imported: usize, report: &mut Report) {
         format!(
             "skipped {}: {}\n",
             excerpt(&skip.operation, 200),
-            skip.reason
+            log::one_line(&skip.reason)
         )
     });
     report.result("skipped", json!(notes.skipped), skipped.collect());
@@ -114,6 +115,7 @@ fn describe(notes: &Notes, imported: usize, report: &mut Report) {
     }
     let mut text = String::new();
     for (what, places) in kinds.iter().take(KINDS_SHOWN) {
+        let what = log::one_line(what);
         let first = excerpt(places.first().unwrap_or(&""), 200);
         text += &match places.len() - 1 {
             0 => format!("changed #{first}: {what}\n"),

@@ -9,11 +9,13 @@ mod review;
 mod start;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::diagnostic::log;
 use crate::failure::Failure;
 use report::{Format, Report};
 
@@ -101,7 +103,11 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Ok(arguments) => arguments,
         Err(usage) => {
             // Nothing can be reported to a closed stream.
-            let _ = usage.print();
+            let plain = usage.to_string();
+            let _ = match log::inert(&plain) {
+                inert if inert == plain => usage.print(),
+                inert => std::io::stderr().write_all(inert.as_bytes()),
+            };
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }
     };

@@ -1,6 +1,7 @@
 //! Collects what a command has to say, and prints it in the chosen format.
 //!
-//! Results go to stdout. Diagnostics for a person, and remarks, go to stderr.
+//! Results go to stdout. Diagnostics for a person, and remarks, go to stderr. All that a user
+//! wrote is made inert here, on its way out.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -9,8 +10,9 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use similar::TextDiff;
 
-use crate::diagnostic::{self, Diagnostic, Severity};
+use crate::diagnostic::{self, Diagnostic, Severity, log};
 use crate::failure::Failure;
+use crate::load::Checkout;
 use crate::sync::{Drift, DriftKind};
 
 /// A longer diff of one file is cut.
@@ -35,6 +37,7 @@ pub struct Report {
     prefix: String,
     diagnostics: Vec<Diagnostic>,
     members: Map<String, Value>,
+    /// What stdout gets, made inert already.
     text: String,
     remarks: Vec<String>,
 }
@@ -48,9 +51,7 @@ impl Report {
     }
 
     pub fn set_root(&mut self, root: &Path) {
-        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-        let below = repository.and_then(|repository| root.strip_prefix(repository).ok());
-        let parts = below.into_iter().flatten();
+        let parts = Checkout::of(root).below(root).into_iter().flatten();
         self.prefix = parts
             .map(|part| format!("{}/", part.to_string_lossy()))
             .collect();
@@ -71,7 +72,12 @@ impl Report {
     /// A result: a member of the JSON object, or text in the other formats.
     pub fn result(&mut self, key: &str, json: Value, text: String) {
         self.members.insert(key.to_owned(), json);
-        self.text += &text;
+        self.text += &log::inert(&text);
+    }
+
+    /// Lines that [`diagnostic::annotation`] made: the only commands that a CI runner is given.
+    pub fn annotate(&mut self, annotations: &str) {
+        self.text += annotations;
     }
 
     /// A result that is the same in every format.
@@ -90,15 +96,16 @@ impl Report {
             if self.format == Format::Json {
                 continue;
             }
-            let diff = unified_diff(&path, drift);
-            text += &match self.format {
+            let diff = unified_diff(&log::one_line(&path), drift);
+            match self.format {
                 Format::Github => {
                     let file = format!("{}{path}", self.prefix);
                     let message = format!("Run `opgen {command}` and commit the result.\n{diff}");
-                    diagnostic::annotation("error", &file, None, "drift", &message) + "\n"
+                    let line = diagnostic::annotation("error", &file, None, "drift", &message);
+                    self.annotate(&(line + "\n"));
                 }
-                _ => diff,
-            };
+                _ => text += &diff,
+            }
         }
         self.result("drift", entries.into(), text);
     }
@@ -114,7 +121,7 @@ impl Report {
                     .shift_insert(0, "diagnostics".to_owned(), diagnostics);
                 self.members
                     .extend(error.iter().map(|error| ("error".to_owned(), json!(error))));
-                self.text = format!("{}\n", Value::from(std::mem::take(&mut self.members)));
+                self.text = log::inert_json(&std::mem::take(&mut self.members).into()) + "\n";
             }
             Format::Github => {
                 let lines = self
@@ -125,10 +132,14 @@ impl Report {
             }
             Format::Human | Format::Markdown => {
                 let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-                let rendered = self
-                    .diagnostics
-                    .iter()
-                    .map(|d| diagnostic::human(d, colour));
+                let rendered = self.diagnostics.iter().map(|d| {
+                    let plain = diagnostic::human(d, false);
+                    // Colours are control characters too, so only harmless text gets them.
+                    match log::inert(&plain) {
+                        inert if colour && inert == plain => diagnostic::human(d, true),
+                        inert => inert,
+                    }
+                });
                 notes.extend(rendered.map(|text| format!("{}\n\n", text.trim_end())));
             }
         }
@@ -148,7 +159,7 @@ impl Report {
         let remarks: String = self
             .remarks
             .iter()
-            .map(|remark| format!("{remark}\n"))
+            .map(|remark| log::inert(&log::one_line(remark)) + "\n")
             .collect();
 
         // A reader that has gone, as `head` does, changes nothing about the outcome.
@@ -174,12 +185,15 @@ fn unified_diff(path: &str, drift: &Drift) -> String {
         DriftKind::Extra => (format!("{path} (extra)"), "/dev/null".to_owned()),
     };
     let mut text = format!("--- {old}\n+++ {new}\n");
-    if drift.on_disk.contains('\0') {
+    let Some(on_disk) = &drift.on_disk else {
+        return text + "(not opgen's, so not shown)\n";
+    };
+    if on_disk.contains('\0') {
         return text + "(not text)\n";
     }
     let diff = TextDiff::configure()
         .timeout(Duration::from_secs(1))
-        .diff_lines(&drift.on_disk, &drift.expected);
+        .diff_lines(on_disk, &drift.expected);
     let hunks = diff.unified_diff().to_string();
     let mut lines = hunks.split_inclusive('\n');
     text.extend(lines.by_ref().take(MOST_DIFF_LINES));

@@ -69,7 +69,10 @@ pub fn diff(shared: &Shared, options: &Diff, report: &mut Report) -> Result<(), 
     };
     let text = match shared.format {
         Format::Human => review.human(),
-        Format::Github => review.github(),
+        Format::Github => {
+            report.annotate(&review.github());
+            String::new()
+        }
         Format::Markdown => review.markdown(),
         Format::Json => String::new(),
     };

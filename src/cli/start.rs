@@ -32,10 +32,9 @@ pub fn init(
         .filter(|path| *path != ".gitignore")
         .map(String::as_str);
     let needed = needed.chain([compiled.model.options.output.as_str()]);
-    let taken = needed
-        .map(|path| root.join(path))
-        .find(|path| path.exists());
-    if let Some(taken) = taken {
+    let places = needed.map(|path| sync::place(&root, path));
+    let places = places.collect::<Result<Vec<_>, _>>()?;
+    if let Some(taken) = places.iter().find(|path| path.exists()) {
         return Err(Failure::Disk(format!(
             "{} exists already, so nothing was written; run `opgen init` in another folder",
             taken.display()
@@ -51,7 +50,7 @@ pub fn init(
         )));
     }
     for (path, text) in &files {
-        sync::create(&root.join(path), text)?;
+        sync::create(&root, path, text)?;
     }
     build::write(&root, compiled, report)?;
     report.say(format!(
@@ -74,7 +73,7 @@ pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
             .join(path.trim_end_matches(".rs"))
             .join("mod.rs")
             .exists();
-        if (fresh || is_group) && !as_folder && sync::create(&root.join(path), text)? {
+        if (fresh || is_group) && !as_folder && sync::create(&root, path, text)? {
             report.say(format!("Wrote {path}"));
             written.push(path.as_str());
         }

@@ -1,6 +1,7 @@
 //! Findings about a user's files, and their three renderings.
 
 mod code;
+pub mod log;
 mod render;
 mod source;
 

@@ -3,6 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde_json::{Value, json};
 
+use super::log::one_line;
 use super::{Diagnostic, Location, Severity, excerpt};
 
 /// How many bytes of a long line are shown on each side of a place's start.
@@ -16,15 +17,15 @@ pub fn human(diagnostic: &Diagnostic, colour: bool) -> String {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let title = level.primary_title(&diagnostic.message);
+    let title = level.primary_title(one_line(&diagnostic.message));
     let mut group = Group::with_title(title.id(diagnostic.code.name()));
     if let Some(place) = &diagnostic.location {
         group = show(group, place, AnnotationKind::Primary, None);
     }
     for (place, label) in &diagnostic.related {
-        group = show(group, place, AnnotationKind::Context, Some(label));
+        group = show(group, place, AnnotationKind::Context, Some(one_line(label)));
     }
-    let help = Level::HELP.message(&diagnostic.help);
+    let help = Level::HELP.message(one_line(&diagnostic.help));
     let renderer = if colour {
         Renderer::styled()
     } else {
@@ -38,7 +39,7 @@ fn show<'a>(
     group: Group<'a>,
     place: &'a Location,
     kind: AnnotationKind,
-    label: Option<&'a str>,
+    label: Option<String>,
 ) -> Group<'a> {
     let text = &place.file.text;
     let start = text.floor_char_boundary(place.bytes.start);
@@ -111,7 +112,7 @@ pub fn annotation(
 ) -> String {
     let data = |text: &str| {
         let text = text.replace('%', "%25");
-        text.replace('\r', "%0D").replace('\n', "%0A")
+        one_line(&text.replace('\r', "%0D").replace('\n', "%0A"))
     };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let mut properties = Vec::new();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Both;
 use super::change::{Class, Entry, code};
-use crate::model::{Approval, Effect, Operation, Stage};
+use crate::model::{Approval, CODE_MODE_TOKEN, Effect, Operation, Stage};
 
 /// The keys of a descriptor that some rule judges.
 const JUDGED: [&str; 20] = [
@@ -41,6 +41,13 @@ pub fn removed(op: &Operation, entry: &mut Entry) {
 
 /// Nothing breaks, but a reviewer wants to see who may call it.
 pub fn added(op: &Operation, entry: &mut Entry) {
+    if op.id == CODE_MODE_TOKEN {
+        let message = format!(
+            "is opened by `emit: [typescript]`: any caller can now make tokens for programs at {}",
+            code(&route(op))
+        );
+        return entry.add(Class::Weakened, "code-mode-opened", "/id", message);
+    }
     let policy = &op.policy;
     let mut facts = vec![format!(
         "a {} at {}",

@@ -2,7 +2,7 @@
 
 use super::Both;
 use super::change::{Class, Entry, Interface, code, codes};
-use crate::model::{Effect, Idempotency, Operation, Policy, Stage};
+use crate::model::{Effect, Idempotency, Operation, Place, Policy, Stage};
 use Class::{Breaking, Compatible, Risky, Weakened};
 
 pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
@@ -172,10 +172,16 @@ pub fn opening(policy: &Policy) -> Class {
     }
 }
 
-/// Callers had to send a key, and now a tool or a command refuses it.
+/// Callers had to send a key, and now it is refused. Over REST a read ignores it, and a field may
+/// have taken the header.
 fn key_argument(op: Both<&Operation>, entry: &mut Entry) {
     let mut served = &Interface::of(op.old) & &Interface::of(op.new);
-    served.remove(&Interface::Rest);
+    let mut fields = op.new.bindings.rest.fields.values();
+    let is_bound = fields
+        .any(|it| it.place == Place::Header && it.name.eq_ignore_ascii_case("idempotency-key"));
+    if is_bound || op.new.policy.effect == Effect::Read {
+        served.remove(&Interface::Rest);
+    }
     if !served.is_empty() {
         let message = "no longer takes the idempotency key that its callers send".to_owned();
         let on = Vec::from_iter(served);

@@ -1,6 +1,24 @@
 //! Small helps for building JSON documents.
 
+use std::cell::RefCell;
+
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
+
+/// A list whose items are made as they are written, once. A tree takes far more room than its text.
+pub struct Lazy<I>(RefCell<I>);
+
+impl<I> Lazy<I> {
+    pub fn new(items: I) -> Self {
+        Self(RefCell::new(items))
+    }
+}
+
+impl<I: Iterator<Item: Serialize>> Serialize for Lazy<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&mut *self.0.borrow_mut())
+    }
+}
 
 /// An object without its null members, so that `json!` can take an `Option`.
 pub fn stated(mut object: Value) -> Value {
@@ -17,7 +35,7 @@ pub fn object<const N: usize>(members: [(&str, Value); N]) -> Map<String, Value>
 }
 
 /// The members of a value that serialises as an object.
-pub fn members(value: &impl serde::Serialize) -> Map<String, Value> {
+pub fn members(value: &impl Serialize) -> Map<String, Value> {
     match serde_json::json!(value) {
         Value::Object(members) => members,
         _ => Map::new(),

@@ -1,63 +1,51 @@
 //! `mcp.json`: exactly what `tools/list` answers.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
-use super::json::{members, object};
-use super::tool::{Portable, description, keyed_input};
-use crate::diagnostic::{Code, Diagnostic};
+use super::json::{Lazy, members, object};
+use super::tool::{self, Portable, description};
+use super::{Defect, Output};
+use crate::diagnostic::Diagnostic;
 use crate::model::reserved::POLICY_KEY;
-use crate::model::schema::{self, Schema};
-use crate::model::{Domains, Effect, Idempotency, Kinds, Model, Operation, Subject};
+use crate::model::{Domains, Effect, Idempotency, Kinds, Model, Operation, Schema};
 
-pub fn manifest(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> Value {
+pub fn manifest(model: &Model, output: &mut Output) -> Result<(), Defect> {
+    let portable = Portable::new(&model.contract.definitions);
     let domains = Domains::new(&model.contract.definitions);
+    let mut found = Vec::new();
     let operations = model.contract.operations.iter();
-    let tools =
-        operations.filter_map(|op| Some(tool(model, &domains, op, op.mcp_tool()?, diagnostics)));
-    object([("tools", tools.collect())]).into()
+    let tools = operations.filter_map(|op| {
+        Some(tool(
+            model,
+            &portable,
+            &domains,
+            op,
+            op.mcp_tool()?,
+            &mut found,
+        ))
+    });
+    output.json("mcp.json", BTreeMap::from([("tools", Lazy::new(tools))]))?;
+    output.diagnostics.extend(found);
+    Ok(())
 }
 
 fn tool<'a>(
     model: &Model,
+    portable: &Portable,
     domains: &Domains<'a>,
     op: &'a Operation,
     name: &str,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
-    let mut warn = |pointer: String, fault: String, help: &str| {
-        let location = model
-            .origins
-            .locate(&Subject::Operation(op.id.clone()), &pointer);
-        let message = format!("some MCP hosts will reject the tool `{name}`: {fault}");
-        diagnostics.push(Diagnostic::new(
-            Code::ToolSchemaUnportable,
-            location,
-            message,
-            help,
-        ));
-    };
-    for (field, _) in op.fields().filter(|(field, _)| !is_portable_name(field)) {
-        warn(
-            format!("/inputSchema/properties/{}", schema::pointer_step(field)),
-            format!("the field name {field:?} is not 1 to 64 of `A-Za-z0-9_.-`"),
-            "rename the field, and keep its name on the wire under `bindings.rest.fields`",
-        );
-    }
-
-    let definitions = &model.contract.definitions;
-    let input = Portable::new(&keyed_input(op), definitions);
-    if !input.inlined {
-        warn(
-            "/inputSchema".to_owned(),
-            "its input is too large to spell out, so it keeps its references".to_owned(),
-            "give the operation a smaller input, or leave it off MCP with `mcp: {omit: …}`",
-        );
-    }
+    let (input, warnings) = tool::input(model, portable, op, name);
+    diagnostics.extend(warnings);
     let answer = op.answer_schema();
-    let wrapped = answer.is_some_and(|schema| domains.of(schema).kinds() != Kinds::OBJECT);
+    let wrapped = answer.is_some_and(|it| domains.of(it).kinds() != Kinds::OBJECT);
     let output = answer.map(|schema| match wrapped {
-        true => Portable::new(&wrapper(schema), definitions).schema,
-        false => Portable::new(schema, definitions).schema,
+        true => portable.output(&wrapper(schema)),
+        false => portable.output(schema),
     });
 
     let mut policy = members(&op.policy);
@@ -67,16 +55,11 @@ fn tool<'a>(
         ("name", name.into()),
         ("title", json!(op.title)),
         ("description", description(op).into()),
-        ("inputSchema", input.schema),
+        ("inputSchema", input),
         ("outputSchema", output.into()),
         ("annotations", annotations(op)),
         ("_meta", json!({POLICY_KEY: policy})),
     ]))
-}
-
-fn is_portable_name(name: &str) -> bool {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
-    (1..=64).contains(&name.len()) && name.chars().all(allowed)
 }
 
 fn wrapper(schema: &Schema) -> Schema {

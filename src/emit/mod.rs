@@ -59,8 +59,7 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output
         .files
         .insert("coverage.md".to_owned(), coverage::page(model)?);
-    let tools = mcp::manifest(model, &mut output.diagnostics);
-    output.json("mcp.json", tools)?;
+    mcp::manifest(model, &mut output)?;
     rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
         match extra {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{SETTINGS, document, folder};
+use super::{Checkout, SETTINGS, document, folder};
 use crate::diagnostic::{SourceFile, quote};
 use crate::failure::Failure;
 use crate::model::schema::{choices, list, reachable, target};
@@ -41,6 +41,7 @@ pub fn base(against: &str, start: &Path, root: &Path, output: &str) -> Result<Ba
         ))),
         Some(Err(failure)) if !is_file && !names_json => Err(failure),
         _ => {
+            Checkout::of(root).follow(&path)?;
             let bytes = std::fs::read(&path).map_err(|error| {
                 let why = format!("{error}; give `--against` a contract.json or a git ref");
                 Failure::io("read", Path::new(against), &why)

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::checkout::{Checkout, is_document};
 use super::{DOCUMENT_LIMITS, Limits, OPERATIONS, RECORD_LIMITS, SETTINGS, Sources, folder};
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile, quote};
 
@@ -38,10 +39,27 @@ pub fn find_root(start: &Path) -> Option<PathBuf> {
 
 pub fn project(root: &Path) -> Result<Sources, Unreadable> {
     let mut sources = settings(root)?;
+    let checkout = Checkout::of(root);
     for (name, path) in records(root, &mut sources)? {
+        let real = path.canonicalize().map_err(unreadable(&path))?;
+        if checkout.below(&real).is_none() {
+            screen(&path, &name)?;
+        }
         read(&path, name, &mut sources)?;
     }
     Ok(sources)
+}
+
+/// `operations` may name any folder of the machine, and a finding would quote what it is about.
+fn screen(path: &Path, name: &str) -> Result<(), Unreadable> {
+    let file = text(path, name.to_owned(), RECORD_LIMITS)?;
+    if file.is_ok_and(|file| Sources::holds_records(&file.into())) {
+        return Ok(());
+    }
+    Err(unreadable(Path::new(name))(io::Error::other(
+        "it is not well-formed records, and nothing else is quoted from outside the repository; \
+         mend or move it, or take its folder out of `operations`",
+    )))
 }
 
 /// Every input file, and `opgen.yaml` even while there is none.
@@ -57,6 +75,7 @@ fn settings(root: &Path) -> Result<Sources, Unreadable> {
     let mut sources = Sources::new(parts.collect());
     let path = root.join(SETTINGS);
     if path.symlink_metadata().is_ok() {
+        Checkout::of(root).follow(&absolute.join(SETTINGS))?;
         read(&path, SETTINGS.to_owned(), &mut sources)?;
     } else if root.join("opgen.yml").exists() {
         let at = Some(super::start_of("opgen.yml"));
@@ -70,11 +89,14 @@ fn settings(root: &Path) -> Result<Sources, Unreadable> {
 /// The record files by their names in messages.
 fn records(root: &Path, sources: &mut Sources) -> Result<BTreeMap<String, PathBuf>, Unreadable> {
     let mut files = BTreeMap::new();
+    let root = root.canonicalize().map_err(unreadable(root))?;
+    let checkout = Checkout::of(&root);
     for (name, at) in sources.record_folders() {
         let parts = folder::resolve(&[], &name);
         let path = root.join(parts.join("/"));
+        checkout.follow(&path)?;
         if path.is_dir() {
-            list(&path, &parts, &mut files)?;
+            list(&path, &parts, &checkout, &mut files)?;
         } else if !sources.settings_unread {
             let message = format!("there is no folder {}", quote(&name));
             let help = "create it, or set `operations` to the folder that holds the records";
@@ -90,6 +112,7 @@ fn records(root: &Path, sources: &mut Sources) -> Result<BTreeMap<String, PathBu
 fn list(
     path: &Path,
     parts: &[&str],
+    checkout: &Checkout,
     files: &mut BTreeMap<String, PathBuf>,
 ) -> Result<(), Unreadable> {
     let hidden = |path: &Path| {
@@ -104,12 +127,15 @@ fn list(
             Err(error) if error.path().is_some_and(hidden) => continue,
             Err(error) => {
                 let path = error.path().unwrap_or(path).to_owned();
+                checkout.follow(&path)?;
                 return Err(unreadable(&path)(error.into()));
             }
         };
-        let extension = entry.path().extension().unwrap_or_default();
-        let mut known = ["yaml", "yml", "json"].iter();
-        if entry.file_type().is_file() && known.any(|e| extension.eq_ignore_ascii_case(e)) {
+        let is_record = entry.file_type().is_file() && is_document(entry.path());
+        if entry.path_is_symlink() && (is_record || entry.file_type().is_dir()) {
+            checkout.follow_link(entry.path())?;
+        }
+        if is_record {
             let inner = entry.path().strip_prefix(path).unwrap_or(entry.path());
             let inner = inner.iter().map(|part| part.to_string_lossy());
             let name: Vec<_> = parts.iter().map(|&part| part.into()).chain(inner).collect();
@@ -121,9 +147,12 @@ fn list(
 
 /// The one document of an API description's file, or what is wrong with its text.
 pub fn description(
-    path: &Path,
+    root: &Path,
+    file: &Path,
     name: String,
 ) -> Result<Result<Value, Vec<Diagnostic>>, Unreadable> {
+    let path = &root.join(file);
+    Checkout::of(root).follow(path)?;
     Ok(match text(path, name, DOCUMENT_LIMITS)? {
         Ok(file) => super::document(file.into()),
         Err((_, found)) => Err(vec![found]),

@@ -1,6 +1,7 @@
 //! Reads a project's files into trees that remember their places. Judges only their syntax.
 
 mod base;
+mod checkout;
 mod disk;
 pub mod folder;
 mod node;
@@ -15,6 +16,7 @@ use serde_json::Value;
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
 
 pub use base::{Base, base};
+pub use checkout::Checkout;
 pub use disk::{Unreadable, description, find_root, project, watched};
 pub use node::{Data, Entry, Node};
 
@@ -105,6 +107,19 @@ impl Sources {
         if !parsed.complete {
             self.mark_unread(file);
         }
+    }
+
+    /// Whether a file parses, and has a key that marks a record or has nothing but `x-` keys.
+    fn holds_records(file: &Arc<SourceFile>) -> bool {
+        let parsed = parse::parse(file, RECORD_LIMITS, &mut Vec::new());
+        let marks = ["bindings", "effect", "errors", "types"];
+        let is_record = |it: &Node| marks.iter().any(|key| it.get(key).is_some());
+        let is_blank = |it: &Node| match &it.data {
+            Data::Map(entries) => entries.iter().all(|entry| entry.key.starts_with("x-")),
+            other => matches!(other, Data::Null),
+        };
+        let documents = &parsed.documents;
+        parsed.complete && (documents.iter().any(is_record) || documents.iter().all(is_blank))
     }
 
     fn mark_unread(&mut self, file: Arc<SourceFile>) {

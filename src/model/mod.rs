@@ -29,6 +29,9 @@ pub const CONTRACT_FORMAT: u32 = 1;
 /// The key of the built-in definition of a file.
 pub const ARTIFACT: &str = "ops.Artifact";
 
+/// The built-in operation that makes tokens for an agent's programs.
+pub const CODE_MODE_TOKEN: &str = "ops.codeMode.token";
+
 /// The errors that a handler may return without a definition: code, status and title.
 pub const HANDLER_ERRORS: [(&str, u16, &str); 6] = [
     ("invalid_input", 400, "The input is not valid"),
@@ -135,9 +138,6 @@ impl Contract {
     /// Whether any record needs the store.
     pub fn keeps_state(&self) -> bool {
         self.user_operations().any(|op| op.policy.keeps_state())
-            || self
-                .operations
-                .iter()
-                .any(|op| op.id == "ops.codeMode.token")
+            || self.operations.iter().any(|op| op.id == CODE_MODE_TOKEN)
     }
 }

@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 pub type Schema = Value;
 pub type Definitions = BTreeMap<String, Schema>;
@@ -100,18 +100,22 @@ pub fn walk<'a>(schema: &'a Schema, visit: &mut impl FnMut(&'a Schema)) {
 
 /// The schemas directly inside one.
 pub fn children_mut(schema: &mut Schema) -> Vec<&mut Schema> {
-    let mut children = Vec::new();
-    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
-        let keyword = keyword.as_str();
-        if HOLDS_ONE.contains(&keyword) {
-            children.push(value);
-        } else if HOLDS_LIST.contains(&keyword) {
-            children.extend(value.as_array_mut().into_iter().flatten());
-        } else if HOLDS_MAP.contains(&keyword) {
-            children.extend(value.as_object_mut().into_iter().flat_map(Map::values_mut));
-        }
+    let keywords = schema.as_object_mut().into_iter().flatten();
+    let held = keywords.filter_map(|(keyword, value)| held_mut(keyword, value));
+    held.flatten().collect()
+}
+
+/// The schemas in a keyword's value, if the keyword holds schemas.
+pub fn held_mut<'a>(keyword: &str, value: &'a mut Value) -> Option<Vec<&'a mut Schema>> {
+    if HOLDS_ONE.contains(&keyword) {
+        Some(vec![value])
+    } else if HOLDS_LIST.contains(&keyword) {
+        Some(value.as_array_mut()?.iter_mut().collect())
+    } else if HOLDS_MAP.contains(&keyword) {
+        Some(value.as_object_mut()?.values_mut().collect())
+    } else {
+        None
     }
-    children
 }
 
 /// Calls `change` on each schema inside one and on itself, children first.

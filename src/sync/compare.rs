@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
+use super::place::{destination, place};
 use super::{OWNED_LIST, TEMPORARY};
 use crate::emit::Files;
 use crate::failure::Failure;
@@ -34,7 +35,8 @@ pub struct Drift {
     /// Relative to the output folder.
     pub path: String,
     pub kind: DriftKind,
-    pub on_disk: String,
+    /// `None` for what opgen did not write, which may be anything and is never shown.
+    pub on_disk: Option<String>,
     pub expected: String,
     /// Whether `build` may replace or delete what is there.
     pub owned: bool,
@@ -47,21 +49,22 @@ pub struct Comparison {
     pub(super) owned: BTreeSet<String>,
 }
 
-pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
+pub fn compare(root: &Path, output: &str, mut files: Files) -> Result<Comparison, Failure> {
+    let folder = &destination(root, output)?;
     let list = files.keys().map(|path| format!("{path}\n")).collect();
     files.insert(OWNED_LIST.to_owned(), list);
     // Lines are only ever matched against the folder's own files, so a conflict marker or a path
     // that leads outside it matches nothing.
-    let listed = read(&folder.join(OWNED_LIST))?.unwrap_or_default();
+    let listed = read(folder, OWNED_LIST)?.unwrap_or_default();
     let owned: BTreeSet<String> = listed.lines().map(str::to_owned).collect();
 
     let mut drift = Vec::new();
-    let mut note = |path: String, kind, on_disk, expected| {
+    let mut note = |path: String, kind, on_disk: Option<String>, expected| {
         let owned = kind == DriftKind::Missing || path == OWNED_LIST || owned.contains(&path);
         drift.push(Drift {
             path,
             kind,
-            on_disk,
+            on_disk: on_disk.filter(|_| owned),
             expected,
             owned,
         });
@@ -70,15 +73,16 @@ pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
         .into_iter()
         .filter(|path| !files.contains_key(path))
     {
-        // Its text only makes the report fuller, and it may be a link to a folder.
-        let on_disk = read(&folder.join(&path)).ok().flatten().unwrap_or_default();
+        // Its text only makes the report fuller, and it may be a link.
+        let on_disk = owned.contains(&path).then(|| read(folder, &path));
+        let on_disk = on_disk.and_then(|text| text.ok().flatten());
         note(path, DriftKind::Extra, on_disk, String::new());
     }
     for (path, expected) in files {
-        match read(&folder.join(&path))? {
-            None => note(path, DriftKind::Missing, String::new(), expected),
+        match read(folder, &path)? {
+            None => note(path, DriftKind::Missing, Some(String::new()), expected),
             Some(on_disk) if on_disk != expected => {
-                note(path, DriftKind::Modified, on_disk, expected)
+                note(path, DriftKind::Modified, Some(on_disk), expected)
             }
             Some(_) => {}
         }
@@ -93,21 +97,22 @@ pub fn compare(folder: &Path, mut files: Files) -> Result<Comparison, Failure> {
 
 /// The same for one file outside the output, which people may have opened in an editor.
 pub fn compare_file(folder: &Path, path: &str, expected: String) -> Result<Option<Drift>, Failure> {
-    let (kind, on_disk) = match read(&folder.join(path))? {
+    let (kind, on_disk) = match read(folder, path)? {
         Some(text) => (DriftKind::Modified, text.replacen('\u{feff}', "", 1)),
         None => (DriftKind::Missing, String::new()),
     };
     Ok((on_disk != expected).then(|| Drift {
         path: path.to_owned(),
         kind,
-        on_disk,
+        on_disk: Some(on_disk),
         expected,
         owned: true,
     }))
 }
 
 /// A file's text with LF line ends, or `None` if there is no such file.
-fn read(path: &Path) -> Result<Option<String>, Failure> {
+fn read(folder: &Path, path: &str) -> Result<Option<String>, Failure> {
+    let path = &place(folder, path)?;
     match fs::read(path) {
         Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

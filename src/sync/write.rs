@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use super::{Comparison, Drift, DriftKind, OWNED_LIST, TEMPORARY};
+use super::{Comparison, Drift, DriftKind, OWNED_LIST, TEMPORARY, place};
 use crate::failure::Failure;
 
 /// Waits until no other build of the project is writing, and keeps them out until it is dropped.
@@ -23,8 +23,12 @@ pub fn apply(comparison: &Comparison) -> Result<(), Failure> {
         .drift
         .iter()
         .partition(|drift| drift.kind == DriftKind::Extra);
-    for drift in &changed {
-        refuse_foreign(folder, drift)?;
+    if let Some(foreign) = changed.iter().find(|drift| !drift.owned) {
+        return Err(Failure::Disk(format!(
+            "{} is in the way: {OWNED_LIST} does not list it, so opgen did not write it; \
+             move or delete it, or choose another `output`",
+            folder.join(&foreign.path).display()
+        )));
     }
     let (list, changed): (Vec<&Drift>, Vec<&Drift>) = changed
         .into_iter()
@@ -53,26 +57,6 @@ pub fn apply(comparison: &Comparison) -> Result<(), Failure> {
         .try_for_each(|drift| replace(&folder.join(&drift.path), &drift.expected))
 }
 
-fn refuse_foreign(folder: &Path, drift: &Drift) -> Result<(), Failure> {
-    let path = folder.join(&drift.path);
-    let mut parents = path
-        .ancestors()
-        .skip(1)
-        .take_while(|parent| *parent != folder);
-    match parents.find(|parent| parent.is_symlink()) {
-        Some(link) => Err(Failure::Disk(format!(
-            "{} is a link, and opgen writes only inside the output folder; remove the link",
-            link.display()
-        ))),
-        None if !drift.owned => Err(Failure::Disk(format!(
-            "{} is in the way: {OWNED_LIST} does not list it, so opgen did not write it; \
-             move or delete it, or choose another `output`",
-            path.display()
-        ))),
-        None => Ok(()),
-    }
-}
-
 /// Writes a file in one step.
 pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
     let temporary = path.with_file_name(TEMPORARY);
@@ -85,10 +69,11 @@ pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
 }
 
 /// Writes a file unless one is there, and says whether it did.
-pub fn create(path: &Path, text: &str) -> Result<bool, Failure> {
-    if path.symlink_metadata().is_ok() {
+pub fn create(root: &Path, path: &str, text: &str) -> Result<bool, Failure> {
+    if root.join(path).symlink_metadata().is_ok() {
         return Ok(false);
     }
+    let path = &place(root, path)?;
     let created = path.parent().map_or(Ok(()), fs::create_dir_all);
     let written = created.and_then(|()| fs::File::create_new(path)?.write_all(text.as_bytes()));
     written

@@ -38,7 +38,13 @@
 - {before: {approval: policy_may_require}, told: [weakened approval-changed rest mcp cli]}
 - {both: {mcp: null}, before: {approval: human_only}, told: [weakened approval-changed rest cli]}
 - {both: {mcp: null}, before: {approval: human_only}, after: {approval: policy_may_require}, told: [weakened approval-changed rest cli]}
-- {both: {mcp: null, cli: null}, before: {idempotency: required}, told: [weakened idempotency-changed rest]}
+- {both: {effect: read, mcp: null, cli: null}, before: {idempotency: required}, told: [weakened idempotency-changed rest]}
+- both: {mcp: null, cli: null}
+  before: {idempotency: required}
+  after:
+    inputSchema: {type: object, required: [id], properties: {id: string, note: string, key: string}}
+    rest: {method: POST, path: "/t@/{id}", fields: {key: {in: header, name: Idempotency-Key}}}
+  told: [weakened idempotency-changed rest, compatible field-added rest]
 - {before: {scopes: [admin]}, told: [weakened scope-removed rest mcp cli]}
 - {after: {anonymous: true}, told: [weakened anonymous-changed rest mcp cli]}
 - {before: {secret: true}, told: [weakened secret-changed rest mcp cli]}
@@ -51,7 +57,8 @@
 - {both: {idempotency: required}, after: {workflow: true}, told: [weakened workflow-changed rest mcp cli]}
 
 # Both.
-- {before: {idempotency: required}, told: [breaking key-removed mcp cli, weakened idempotency-changed rest mcp cli]}
+- {before: {idempotency: required}, told: [breaking key-removed rest mcp cli, weakened idempotency-changed rest mcp cli]}
+- {both: {mcp: null, cli: null}, before: {idempotency: required}, told: [breaking key-removed rest, weakened idempotency-changed rest]}
 - {before: {scopes: [a]}, after: {scopes: [b]}, told: [breaking scope-added rest mcp cli, weakened scope-removed rest mcp cli]}
 
 # Risky.

@@ -5,10 +5,14 @@ mod diff;
 mod documents;
 mod drift;
 mod import;
+#[cfg(unix)]
+mod links;
 mod lock;
+mod logs;
 mod manual;
 mod records;
 mod refusals;
 mod release;
 mod support;
+mod tools;
 mod typescript;

@@ -39,7 +39,8 @@ fn essence(code: &str) -> String {
 fn its_code_is_quoted_from_code_that_runs() {
     let project = Project::empty();
     project.run(&["init", "--name", "notes"]).exits(0);
-    let quoted = QUOTED.into_iter().flat_map(files);
+    let contract = Path::new(REPOSITORY).join("examples/hosting/tests/service/contract.rs");
+    let quoted = QUOTED.into_iter().flat_map(files).chain([contract]);
     let quoted = quoted.map(|file| fs::read_to_string(file).unwrap());
     let sources = quoted.chain(project.files("server").into_values());
     let sources: Vec<_> = sources.map(|source| essence(&source)).collect();

@@ -24,7 +24,7 @@ export function taskView(id) {
 
   /** @param {Result<Task>} result */
   function show(result) {
-    if (!result.ok) return fill(state, problemView(result.problem));
+    if (!result.ok) return fill(state, unseen(result.problem));
     const task = result.output;
     note("tasks", id);
     const inbox = h("a", { href: "#/approvals" }, "Open the approvals");
@@ -41,12 +41,21 @@ export function taskView(id) {
   return element;
 }
 
+/**
+ * A poll's own problem, which must not pass for the task's.
+ * @param {Problem} problem
+ */
+function unseen(problem) {
+  const advice = "The task could not be read. That says nothing of whether it has taken effect.";
+  return problemView(problem, h("p", {}, advice));
+}
+
 /** @param {string} id */
 function resultView(id) {
   const element = h("div", { class: "stack" });
   /** @param {Result<Ending>} result */
   function show(result) {
-    if (!result.ok) return fill(element, problemView(result.problem));
+    if (!result.ok) return fill(element, unseen(result.problem));
     const { receiptId } = result.output;
     if (receiptId) note("receipts", receiptId, seen().find((one) => one.id === id)?.about);
     fill(element, ...ending(result.output));

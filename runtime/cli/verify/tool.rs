@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::contract::{Contract, Descriptor, Effect, Idempotency, Timing};
 use crate::tools::{KEY_ARGUMENT, POLICY_KEY};
 
-/// What a tool's schema says exactly as the record does, however it is made portable.
+/// What a tool's schema says exactly as the record does, if it says it at all.
 const KEPT: [&str; 12] = [
     "type",
     "enum",
@@ -22,6 +22,8 @@ const KEPT: [&str; 12] = [
     "maxLength",
     "minItems",
 ];
+/// A tool leaves out a keyword that has a number beyond this.
+const LARGEST: u64 = 1 << 53;
 /// How many levels of members are compared. A recursive schema has no last one.
 const LEVELS: usize = 3;
 
@@ -57,6 +59,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
         let sides = Sides {
             contract,
             definitions: &document["$defs"],
+            in_definition: false,
         };
         Some(format!(
             "{at}{}",
@@ -90,22 +93,33 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
 }
 
 /// Where the references of the contract's schema and of the tool's lead.
+#[derive(Clone, Copy)]
 struct Sides<'a> {
     contract: &'a Contract,
     definitions: &'a Value,
+    /// Below a reference, where a tool that would be too large says less than the record.
+    in_definition: bool,
 }
 
 /// Schemas that a value must all satisfy.
 type All<'a> = Vec<&'a Value>;
 
 impl<'a> Sides<'a> {
-    fn resolve(&self, ours: All<'a>, theirs: All<'a>) -> (All<'a>, All<'a>) {
+    fn resolve(&mut self, ours: All<'a>, theirs: All<'a>) -> (All<'a>, All<'a>) {
         let ours = conjuncts(ours, |key| self.contract.definitions.get(key));
+        self.in_definition |= ours.iter().any(|it| it.get("$ref").is_some());
         (ours, conjuncts(theirs, |key| self.definitions.get(key)))
     }
 
+    fn differ<T: Ord>(self, ours: BTreeSet<T>, theirs: BTreeSet<T>) -> bool {
+        match self.in_definition {
+            true => !theirs.is_subset(&ours),
+            false => ours != theirs,
+        }
+    }
+
     fn members(
-        &self,
+        mut self,
         ours: All<'a>,
         theirs: All<'a>,
         skipped: Option<&str>,
@@ -126,10 +140,12 @@ impl<'a> Sides<'a> {
                 .collect::<BTreeSet<_>>()
         };
         let mut lists = ["properties", "required"].into_iter();
-        if let Some(keyword) = lists.find(|list| names(&ours, list) != names(&theirs, list)) {
+        if let Some(keyword) =
+            lists.find(|list| self.differ(names(&ours, list), names(&theirs, list)))
+        {
             return Some(format!("/{keyword}"));
         }
-        names(&ours, "properties").into_iter().find_map(|name| {
+        names(&theirs, "properties").into_iter().find_map(|name| {
             let of = |all: &All<'a>| {
                 all.iter()
                     .filter_map(|s| s["properties"].get(name))
@@ -142,19 +158,33 @@ impl<'a> Sides<'a> {
         })
     }
 
-    fn member(&self, ours: All<'a>, theirs: All<'a>, levels: usize) -> Option<String> {
+    fn member(mut self, ours: All<'a>, theirs: All<'a>, levels: usize) -> Option<String> {
         let (ours, theirs) = self.resolve(ours, theirs);
         let stated = |all: &All, keyword: &str| {
             let values = all.iter().filter_map(|schema| schema.get(keyword));
+            let values = values.filter(|value| !is_too_large(value));
             values.map(Value::to_string).collect::<BTreeSet<_>>()
         };
-        match KEPT
+        // What stands for a definition has a type of its own, worked out from the values.
+        let mut kept = KEPT
             .iter()
-            .find(|keyword| stated(&ours, keyword) != stated(&theirs, keyword))
-        {
+            .filter(|it| !self.in_definition || **it != "type");
+        match kept.find(|keyword| self.differ(stated(&ours, keyword), stated(&theirs, keyword))) {
             Some(keyword) => Some(format!("/{keyword}")),
             None => self.members(ours, theirs, None, levels.checked_sub(1)?),
         }
+    }
+}
+
+fn is_too_large(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => match number.as_i128() {
+            Some(whole) => whole.unsigned_abs() > LARGEST.into(),
+            None => number.as_f64().is_none_or(|it| it.abs() > LARGEST as f64),
+        },
+        Value::Array(items) => items.iter().any(is_too_large),
+        Value::Object(members) => members.values().any(is_too_large),
+        _ => false,
     }
 }
 

@@ -21,10 +21,10 @@ use serde_json::{Value, json};
 
 use super::engine::{Endpoint, Engine};
 use super::schema::Schema;
-use super::state::setting;
+use super::state::{State, setting};
 use super::{Caller, Service, StartError};
 use crate::problem::Kind;
-use crate::store::{Kept, Owner, Role, Use};
+use crate::store::{Kept, Owner, Role, Store, Use};
 use crate::wire::artifacts::places;
 use crate::{Artifact, Fault, Problem};
 use bucket::Bucket;
@@ -44,8 +44,12 @@ pub(crate) struct Artifacts {
     branches: Mutex<HashMap<usize, Arc<Schema>>>,
 }
 
+const NO_PLACE: &str = "the store is on another machine, and files in this one's working folder \
+    would be lost with it and unseen by other servers; give --artifacts s3://BUCKET/PREFIX, or a \
+    lasting folder that all servers share";
+
 /// `None` for a service whose records use no artifact.
-pub(super) fn open(service: &Service) -> Result<Option<Artifacts>, StartError> {
+pub(super) fn open(service: &Service, state: &State) -> Result<Option<Artifacts>, StartError> {
     let contract = service.contract()?;
     if !contract.has_artifacts() {
         return Ok(None);
@@ -60,7 +64,11 @@ pub(super) fn open(service: &Service) -> Result<Option<Artifacts>, StartError> {
             Path::new(file.unwrap_or_default()).with_file_name(format!("{}-artifacts", info.name));
         folder.to_string_lossy().into_owned()
     };
-    let place = setting(&service.artifacts, info, "ARTIFACTS").unwrap_or_else(beside_the_store);
+    let place = match setting(&service.artifacts, info, "ARTIFACTS") {
+        Some(place) => place,
+        None if state.opened.as_ref().is_none_or(Store::is_local) => beside_the_store(),
+        None => return Err(StartError(NO_PLACE.into())),
+    };
     Ok(Some(Artifacts {
         bucket: Bucket::open(&place)?,
         examples: match service.table.is_mock {

@@ -42,7 +42,7 @@ pub(super) use builtins::register;
 #[derive(Default)]
 pub(crate) struct State {
     /// A service that keeps no state and has no use for stored tokens opens none.
-    opened: Option<Store>,
+    pub(super) opened: Option<Store>,
     /// Without it, tasks are delivered by leases on the store.
     #[cfg(feature = "temporal")]
     temporal: Option<temporal::Temporal>,

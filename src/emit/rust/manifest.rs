@@ -58,7 +58,7 @@ pub fn server(model: &Model) -> Result<String, Defect> {
     )
 }
 
-/// A value as inline TOML, whose strings, numbers and booleans are written as JSON's are.
+/// A value as inline TOML, whose numbers and booleans are written as JSON's are.
 fn toml(value: &Value) -> String {
     match value {
         Value::Array(items) => format!(
@@ -67,15 +67,19 @@ fn toml(value: &Value) -> String {
         ),
         Value::Object(members) => {
             let bare = |key: &str| {
-                key.chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+                !key.is_empty()
+                    && key
+                        .chars()
+                        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
             };
             let pairs = members.iter().map(|(key, value)| match bare(key) {
                 true => format!("{key} = {}", toml(value)),
-                false => format!("{} = {}", json!(key), toml(value)),
+                false => format!("{} = {}", toml(&json!(key)), toml(value)),
             });
             format!("{{ {} }}", pairs.collect::<Vec<_>>().join(", "))
         }
+        // Of the characters that TOML wants escaped, this is the one that JSON leaves bare.
+        Value::String(_) => value.to_string().replace('\x7f', "\\u007f"),
         _ => value.to_string(),
     }
 }

@@ -2,15 +2,23 @@
 //!
 //! It may admit more than the original, never less: the server enforces the original.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use serde_json::{Map, Value, json};
 
-use crate::model::pattern;
+use super::loosen::Loosener;
 use crate::model::schema::{self, Definitions, Schema};
+use crate::model::{Domains, Kinds, pattern};
 
-/// How many schemas the references of one tool schema may grow into.
-const MOST_INLINED: usize = 2_000;
+/// How many bytes of JSON the references of one schema may bring. Each tool has its own copy of
+/// them, so without a bound the list grows with the tools times the types.
+const MOST_IN_INPUT: usize = 32 << 10;
+const MOST_IN_OUTPUT: usize = 16 << 10;
+/// A schema that can't be whole anyway gets only one part in so many of that.
+const ABRIDGED_SHARE: usize = 4;
+/// How many references are inlined within each other. JSON parsers, the runtime's among them,
+/// refuse a document that is nested too deeply.
+const DEEPEST: usize = 12;
 
 /// Keywords that depend on their neighbours, so two schemas that have any can't be merged.
 const NEIGHBOURLY: [&str; 7] = [
@@ -24,24 +32,111 @@ const NEIGHBOURLY: [&str; 7] = [
 ];
 const NOTES: [&str; 5] = ["title", "description", "default", "examples", "deprecated"];
 
-pub struct Portable {
-    pub schema: Schema,
-    /// False where references other than recursive ones had to stay.
-    pub inlined: bool,
+/// How much of what a schema refers to fitted in it.
+#[derive(Clone, Copy)]
+pub enum Form {
+    /// Only recursive references are left.
+    Inlined,
+    /// The definitions are beside it, each once.
+    Referring,
+    /// The nearest definitions are inlined, and of the others only their type is said.
+    Abridged,
 }
 
-impl Portable {
-    pub fn new(original: &Schema, definitions: &Definitions) -> Self {
-        let root = flat_root(original, definitions);
-        let whole = Inliner::new(definitions, MOST_INLINED).document(&root);
-        let inlined = whole.is_some();
-        let mut schema = whole.unwrap_or_else(|| with_references(root, definitions));
+/// Makes the schemas of one contract portable.
+pub struct Portable<'a> {
+    definitions: &'a Definitions,
+    /// Each definition's bytes as JSON, and the types of its values.
+    measures: HashMap<&'a str, (usize, Kinds)>,
+}
+
+impl<'a> Portable<'a> {
+    pub fn new(definitions: &'a Definitions) -> Self {
+        let domains = Domains::new(definitions);
+        let measure = |it: &'a Schema| (it.to_string().len(), domains.of(it).kinds());
+        let measures = (definitions.iter()).map(|(key, it)| (key.as_str(), measure(it)));
+        Self {
+            definitions,
+            measures: measures.collect(),
+        }
+    }
+
+    /// An input is flat already, and keeps all of its fields.
+    pub fn input(&self, original: &Schema) -> (Schema, Form) {
+        self.within(flat_root(original, self.definitions), MOST_IN_INPUT)
+    }
+
+    pub fn output(&self, original: &Schema) -> Schema {
+        let parts = schema::conjuncts(original, self.definitions).into_iter();
+        let brought = parts.filter_map(schema::target).map(|key| self.size(key));
+        if brought.sum::<usize>() > MOST_IN_OUTPUT {
+            return json!({"type": "object", "properties": {}});
+        }
+        let root = flat_root(original, self.definitions);
+        self.within(root, MOST_IN_OUTPUT).0
+    }
+
+    fn size(&self, key: &str) -> usize {
+        self.measures.get(key).map_or(0, |it| it.0)
+    }
+
+    fn within(&self, root: Schema, most: usize) -> (Schema, Form) {
+        let (mut schema, form) = match self.reached(&root, most) {
+            None => (self.abridged(root, most / ABRIDGED_SHARE), Form::Abridged),
+            Some(keys) => match Inliner::new(self, most).document(&root) {
+                Some(whole) => (whole, Form::Inlined),
+                None => (self.referring(root, &keys), Form::Referring),
+            },
+        };
+        let kinds = |key: &str| self.measures.get(key).map_or(Kinds::ALL, |it| it.1);
+        Loosener::document(&mut schema, &kinds);
         schema::rewrite(&mut schema, &mut adapt);
         let own = schema.get_mut("$defs").and_then(Value::as_object_mut);
         for definition in own.into_iter().flat_map(Map::values_mut) {
             schema::rewrite(definition, &mut adapt);
         }
-        Self { schema, inlined }
+        (schema, form)
+    }
+
+    /// The definitions that `root` leads to. The search ends once they have over `most` bytes.
+    fn reached(&self, root: &Schema, mut most: usize) -> Option<BTreeSet<&'a str>> {
+        let mut found = BTreeSet::new();
+        let mut pending = schema::references(root);
+        while let Some(key) = pending.pop() {
+            let (key, definition) = self.definitions.get_key_value(key)?;
+            if found.insert(key.as_str()) {
+                most = most.checked_sub(self.size(key))?;
+                pending.extend(schema::references(definition));
+            }
+        }
+        Some(found)
+    }
+
+    fn referring(&self, mut root: Schema, keys: &BTreeSet<&str>) -> Schema {
+        let own = (keys.iter()).filter_map(|&key| Some((key, self.definitions.get(key)?.clone())));
+        root["$defs"] = own.collect();
+        root
+    }
+
+    /// Inlines level by level while the budget lasts. The references that are left lead nowhere.
+    fn abridged(&self, mut root: Schema, mut budget: usize) -> Schema {
+        let mut pending = VecDeque::from([(&mut root, 0)]);
+        while let Some((schema, depth)) = pending.pop_front() {
+            let key = schema::target(schema);
+            let key = key.filter(|key| depth <= DEEPEST && self.size(key) <= budget);
+            match key.and_then(|key| self.definitions.get_key_value(key)) {
+                Some((key, definition)) => {
+                    budget -= self.size(key);
+                    replace_reference(schema, definition.clone());
+                    pending.push_front((schema, depth + 1));
+                }
+                None => {
+                    let children = schema::children_mut(schema).into_iter();
+                    pending.extend(children.map(|child| (child, depth)));
+                }
+            }
+        }
+        root
     }
 }
 
@@ -84,27 +179,18 @@ fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
     root
 }
 
-fn with_references(mut root: Schema, definitions: &Definitions) -> Schema {
-    let keys = schema::reachable([&root], definitions).into_iter();
-    let own: Map<_, _> = keys
-        .map(|key| (key.to_owned(), definitions[key].clone()))
-        .collect();
-    root["$defs"] = own.into();
-    root
-}
-
-struct Inliner<'a> {
-    definitions: &'a Definitions,
+struct Inliner<'p, 'a> {
+    portable: &'p Portable<'a>,
     budget: usize,
     /// The definitions being inlined. A reference to one of them is recursive, and stays.
     open: Vec<&'a str>,
     recursive: BTreeSet<&'a str>,
 }
 
-impl<'a> Inliner<'a> {
-    fn new(definitions: &'a Definitions, budget: usize) -> Self {
+impl<'p, 'a> Inliner<'p, 'a> {
+    fn new(portable: &'p Portable<'a>, budget: usize) -> Self {
         Self {
-            definitions,
+            portable,
             budget,
             open: Vec::new(),
             recursive: BTreeSet::new(),
@@ -126,7 +212,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn definition(&mut self, key: &'a str) -> Option<Schema> {
-        let mut definition = self.definitions.get(key)?.clone();
+        self.budget = self.budget.checked_sub(self.portable.size(key))?;
+        let mut definition = self.portable.definitions.get(key)?.clone();
         self.open.push(key);
         self.inline(&mut definition)?;
         self.open.pop();
@@ -134,25 +221,26 @@ impl<'a> Inliner<'a> {
     }
 
     fn inline(&mut self, schema: &mut Schema) -> Option<()> {
-        // JSON parsers, the runtime's among them, refuse a document that is nested too deeply.
-        const DEEPEST: usize = 12;
-        self.budget = self.budget.checked_sub(1)?;
         for child in schema::children_mut(schema) {
             self.inline(child)?;
         }
         let Some(key) = schema::target(schema) else {
             return Some(());
         };
-        let key = self.definitions.get_key_value(key)?.0.as_str();
+        let key = self.portable.definitions.get_key_value(key)?.0.as_str();
         if self.open.contains(&key) || self.recursive.contains(key) || self.open.len() > DEEPEST {
             self.recursive.insert(key);
             return Some(());
         }
-        let definition = self.definition(key)?;
-        let beside = schema.as_object_mut()?;
+        replace_reference(schema, self.definition(key)?);
+        Some(())
+    }
+}
+
+pub(super) fn replace_reference(schema: &mut Schema, definition: Schema) {
+    if let Some(beside) = schema.as_object_mut() {
         beside.shift_remove("$ref");
         *schema = merged(definition, std::mem::take(beside));
-        Some(())
     }
 }
 

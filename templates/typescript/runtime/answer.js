@@ -12,7 +12,6 @@ const BY_STATUS = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
-    408: "unavailable",
     409: "conflict",
     410: "not_found",
     412: "conflict",
@@ -23,7 +22,6 @@ const BY_STATUS = {
     429: "rate_limited",
     431: "too_large",
     501: "not_implemented",
-    503: "unavailable",
 };
 export function answer(contract, op, reply) {
     const decoder = new TextDecoder();
@@ -74,8 +72,9 @@ export function ownProblem(contract, body) {
 /** A problem by the status of a foreign error, with its body in `data`. */
 function foreign(op, status, [to], data) {
     let kind = BY_STATUS[status] ?? "unexpected_status";
-    if (kind === "unexpected_status" && status >= 500) {
-        const ofRead = status === 502 || status === 504 ? "unavailable" : "internal";
+    // A proxy gives 408 and 503 also after it has passed the request on.
+    if (kind === "unexpected_status" && (status === 408 || status >= 500)) {
+        const ofRead = [408, 502, 503, 504].includes(status) ? "unavailable" : "internal";
         kind = op.effect === "mutation" ? "outcome_unknown" : ofRead;
     }
     const redirects = to !== undefined && status >= 300 && status < 400;

@@ -4,7 +4,7 @@ import { answer, output, ownProblem } from "./answer.js";
 import { connect } from "./connection.js";
 import { member, withDefinitions } from "./contract.js";
 import { items, pages, watch } from "./follow.js";
-import { problem, refusal, refused, unwrap } from "./problem.js";
+import { ProblemError, problem, refusal, refused, unwrap } from "./problem.js";
 import { toInput } from "./values.js";
 import { encode } from "./wire/encode.js";
 import { Routes } from "./wire/routes.js";
@@ -53,7 +53,20 @@ class Calls {
         }
         return root;
     }
+    /** A poll's own problem would pass for the task's, and most of them say that nothing was done. */
     waiter(op) {
+        const follow = this.follower(op);
+        return (task, options) => follow(task, options).catch((error) => {
+            if (op.effect === "read" || !(error instanceof ProblemError))
+                throw error;
+            const taskId = typeof task === "string" ? task : task.id;
+            const detail = `The task ${taskId} was started, but its end was not seen (${error.message}); wait for it again`;
+            const data = { taskId, cause: error.problem };
+            throw new ProblemError(problem("outcome_unknown", { detail, data }));
+        });
+    }
+    /** Gives how the task ended, and throws what kept that from being seen. */
+    follower(op) {
         return async (task, options = {}) => {
             const { id, done } = await watch(this.builtIn("ops.tasks.get"), task, options);
             const asked = await this.builtIn("ops.tasks.result")({ id }, { signal: options.signal });

@@ -1,11 +1,15 @@
 //! The contract test and `ops verify`: they pass a faithful service, and name what another gets wrong.
 
-use hosting_api::runtime::Problem;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
 use hosting_api::runtime::generated::Documents;
-use hosting_api::runtime::testing::contract_test;
+use hosting_api::runtime::testing::{ContractTest, contract_test};
+use hosting_api::runtime::{Caller, CallerKind, Problem, Service};
 use serde_json::{Value, json};
 
 use crate::example::Example;
+use crate::files::example::photo;
 use crate::support::{OPEN, Server, compile, echo, outcome, parse, service, yaml};
 
 const ADD: &str = "
@@ -29,7 +33,23 @@ bindings: {rest: GET /count, mcp: count, cli: count}
 #[test]
 fn the_example_and_its_mock_keep_the_contract() {
     let folder = tempfile::tempdir().unwrap();
-    contract_test(hosting_server::service(folder.path().join("data.json"))).unwrap();
+    let service = hosting_server::service(folder.path().join("data.json"));
+
+    ContractTest::new(service)
+        .caller(Caller::new("ada", CallerKind::Human))
+        .file("artifact_photo", "image/png", photo())
+        .file("artifact_resized", "image/png", photo())
+        .file("artifact_logo", "image/png", photo())
+        .before("projects.delete", async |set_up| {
+            let project = set_up
+                .call("projects.create", json!({"name": "old"}))
+                .await?;
+            set_up.input["project_id"] = project["id"].clone();
+            Ok(())
+        })
+        .run()
+        .unwrap();
+
     contract_test(hosting_api::mock()).unwrap();
 
     let example = Example::start();
@@ -94,6 +114,151 @@ fn the_contract_test_fails_on_a_handler_that_breaks_its_record() {
         invalid.starts_with("- `add`, example 1: REST gave internal"),
         "{invalid}"
     );
+}
+
+#[test]
+fn the_contract_test_fails_on_an_example_that_never_succeeds() {
+    let documents = compile(
+        OPEN,
+        &format!("errors: {{full: {{status: 422, title: Full}}}}\n---{ADD}errors: [full]"),
+    );
+    let never = |problem, remedy| {
+        format!(
+            "- `add`, example 1: it never succeeds ({problem}); mend the handler, or give the test {remedy}"
+        )
+    };
+    let data = r#"the data that it needs with `ContractTest::new(service).before("add", …)`"#;
+    let caller = "a caller who may make it with `ContractTest::new(service).caller(…)`";
+    assert_eq!(
+        findings(documents, |_| Err(Problem::not_found("No"))),
+        never("not_found: No", data)
+    );
+    assert_eq!(
+        findings(documents, |_| Err(Problem::conflict("No"))),
+        never("conflict: No", data)
+    );
+    assert_eq!(
+        findings(documents, |_| Err(Problem::forbidden("No"))),
+        never("forbidden: No", caller)
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    let hosting = hosting_server::service(folder.path().join("data.json"));
+    let found = contract_test(hosting).unwrap_err().to_string();
+    let resize = found
+        .lines()
+        .find(|it| it.contains("`images.resize`"))
+        .unwrap();
+    assert!(
+        resize.contains("never succeeds (unreadable_image")
+            && resize.ends_with(r#".file("artifact_photo", …)`"#),
+        "{found}"
+    );
+}
+
+/// Jars that only a keeper may touch. `name_of` gives the id of a new one.
+fn jars(name_of: fn(usize) -> String) -> Service {
+    let record = |id, route, input, more| {
+        format!(
+            "---\nid: {id}\ndescription: Jars.\neffect: mutation\nidempotency: none\ntask: immediate\n\
+             approval: never\nprogrammatic: direct_only\nscopes: [jars]\nerrors: [not_found, forbidden]\n\
+             inputSchema: {{type: object, properties: {{id: string}}}}\noutputSchema: string\n\
+             examples: [{{input: {input}, output: j0}}{more}]\nbindings: {{rest: {route}, mcp: {id}, cli: {id}}}\n"
+        )
+    };
+    let records = [
+        record("break", "DELETE /jar", "{id: j0}", ""),
+        record(
+            "fill",
+            "PUT /jar",
+            "{id: j0}",
+            ", {input: {id: none}, error: not_found}",
+        ),
+        record("make", "POST /jar", "{}", ""),
+    ];
+    let jars = Arc::new(Mutex::new(BTreeSet::new()));
+    service(
+        compile("name: fixture", &records.concat()),
+        move |context, input| {
+            let (mut jars, id) = (
+                jars.lock().unwrap(),
+                input["id"].as_str().unwrap_or_default(),
+            );
+            let new = name_of(jars.len());
+            std::future::ready(match context.operation() {
+                _ if context.caller().claims::<Keeper>().is_none() => {
+                    Err(Problem::forbidden("No keeper"))
+                }
+                "make" => Ok(json!(jars.replace(new.clone()).unwrap_or(new))),
+                "fill" if jars.contains(id) => Ok(json!(id)),
+                "break" if jars.remove(id) => Ok(json!(id)),
+                _ => Err(Problem::not_found("No jar")),
+            })
+        },
+    )
+}
+
+struct Keeper;
+
+#[test]
+fn the_contract_test_takes_the_caller_and_the_data_that_examples_need() {
+    let failing = |test: ContractTest| {
+        let found = test
+            .run()
+            .err()
+            .map(|it| it.to_string())
+            .unwrap_or_default();
+        let lines = found.lines().skip(1);
+        Vec::from_iter(lines.map(|line| line.split("; ").next().unwrap().to_owned()))
+    };
+    let kept = |service| {
+        ContractTest::new(service).caller(Caller::new("ada", CallerKind::Human).with_claims(Keeper))
+    };
+    let (counted, chosen) = (|| jars(|n| format!("j{n}")), || jars(|n| format!("x{n}")));
+    assert_eq!(failing(ContractTest::new(counted())).len(), 3);
+    // `fill` succeeds once `make` has, and `break` waits for both.
+    assert_eq!(failing(kept(counted())), [""; 0]);
+
+    let never = |id| format!("- `{id}`, example 1: it never succeeds (not_found: No jar)");
+    assert_eq!(failing(kept(chosen())), ["fill", "break"].map(never));
+    let prepared = ["fill", "break"]
+        .into_iter()
+        .fold(kept(chosen()), |test, id| {
+            test.before(id, async |set_up| {
+                if set_up.example == 1 {
+                    set_up.input["id"] = set_up.call("make", json!({})).await?;
+                }
+                Ok(())
+            })
+        });
+    assert_eq!(failing(prepared), [""; 0]);
+
+    let mistaken = kept(counted()).before("fil", async |_| Ok(()));
+    assert_eq!(
+        failing(mistaken.before("break", async |_| Err("no glass".into()))),
+        [
+            "- `before` names `fil`, which is no operation with an example",
+            "- `break`, example 1: its set-up failed: no glass"
+        ]
+    );
+}
+
+#[test]
+fn a_tool_that_is_abridged_or_loses_a_bound_gives_no_false_finding() {
+    let link = |n: usize| format!("T{}", n % 300);
+    let types = (0..300).map(|n| {
+        let members = json!({"a": link(n + 1), "b": link(n * 7), "c": link(n * 11), "d": link(n * 13), "e": link(n * 17), "word": "Word"});
+        (link(n), json!({"type": "object", "properties": members}))
+    });
+    let mut types: Value = types.collect();
+    types["Word"] = json!({"enum": Vec::from_iter((0..2000).map(|n| format!("word{n}")))});
+    let record = json!({
+        "id": "echo", "description": "Answers.", "effect": "read", "outputSchema": "T0",
+        "inputSchema": {"type": "object", "properties": {"t": "T0", "n": {"type": "integer", "maximum": 1_u64 << 60}}},
+        "bindings": {"rest": "POST /echo", "mcp": "echo", "cli": "echo"},
+    });
+    let documents = compile(OPEN, &format!("{}\n---\n{record}", json!({"types": types})));
+    assert_eq!(findings(documents, Ok), "");
 }
 
 #[tokio::test]

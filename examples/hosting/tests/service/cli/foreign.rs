@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use axum::Router;
 use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
+use hosting_api::runtime::{Problem, Task};
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
@@ -93,7 +94,10 @@ async fn a_foreign_error_becomes_a_problem_by_its_status_and_is_sent_once() {
         ("read", 418, "unexpected_status", 6),
         ("write", 307, "unexpected_status", 6),
         ("write", 429, "rate_limited", 9),
-        ("write", 503, "unavailable", 9),
+        ("read", 408, "unavailable", 9),
+        ("write", 408, "outcome_unknown", 8),
+        ("read", 503, "unavailable", 9),
+        ("write", 503, "outcome_unknown", 8),
         ("read", 500, "internal", 1),
         ("write", 500, "outcome_unknown", 8),
         ("read", 504, "unavailable", 9),
@@ -106,6 +110,94 @@ async fn a_foreign_error_becomes_a_problem_by_its_status_and_is_sent_once() {
         assert_eq!(problem["data"], json!({"oops": {"number": status}}));
         assert_eq!(requests.swap(0, Ordering::SeqCst), 1);
     }
+}
+
+#[tokio::test]
+async fn only_the_servers_own_503_says_that_a_mutation_did_nothing() {
+    let own = json!(Problem::unavailable("Later"));
+    let router = Router::new().fallback((StatusCode::SERVICE_UNAVAILABLE, axum::Json(own)));
+    let server = Server::at(compile(OPEN, RECORDS), listen(router).await);
+    let run = server.cli(&["write", "0"]).await;
+    assert_eq!(
+        (outcome(&run).unwrap_err()["detail"].as_str(), run.status),
+        (Some("Later"), 9)
+    );
+}
+
+#[tokio::test]
+async fn a_task_that_can_not_be_read_is_not_said_to_have_done_nothing() {
+    let records = "
+id: write
+effect: mutation
+idempotency: required
+task: durable
+approval: never
+programmatic: direct_only
+bindings: {rest: POST /start, cli: write}
+---
+id: read
+effect: read
+task: durable
+bindings: {rest: GET /start, cli: read}
+";
+    let documents = compile(OPEN, records);
+    let view = |done| json!({"id": "t", "status": "running", "done": done, "needsPerson": false, "pollAfterMs": 0});
+    let started = Router::new().route(
+        "/start",
+        post(axum::Json(view(false))).get(axum::Json(view(false))),
+    );
+    let ended = started
+        .clone()
+        .route("/_ops/tasks/t", get(axum::Json(view(true))));
+    for (router, status, cause) in [
+        (&started, 503, "unavailable"),
+        (&started, 401, "unauthenticated"),
+        (&ended, 429, "rate_limited"),
+    ] {
+        let router = router
+            .clone()
+            .fallback(StatusCode::from_u16(status).unwrap());
+        let server = Server::at(documents, listen(router).await);
+        let run = server
+            .cli(&["write", "--idempotency-key", "k", "--wait"])
+            .await;
+        let problem = outcome(&run).unwrap_err();
+        assert_eq!(
+            (problem["code"].as_str(), run.status),
+            (Some("outcome_unknown"), 8)
+        );
+        assert_eq!(problem["data"]["taskId"], "t");
+        assert_eq!(problem["data"]["cause"]["code"], cause);
+
+        let task: Task = serde_json::from_value(view(false)).unwrap();
+        let waited = server.client().wait(&task).await;
+        assert_eq!(json!(waited.unwrap_err()), problem);
+        let read = server.cli(&["read", "--wait"]).await;
+        assert_eq!(outcome(&read).unwrap_err()["code"], cause);
+    }
+}
+
+#[tokio::test]
+async fn a_download_that_fails_does_not_disown_the_mutation_before_it() {
+    let records = "
+id: draw
+effect: mutation
+idempotency: none
+task: immediate
+approval: never
+programmatic: direct_only
+outputSchema: ops.Artifact
+bindings: {rest: POST /draw, cli: draw}
+";
+    let router = Router::new().route("/draw", post(axum::Json(json!({"id": "artifact_a"}))));
+    let url = listen(router.fallback(StatusCode::SERVICE_UNAVAILABLE)).await;
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = ["draw", "--save-to", folder.path().to_str().unwrap()];
+    let run = Server::at(compile(OPEN, records), url)
+        .cli(&arguments)
+        .await;
+    assert_eq!(run.status, 8, "{run:?}");
+    assert!(run.stderr.contains("The call succeeded, but"), "{run:?}");
 }
 
 #[tokio::test]

@@ -30,6 +30,8 @@ async fn foreign(probed: (StatusCode, &'static str)) -> (String, Requests) {
             "list" => (StatusCode::OK, "[1]"),
             "text" => (StatusCode::OK, "plain words"),
             "empty" => (StatusCode::NO_CONTENT, ""),
+            "busy" => (StatusCode::SERVICE_UNAVAILABLE, ""),
+            "slow" => (StatusCode::REQUEST_TIMEOUT, ""),
             _ => (StatusCode::BAD_GATEWAY, r#"{"oops": true}"#),
         }
     };
@@ -112,6 +114,10 @@ async fn a_foreign_answer_is_kept_whatever_its_shape_and_never_asked_for_twice()
     assert_eq!(call("get_project", "empty"), Ok(json!({"result": null})));
     assert_eq!(call("delete_project", "empty"), Ok(Value::Null));
     assert_eq!(call("delete_project", "odd"), Ok(json!({"id": 7})));
+    for id in ["busy", "slow"] {
+        assert_eq!(code(call("get_project", id)), "unavailable");
+        assert_eq!(code(call("delete_project", id)), "outcome_unknown");
+    }
 
     requests.lock().unwrap().clear();
     assert_eq!(code(call("get_project", "down")), "unavailable");

@@ -41,6 +41,56 @@ fn a_url_that_can_not_be_used_is_refused_without_its_password() {
     }
 }
 
+/// The server here declines TLS. `127.1` is this machine by a name that does not show it.
+#[cfg(all(feature = "postgres", target_os = "linux"))]
+#[test]
+fn beyond_loopback_nothing_is_sent_to_a_server_that_is_not_verified() {
+    use std::io::{Read, Write};
+
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let (tell, heard) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for mut connection in listener.incoming().map(Result::unwrap) {
+            connection.read_exact(&mut [0; 8]).unwrap();
+            connection.write_all(b"N").unwrap();
+            tell.send(connection.read(&mut [0]).unwrap_or(0) > 0)
+                .unwrap();
+        }
+    });
+    let program = Program::new(*DOCUMENTS);
+    for (rest, variables, goes_on) in [
+        ("127.0.0.1/shop", "", true),
+        ("LocalHost/shop", "", true),
+        ("[::ffff:127.0.0.1]/shop", "PGHOSTADDR=127.0.0.1", true),
+        ("127.1/shop", "", false),
+        ("127.1/shop?sslmode=prefer", "", true),
+        ("127.1/shop", "PGSSLMODE=prefer", true),
+        ("127.1/shop", "PGSSLMODE=nonsense", false),
+        ("127.0.0.1/shop?host=127.1", "", false),
+        ("127.1/shop?host=127.0.0.1", "", true),
+        ("/shop", "PGHOST=127.1", false),
+        ("/shop", "PGHOST=127.0.0.1", true),
+        ("127.1/shop", "PGHOSTADDR=127.0.0.1", true),
+        ("localhost/shop", "PGHOSTADDR=0.0.0.0", false),
+    ] {
+        let mut command = program.command(&format!("worker --store postgres://{rest}"));
+        for name in ["PGHOST", "PGHOSTADDR", "PGSSLMODE"] {
+            command.env_remove(name);
+        }
+        let ran = run(command
+            .env("PGPORT", port.to_string())
+            .envs(variables.split_once('=')));
+        let went_on = heard.recv_timeout(Duration::from_secs(60));
+        assert_eq!(went_on, Ok(goes_on), "{rest} {variables}: {ran:?}");
+        assert_eq!(
+            ran.stderr.contains("`sslrootcert=FILE`"),
+            !goes_on,
+            "{ran:?}"
+        );
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs interop/checks/fleet"]
 async fn a_password_goes_over_verified_tls_and_into_no_log() {
@@ -59,6 +109,7 @@ async fn a_password_goes_over_verified_tls_and_into_no_log() {
         ("hunter2/@", "sslmode=require", ""),
         ("hunter2", &*verified, "password authentication failed"),
         ("hunter2/@", "sslmode=verify-full", "UnknownIssuer"),
+        ("hunter2/@", "host=127.1", "`sslrootcert=FILE`"),
         ("hunter2/@", "sslmode=disable", "no encryption"),
     ] {
         url.set_password(Some(password)).unwrap();

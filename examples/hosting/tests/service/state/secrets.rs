@@ -88,3 +88,23 @@ async fn none_stays_in_the_store_or_in_the_fullest_log() {
         assert!(!log.contains(secret), "{secret} is in the log");
     }
 }
+
+#[tokio::test]
+async fn an_application_whose_log_would_hold_whole_messages_does_not_start() {
+    let shop = Shop::open().await;
+    let start = async |filter: &str| {
+        let log = tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_writer(std::io::sink);
+        let _in_this_thread = tracing::subscriber::set_default(log.finish());
+        let started = shop.service(shop.server.documents).start().await;
+        started.map(drop).map_err(|refusal| refusal.to_string())
+    };
+    assert!(
+        start("trace")
+            .await
+            .unwrap_err()
+            .contains("add `rmcp=warn`")
+    );
+    assert_eq!(start("trace,rmcp=warn").await, Ok(()));
+}

@@ -139,9 +139,10 @@ async fn a_waiting_task_is_judged_by_the_records_and_the_policy_of_its_first_att
     let task = ada.start("launch", "scope", json!({})).await;
     let records = RECORDS.replace("id: launch\n", "id: launch\nscopes: [launch]\n");
     shop.deploy(compile(SETTINGS, &records)).await;
-    shop.reviewer().judge("approve").await;
+    let rita = shop.customer("--name rita --kind human --scope ops:approve --scope launch");
+    rita.judge("approve").await;
     let ada = shop.moved(&ada);
-    assert_eq!(ada.result(&task).await["problem"]["code"], "forbidden");
+    assert_eq!(rita.result(&task).await["problem"]["code"], "forbidden");
     assert_eq!(shop.runs(), 0);
 
     ada.start("build", "running", mode("wait")).await;
