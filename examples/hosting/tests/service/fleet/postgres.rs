@@ -41,6 +41,28 @@ fn a_url_that_can_not_be_used_is_refused_without_its_password() {
     }
 }
 
+/// `127.1` is this machine by a name that does not show it.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+#[ignore = "needs interop/checks/fleet"]
+async fn a_store_on_another_machine_needs_a_place_for_files() {
+    let program = Program::on_chosen_backend(hosting_api::DOCUMENTS).await;
+    let service = || {
+        let elsewhere = program.backend.store.replace("127.0.0.1", "127.1");
+        hosting_server::service(program.folder().join("data.json")).store(elsewhere)
+    };
+    let refusal = service().start().await.err().unwrap().to_string();
+    assert!(refusal.contains("give --artifacts"), "{refusal}");
+    let files = program.folder().join("files");
+    assert!(
+        service()
+            .artifacts(files.to_str().unwrap())
+            .start()
+            .await
+            .is_ok()
+    );
+}
+
 /// The server here declines TLS. `127.1` is this machine by a name that does not show it.
 #[cfg(all(feature = "postgres", target_os = "linux"))]
 #[test]
@@ -115,7 +137,7 @@ async fn a_password_goes_over_verified_tls_and_into_no_log() {
         url.set_password(Some(password)).unwrap();
         url.set_query(Some(query));
         program.backend.store = url.to_string();
-        let ran = run(program.command("keys rotate").env("RUST_LOG", "trace"));
+        let ran = run(program.command("store migrate").env("RUST_LOG", "trace"));
         assert_eq!(
             ran.status,
             Some(i32::from(!refusal.is_empty())),

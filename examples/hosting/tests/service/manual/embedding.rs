@@ -5,7 +5,8 @@ use std::error::Error;
 use axum::Router;
 use axum::routing::get;
 use hosting_api::runtime::{
-    Authenticator, Call, Caller, CallerKind, Credentials, Decision, Policy, Problem,
+    Artifact, Authenticator, Call, Caller, CallerKind, Credentials, Decision, Policy, Problem,
+    Share, Shared,
 };
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -80,6 +81,26 @@ impl Policy for Rules {
             ("services.launch", Some("small")) => Ok(Decision::allow().with_price(10)),
             _ => Ok(call.default_decision()),
         }
+    }
+
+    async fn may_share(&self, share: &Share<'_>) -> Result<bool, Problem> {
+        Ok(match share.thing {
+            Shared::File(file) => file.label.starts_with("team-"),
+            _ => share.viewer.has_scope("tasks:all"),
+        })
+    }
+}
+
+#[tokio::test]
+async fn the_policy_shares_a_teams_files() {
+    let (viewer, mut file) = (
+        Caller::new("bob", CallerKind::Agent),
+        Artifact::from_id("a"),
+    );
+    for (label, shared) in [("team-plan", true), ("diary", false)] {
+        file.label = label.into();
+        let share = Share::new(&viewer, "ada", Shared::File(&file));
+        assert_eq!(Rules.may_share(&share).await, Ok(shared));
     }
 }
 
