@@ -137,14 +137,15 @@ impl Tx<'_> {
         let update = sqlx::query_scalar(
             "UPDATE opgen_artifacts SET used_at = $6
              WHERE tenant = $1 AND owner = $2 AND label = $3 AND sha256 = $4 AND media_type = $5
-             RETURNING id",
+               AND bytes = $7 RETURNING id",
         )
         .bind(new.owner.column())
         .bind(&new.owner.name)
         .bind(&new.artifact.label)
         .bind(&new.artifact.sha256)
         .bind(&new.artifact.media_type)
-        .bind(self.now.0);
+        .bind(self.now.0)
+        .bind(signed(new.artifact.bytes));
         let ids: Vec<String> = update.fetch_all(&mut *self.sql).await?;
         Ok(ids.into_iter().min())
     }

@@ -49,7 +49,7 @@ ALTER TABLE opgen_artifacts ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
 ALTER TABLE opgen_artifacts ADD COLUMN kept BIGINT NOT NULL DEFAULT 1;
 DROP INDEX opgen_artifacts_used;
 CREATE INDEX opgen_artifacts_unused ON opgen_artifacts (used_at) WHERE kept = 0;
-CREATE INDEX opgen_artifacts_owner ON opgen_artifacts (tenant, owner, label, sha256);
+CREATE INDEX opgen_artifacts_owner ON opgen_artifacts (tenant, owner, label, media_type, bytes, sha256);
 
 -- The calls that `made` or `took` a file. One that did `either` has not said which.
 ALTER TABLE opgen_artifact_uses RENAME TO opgen_artifact_uses_1;
