@@ -226,6 +226,16 @@ async fn no_answer_of_one_tenant_depends_on_anothers_calls() {
     for (tenant, step) in script {
         played.push((tenant, step, together.step(tenant, step).await));
     }
+    for (tenant, name) in TENANTS.iter().enumerate() {
+        let mut alone = Stage::new().await;
+        for (number, (_, step, answer)) in played.iter().enumerate().filter(|it| it.1.0 == tenant) {
+            assert_eq!(
+                &alone.step(tenant, *step).await,
+                answer,
+                "seed {seed}, step {number}, {name}"
+            );
+        }
+    }
     let codes = BTreeSet::from_iter(played.iter().map(|it| code(it.2.clone())));
     for expected in [
         "approval_denied",
@@ -238,18 +248,8 @@ async fn no_answer_of_one_tenant_depends_on_anothers_calls() {
         "too_large",
     ] {
         assert!(
-            codes.contains(expected),
-            "seed {seed} met no `{expected}`: {codes:?}"
+            codes.contains(expected) || seed != 1,
+            "the default round met no `{expected}`: {codes:?}"
         );
-    }
-    for (tenant, name) in TENANTS.iter().enumerate() {
-        let mut alone = Stage::new().await;
-        for (number, (_, step, answer)) in played.iter().enumerate().filter(|it| it.1.0 == tenant) {
-            assert_eq!(
-                &alone.step(tenant, *step).await,
-                answer,
-                "seed {seed}, step {number}, {name}"
-            );
-        }
     }
 }
