@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use sqlx::AssertSqlSafe;
 
-use super::{Store, Stored, Tx};
+use super::{LEAST_BYTES, Owner, Store, Stored, Tx};
 
 /// Which of the things with no tenant are meant.
 pub(crate) enum Selection<'a> {
@@ -13,6 +13,8 @@ pub(crate) enum Selection<'a> {
     Name(&'a str),
     /// For a name that callers of several tenants had: what can be traced to one of them.
     Credential(&'a str),
+    /// By its id, since nothing says whose credential made it.
+    File(&'a str),
 }
 
 /// A kind of thing that a caller owns.
@@ -48,11 +50,8 @@ const NEVER: &str = "$2 <> $2";
 /// The runs come last, since the others are traced through them.
 const HOLDINGS: [Holding; 7] = [
     holding("tokens", "opgen_tokens", "name", "id = $2"),
-    Holding {
-        free: "caller NOT IN (SELECT caller FROM opgen_budgets WHERE tenant = $1)",
-        ..holding("budgets", "opgen_budgets", "caller", NEVER)
-    },
-    holding("files", "opgen_artifacts", "owner", NEVER),
+    BUDGETS,
+    FILES,
     holding(
         "plans",
         "opgen_plans",
@@ -73,6 +72,11 @@ const HOLDINGS: [Holding; 7] = [
     ),
     RUNS,
 ];
+const BUDGETS: Holding = Holding {
+    free: "caller NOT IN (SELECT caller FROM opgen_budgets WHERE tenant = $1)",
+    ..holding("budgets", "opgen_budgets", "caller", NEVER)
+};
+const FILES: Holding = holding("files", "opgen_artifacts", "owner", NEVER);
 const RUNS: Holding = Holding {
     free: "NOT EXISTS (SELECT 1 FROM opgen_runs own WHERE own.tenant = $1
            AND own.caller = opgen_runs.caller AND own.call_key = opgen_runs.call_key)",
@@ -86,6 +90,8 @@ impl Holding {
             Selection::All => (ALWAYS.to_owned(), ""),
             Selection::Name(name) => (format!("{} = $2", self.name), name),
             Selection::Credential(id) => (self.traced.to_owned(), id),
+            Selection::File(id) if self.table == FILES.table => ("id = $2".to_owned(), id),
+            Selection::File(id) => (NEVER.to_owned(), id),
         };
         (format!("tenant = '' AND {condition}"), value)
     }
@@ -135,8 +141,24 @@ impl Tx<'_> {
         Ok(live.fetch_optional(&mut *self.sql).await?.is_some())
     }
 
-    /// Returns how many of each kind it moved. A key or a budget that the caller has in the
-    /// tenant already stands, and the other stays where it is.
+    /// The name of a stored token that would move to `tenant` and leave its budget behind.
+    pub async fn would_lift_budget(&mut self, tenant: &str, token: &str) -> Stored<Option<String>> {
+        let select = "SELECT name FROM opgen_tokens WHERE id = $1 AND tenant = ''";
+        let name = sqlx::query_scalar(select)
+            .bind(token)
+            .fetch_optional(&mut *self.sql);
+        let Some(name) = name.await? else {
+            return Ok(None);
+        };
+        let owner = Owner {
+            tenant: Some(tenant.to_owned()),
+            name,
+        };
+        Ok(self.awaits_budget(&owner).await?.then_some(owner.name))
+    }
+
+    /// Returns how many of each kind it moved. A key that the caller has in the tenant already
+    /// stands, and the other stays where it is. Such a budget stands too, and the other ends.
     pub async fn assign(
         &mut self,
         tenant: &str,
@@ -150,6 +172,7 @@ impl Tx<'_> {
             .bind(value);
         wake.execute(&mut *self.sql).await?;
 
+        self.move_weights(tenant, selection).await?;
         let mut moved = BTreeMap::new();
         for holding in HOLDINGS {
             let (Holding { table, free, .. }, (selected, value)) =
@@ -161,22 +184,29 @@ impl Tx<'_> {
                 update.execute(&mut *self.sql).await?.rows_affected(),
             );
         }
-        self.move_storage(tenant, selection).await?;
+        let (budgets, value) = BUDGETS.selected(selection);
+        let replaced = format!("DELETE FROM opgen_budgets WHERE tenant <> $1 AND {budgets}");
+        let replaced = sqlx::query(AssertSqlSafe(replaced))
+            .bind(tenant)
+            .bind(value);
+        *moved.entry(BUDGETS.label).or_default() +=
+            replaced.execute(&mut *self.sql).await?.rows_affected();
         Ok(moved)
     }
 
-    /// A name's files move together, and so does their weight.
-    async fn move_storage(&mut self, tenant: &str, selection: &Selection<'_>) -> Stored<()> {
-        let (selected, value) = holding("", "", "caller", NEVER).selected(selection);
-        for statement in [
-            format!(
-                "INSERT INTO opgen_storage SELECT $1, caller, bytes FROM opgen_storage WHERE {selected}
+    /// Takes the weight of the files that are about to move from one quota to the other.
+    async fn move_weights(&mut self, tenant: &str, selection: &Selection<'_>) -> Stored<()> {
+        let (files, value) = FILES.selected(selection);
+        let weight =
+            format!("SUM(CASE WHEN bytes > {LEAST_BYTES} THEN bytes ELSE {LEAST_BYTES} END)");
+        for (to, sign) in [(tenant, ""), ("", "-")] {
+            let upsert = format!(
+                "INSERT INTO opgen_storage
+                 SELECT $1, owner, {sign}{weight} FROM opgen_artifacts WHERE {files} GROUP BY owner
                  ON CONFLICT (tenant, caller) DO UPDATE SET bytes = opgen_storage.bytes + excluded.bytes"
-            ),
-            format!("DELETE FROM opgen_storage WHERE tenant <> $1 AND {selected}"),
-        ] {
-            let statement = sqlx::query(AssertSqlSafe(statement)).bind(tenant).bind(value);
-            statement.execute(&mut *self.sql).await?;
+            );
+            let upsert = sqlx::query(AssertSqlSafe(upsert)).bind(to).bind(value);
+            upsert.execute(&mut *self.sql).await?;
         }
         Ok(())
     }

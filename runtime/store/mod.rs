@@ -49,6 +49,9 @@ pub(crate) use {
     digest::hex,
 };
 
+/// The least that a file takes of a quota, so that empty ones are bounded too.
+const LEAST_BYTES: u64 = 4096;
+
 #[derive(Clone)]
 pub(crate) struct Store {
     database: Database,
@@ -123,9 +126,11 @@ impl Store {
         };
         let opening = async {
             let store = store?;
-            if schema::migrate(&store, service, absent).await? {
-                // Not through `tracing`, so that no log filter hides a start in the wrong place.
-                eprintln!("created the store {name}");
+            // Not through `tracing`, so that no log filter hides a start in the wrong place.
+            match schema::migrate(&store, service, absent).await? {
+                Some(0) => eprintln!("created the store {name}"),
+                Some(_) => eprintln!("migrated the store {name}; an older server must not use it"),
+                None => {}
             }
             Ok::<_, StoreError>(store)
         };

@@ -10,9 +10,9 @@ const MIGRATIONS: [&str; 2] = [
     include_str!("migrations/2.sql"),
 ];
 
-/// All in one transaction, so a process that dies here leaves the store as it was. Says whether
-/// the store is new.
-pub(super) async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<bool> {
+/// All in one transaction, so a process that dies here leaves the store as it was. Returns the
+/// version that it had, unless that was the latest.
+pub(super) async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<Option<i64>> {
     let mut tx = store.write().await?;
     let create = "CREATE TABLE IF NOT EXISTS opgen_store \
                   (id TEXT NOT NULL, service TEXT NOT NULL, version BIGINT NOT NULL)";
@@ -35,7 +35,7 @@ pub(super) async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> S
         )));
     }
     if version == latest {
-        return Ok(false);
+        return Ok(None);
     }
     // The databases share no way to look into JSON.
     let caller = match store.database {
@@ -58,5 +58,5 @@ pub(super) async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> S
         .execute(&mut *tx.sql)
         .await?;
     tx.commit_step("migration").await?;
-    Ok(version == 0)
+    Ok(Some(version))
 }

@@ -49,6 +49,29 @@ impl Output {
     }
 }
 
+/// The files and folders that [`all`] puts at the top of the output, under any settings.
+const ENTRIES: [&str; 13] = [
+    "Cargo.toml",
+    "agent-tools",
+    "cli.json",
+    "console",
+    "contract.json",
+    "coverage.md",
+    "llms.txt",
+    "mcp.json",
+    "openapi-3.0.json",
+    "openapi.json",
+    "runtime",
+    "src",
+    "typescript",
+];
+
+/// Whether some records could give a file of this path.
+pub fn could_write(path: &str) -> bool {
+    let top = path.split('/').next().unwrap_or_default();
+    ENTRIES.contains(&top) && !path.split('/').any(|part| part.starts_with('.'))
+}
+
 /// Everything that belongs in the output folder.
 pub fn all(model: &Model) -> Result<Output, Defect> {
     let contract = &model.contract;

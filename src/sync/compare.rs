@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::place::{destination, place};
 use super::{OWNED_LIST, TEMPORARY};
-use crate::emit::Files;
+use crate::emit::{self, Files};
 use crate::failure::Failure;
 
 /// What other tools and operating systems leave in a folder.
@@ -54,9 +54,10 @@ pub fn compare(root: &Path, output: &str, mut files: Files) -> Result<Comparison
     let list = files.keys().map(|path| format!("{path}\n")).collect();
     files.insert(OWNED_LIST.to_owned(), list);
     // Lines are only ever matched against the folder's own files, so a conflict marker or a path
-    // that leads outside it matches nothing.
+    // that leads outside it matches nothing. A pull request may have written the list, too.
     let listed = read(folder, OWNED_LIST)?.unwrap_or_default();
-    let owned: BTreeSet<String> = listed.lines().map(str::to_owned).collect();
+    let owned = listed.lines().filter(|path| emit::could_write(path));
+    let owned: BTreeSet<String> = owned.map(str::to_owned).collect();
 
     let mut drift = Vec::new();
     let mut note = |path: String, kind, on_disk: Option<String>, expected| {

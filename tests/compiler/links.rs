@@ -77,20 +77,40 @@ fn the_output_is_neither_written_nor_compared_through_a_link() {
 #[test]
 fn what_opgen_did_not_write_is_not_shown() {
     let machine = Machine::new(true);
-    machine.link("generated/listed", "home/keys.yaml");
+    machine.link("generated/src/listed", "home/keys.yaml");
     machine.link("generated/unlisted", "home/keys.yaml");
     machine.0.edit(
         "work/api/generated/.opgen-files",
         "mcp.json",
-        "listed\nmcp.json",
+        "src/listed\nmcp.json",
     );
     machine.0.write("work/api/generated/own.txt", SECRET);
     let shown = machine.run("check").exits(1);
     shown
-        .says("--- generated/listed (extra)")
+        .says("--- generated/src/listed (extra)")
         .says("--- generated/own.txt (extra)");
     machine.run("build").exits(0);
-    assert!(!machine.0.path("work/api/generated/listed").is_symlink());
+    assert!(!machine.0.path("work/api/generated/src/listed").is_symlink());
+}
+
+#[test]
+fn a_list_of_owned_files_claims_nothing_that_opgen_would_not_write() {
+    let machine = Machine::new(true);
+    let claimed = [".env", "keys.json", "src/.git/config"];
+    for name in claimed {
+        machine.0.write(&format!("work/deploy/{name}"), SECRET);
+    }
+    machine
+        .0
+        .write("work/deploy/.opgen-files", claimed.join("\n"));
+    machine
+        .0
+        .write("work/api/opgen.yaml", "output: ../deploy\n");
+    machine.run("check").exits(1);
+    machine.run("build").exits(0);
+    for name in claimed {
+        assert_eq!(machine.0.read(&format!("work/deploy/{name}")), SECRET);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use super::examples;
 use crate::server::engine::Engine;
 use crate::server::state::Subject;
 use crate::store::{Kept, Owner, Role, Use};
+use crate::wire::artifacts::UPLOAD;
 use crate::{Caller, Problem, Shared};
 
 impl Engine {
@@ -33,7 +34,8 @@ impl Engine {
         owner: &Owner,
         uses: &[Use],
     ) -> Result<bool, Problem> {
-        for call in uses {
+        // An upload is nothing to review, and would open the input of a call that needs scopes.
+        for call in uses.iter().filter(|call| call.operation != UPLOAD) {
             let (tenant, name) = (owner.tenant.clone(), call.caller.clone());
             let caller = Owner { tenant, name };
             let subject = Subject::new(&caller, &call.operation, call.price);

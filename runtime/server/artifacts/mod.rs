@@ -4,6 +4,7 @@
 //! see one, and [`remove`] ends them.
 
 mod access;
+mod admin;
 mod bucket;
 mod examples;
 mod nodes;
@@ -27,6 +28,7 @@ use crate::problem::Kind;
 use crate::store::{Kept, Owner, Role, Store, Use};
 use crate::wire::artifacts::places;
 use crate::{Artifact, Fault, Problem};
+pub(super) use admin::Files;
 use bucket::Bucket;
 pub(super) use bucket::flag;
 pub(super) use examples::without_artifacts;

@@ -31,8 +31,8 @@ pub struct ArtifactWriter {
     /// The call that makes it.
     call: Use,
     in_mutation: bool,
-    /// As it was at the start, to stop a file early. What counts is the room at the end.
-    room: Room,
+    /// How far it may grow before it asks for more of the quota.
+    allowed: u64,
     digest: Sha256,
     /// `None` once it has failed or is closed.
     sink: Option<BufWriter>,
@@ -111,10 +111,7 @@ impl Engine {
 
         let spared = self.limits.lease.saturating_mul(SPARED_LEASES);
         let mut tx = self.store()?.write_for(&kept.owner).await?;
-        let mut room = Room::of(&mut tx, &kept.owner, &self.limits).await?;
-        // A repeat takes no room, and is known for one only at its end.
-        room.bytes =
-            (tx.largest_namesake(&kept).await?).map_or(room.bytes, |it| it.max(room.bytes));
+        let room = Room::while_writing(&mut tx, &kept, &self.limits).await?;
         tx.add_loose_blob(&kept.blob, spared).await?;
         tx.commit().await?;
         let lease = tokio::spawn(spare(Arc::clone(self), kept.blob.clone(), spared));
@@ -129,7 +126,8 @@ impl Engine {
                 role: Role::Made,
             },
             in_mutation: false,
-            room,
+            // Less than a part is still in memory, and needs nothing reserved.
+            allowed: room.bytes.min(PART_BYTES as u64 - 1),
             digest: Sha256::new(),
             sink: Some(sink.with_max_concurrency(2)),
             lease: Some(AbortOnDropHandle::new(lease)),
@@ -178,9 +176,22 @@ fn broken() -> Problem {
 }
 
 impl ArtifactWriter {
-    /// Refuses `bytes` more, if they would not fit the quota.
-    pub(crate) fn expect(&self, bytes: u64) -> Result<(), Problem> {
-        (self.room).require(self.kept.artifact.bytes.saturating_add(bytes))
+    /// Reserves `bytes` more of the quota, so that files written side by side can't pass it.
+    pub(crate) async fn reserve(&mut self, bytes: u64) -> Result<(), Problem> {
+        let written = self.kept.artifact.bytes;
+        let needed = written.saturating_add(bytes);
+        if needed <= self.allowed {
+            return Ok(());
+        }
+        let mut tx = self.engine.store()?.write_for(&self.kept.owner).await?;
+        let room = Room::while_writing(&mut tx, &self.kept, &self.engine.limits).await?;
+        room.require(needed)?;
+        // A little ahead, so that a large file asks seldom.
+        let allowed = needed.saturating_add(written / 8).min(room.bytes);
+        tx.reserve(&self.kept, allowed).await?;
+        tx.commit().await?;
+        self.allowed = allowed;
+        Ok(())
     }
 
     /// Appends `piece`.
@@ -193,7 +204,7 @@ impl ArtifactWriter {
         // Taken meanwhile, so that a write that fails or is cancelled can't be carried on from.
         let mut sink = self.sink.take().ok_or_else(broken)?;
         let writing = async {
-            self.expect(piece.len() as u64)?;
+            self.reserve(piece.len() as u64).await?;
             for part in piece.chunks(PART_BYTES) {
                 sink.write_all(part).await.map_err(failed)?;
                 self.digest.update(part);
@@ -227,7 +238,7 @@ impl ArtifactWriter {
         if let Some(id) = twin {
             kept.artifact.id = id;
         } else {
-            (Room::of(&mut tx, &kept.owner, &engine.limits).await?).require(kept.weight())?;
+            (Room::of(&mut tx, kept, &engine.limits).await?).require(kept.weight())?;
             kept.artifact.id = free_id(&mut tx, kept).await?;
             tx.add_artifact(kept).await?;
         }

@@ -100,7 +100,7 @@ async fn upload(
         .await?;
     let mut writer = (engine.writer(&caller, (UPLOAD, 0), &label, media_type)).await?;
     let keeping = async {
-        writer.expect(stated.unwrap_or(0))?;
+        writer.reserve(stated.unwrap_or(0)).await?;
         *asked = true;
         copy(chunks, &mut writer, &engine.limits).await?;
         writer.keep().await

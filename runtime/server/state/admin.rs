@@ -26,6 +26,10 @@ enum Admin {
     /// Give tenants what was stored with none
     #[command(subcommand)]
     Tenants(Tenants),
+    /// List and delete the stored files
+    #[cfg(feature = "artifacts")]
+    #[command(subcommand)]
+    Files(crate::server::artifacts::Files),
     /// Replace the key that signs receipts
     #[command(subcommand)]
     Keys(Keys),
@@ -126,6 +130,9 @@ struct Whose {
     /// Only the calls of this credential id, where several tenants have one name
     #[arg(long, value_name = "ID")]
     credential: Option<String>,
+    /// Only this file
+    #[arg(long, value_name = "ID")]
+    file: Option<String>,
     /// Those of every caller
     #[arg(long)]
     all: bool,
@@ -276,17 +283,28 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
         }
         Admin::Tenants(Tenants::Unassigned) => Ok(json!({"unassigned": store.unassigned().await?})),
         Admin::Tenants(Tenants::Assign { tenant, whose }) => assign(store, &tenant, &whose).await,
+        #[cfg(feature = "artifacts")]
+        Admin::Files(files) => files.execute(store).await,
         Admin::Store(Tables::Migrate) => Ok(json!({"migrated": true})),
     }
 }
 
 async fn assign(store: &Store, tenant: &str, whose: &Whose) -> Result<Value, StartError> {
-    let selection = match (&whose.name, &whose.credential) {
-        (Some(name), _) => Selection::Name(name),
-        (None, Some(id)) => Selection::Credential(id),
-        (None, None) => Selection::All,
+    let selection = match (&whose.name, &whose.credential, &whose.file) {
+        (Some(name), ..) => Selection::Name(name),
+        (_, Some(id), _) => Selection::Credential(id),
+        (.., Some(id)) => Selection::File(id),
+        (None, None, None) => Selection::All,
     };
     let mut tx = store.write().await?;
+    if let Selection::Credential(id) = selection
+        && let Some(name) = tx.would_lift_budget(tenant, id).await?
+    {
+        return Err(StartError(format!(
+            "this token would leave its budget behind, and have none; first run `budgets set \
+             --tenant {tenant} {name} CREDITS`"
+        )));
+    }
     if tx.has_running(&selection).await? {
         let why = "one of these calls is running, so nothing was assigned; try again when it ends";
         return Err(StartError(why.into()));

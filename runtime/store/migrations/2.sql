@@ -77,6 +77,11 @@ CREATE TABLE opgen_storage (
 INSERT INTO opgen_storage
 SELECT '', owner, SUM(CASE WHEN bytes > 4096 THEN bytes ELSE 4096 END) FROM opgen_artifacts GROUP BY owner;
 
+-- A blob that is being written holds `bytes` of its owner's quota.
+ALTER TABLE opgen_loose_blobs ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
+ALTER TABLE opgen_loose_blobs ADD COLUMN caller TEXT NOT NULL DEFAULT '';
+ALTER TABLE opgen_loose_blobs ADD COLUMN bytes BIGINT NOT NULL DEFAULT 0;
+
 -- Each operation's scopes as a server last had them, for what outlives its record.
 CREATE TABLE opgen_scopes (
     operation TEXT PRIMARY KEY,

@@ -82,7 +82,10 @@ async fn an_upload_needs_no_scope_of_the_calls_that_took_it() {
         read("acme/rita/human/ops:approve,shop").await.unwrap(),
         "abc"
     );
-    assert_eq!(read("acme/bob/human/shop").await.unwrap_err(), "not_found");
+    assert_eq!(
+        read("acme/rita/human/ops:approve").await.unwrap_err(),
+        "not_found"
+    );
 }
 
 #[tokio::test]

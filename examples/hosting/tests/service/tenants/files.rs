@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::{Firm, download, upload};
@@ -82,7 +83,7 @@ async fn a_caller_and_a_tenant_each_have_a_quota() {
     over(upload(&ada, "3", &content).await, "caller", 10_000);
     over(upload(&ada, "empty", "").await, "caller", 10_000);
     over(upload(&ada, "1", &"y".repeat(5000)).await, "caller", 10_000);
-    let pieces = futures_util::stream::iter([Ok::<_, std::io::Error>(content.clone())]);
+    let pieces = stream::iter([Ok::<_, std::io::Error>(content.clone())]);
     let of_no_stated_size = ada.server.request("POST /_ops/artifacts");
     over(
         answer(of_no_stated_size.body(reqwest::Body::wrap_stream(pieces))).await,
@@ -126,4 +127,52 @@ async fn a_storage_failure_in_a_mutation_does_not_free_its_key() {
         );
     }
     assert_eq!(firm.runs(), 1);
+}
+
+#[tokio::test]
+async fn files_that_are_being_written_share_the_quota() {
+    const MIB: u64 = 1 << 20;
+    let firm = Firm::with(|service| service.limits(|it| it.max_tenant_artifacts = 10 * MIB)).await;
+    let content = "x".repeat(6 * MIB as usize);
+    let (go, wait) = tokio::sync::oneshot::channel();
+    let pieces = stream::iter([content.clone()]).chain(stream::once(wait.map(Result::unwrap)));
+    let body = reqwest::Body::wrap_stream(pieces.map(Ok::<_, std::io::Error>));
+    let slow = firm.agent("acme").server.request("POST /_ops/artifacts");
+    let slow = tokio::spawn(answer(slow.body(body)));
+    let reserved = "SELECT blob_key FROM opgen_loose_blobs WHERE bytes > 5000000";
+    eventually(async || firm.program.backend.texts(reserved).await.pop()).await;
+
+    over(
+        upload(&firm.reviewer("acme"), "a", &content).await,
+        "tenant",
+        10 * MIB,
+    );
+    upload(&firm.reviewer("acme"), "a", "a small one")
+        .await
+        .unwrap();
+    go.send("!".to_owned()).unwrap();
+    assert_eq!(slow.await.unwrap().unwrap()["bytes"], 6 * MIB + 1);
+}
+
+#[tokio::test]
+async fn the_operator_lists_and_deletes_files() {
+    let firm = Firm::with(|service| service.limits(|it| it.max_caller_artifacts = 4096)).await;
+    let ada = firm.agent("acme");
+    let mut file = upload(&ada, "a", "abc").await.unwrap();
+    upload(&firm.reviewer("acme"), "a", "abc").await.unwrap();
+    upload(&firm.agent("globex"), "a", "abc").await.unwrap();
+    let listed = |flags| {
+        firm.program
+            .json(&format!("files list --tenant acme {flags}"))["files"]
+            .take()
+    };
+    file["name"] = "ada".into();
+    assert_eq!(
+        (listed("").as_array().unwrap().len(), listed("--name ada")),
+        (2, json!([file]))
+    );
+    firm.program
+        .json(&format!("files delete {}", text(&file["id"])));
+    assert_eq!(download(&ada, &file["id"]).await.unwrap_err(), "not_found");
+    upload(&ada, "b", "abc").await.unwrap();
 }

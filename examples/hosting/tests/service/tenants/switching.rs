@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{DOCUMENTS, Firm, download, upload};
-use crate::state::shop::{code, text};
+use crate::state::shop::{Shop, code, text};
 
 async fn without_tenants() -> Firm {
     let mut firm = Firm::closed().await;
@@ -102,4 +102,35 @@ async fn a_name_that_two_tenants_had_is_assigned_by_credential() {
             expected
         );
     }
+
+    // Both exports made the same file, which only the operator can give to one of them.
+    let file = &ada.result(&tasks[0].1).await["output"]["id"];
+    assert_eq!(download(&ada, file).await.unwrap_err(), "not_found");
+    firm.program
+        .json(&format!("tenants assign acme --file {}", text(file)));
+    assert_eq!(download(&ada, file).await.unwrap(), "");
+    let weights = "SELECT tenant || ' ' || CAST(bytes AS TEXT) FROM opgen_storage ORDER BY bytes";
+    assert_eq!(
+        firm.program.backend.texts(weights).await,
+        [" 0", "acme 4096"]
+    );
+}
+
+#[tokio::test]
+async fn a_stored_token_does_not_move_without_a_budget() {
+    let shop = Shop::open().await;
+    let ada = shop.agent();
+    let assign = format!("tenants assign acme --credential {}", ada.token_id);
+    let refused = shop.program.run(&assign);
+    assert!(
+        refused
+            .stderr
+            .contains("`budgets set --tenant acme ada CREDITS`"),
+        "{refused:?}"
+    );
+    shop.admin("budgets set --tenant acme ada 40");
+    shop.admin(&assign);
+    shop.admin("tenants assign acme --name ada");
+    assert_eq!(ada.remaining().await, 40);
+    assert_eq!(shop.admin("tenants unassigned"), json!({"unassigned": {}}));
 }

@@ -1,7 +1,7 @@
 //! What is known of each file. Its content is a blob elsewhere.
-//!
-//! Every blob belongs to an artifact or is loose. A loose one is being written, or is rubbish once
-//! it is due, so no crash leaves a blob that nothing names.
+
+mod blobs;
+mod weights;
 
 use std::time::Duration;
 
@@ -9,12 +9,9 @@ use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{Any, Executor, Row};
 
-use super::{Owner, Store, StoreError, Stored, Time, Tx};
+use super::{LEAST_BYTES, Owner, Store, StoreError, Stored, Time, Tx};
 use super::{flag, signed, sought, to_word, unsigned, word};
 use crate::Artifact;
-
-/// The least that a file takes of a quota, so that empty ones are bounded too.
-const LEAST_BYTES: u64 = 4096;
 
 pub(crate) struct Kept {
     pub artifact: Artifact,
@@ -88,6 +85,25 @@ impl Store {
         rows.iter().map(read).collect()
     }
 
+    /// The files of a tenant, or of none, the largest first.
+    pub async fn artifacts_of(
+        &self,
+        tenant: Option<&str>,
+        name: Option<&str>,
+    ) -> Stored<Vec<Kept>> {
+        let select = sqlx::query(
+            "SELECT * FROM opgen_artifacts WHERE tenant = $1 AND owner = COALESCE($2, owner)
+             ORDER BY bytes DESC, id",
+        );
+        let select = select.bind(tenant.unwrap_or_default()).bind(name);
+        select
+            .fetch_all(&self.readers)
+            .await?
+            .iter()
+            .map(read)
+            .collect()
+    }
+
     /// Some of the uploads that were last made before `cutoff`, and that no call has used.
     pub async fn unused_artifacts(&self, cutoff: Time) -> Stored<Vec<Kept>> {
         let select = "SELECT * FROM opgen_artifacts WHERE kept = 0 AND used_at < $1 LIMIT 500";
@@ -97,37 +113,6 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub async fn add_loose_blob(&mut self, blob: &str, spared: Duration) -> Stored<()> {
-        let insert = "INSERT INTO opgen_loose_blobs (blob_key, due_at) VALUES ($1, $2)";
-        let insert = sqlx::query(insert).bind(blob).bind(self.now.plus(spared).0);
-        insert.execute(&mut *self.sql).await?;
-        Ok(())
-    }
-
-    /// One that is due stays so, since it may be half deleted.
-    pub async fn spare_loose_blob(&mut self, blob: &str, spared: Duration) -> Stored<()> {
-        sqlx::query("UPDATE opgen_loose_blobs SET due_at = $2 WHERE blob_key = $1 AND due_at > $3")
-            .bind(blob)
-            .bind(self.now.plus(spared).0)
-            .bind(self.now.0)
-            .execute(&mut *self.sql)
-            .await?;
-        Ok(())
-    }
-
-    pub async fn forget_loose_blob(&mut self, blob: &str) -> Stored<()> {
-        let delete = sqlx::query("DELETE FROM opgen_loose_blobs WHERE blob_key = $1").bind(blob);
-        delete.execute(&mut *self.sql).await?;
-        Ok(())
-    }
-
-    /// Some of the loose blobs that were due at `cutoff`.
-    pub async fn due_blobs(&mut self, cutoff: Time) -> Stored<Vec<String>> {
-        let select = "SELECT blob_key FROM opgen_loose_blobs WHERE due_at <= $1 LIMIT 500";
-        let select = sqlx::query_scalar(select).bind(cutoff.0);
-        Ok(select.fetch_all(&mut *self.sql).await?)
-    }
-
     pub async fn artifact(&mut self, id: &str) -> Stored<Option<Kept>> {
         by_id(&mut *self.sql, id).await
     }
@@ -148,51 +133,6 @@ impl Tx<'_> {
         .bind(signed(new.artifact.bytes));
         let ids: Vec<String> = update.fetch_all(&mut *self.sql).await?;
         Ok(ids.into_iter().min())
-    }
-
-    /// The size of the owner's largest artifact of the same label and media type.
-    pub async fn largest_namesake(&mut self, new: &Kept) -> Stored<Option<u64>> {
-        let select = sqlx::query_scalar(
-            "SELECT bytes FROM opgen_artifacts
-             WHERE tenant = $1 AND owner = $2 AND label = $3 AND media_type = $4
-             ORDER BY bytes DESC LIMIT 1",
-        )
-        .bind(new.owner.column())
-        .bind(&new.owner.name)
-        .bind(&new.artifact.label)
-        .bind(&new.artifact.media_type);
-        Ok(select.fetch_optional(&mut *self.sql).await?.map(unsigned))
-    }
-
-    /// The weight of the owner's files and of all its tenant's. Neither grows until this ends.
-    pub async fn storage(&mut self, owner: &Owner) -> Stored<(u64, Option<u64>)> {
-        let own =
-            sqlx::query_scalar("SELECT bytes FROM opgen_storage WHERE tenant = $1 AND caller = $2");
-        let own = own.bind(owner.column()).bind(&owner.name);
-        let own = own
-            .fetch_optional(&mut *self.sql)
-            .await?
-            .map_or(0, unsigned);
-        let Some(tenant) = &owner.tenant else {
-            return Ok((own, None));
-        };
-        self.lock_tenant(tenant).await?;
-        let all =
-            "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM opgen_storage WHERE tenant = $1";
-        let all = sqlx::query_scalar(all)
-            .bind(tenant)
-            .fetch_one(&mut *self.sql);
-        Ok((own, Some(unsigned(all.await?))))
-    }
-
-    async fn weigh(&mut self, owner: &Owner, change: i64) -> Stored<()> {
-        let upsert = sqlx::query(
-            "INSERT INTO opgen_storage (tenant, caller, bytes) VALUES ($1, $2, $3)
-             ON CONFLICT (tenant, caller) DO UPDATE SET bytes = opgen_storage.bytes + $3",
-        );
-        let upsert = upsert.bind(owner.column()).bind(&owner.name).bind(change);
-        upsert.execute(&mut *self.sql).await?;
-        Ok(())
     }
 
     /// Gives a loose blob to a new artifact.
