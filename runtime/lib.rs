@@ -6,6 +6,7 @@ mod cli;
 mod client;
 #[cfg(any(feature = "server", feature = "client"))]
 mod contract;
+#[cfg_attr(not(all(feature = "store", feature = "cli")), allow(dead_code))]
 mod json;
 mod operation;
 mod problem;
@@ -18,8 +19,19 @@ pub mod testing;
 #[cfg(any(feature = "server", feature = "cli"))]
 mod tools;
 mod types;
+#[cfg(feature = "validator")]
+#[cfg_attr(
+    not(all(feature = "store", feature = "cli")),
+    allow(dead_code, unused_imports)
+)]
+mod validator;
+#[cfg(feature = "validator")]
+#[cfg_attr(not(feature = "store"), allow(dead_code))]
+mod walk;
 #[cfg(any(feature = "server", feature = "client"))]
 mod wire;
+#[cfg(any(feature = "store", feature = "cli"))]
+mod write_only;
 
 #[cfg(feature = "client")]
 pub use client::{Client, ClientConfig};

@@ -8,6 +8,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::json::{LONGEST_NAME, LONGEST_TEXT, MOST_FAULTS, clip};
+
 /// Declares the built-in problems: variant, code, HTTP status, CLI exit status and title.
 macro_rules! kinds {
     ($($kind:ident $code:literal $status:literal $exit:literal $title:literal)+) => {
@@ -179,9 +181,21 @@ impl Problem {
         }))
     }
 
-    pub(crate) fn faults(errors: Vec<Fault>) -> Self {
+    /// The first of `faults`, cut short, so that the answer is small whatever the input holds.
+    pub(crate) fn faults(faults: Vec<Fault>) -> Self {
+        const MOST_BYTES: usize = 32 << 10;
         let mut problem = Self::from(Kind::InvalidInput);
-        problem.0.errors = errors;
+        let mut bytes = 0;
+        for Fault { pointer, detail } in faults.into_iter().take(MOST_FAULTS) {
+            let names = Vec::from_iter(pointer.split('/').map(|it| clip(it, LONGEST_NAME)));
+            let pointer = clip(&names.join("/"), LONGEST_TEXT).into_owned();
+            let detail = clip(&detail, LONGEST_TEXT).into_owned();
+            bytes += pointer.len() + detail.len();
+            if bytes > MOST_BYTES {
+                break;
+            }
+            problem.0.errors.push(Fault { pointer, detail });
+        }
         problem
     }
 

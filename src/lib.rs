@@ -8,10 +8,16 @@ mod diff;
 mod emit;
 mod failure;
 mod import;
+#[path = "../runtime/json.rs"]
+#[allow(dead_code, reason = "the runtime uses the rest")]
+mod json;
 mod load;
 mod model;
 mod sync;
 mod validate;
+#[path = "../runtime/validator/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the runtime uses the rest")]
+mod validator;
 
 /// For the program, its tests and its fuzzers. The library has no stable API.
 #[doc(hidden)]

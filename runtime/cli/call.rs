@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
 use super::options::Options;
-use super::{Console, fields, files, profile, usage};
+use super::{Console, dry_run, fields, files, profile, usage};
 use crate::client::Answer;
-use crate::contract::{Descriptor, Effect, Encoding, Idempotency, Pagination, Timing};
+use crate::contract::{Descriptor, Effect, Idempotency, Pagination, Timing};
 use crate::problem::Kind;
 use crate::{Client, Problem, Task};
 
@@ -39,8 +39,8 @@ pub(super) async fn run(
     }
     if options.dry_run {
         files::upload(&client, op, &mut input, &typed, true).await?;
-        let request = client.prepare(op, input, options.key.as_deref())?;
-        return console.print(&shown(op, &request));
+        let key = options.key.as_deref();
+        return console.print(&dry_run::request(catalog, &client, op, input, key)?);
     }
     let mut call = Call {
         client: &client,
@@ -93,28 +93,6 @@ fn key(
         "To repeat this call safely, add --idempotency-key {key}"
     ));
     Ok(Some(key))
-}
-
-/// A request as `--dry-run` prints it, with the credential hidden.
-fn shown(op: &Descriptor, request: &reqwest::Request) -> Value {
-    let headers = request.headers().iter().map(|(name, value)| {
-        let text = match value.is_sensitive() {
-            true => "(hidden)".into(),
-            false => String::from_utf8_lossy(value.as_bytes()),
-        };
-        (name.to_string(), Value::from(text))
-    });
-    let mut shown = json!({
-        "method": request.method().as_str(),
-        "url": request.url().as_str(),
-        "headers": headers.collect::<Map<_, _>>(),
-    });
-    if let Some(body) = request.body().and_then(reqwest::Body::as_bytes) {
-        let parsed = serde_json::from_slice(body).ok();
-        let parsed = parsed.filter(|_| op.bindings.rest.encoding == Encoding::Json);
-        shown["body"] = parsed.unwrap_or_else(|| String::from_utf8_lossy(body).into());
-    }
-    shown
 }
 
 struct Call<'a, 'c> {

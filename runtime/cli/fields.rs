@@ -10,7 +10,7 @@ use super::options::Options;
 use super::{Console, plan, usage};
 use crate::Problem;
 use crate::contract::{Binding, Contract, Descriptor};
-use crate::wire::{self, Kinds, Slot};
+use crate::wire::{self, Kinds, Slot, literal};
 
 pub(super) struct Field<'a> {
     name: &'a str,
@@ -196,6 +196,7 @@ pub(super) fn input(
         }
         input.insert(name.to_owned(), Value::Null);
     }
+    literal::settle(&mut input).refuse_rounded()?;
     Ok(input)
 }
 
@@ -220,7 +221,7 @@ fn input_json(source: &str, console: &mut Console) -> Result<Map<String, Value>,
     if source.starts_with('@') && (source.ends_with(".yaml") || source.ends_with(".yml")) {
         return plan::parse(&text).map_err(refuse);
     }
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+    match literal::parse(text.trim_start_matches('\u{feff}')) {
         Ok(Value::Object(members)) => Ok(members),
         Ok(_) => Err(refuse("the input must be a JSON object".to_owned())),
         Err(error) => Err(refuse(format!("{error}; give JSON, @FILE or -"))),

@@ -4,6 +4,7 @@ mod bridge;
 mod call;
 mod catalog;
 mod console;
+mod dry_run;
 mod fields;
 mod files;
 mod options;

@@ -1,10 +1,12 @@
 //! The file that `ops plans prepare` takes, in YAML or JSON.
 
 use clap::{Arg, ArgMatches};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
+use serde_saphyr::granit_parser::{Event, Parser};
 
 use super::{Console, usage};
 use crate::Problem;
+use crate::wire::literal;
 
 const FILE: &str = "plan:file";
 
@@ -30,7 +32,7 @@ pub(super) fn read(
     plan.map_err(|why| usage(format!("{file}: {why}")))
 }
 
-/// As records are read: `no` and `007` are text.
+/// As records are read: `no` and `007` are text. The numbers are yet to be settled.
 pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
@@ -41,9 +43,52 @@ pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
         // A snippet could show a secret.
         with_snippet: false,
     };
-    match serde_saphyr::from_str_with_options(text, options) {
+    match serde_saphyr::from_str_with_options(&marked(text), options) {
         Ok(Value::Object(members)) => Ok(members),
         Ok(_) => Err("the file must hold a mapping, such as `nodes: […]`".to_owned()),
         Err(error) => Err(error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
     }
+}
+
+/// YAML with each number marked that a float would change.
+fn marked(text: &str) -> String {
+    let (mut out, mut copied) = (String::new(), 0);
+    // For each open mapping, whether its latest node is a key.
+    let mut open: Vec<Option<bool>> = Vec::new();
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        if matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
+            open.pop();
+            continue;
+        }
+        let latest = open.last_mut().and_then(Option::as_mut);
+        let is_key = latest.is_some_and(|it| !std::mem::replace(it, !*it));
+        match &event {
+            Event::SequenceStart { .. } => open.push(None),
+            Event::MappingStart { .. } => open.push(Some(false)),
+            Event::Scalar { value, style, .. } if style.is_plain() && !is_key => {
+                let is_text = matches!(
+                    value.trim_start_matches(['-', '+']).as_bytes(),
+                    [b'0', b'0'..=b'9', ..]
+                );
+                if let Some(bytes) = span
+                    .byte_range()
+                    .filter(|_| !is_text && event.tag().is_none())
+                    && let Some(before) = text.get(copied..bytes.start)
+                    && let Some(marked) = literal::marked(value).or_else(|| as_float(value))
+                {
+                    out.extend([before, &marked]);
+                    copied = bytes.end;
+                }
+            }
+            _ => {}
+        }
+    }
+    out + text.get(copied..).unwrap_or_default()
+}
+
+/// YAML's parser refuses `100000000000000000000`, which JSON's reads as the float that it is.
+fn as_float(text: &str) -> Option<String> {
+    let is_integer = (text.trim_start_matches('-').bytes()).all(|it| it.is_ascii_digit());
+    let number = text.parse::<Number>().ok().filter(Number::is_f64)?;
+    is_integer.then(|| number.to_string())
 }

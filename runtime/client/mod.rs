@@ -126,7 +126,7 @@ impl Client {
         let mut answer = Answer::read(&response, op.effect);
         if let Ok(output) = &mut answer.result {
             wire::read_response_headers(&self.0.contract, op, response.headers(), output);
-            json::normalise(output);
+            json::normalise_foreign(output);
         }
         answer
     }

@@ -143,15 +143,18 @@ impl Engine {
             Interface::Toolbox => request.caller.map(Caller::into_agent),
         };
         let caller = endpoint.authorise(caller)?;
-        let input = request.input?;
+        let mut input = request.input?;
         if let Some(fault) = too_deep(&input, self.limits.max_depth) {
             return Err(Problem::faults(vec![fault]));
         }
+        let literals = crate::wire::literal::settle(&mut input);
         let (mut input, faults) = endpoint.as_sent(input);
         let key = endpoint.honoured(request.key)?;
 
         #[cfg(feature = "store")]
         let claim = super::state::Claim::of(endpoint, &caller, key, &input, &request.id);
+        #[cfg(feature = "store")]
+        let claim = claim.map(|it| it.or_with_floats(&mut input, &literals));
         #[cfg(feature = "store")]
         if let Some(claim) = &claim
             && let Some(answer) = self.replay(claim).await?
@@ -159,6 +162,7 @@ impl Engine {
             return Ok(answer);
         }
 
+        literals.refuse_rounded()?;
         let (bound, decision) = self.examine(endpoint, &caller, &mut input, faults).await?;
 
         #[cfg(feature = "store")]

@@ -11,15 +11,17 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Map, Value};
 
 use super::call::{Answer, Interface, Request};
+use super::caller::Reach;
 use super::engine::{Endpoint, Engine};
 use super::request_id;
 use super::start_error::damaged;
 use super::{Caller, Credentials, StartError};
 use crate::Problem;
-use crate::tools::{self, Asked, Catalog};
+use crate::contract::Idempotency;
+use crate::tools::{self, Arguments, Asked, Catalog};
+use crate::wire::MostValues;
 
 pub(crate) type OverHttp = StreamableHttpService<Tools, NeverSessionManager>;
 
@@ -84,20 +86,30 @@ impl Tools {
     async fn call(
         &self,
         endpoint: &Arc<Endpoint>,
-        mut input: Map<String, Value>,
+        arguments: Arguments,
         head: Option<&Parts>,
     ) -> Result<Answer, Problem> {
-        let engine = &self.0.engine;
-        if head.is_none() {
-            engine.limits.check_size(&input)?;
-        }
-        let key = tools::take_key(endpoint.descriptor, &mut input);
+        let (engine, caller) = (&self.0.engine, self.identify(head).await?);
+        let agent = caller.clone().map(|it| it.confined_to(Reach::McpTools));
+        // The call path refuses the same callers, and logs that. Their input is never built.
+        let mut input = endpoint.authorise(agent).and_then(|_| {
+            match arguments.bytes() > engine.limits.max_body {
+                true => Err(engine.limits.too_large()),
+                false => arguments.parse(MostValues::for_body(engine.limits.max_body)),
+            }
+        });
+        let operation = endpoint.descriptor;
+        let key = input.as_mut().ok();
+        let key = key.and_then(|it| tools::take_key(operation, it));
+        // MCP carries no key in this header, but whoever sends it believes that a repeat is safe.
+        let is_misled = operation.idempotency == Idempotency::None
+            && head.is_some_and(|it| it.headers.contains_key("idempotency-key"));
         let request = Request {
             id: head.map_or_else(request_id::new, |head| request_id::of(&head.headers)),
             interface: Interface::Mcp,
-            caller: self.identify(head).await?,
-            input: Ok(input),
-            key,
+            caller,
+            key: key.or_else(|| is_misled.then(String::new)),
+            input,
         };
         Ok(engine.call(endpoint, request).await)
     }
@@ -142,9 +154,11 @@ impl ServerHandler for Tools {
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (served, input) = match self.0.catalog.asked(call)? {
+        let head = context.extensions.get_mut::<Parts>();
+        let held = head.and_then(|it| it.extensions.remove());
+        let (served, input) = match self.0.catalog.asked(call, held)? {
             Asked::Call(served, input) => (served, input),
             Asked::Lookup(lookup) => return Ok(lookup.answer(|_| true).into()),
             Asked::Refused(result) => return Ok(result.into()),

@@ -1,17 +1,28 @@
 //! The one spelling of a JSON value that is hashed or signed.
 
+use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::json::Sorted;
+
 /// Compact, with members sorted by code point. Unlike RFC 8785 it keeps 64-bit integers exact.
 pub(super) fn canonical(value: &Value) -> String {
-    let mut sorted = value.clone();
-    sorted.sort_all_objects();
-    sorted.to_string()
+    text(&Sorted(value))
+}
+
+/// JSON values and views of them can't fail to be written.
+fn text(sorted: &impl Serialize) -> String {
+    serde_json::to_string(sorted).unwrap_or_default()
 }
 
 pub(crate) fn hash(value: &Value) -> String {
-    hash_text(&canonical(value))
+    hash_sorted(&Sorted(value))
+}
+
+/// For a view of a value that writes its members in order.
+pub(crate) fn hash_sorted(view: &impl Serialize) -> String {
+    hash_text(&text(view))
 }
 
 pub(super) fn hash_text(text: &str) -> String {

@@ -34,11 +34,12 @@ use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{Any, AnyPool, Row, Transaction};
 
+use crate::json::DEEPEST;
 use crate::{Limits, Problem, StartError};
 pub(crate) use approvals::{Approval, ApprovalStatus};
 pub(crate) use assign::Selection;
 pub(crate) use code_tokens::CodeToken;
-pub(crate) use digest::hash;
+pub(crate) use digest::{hash, hash_sorted};
 pub(crate) use owner::Owner;
 pub(crate) use plans::{Node, Plan, Source};
 pub(crate) use receipts::Signer;
@@ -346,9 +347,6 @@ fn legible<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Stored<Option<T>>
             .ok(),
     )
 }
-
-/// How deep the JSON is that the parser still reads.
-pub(crate) const DEEPEST: usize = 127;
 
 /// Whether `value` can be read back when it is stored inside `levels` objects or lists.
 pub(crate) fn is_storable(value: &Value, levels: usize) -> bool {

@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use rmcp::model::{CallToolResult, Tool};
 use serde_json::{Map, Value, json};
 
+use super::message::AROUND_THE_INPUT;
 use super::result::refusal;
 use super::search::Index;
 use super::words::summary;
-use super::{Asked, Catalog, policy};
-use crate::wire::fault;
+use super::{Arguments, Asked, Catalog, policy};
+use crate::json::MOST_FAULTS;
+use crate::wire::{fault, literal};
 use crate::{Fault, Problem};
 
 pub(crate) const SEARCH: &str = "ops_search";
@@ -54,26 +56,20 @@ impl Discovery {
         &self,
         catalog: &'a Catalog,
         tool: &str,
-        input: Map<String, Value>,
+        input: Arguments,
     ) -> Option<Asked<'a>> {
-        let arguments = Arguments {
-            input,
-            faults: Vec::new(),
-        };
         let asked = match tool {
-            SEARCH => self.search(catalog, arguments).map(Asked::Lookup),
-            DESCRIBE => self.describe(catalog, arguments).map(Asked::Lookup),
-            INVOKE => self.invoke(catalog, arguments),
+            SEARCH => Given::read(input).and_then(|it| self.search(catalog, it).map(Asked::Lookup)),
+            DESCRIBE => {
+                Given::read(input).and_then(|it| self.describe(catalog, it).map(Asked::Lookup))
+            }
+            INVOKE => self.invoke(catalog, input),
             _ => return None,
         };
         Some(asked.unwrap_or_else(|problem| Asked::Refused(refusal(&problem))))
     }
 
-    fn search<'a>(
-        &self,
-        catalog: &'a Catalog,
-        mut given: Arguments,
-    ) -> Result<Lookup<'a>, Problem> {
+    fn search<'a>(&self, catalog: &'a Catalog, mut given: Given) -> Result<Lookup<'a>, Problem> {
         let rule = format!("must be a string of at most {LONGEST_QUERY} characters");
         let query = given.take("query", &rule, |value| {
             text(value).filter(|query| query.chars().count() <= LONGEST_QUERY)
@@ -101,11 +97,7 @@ impl Discovery {
         })
     }
 
-    fn describe<'a>(
-        &self,
-        catalog: &'a Catalog,
-        mut given: Arguments,
-    ) -> Result<Lookup<'a>, Problem> {
+    fn describe<'a>(&self, catalog: &'a Catalog, mut given: Given) -> Result<Lookup<'a>, Problem> {
         let name = given.name();
         given.finish()?;
         Ok(Lookup {
@@ -114,17 +106,18 @@ impl Discovery {
         })
     }
 
-    fn invoke<'a>(&self, catalog: &Catalog, mut given: Arguments) -> Result<Asked<'a>, Problem> {
+    fn invoke<'a>(&self, catalog: &Catalog, arguments: Arguments) -> Result<Asked<'a>, Problem> {
+        let (own, input) = arguments.split()?;
+        let mut given = Given::read(own)?;
         let name = given.name();
-        let input = given.take("arguments", "must be an object", |value| match value {
-            Value::Object(members) => Some(members),
-            _ => None,
+        given.take("arguments", "must be an object", |it| {
+            it.is_object().then_some(())
         });
         given.finish()?;
         let tool = self.named(catalog, &name);
         let served = tool.and_then(|tool| catalog.by_name.get(tool.name.as_ref()));
         let served = served.ok_or_else(unknown)?;
-        Ok(Asked::Call(*served, input.unwrap_or_default()))
+        Ok(Asked::Call(*served, input))
     }
 
     fn named<'a>(&self, catalog: &'a Catalog, name: &str) -> Option<&'a Tool> {
@@ -158,13 +151,20 @@ fn unknown() -> Problem {
     Problem::not_found(format!("No tool has this name; {SEARCH} finds them."))
 }
 
-/// The arguments of one of the three, read by hand, since the bridge has no schema validator.
-struct Arguments {
+/// The arguments of one of the three, which have no descriptor to be validated by.
+struct Given {
     input: Map<String, Value>,
     faults: Vec<Fault>,
 }
 
-impl Arguments {
+impl Given {
+    fn read(arguments: Arguments) -> Result<Self, Problem> {
+        let mut input = arguments.parse(AROUND_THE_INPUT)?;
+        literal::settle(&mut input).refuse_rounded()?;
+        let faults = Vec::new();
+        Ok(Self { input, faults })
+    }
+
     /// Some hosts send `null` for an argument that the model left out.
     fn take<T>(&mut self, name: &str, rule: &str, read: impl Fn(Value) -> Option<T>) -> Option<T> {
         let read = read(self.input.shift_remove(name).filter(|it| !it.is_null())?);
@@ -182,8 +182,7 @@ impl Arguments {
     }
 
     fn finish(mut self) -> Result<(), Problem> {
-        const MOST_NAMED: usize = 200;
-        let unknown = self.input.keys().take(MOST_NAMED);
+        let unknown = self.input.keys().take(MOST_FAULTS);
         (self.faults).extend(unknown.map(|name| fault(name, "is not a known field")));
         self.faults.sort();
         match self.faults.is_empty() {

@@ -2,6 +2,7 @@
 //! how its answer looks. They differ only in how the operation is then called.
 
 mod discovery;
+mod message;
 mod result;
 mod search;
 mod words;
@@ -26,6 +27,9 @@ pub(crate) use discovery::INVOKE;
 pub(crate) use discovery::Lookup;
 #[cfg(feature = "cli")]
 pub(crate) use discovery::{DESCRIBE, MOST_RESULTS, SEARCH};
+pub(crate) use message::Arguments;
+#[cfg(feature = "server")]
+pub(crate) use message::cut;
 #[cfg(feature = "cli")]
 pub(crate) use result::refusal;
 #[cfg(feature = "cli")]
@@ -64,7 +68,7 @@ pub(crate) struct Served {
 
 /// What a `tools/call` asks for.
 pub(crate) enum Asked<'a> {
-    Call(Served, Map<String, Value>),
+    Call(Served, Arguments),
     Lookup(Lookup<'a>),
     Refused(CallToolResult),
 }
@@ -109,8 +113,14 @@ impl Catalog {
         }
     }
 
-    pub fn asked(&self, call: CallToolRequestParams) -> Result<Asked<'_>, ErrorData> {
-        let input = call.arguments.unwrap_or_default();
+    /// `held` are the arguments, if they were taken out of the message and not wrapped in it.
+    pub fn asked(
+        &self,
+        call: CallToolRequestParams,
+        held: Option<Arguments>,
+    ) -> Result<Asked<'_>, ErrorData> {
+        let input =
+            held.unwrap_or_else(|| Arguments::from_read(call.arguments.unwrap_or_default()));
         let asked = match &self.discovery {
             Some(discovery) => discovery.asked(self, &call.name, input),
             None => (self.by_name.get(call.name.as_ref())).map(|it| Asked::Call(*it, input)),
@@ -162,8 +172,10 @@ pub(crate) fn info(service: &ServiceInfo) -> ServerConfig {
 /// Serves until the host closes the standard input. A line of over `longest` bytes may be dropped.
 pub(crate) async fn over_stdio(handler: impl ServerHandler, longest: usize) -> Result<(), String> {
     let (input, output) = rmcp::transport::stdio();
-    let transport = AsyncRwTransport::new_server(input, output)
-        .with_max_line_length(DEFAULT_MAX_LINE_LENGTH.max(longest));
+    let longest = DEFAULT_MAX_LINE_LENGTH.max(longest);
+    let (relayed, relay) = tokio::io::duplex(64 << 10);
+    tokio::spawn(message::relay(input, relay, longest));
+    let transport = AsyncRwTransport::new_server(relayed, output).with_max_line_length(longest);
     let failed = |cause: &dyn std::fmt::Display| format!("MCP on stdio: {cause}");
     match handler.serve(transport).await {
         Ok(session) => session.waiting().await.map(drop).map_err(|it| failed(&it)),

@@ -3,6 +3,7 @@
 mod artifact;
 mod errors;
 mod maybe;
+mod tree;
 mod union;
 
 pub use artifact::Artifact;

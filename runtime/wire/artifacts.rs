@@ -42,7 +42,7 @@ pub(crate) fn places<'a>(
         fits,
         found: Vec::new(),
     };
-    search.visit(vec![schema], value, "");
+    search.visit(vec![schema], value, &mut String::new());
     search.found
 }
 
@@ -109,14 +109,16 @@ struct Search<'a, 'f> {
 }
 
 impl<'a> Search<'a, '_> {
-    fn visit(&mut self, schemas: Vec<&'a Value>, value: &Value, pointer: &str) {
+    fn visit(&mut self, schemas: Vec<&'a Value>, value: &Value, pointer: &mut String) {
         if schemas.is_empty() || value.is_null() || value.is_number() || value.is_boolean() {
             return;
         }
         let schemas = self.in_place(schemas, value);
         if schemas.iter().any(|it| std::ptr::eq(*it, self.artifact)) {
-            return self.found.push(pointer.to_owned());
+            return self.found.push(pointer.clone());
         }
+        // One buffer, since a copy for each part would repeat a long name as often.
+        let own = pointer.len();
         for (index, item) in value.as_array().into_iter().flatten().enumerate() {
             let applied = schemas.iter().flat_map(|&schema| {
                 let own = (list(schema, "prefixItems").get(index)).or(schema.get("items"));
@@ -125,7 +127,9 @@ impl<'a> Search<'a, '_> {
                 own.into_iter()
                     .chain(others.filter(|it| (self.fits)(it, item)))
             });
-            self.visit(applied.collect(), item, &format!("{pointer}/{index}"));
+            pointer.push_str(&format!("/{index}"));
+            self.visit(applied.collect(), item, pointer);
+            pointer.truncate(own);
         }
         for (name, member) in value.as_object().into_iter().flatten() {
             let named = schemas
@@ -142,11 +146,9 @@ impl<'a> Search<'a, '_> {
                 own.into_iter()
                     .chain(others.filter(|it| (self.fits)(it, member)))
             });
-            self.visit(
-                applied.collect(),
-                member,
-                &super::child_pointer(pointer, name),
-            );
+            pointer.push_str(&super::child_pointer("", name));
+            self.visit(applied.collect(), member, pointer);
+            pointer.truncate(own);
         }
     }
 

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::keys::Keys;
 use super::slot::Slot;
 use super::text::{self, Style};
-use super::{fault, media_type};
+use super::{MostValues, fault, media_type};
 use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
 use crate::problem::Kind;
 use crate::{Fault, Problem};
@@ -18,6 +18,8 @@ use crate::{Fault, Problem};
 const NOT_UTF8: &str = "is not UTF-8";
 
 /// The input that a request holds. Whether it fits the schema is for the validator to say.
+///
+/// Its numbers are yet to be settled.
 pub(crate) fn decode(
     contract: &Contract,
     op: &Descriptor,
@@ -25,6 +27,7 @@ pub(crate) fn decode(
     query: Option<&str>,
     headers: &HeaderMap,
     body: &[u8],
+    most: MostValues,
 ) -> Result<Map<String, Value>, Problem> {
     let mut decoder = Decoder {
         op,
@@ -40,7 +43,7 @@ pub(crate) fn decode(
     }
     if !body.is_empty() {
         check_media_type(&op.bindings.rest, headers)?;
-        decoder.body(body)?;
+        decoder.body(body, most)?;
     }
     decoder.finish()
 }
@@ -98,21 +101,18 @@ impl Decoder<'_> {
         }
     }
 
-    fn body(&mut self, bytes: &[u8]) -> Result<(), Problem> {
+    fn body(&mut self, bytes: &[u8], most: MostValues) -> Result<(), Problem> {
         let rest = &self.op.bindings.rest;
         let refuse = |why: &str| Problem::invalid_input("", format!("the body {why}"));
         let body = str::from_utf8(bytes).map_err(|_| refuse(NOT_UTF8))?;
         let body = body.trim_start_matches('\u{feff}');
         let value = match rest.encoding {
-            Encoding::Form => self
-                .pairs(Place::Body, body.trim_end_matches(['\r', '\n']))
-                .into(),
-            Encoding::Json => serde_json::from_str(body).map_err(|error| {
-                match error.to_string().starts_with("recursion limit") {
-                    true => refuse("is nested too deeply"),
-                    false => refuse(&format!("is not JSON: {error}")),
-                }
-            })?,
+            Encoding::Form => {
+                most.check_form(body)?;
+                self.pairs(Place::Body, body.trim_end_matches(['\r', '\n']))
+                    .into()
+            }
+            Encoding::Json => most.parse(body, "the body")?,
         };
         match (&rest.body, value) {
             (Some(whole), value) => drop(self.input.insert(whole.clone(), value)),

@@ -13,9 +13,9 @@ use super::routes::Routes;
 use super::slot::{Kinds, Slot};
 use super::template::{self, Part};
 use super::text::{self, Style};
-use super::{child_pointer, fault, media_type};
+use super::{child_pointer, fault, literal, media_type};
 use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
-use crate::{Fault, Problem};
+use crate::{Fault, Problem, json};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -39,11 +39,54 @@ pub(crate) fn encode(
     op: &Descriptor,
     mut input: Map<String, Value>,
 ) -> Result<Request, Problem> {
+    let mut faults = uncarried(op, &mut input);
+    let request = request(contract, routes, op, &input, &mut faults, None);
+    if faults.is_empty() {
+        return Ok(request);
+    }
+    let required = op.input_schema["required"].as_array().into_iter().flatten();
+    let missing = required
+        .filter_map(Value::as_str)
+        .filter(|field| !input.contains_key(*field));
+    faults.extend(missing.map(|field| fault(field, REQUIRED)));
+    faults.sort();
+    faults.dedup();
+    Err(Problem::faults(faults))
+}
+
+/// The request to show for an input that has `placeholder` in place of values of any type.
+#[cfg(feature = "cli")]
+pub(crate) fn encode_shown(
+    contract: &Contract,
+    routes: &Routes,
+    op: &Descriptor,
+    input: Map<String, Value>,
+    placeholder: &str,
+) -> Request {
+    request(
+        contract,
+        routes,
+        op,
+        &input,
+        &mut Vec::new(),
+        Some(placeholder),
+    )
+}
+
+fn request(
+    contract: &Contract,
+    routes: &Routes,
+    op: &Descriptor,
+    input: &Map<String, Value>,
+    faults: &mut Vec<Fault>,
+    placeholder: Option<&str>,
+) -> Request {
     let mut encoder = Encoder {
         rest: &op.bindings.rest,
         schema: Slot::new(contract, &op.input_schema),
-        faults: uncarried(op, &mut input),
-        input: &input,
+        input,
+        faults,
+        placeholder,
     };
     let mut target = encoder.path(routes);
     let query = encoder.named(Place::Query);
@@ -58,22 +101,11 @@ pub(crate) fn encode(
     {
         headers.insert(CONTENT_TYPE, media_type);
     }
-    let mut faults = encoder.faults;
-    if faults.is_empty() {
-        return Ok(Request {
-            target,
-            headers,
-            body,
-        });
+    Request {
+        target,
+        headers,
+        body,
     }
-    let required = op.input_schema["required"].as_array().into_iter().flatten();
-    let missing = required
-        .filter_map(Value::as_str)
-        .filter(|field| !input.contains_key(*field));
-    faults.extend(missing.map(|field| fault(field, REQUIRED)));
-    faults.sort();
-    faults.dedup();
-    Err(Problem::faults(faults))
 }
 
 /// Adds the output's fields that came only as headers, as from `HEAD` or a foreign server.
@@ -97,8 +129,9 @@ pub(crate) fn read_response_headers(
         }
         let slot = Slot::new(contract, schema).member(field);
         if let Value::Object(members) = output
-            && let Some(value) = text::read(&slot, Style::Header, &raws)
+            && let Some(mut value) = text::read(&slot, Style::Header, &raws)
         {
+            literal::settle_value(&mut value);
             members.entry(field).or_insert(value);
         }
     }
@@ -108,7 +141,8 @@ struct Encoder<'a> {
     rest: &'a Rest,
     schema: Slot<'a>,
     input: &'a Map<String, Value>,
-    faults: Vec<Fault>,
+    faults: &'a mut Vec<Fault>,
+    placeholder: Option<&'a str>,
 }
 
 impl<'a> Encoder<'a> {
@@ -170,7 +204,7 @@ impl<'a> Encoder<'a> {
     fn one_text(&mut self, field: &str, style: Style) -> Option<String> {
         let slot = self.schema.member(field);
         let value = self.input.get(field)?;
-        let texts = spell(&slot, style, value);
+        let texts = self.spell(&slot, style, value);
         if texts.is_none() {
             self.refuse(field, &slot, value);
         }
@@ -202,6 +236,13 @@ impl<'a> Encoder<'a> {
             return match (rest.encoding, self.input.get(whole)?) {
                 (Encoding::Json, value) => Some(value.to_string()),
                 (Encoding::Form, Value::Object(members)) => Some(self.pairs(Place::Body, members)),
+                (Encoding::Form, value)
+                    if value
+                        .as_str()
+                        .is_some_and(|it| Some(it) == self.placeholder) =>
+                {
+                    Some(text::plain(value).into_owned())
+                }
                 (Encoding::Form, value) => {
                     self.refuse(whole, &self.schema.member(whole), value);
                     None
@@ -247,27 +288,56 @@ impl<'a> Encoder<'a> {
             let field = keys.field(name).unwrap_or(name);
             let slot = keys.object.member(field);
             let whole = || {
-                let texts = spell(&slot, keys.style(name), value)?;
+                let texts = self.spell(&slot, keys.style(name), value)?;
                 let pairs = texts.iter().map(|text| pair(name, text));
                 (keys.split(name) == (name, None)).then(|| pairs.collect())
             };
-            match by_member(&keys, name, &slot, value).or_else(whole) {
+            match self.by_member(&keys, name, &slot, value).or_else(whole) {
                 Some(spelt) => pairs.extend(spelt),
                 None => self.refuse(field, &slot, value),
             }
         }
         pairs.join("&")
     }
+
+    /// An object as `name[member]` pairs.
+    fn by_member(
+        &self,
+        keys: &Keys,
+        name: &str,
+        slot: &Slot,
+        value: &Value,
+    ) -> Option<Vec<String>> {
+        let pairs = value.as_object()?.iter().map(|(member, value)| {
+            let key = format!("{name}[{member}]");
+            let texts = self.spell(&slot.member(member), Style::Member, value)?;
+            (keys.split(&key) == (name, Some(member))).then(|| pair(&key, &texts.concat()))
+        });
+        pairs.collect()
+    }
+
+    fn spell(&self, slot: &Slot, style: Style, value: &Value) -> Option<Vec<String>> {
+        match (self.placeholder, spell(slot, style, value)) {
+            (Some(_), None) => Some(vec![escape(style, &text::plain(value))]),
+            (_, texts) => texts,
+        }
+    }
 }
 
-/// An object as `name[member]` pairs.
-fn by_member(keys: &Keys, name: &str, slot: &Slot, value: &Value) -> Option<Vec<String>> {
-    let pairs = value.as_object()?.iter().map(|(member, value)| {
-        let key = format!("{name}[{member}]");
-        let texts = spell(&slot.member(member), Style::Member, value)?;
-        (keys.split(&key) == (name, Some(member))).then(|| pair(&key, &texts.concat()))
-    });
-    pairs.collect()
+fn escape(style: Style, text: &str) -> String {
+    match style {
+        Style::Header => text.to_owned(),
+        _ => utf8_percent_encode(text, RESERVED).to_string(),
+    }
+}
+
+/// Whether what was read from a text is `value`, however its numbers are spelt.
+fn is_same(mut read: Value, value: &Value) -> bool {
+    let mut value = value.clone();
+    literal::settle_value(&mut read);
+    json::normalise(&mut read);
+    json::normalise(&mut value);
+    read == value
 }
 
 fn pair(key: &str, text: &str) -> String {
@@ -276,16 +346,13 @@ fn pair(key: &str, text: &str) -> String {
 
 /// The escaped texts that are read back as `value`: several only for a repeated key.
 fn spell(slot: &Slot, style: Style, value: &Value) -> Option<Vec<String>> {
-    let escape = |text: &str| match style {
-        Style::Header => text.to_owned(),
-        _ => utf8_percent_encode(text, RESERVED).to_string(),
-    };
+    let escape = |text: &str| escape(style, text);
     let plain = match text::plain_items(value).filter(|_| style != Style::Member) {
         None => vec![escape(&text::plain(value))],
         Some(items) => {
             let texts = items.iter().enumerate().map(|(index, item)| {
                 let plain = text::plain(item);
-                match slot.item(index).kinds().read(&plain) == *item {
+                match is_same(slot.item(index).kinds().read(&plain), item) {
                     true => escape(&plain),
                     false => escape(&item.to_string()),
                 }
@@ -298,7 +365,8 @@ fn spell(slot: &Slot, style: Style, value: &Value) -> Option<Vec<String>> {
             }
         }
     };
-    let faithful = |texts: &Vec<String>| text::read(slot, style, texts).as_ref() == Some(value);
+    let faithful =
+        |texts: &Vec<String>| text::read(slot, style, texts).is_some_and(|it| is_same(it, value));
     // Where no value is admitted, the server refuses whatever it reads.
     if faithful(&plain) || slot.kinds() == Kinds::NONE {
         return Some(plain);

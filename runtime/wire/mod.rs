@@ -7,17 +7,22 @@ mod decode;
 #[cfg(feature = "client")]
 mod encode;
 mod keys;
+#[cfg_attr(not(any(feature = "server", feature = "cli")), allow(dead_code))]
+pub(crate) mod literal;
 #[cfg(any(feature = "server", feature = "cli"))]
 mod mark;
 mod routes;
+mod scan;
 mod slot;
 mod template;
 mod text;
 
-#[cfg(feature = "server")]
+#[cfg(any(feature = "server", feature = "cli"))]
 pub(crate) use carry::uncarried;
 #[cfg(feature = "server")]
 pub(crate) use decode::{decode, response_headers};
+#[cfg(feature = "cli")]
+pub(crate) use encode::encode_shown;
 #[cfg(feature = "client")]
 pub(crate) use encode::{encode, read_response_headers};
 #[cfg(any(feature = "server", feature = "cli"))]
@@ -25,6 +30,8 @@ pub(crate) use mark::{MARK, MARK_SEEN};
 #[cfg(feature = "server")]
 pub(crate) use routes::Found;
 pub(crate) use routes::Routes;
+#[cfg(any(feature = "server", feature = "cli"))]
+pub(crate) use scan::{MostValues, is_too_deep};
 #[cfg(any(feature = "cli", feature = "store"))]
 pub(crate) use slot::{Kinds, Slot};
 #[cfg(feature = "cli")]
@@ -36,6 +43,7 @@ pub(crate) use text::read_arguments;
 
 use crate::Fault;
 use crate::contract::{Encoding, Rest};
+pub(crate) use crate::json::child_pointer;
 
 #[cfg(any(feature = "server", feature = "cli"))]
 pub(crate) const OPENAPI: &str = "/_ops/openapi.json";
@@ -46,11 +54,6 @@ pub(crate) fn fault(field: &str, detail: impl Into<String>) -> Fault {
         pointer: child_pointer("", field),
         detail: detail.into(),
     }
-}
-
-/// The JSON pointer of a member.
-pub(crate) fn child_pointer(pointer: &str, member: &str) -> String {
-    format!("{pointer}/{}", member.replace('~', "~0").replace('/', "~1"))
 }
 
 fn media_type(rest: &Rest) -> &str {

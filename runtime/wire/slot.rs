@@ -1,10 +1,12 @@
 //! Which JSON types a schema admits at a place in a value, and so what a text there means.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{BitAnd, BitOr};
 
 use serde_json::Value;
 
+use super::literal;
 use crate::contract::Contract;
 
 /// A set of JSON types.
@@ -74,7 +76,8 @@ impl Kinds {
 
     /// The value that `text` stands for. Text that fits none of the types stays a string.
     ///
-    /// Where `5` would be read as a number, `"5"` with its quotes is the string.
+    /// Where `5` would be read as a number, `"5"` with its quotes is the string. The value's
+    /// numbers are yet to be settled.
     pub fn read(self, text: &str) -> Value {
         if self.without(Self::STRING) == Self::NONE {
             return text.into();
@@ -85,7 +88,10 @@ impl Kinds {
             {
                 inner.into()
             }
-            Some(value) if self.prefers(&value) => value,
+            Some(value) if self.prefers(&value) => match literal::mark(text) {
+                Cow::Owned(marked) => parse(&marked).unwrap_or(value),
+                Cow::Borrowed(_) => value,
+            },
             _ => text.into(),
         }
     }

@@ -40,9 +40,25 @@ struct Measured {
 struct Open {
     at: Location,
     anchor: usize,
-    is_map: bool,
     /// For a mapping, keys and values in turn.
-    children: Vec<Measured>,
+    children: Vec<Node>,
+    /// For a mapping, the spelling of each key.
+    keys: Option<Vec<Option<Arc<str>>>>,
+    weight: usize,
+    height: usize,
+}
+
+impl Open {
+    fn add(&mut self, child: Measured) {
+        self.weight += child.weight;
+        self.height = self.height.max(child.height + 1);
+        if let Some(keys) = &mut self.keys
+            && self.children.len().is_multiple_of(2)
+        {
+            keys.push(child.spelling);
+        }
+        self.children.push(child.node);
+    }
 }
 
 struct Builder<'a> {
@@ -161,8 +177,10 @@ impl Builder<'_> {
                 self.open.push(Open {
                     at,
                     anchor,
-                    is_map: matches!(event, Event::MappingStart { .. }),
                     children: Vec::new(),
+                    keys: matches!(event, Event::MappingStart { .. }).then(Vec::new),
+                    weight: NODE_WEIGHT,
+                    height: 1,
                 });
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close()?,
@@ -178,7 +196,7 @@ impl Builder<'_> {
             self.anchors.insert(anchor, value.clone());
         }
         match self.open.last_mut() {
-            Some(parent) => parent.children.push(value),
+            Some(parent) => parent.add(value),
             None if value.node.is_null() => {}
             None => self.root = Some(value.node),
         }
@@ -206,20 +224,16 @@ impl Builder<'_> {
         let Some(open) = self.open.pop() else {
             return Ok(());
         };
-        let children = open.children;
-        let weight = NODE_WEIGHT + children.iter().map(|child| child.weight).sum::<usize>();
-        let height = 1 + children.iter().map(|child| child.height).max().unwrap_or(0);
-        let first = children.first().filter(|_| open.is_map);
-        let at = first.map_or(open.at, |key| key.node.at.clone());
-        let data = if open.is_map {
-            Data::Map(self.entries(children)?)
-        } else {
-            Data::List(children.into_iter().map(|child| child.node).collect())
+        let first = open.children.first().filter(|_| open.keys.is_some());
+        let at = first.map_or(open.at, |key| key.at.clone());
+        let data = match open.keys {
+            Some(keys) => Data::Map(self.entries(keys, open.children)?),
+            None => Data::List(open.children.into()),
         };
         let collection = Measured {
             node: Node { at, data },
-            weight,
-            height,
+            weight: open.weight,
+            height: open.height,
             spelling: None,
         };
         self.finish(collection, open.anchor);
@@ -227,12 +241,16 @@ impl Builder<'_> {
     }
 
     /// Pairs keys with values. A written key wins over a merged one, wherever `<<` stands.
-    fn entries(&mut self, children: Vec<Measured>) -> Result<Arc<[Entry]>, Fatal> {
-        let mut entries = IndexMap::<Arc<str>, (Entry, bool)>::with_capacity(children.len() / 2);
+    fn entries(
+        &mut self,
+        keys: Vec<Option<Arc<str>>>,
+        children: Vec<Node>,
+    ) -> Result<Arc<[Entry]>, Fatal> {
+        let mut entries = IndexMap::<Arc<str>, (Entry, bool)>::with_capacity(keys.len());
         let mut children = children.into_iter();
-        while let (Some(key), Some(value)) = (children.next(), children.next()) {
-            let (at, mut value) = (key.node.at, value.node);
-            let key = key.spelling.ok_or_else(|| {
+        let pairs = std::iter::from_fn(|| children.next().zip(children.next()));
+        for (key, (Node { at, .. }, mut value)) in keys.into_iter().zip(pairs) {
+            let key = key.ok_or_else(|| {
                 let help = "if this is text that starts with `{` or `[`, put it in quotes";
                 fatal(Code::InvalidSyntax, &at, "a key must be text", help)
             })?;

@@ -3,6 +3,7 @@
 use serde_json::Number;
 
 use super::Data;
+use crate::json::{self, Reading};
 
 /// `None` for a number that JSON can't hold.
 pub(super) fn resolve(text: &str) -> Option<Data> {
@@ -39,5 +40,13 @@ fn decimal(text: &str, unsigned: &str) -> Option<Option<Number>> {
     }
     let exact = text.parse().ok().and_then(Number::from_i128);
     let float = text.parse().ok()?;
-    Some(exact.or_else(|| Number::from_f64(float)))
+    Some(exact.or_else(|| match json::reading(text, float) {
+        Reading::Integer(integer) if !prints_as(float, &integer) => Some(integer),
+        _ => Number::from_f64(float),
+    }))
+}
+
+/// Such a float loses nothing in `contract.json`, so it keeps its spelling there.
+fn prints_as(float: f64, integer: &Number) -> bool {
+    float.to_string() == integer.to_string()
 }

@@ -1,5 +1,7 @@
 //! An operation's examples, checked against its schemas.
 
+use serde_json::Value;
+
 use super::binding::Shape;
 use super::read::{Keys, every};
 use super::records::Context;
@@ -39,8 +41,11 @@ pub(super) fn read(
             Some(name) => failure(name, &keys, errors?, cx)?,
             None => success(&keys, output_slot?, cx)?,
         }
+        let Value::Object(input) = input?.to_json() else {
+            return None;
+        };
         Some(Example {
-            input: serde_json::from_value(input?.to_json()).ok()?,
+            input,
             output: keys.get("output").map(Node::to_json),
             error,
             data: keys.get("data").map(Node::to_json),

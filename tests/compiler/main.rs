@@ -1,6 +1,7 @@
 //! The compiler, tested through its binary.
 
 mod commands;
+mod costly;
 mod diff;
 mod documents;
 mod drift;

@@ -8,13 +8,13 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Map, Value};
 
 use super::verify::{Named, routes};
 use crate::client::{self, damaged};
 use crate::contract::Descriptor;
 use crate::operation::Documents;
-use crate::tools::{self, Asked, Catalog, Served};
+use crate::tools::{self, Arguments, Asked, Catalog, Served};
+use crate::wire::{MostValues, literal};
 use crate::{Client, ClientConfig, Problem, json};
 use standing::{Standing, is_guarded};
 
@@ -70,14 +70,16 @@ impl Bridge {
     async fn forward(
         &self,
         served: Served,
-        mut input: Map<String, Value>,
+        arguments: Arguments,
     ) -> Result<CallToolResult, Problem> {
         let op = self.client.contract().operations.get(served.operation);
         let op = op.ok_or_else(|| damaged("a tool has no operation"))?;
         if is_guarded(op) {
             Standing::ask(&self.client).await.enforces(op)?;
         }
+        let mut input = arguments.parse(MostValues::for_body(LONGEST_LINE))?;
         let key = op.key(tools::take_key(op, &mut input))?;
+        literal::settle(&mut input).refuse_rounded()?;
         input.values_mut().for_each(json::normalise);
         let answer = self.client.send(op, input, key.as_deref()).await;
         let replayed = answer.receipt.as_ref().is_some_and(|it| it.replayed);
@@ -123,7 +125,7 @@ impl ServerHandler for Bridge {
         call: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = match self.catalog.asked(call)? {
+        let result = match self.catalog.asked(call, None)? {
             Asked::Call(served, input) => {
                 let forwarded = self.forward(served, input).await;
                 forwarded.unwrap_or_else(|problem| tools::refusal(&problem))

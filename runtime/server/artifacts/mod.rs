@@ -16,12 +16,10 @@ mod write;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::{Value, json};
 
 use super::engine::{Endpoint, Engine};
-use super::schema::Schema;
 use super::state::{State, setting};
 use super::{Caller, Service, StartError};
 use crate::problem::Kind;
@@ -42,8 +40,6 @@ pub(crate) struct Artifacts {
     bucket: Bucket,
     /// In the mock, the files that the records' examples name.
     examples: HashMap<String, Artifact>,
-    /// Validators of the branches that inputs have met, by the branch's address.
-    branches: Mutex<HashMap<usize, Arc<Schema>>>,
 }
 
 const NO_PLACE: &str = "the store is on another machine, and files in this one's working folder \
@@ -77,7 +73,6 @@ pub(super) fn open(service: &Service, state: &State) -> Result<Option<Artifacts>
             true => examples::of(contract),
             false => HashMap::new(),
         },
-        branches: Mutex::default(),
     }))
 }
 
@@ -140,38 +135,35 @@ impl Engine {
         input: &mut Value,
     ) -> Result<Resolved, Problem> {
         let mut resolved = Resolved::default();
-        let Some(artifacts) = self.artifacts.as_ref() else {
-            return Ok(resolved);
-        };
-        if !endpoint.input.has_artifacts() {
+        if self.artifacts.is_none() || !endpoint.input.has_artifacts() {
             return Ok(resolved);
         }
         // A default may name an artifact too.
-        let mut filled = input.clone();
-        endpoint.input.fill_defaults(&mut filled);
+        let filled = endpoint.input.filled(input);
         let schema = &endpoint.descriptor.input_schema;
-        let places = places(self.contract, schema, &filled, &|branch, value| {
-            let mut known = (artifacts.branches.lock()).unwrap_or_else(PoisonError::into_inner);
-            let entry = known.entry(std::ptr::from_ref(branch).addr());
-            let new = || Arc::new(Schema::new(self.contract, branch));
-            let branch = Arc::clone(entry.or_insert_with(new));
-            drop(known);
-            branch.faults(value).is_ok_and(|faults| faults.is_empty())
-        });
+        let places = places(
+            self.contract,
+            schema,
+            &filled,
+            &endpoint.input.branch_test(),
+        );
+        let with_id = |place: String| {
+            let id = filled.pointer(&place)?.get("id")?.as_str()?.to_owned();
+            Some((place, id))
+        };
+        let named: Vec<_> = places.into_iter().filter_map(with_id).collect();
+        drop(filled);
         let mut found = HashMap::new();
-        for place in places {
-            let Some(id) = filled.pointer(&place).and_then(|it| it.get("id")?.as_str()) else {
-                continue;
-            };
+        for (place, id) in &named {
             if !found.contains_key(id) {
                 let Some(kept) = self.visible(caller, id).await? else {
-                    resolved.missing = Some(place);
+                    resolved.missing = Some(place.clone());
                     break;
                 };
                 found.insert(id, json!(kept.artifact));
                 resolved.ids.push(id.to_owned());
             }
-            if let Some(Value::Object(sent)) = input.pointer_mut(&place)
+            if let Some(Value::Object(sent)) = input.pointer_mut(place)
                 && let Some(Value::Object(known)) = found.get(id)
             {
                 sent.extend(known.clone());

@@ -5,6 +5,7 @@ mod artifacts;
 mod connections;
 mod console;
 mod guard;
+mod mcp;
 mod patterns;
 mod rest;
 mod watch;
@@ -18,12 +19,13 @@ use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures_util::StreamExt;
-use http::header::{ALLOW, CONTENT_TYPE, HOST, WWW_AUTHENTICATE};
+use http::header::{ALLOW, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 
 use super::engine::Engine;
-use super::{Limits, StartError, mcp, request_id};
+use super::mcp::{OverHttp, over_http};
+use super::{Limits, StartError, request_id};
 use crate::Problem;
 use crate::contract::Auth;
 use crate::problem::Kind;
@@ -37,14 +39,14 @@ const KEYS: &str = "/_ops/keys";
 /// The fixed paths that take only GET and HEAD.
 const PAGES: [&str; 5] = [READY, ALIVE, METRICS, OPENAPI, KEYS];
 const LLMS_TXT: &str = "/llms.txt";
-/// How long the rest of a body that is too large is read and dropped.
+/// How long the rest of a body that is refused is read and dropped.
 const LINGER: Duration = Duration::from_secs(5);
 
 struct Site {
     engine: Arc<Engine>,
     guard: Guard,
     routes: Routes,
-    mcp: mcp::OverHttp,
+    mcp: OverHttp,
 }
 
 /// A router that claims only the service's own paths.
@@ -114,25 +116,18 @@ impl Site {
             engine: Arc::clone(engine),
             guard: guard.with_servers(&engine.contract.service.servers),
             routes: Routes::new(engine.contract),
-            mcp: mcp::over_http(engine)?,
+            mcp: over_http(engine)?,
         }))
     }
 
-    async fn answer(&self, mut head: Parts, body: Body) -> Result<Response, Problem> {
+    async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
         let engine = &self.engine;
         if let Some(file) = console::answer(&engine.documents, &head) {
             return Ok(file);
         }
         match head.uri.path() {
-            MCP => {
-                let body = Body::from(read(body, &engine.limits).await?);
-                // rmcp insists on one, and the guard has had its say.
-                let host = head.headers.entry(HOST);
-                host.or_insert(HeaderValue::from_static("localhost"));
-                // Boxed, since every REST call would otherwise pay for this future's size.
-                let handling = Box::pin(self.mcp.handle(Request::from_parts(head, body)));
-                Ok(handling.await.into_response())
-            }
+            // Boxed, since every REST call would otherwise pay for this future's size.
+            MCP => Box::pin(mcp::answer(&self.mcp, &engine.limits, head, body)).await,
             path if PAGES.contains(&path)
                 && ![Method::GET, Method::HEAD].contains(&head.method) =>
             {

@@ -8,14 +8,15 @@ use axum::response::{IntoResponse, Response};
 use http::header::{CACHE_CONTROL, LOCATION};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{json, read, respond_with, status};
+use super::{LINGER, discard, json, read, respond_with, status};
+use crate::Problem;
 use crate::contract::{Descriptor, Idempotency, Place, Timing};
 use crate::server::call::{Answer, Interface, Request};
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::{Credentials, request_id};
-use crate::wire;
+use crate::wire::{self, MostValues};
 
 pub(super) async fn call(
     engine: &Arc<Engine>,
@@ -24,25 +25,54 @@ pub(super) async fn call(
     head: &Parts,
     body: Body,
 ) -> Response {
-    let (contract, operation) = (engine.contract, endpoint.descriptor);
-    let auth = &contract.service.auth;
+    let operation = endpoint.descriptor;
+    let auth = &engine.contract.service.auth;
     let answer = match engine.identify(&Credentials::of_request(auth, head)).await {
         Ok(caller) => {
-            let (query, headers) = (head.uri.query(), &head.headers);
-            let body = read(body, &engine.limits).await;
+            // The call path refuses the same callers, and logs that. Their body is never kept.
+            let input = match endpoint.authorise(caller.clone()) {
+                Ok(_) => input(engine, operation, params, head, body).await,
+                Err(refusal) => {
+                    let rest = discard(body.into_data_stream());
+                    tokio::spawn(tokio::time::timeout(LINGER, rest));
+                    Err(refusal)
+                }
+            };
             let request = Request {
-                id: request_id::of(headers),
+                id: request_id::of(&head.headers),
                 interface: Interface::Rest,
                 caller,
-                input: body
-                    .and_then(|it| wire::decode(contract, operation, params, query, headers, &it)),
-                key: key(operation, headers),
+                input,
+                key: key(operation, &head.headers),
             };
             engine.call(endpoint, request).await
         }
         Err(problem) => Err(problem).into(),
     };
     respond(operation, head, &answer)
+}
+
+async fn input(
+    engine: &Engine,
+    operation: &Descriptor,
+    params: &[(String, String)],
+    head: &Parts,
+    body: Body,
+) -> Result<Map<String, Value>, Problem> {
+    let body = read(body, &engine.limits).await?;
+    let (query, most) = (
+        head.uri.query(),
+        MostValues::for_body(engine.limits.max_body),
+    );
+    wire::decode(
+        engine.contract,
+        operation,
+        params,
+        query,
+        &head.headers,
+        &body,
+        most,
+    )
 }
 
 /// The key, which may be bare or a quoted string of RFC 8941.

@@ -1,31 +1,29 @@
 //! The contract's schemas at run time. Each is compiled when a call first needs it.
 
-pub(crate) mod faults;
 #[cfg(feature = "store")]
 mod shape;
-mod walk;
 
 use std::sync::OnceLock;
 
-use jsonschema::{Draft, PatternOptions, Validator};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::contract::Contract;
+use crate::json::MOST_FAULTS;
 use crate::problem::Kind;
+use crate::validator::{Flaw, Patterns, Validator};
 use crate::wire::fault;
-use crate::{Fault, Problem};
-
-/// Bounds the time of a pattern with look-around or back-references. Others match in linear time.
-const BACKTRACK_LIMIT: usize = 1_000_000;
-
-/// What is shown in place of a `writeOnly` value.
 #[cfg(feature = "store")]
-pub(crate) const HIDDEN: &str = "(hidden)";
+pub(crate) use crate::write_only::HIDDEN;
+#[cfg(feature = "store")]
+use crate::write_only::{Secrets, hide_fields};
+use crate::{Fault, Problem, walk};
 
 pub(crate) struct Schema {
     contract: &'static Contract,
     root: &'static Value,
-    validator: OnceLock<Option<Validator>>,
+    validator: OnceLock<Option<Validator<'static>>>,
+    #[cfg(feature = "store")]
+    secrets: OnceLock<Option<Secrets<'static>>>,
     has_defaults: OnceLock<bool>,
     #[cfg(feature = "artifacts")]
     has_artifacts: OnceLock<bool>,
@@ -37,6 +35,8 @@ impl Schema {
             contract,
             root,
             validator: OnceLock::new(),
+            #[cfg(feature = "store")]
+            secrets: OnceLock::new(),
             has_defaults: OnceLock::new(),
             #[cfg(feature = "artifacts")]
             has_artifacts: OnceLock::new(),
@@ -45,18 +45,41 @@ impl Schema {
 
     /// What is wrong with `value`, in words that never quote it.
     pub fn faults(&self, value: &Value) -> Result<Vec<Fault>, Problem> {
-        let validator = self.validator.get_or_init(|| self.compile());
-        let validator = validator.as_ref().ok_or(Kind::Internal)?;
-        if validator.is_valid(value) {
-            return Ok(Vec::new());
-        }
-        Ok(faults::describe(validator.iter_errors(value)))
+        let flaws = self
+            .validator()
+            .and_then(|it| it.flaws(self.root, value, MOST_FAULTS));
+        let flaws = flaws.ok_or_else(|| {
+            tracing::error!("a schema does not compile");
+            Kind::Internal
+        })?;
+        let fault = |Flaw { pointer, detail }| Fault { pointer, detail };
+        Ok(flaws.into_iter().map(fault).collect())
     }
 
     pub fn fill_defaults(&self, value: &mut Value) {
-        if *self.has_defaults.get_or_init(|| self.mentions("default")) {
+        if self.has_defaults() {
             walk::fill_defaults(self.contract, vec![self.root], value, &mut Vec::new());
         }
+    }
+
+    /// `value` with its defaults, copied only if the schema has any.
+    #[cfg(feature = "artifacts")]
+    pub fn filled<'v>(&self, value: &'v Value) -> std::borrow::Cow<'v, Value> {
+        let mut filled = std::borrow::Cow::Borrowed(value);
+        if self.has_defaults() {
+            self.fill_defaults(filled.to_mut());
+        }
+        filled
+    }
+
+    /// The hash that `value` has once its defaults are filled in.
+    #[cfg(feature = "store")]
+    pub fn filled_hash(&self, value: &Value) -> String {
+        crate::store::hash_sorted(&walk::Filled {
+            contract: self.contract,
+            schemas: Vec::from_iter(self.has_defaults().then_some(self.root)),
+            value,
+        })
     }
 
     /// Refuses a stored input, whose defaults are filled in, if the schema has since outgrown it.
@@ -75,12 +98,25 @@ impl Schema {
         }
     }
 
-    /// `value` with a placeholder for each part that may be `writeOnly`.
+    /// `value` with a placeholder for each part that is `writeOnly`.
     #[cfg(feature = "store")]
     pub fn masked(&self, value: &Value) -> Value {
-        let mut masked = value.clone();
-        walk::mask(self.contract, vec![self.root], &mut masked);
-        masked
+        self.masked_if(value, true)
+    }
+
+    /// The same, for a value that `is_whole` unless more is yet to be bound into it.
+    #[cfg(feature = "store")]
+    pub fn masked_if(&self, value: &Value, is_whole: bool) -> Value {
+        let mut shown = value.clone();
+        let Some(validator) = self.validator() else {
+            hide_fields(&mut shown);
+            return shown;
+        };
+        let secrets = || Secrets::of(self.contract, validator, self.root);
+        if let Some(secrets) = self.secrets.get_or_init(secrets) {
+            secrets.hide(validator, &mut shown, is_whole);
+        }
+        shown
     }
 
     #[cfg(feature = "artifacts")]
@@ -89,26 +125,32 @@ impl Schema {
         *self.has_artifacts.get_or_init(reaches)
     }
 
-    fn mentions(&self, keyword: &str) -> bool {
-        let mut found = false;
-        walk::objects(self.contract, self.root, &mut |object| {
-            found |= object.contains_key(keyword);
-        });
-        found
+    /// Says whether parts of one value fit schemas inside this one, all on one budget.
+    #[cfg(feature = "artifacts")]
+    pub fn branch_test(&self) -> impl Fn(&Value, &Value) -> bool {
+        let judge = |it| {
+            (
+                it,
+                std::cell::RefCell::new(crate::validator::Judge::new(it)),
+            )
+        };
+        let judge = self.validator().map(judge);
+        move |branch, part| {
+            judge.as_ref().is_some_and(|(validator, judge)| {
+                (validator.id(branch)).is_some_and(|id| judge.borrow_mut().fits(id, part))
+            })
+        }
     }
 
-    fn compile(&self) -> Option<Validator> {
-        let definitions = reachable(self.contract, self.root);
-        let whole = json!({"allOf": [self.root], "$defs": definitions});
-        let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT);
-        let options = jsonschema::options()
-            .offline()
-            .with_draft(Draft::Draft202012)
-            .should_validate_formats(true)
-            .with_pattern_options(patterns);
-        let built = options.build(&whole);
-        let built = built.inspect_err(|error| tracing::error!(%error, "a schema does not compile"));
-        built.ok()
+    fn has_defaults(&self) -> bool {
+        let mentions = || walk::mentions(self.contract, self.root, "default");
+        *self.has_defaults.get_or_init(mentions)
+    }
+
+    fn validator(&self) -> Option<&Validator<'static>> {
+        let definitions = &self.contract.definitions;
+        let compile = || Validator::new([self.root], definitions, &mut Patterns::default()).ok();
+        self.validator.get_or_init(compile).as_ref()
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::Schema;
-use super::walk::{in_place, of_item, of_member};
 use crate::contract::Contract;
+use crate::walk::{in_place, of_item, of_member};
 use crate::wire::{Kinds, Slot, child_pointer};
 
 /// How many places one comparison or one stand-in visits, since a schema may be recursive.

@@ -14,6 +14,7 @@ use crate::server::call::Answer;
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::table::Bound;
 use crate::store::{ApprovalStatus, Owner, Recorded, Run, Time, Tx, hash, new_id};
+use crate::wire::literal::Literals;
 use crate::{Caller, Decision, Problem, TaskStatus};
 
 /// A call that keeps state, as far as it is known before validation.
@@ -25,6 +26,8 @@ pub(crate) struct Claim {
     request_id: String,
     sent_hash: String,
     filled_hash: String,
+    /// What `sent_hash` is in a store whose server read every long number as a float.
+    float_hash: Option<String>,
 }
 
 impl Claim {
@@ -36,26 +39,30 @@ impl Claim {
         sent: &Value,
         request_id: &str,
     ) -> Option<Self> {
-        endpoint.descriptor.keeps_state().then(|| {
-            let mut filled = sent.clone();
-            endpoint.input.fill_defaults(&mut filled);
-            Self {
-                endpoint: Arc::clone(endpoint),
-                caller: caller.clone(),
-                owner: Owner::of(caller),
-                key,
-                request_id: request_id.to_owned(),
-                sent_hash: hash(sent),
-                filled_hash: hash(&filled),
-            }
+        endpoint.descriptor.keeps_state().then(|| Self {
+            endpoint: Arc::clone(endpoint),
+            caller: caller.clone(),
+            owner: Owner::of(caller),
+            key,
+            request_id: request_id.to_owned(),
+            sent_hash: hash(sent),
+            filled_hash: endpoint.input.filled_hash(sent),
+            float_hash: None,
         })
+    }
+
+    pub fn or_with_floats(mut self, sent: &mut Value, literals: &Literals) -> Self {
+        self.float_hash = literals.as_floats(sent, hash);
+        self
     }
 
     /// Either spelling counts, so that a retry still matches after the defaults have changed.
     fn repeats(&self, run: &Run) -> bool {
         let known = |hash: &String| *hash == run.sent_hash || *hash == run.filled_hash;
         run.operation == self.endpoint.descriptor.id
-            && (known(&self.sent_hash) || known(&self.filled_hash))
+            && (known(&self.sent_hash)
+                || known(&self.filled_hash)
+                || self.float_hash.iter().any(known))
     }
 
     fn run(&self, shown: &Value, now: Time) -> Run {

@@ -32,7 +32,8 @@ use super::engine::{Endpoint, Engine};
 use super::tenancy::Tenancy;
 use super::{Service, StartError};
 use crate::contract::{Auth, Descriptor, ServiceInfo};
-use crate::store::{DEEPEST, IfAbsent, Run, Signer, Store, is_storable};
+use crate::json::DEEPEST;
+use crate::store::{IfAbsent, Run, Signer, Store, is_storable};
 use crate::{Problem, TaskStatus};
 #[cfg(feature = "artifacts")]
 pub(super) use access::Subject;

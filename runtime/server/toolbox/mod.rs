@@ -150,7 +150,8 @@ impl Toolbox {
         let endpoint = endpoint.ok_or_else(|| Problem::forbidden("This tool is not allowed."))?;
         let (op, limits) = (endpoint.descriptor, &self.engine.limits);
         let mut key = None;
-        let input = call.arguments().and_then(|mut input| {
+        let most = crate::wire::MostValues::for_body(limits.max_body);
+        let input = call.arguments(most).and_then(|mut input| {
             limits.check_size(&input)?;
             key = crate::tools::take_key(op, &mut input);
             #[cfg(feature = "artifacts")]

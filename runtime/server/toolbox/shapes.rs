@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Problem;
 use crate::problem::Kind;
+use crate::wire::{MostValues, literal};
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -41,18 +42,19 @@ impl<'a> ToolCall<'a> {
     }
 
     /// OpenAI's are JSON text, which a model may get wrong.
-    pub fn arguments(&self) -> Result<Map<String, Value>, Problem> {
-        let refuse = |why: String| Problem::invalid_input("", why);
-        match self.arguments {
-            Value::Null => Ok(Map::new()),
-            Value::Object(members) => Ok(members.clone()),
-            Value::String(text) if text.trim().is_empty() => Ok(Map::new()),
-            Value::String(text) => match serde_json::from_str(text) {
-                Ok(Value::Object(members)) => Ok(members),
-                Ok(_) => Err(refuse("must be an object".into())),
-                Err(error) => Err(refuse(format!("is not JSON: {error}"))),
-            },
-            _ => Err(refuse("must be an object".into())),
+    pub fn arguments(&self, most: MostValues) -> Result<Map<String, Value>, Problem> {
+        let input = match self.arguments {
+            Value::Null => return Ok(Map::new()),
+            Value::String(text) if text.trim().is_empty() => return Ok(Map::new()),
+            Value::String(text) => most.parse(text, "")?,
+            parsed => {
+                literal::refuse_doubtful(parsed)?;
+                parsed.clone()
+            }
+        };
+        match input {
+            Value::Object(members) => Ok(members),
+            _ => Err(Problem::invalid_input("", "must be an object")),
         }
     }
 

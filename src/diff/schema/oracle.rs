@@ -7,6 +7,7 @@ use jsonschema::{Draft, Validator};
 use serde_json::{Value, json};
 
 use crate::model::Schema;
+use crate::validator::Patterns;
 
 /// The keywords that constrain a string or a number.
 pub const SCALAR: [&str; 9] = [
@@ -25,10 +26,17 @@ pub const SCALAR: [&str; 9] = [
 pub struct Oracle {
     /// `None` for a keyword that judges nothing: a format that the validator does not know.
     validators: RefCell<HashMap<String, Option<Validator>>>,
+    patterns: RefCell<Patterns>,
 }
 
 impl Oracle {
     fn ask(&self, keyword: &str, argument: &Value, value: &Value) -> Option<bool> {
+        if let ("pattern", Some(pattern), Some(text)) = (keyword, argument.as_str(), value.as_str())
+        {
+            let mut patterns = self.patterns.borrow_mut();
+            patterns.compile(pattern)?;
+            return Some(patterns.matches(pattern, text));
+        }
         let schema = json!({ keyword: argument });
         let mut validators = self.validators.borrow_mut();
         let validator = validators.entry(schema.to_string()).or_insert_with(|| {

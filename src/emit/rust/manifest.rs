@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::emit::{Defect, template};
-use crate::model::{Auth, Model};
+use crate::model::{Auth, Model, schema};
 
 pub fn api(model: &Model) -> Result<String, Defect> {
     let own = model
@@ -43,8 +43,25 @@ pub fn runtime(model: &Model) -> Result<String, Defect> {
         Some(folder) => format!("../{folder}/lib.rs"),
         None => "src/lib.rs".to_owned(),
     };
-    let view = json!({"name": model.contract.service.name, "runtime_root": toml(&json!(root))});
+    let view = json!({
+        "name": model.contract.service.name,
+        "runtime_root": toml(&json!(root)),
+        "has_idn": has_idn(model),
+    });
     template::render("crate/runtime.toml", view)
+}
+
+/// Whether a schema has one of the formats that need Unicode's tables for domain names.
+fn has_idn(model: &Model) -> bool {
+    let contract = &model.contract;
+    let operations = contract.operations.iter();
+    let own = operations.flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
+    let data = contract.errors.values().flat_map(|it| &it.data_schema);
+    let mut found = false;
+    schema::walk_reachable(own.chain(data), &contract.definitions, &mut |it| {
+        found |= matches!(it["format"].as_str(), Some("idn-email" | "idn-hostname"));
+    });
+    found
 }
 
 pub fn server(model: &Model) -> Result<String, Defect> {

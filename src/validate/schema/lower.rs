@@ -210,7 +210,7 @@ impl Lowering<'_> {
     fn pattern(&mut self, text: &str, at: &Location) -> Option<()> {
         let (fault, help) = match pattern::foreign(text) {
             Some(help) => ("is not in JavaScript's syntax, which schemas use", help),
-            None if self.types.patterns.compiles(text) => return Some(()),
+            None if self.types.patterns.compile(text).is_some() => return Some(()),
             None => ("is malformed, or too large to match", pattern::remedy(text)),
         };
         let message = format!("the pattern {} {fault}", quote(text));

@@ -1,5 +1,7 @@
 //! Schemas: from what was written to the model's form, and the checks on their meaning.
 
+#[cfg(test)]
+mod agreement;
 mod cycles;
 mod defaults;
 mod empty;
@@ -21,6 +23,7 @@ use crate::diagnostic::{Code, SourceFile, quote};
 use crate::load::{Entry, Node, Sources};
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, target};
 use crate::model::{Definitions, Schema};
+use crate::validator::Patterns;
 
 pub(super) use empty::may_be;
 pub(super) use keywords::keyword_schemas;
@@ -54,7 +57,7 @@ pub(super) struct Types {
     /// Files whose definitions are not all known.
     pub unread: Vec<Arc<SourceFile>>,
     folders_unread: bool,
-    patterns: values::Patterns,
+    patterns: Patterns,
     /// Whether each definition that has been checked can hold a value.
     sound: BTreeMap<String, bool>,
     /// The keys of the definitions that bring a default, once that is asked.
@@ -84,7 +87,7 @@ impl Types {
             names_artifact: false,
             unread: sources.unread.clone(),
             folders_unread: sources.settings_unread,
-            patterns: values::Patterns::default(),
+            patterns: Patterns::default(),
             sound: BTreeMap::new(),
             defaulted: OnceCell::new(),
         }

@@ -5,55 +5,21 @@
 
 use std::collections::HashMap;
 
-use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, PatternCache, PatternOptions, ValidationError, Validator};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Types, cycles, is_broken};
 use crate::diagnostic::{Code, excerpt};
-use crate::load::Node;
+use crate::json::{self, ROUNDED, Reading, child_pointer};
+use crate::load::{Data, Node};
 use crate::model::schema::{
     IntegerRange, children_mut, conjuncts, is_integer, reachable, target, walk,
 };
 use crate::model::{Definitions, Schema};
 use crate::validate::report::Report;
+use crate::validator::{Flaw, Validator};
 
-/// How many steps a pattern may backtrack for one text: the same as in the server.
-const BACKTRACK_LIMIT: usize = 1_000_000;
 /// How many faults of one value are shown.
 const FAULTS_SHOWN: usize = 10;
-
-/// The patterns that have been compiled.
-#[derive(Default)]
-pub(super) struct Patterns {
-    cache: PatternCache,
-    known: HashMap<String, Option<Validator>>,
-}
-
-impl Patterns {
-    pub fn compiles(&mut self, pattern: &str) -> bool {
-        if !self.known.contains_key(pattern) {
-            let matcher = self.validator(&json!({"pattern": pattern})).ok();
-            self.known.insert(pattern.to_owned(), matcher);
-        }
-        matches!(self.known.get(pattern), Some(Some(_)))
-    }
-
-    pub fn matches(&self, pattern: &str, text: &str) -> bool {
-        let matcher = self.known.get(pattern).and_then(Option::as_ref);
-        matcher.is_some_and(|matcher| matcher.is_valid(&text.into()))
-    }
-
-    fn validator(&self, schema: &Value) -> Result<Validator, ValidationError<'static>> {
-        jsonschema::options()
-            .with_draft(Draft::Draft202012)
-            .offline()
-            .should_validate_formats(true)
-            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
-            .with_pattern_cache(self.cache.clone())
-            .build(schema)
-    }
-}
 
 /// Stands for a schema that values are checked against.
 #[derive(Clone, Copy)]
@@ -62,8 +28,8 @@ pub struct Slot(usize);
 struct Check {
     slot: Slot,
     node: Node,
-    /// One of them must pass.
-    candidates: Vec<Value>,
+    /// One of them must pass. `None` for the node's own value, which is built only in its turn.
+    candidates: Option<Vec<Value>>,
     code: Code,
     what: &'static str,
 }
@@ -82,7 +48,13 @@ impl Values {
     }
 
     pub fn expect(&mut self, slot: Slot, node: &Node, code: Code, what: &'static str) {
-        self.expect_any(slot, vec![node.to_json()], node, code, what);
+        self.checks.push(Check {
+            slot,
+            node: node.clone(),
+            candidates: None,
+            code,
+            what,
+        });
     }
 
     pub(super) fn expect_any(
@@ -97,14 +69,14 @@ impl Values {
         self.checks.push(Check {
             slot,
             node,
-            candidates,
+            candidates: Some(candidates),
             code,
             what,
         });
     }
 
     pub fn run(self, types: &Types, report: &mut Report) {
-        let Some(first) = self.checks.first() else {
+        let Some(first) = self.checks.first().map(|it| it.node.at.clone()) else {
             return;
         };
         let all = &types.definitions;
@@ -113,67 +85,94 @@ impl Values {
             let mut targets = Vec::new();
             !holds_error(schema, &mut targets) && !targets.iter().any(|key| unsound.contains(key))
         });
-        let slots: Map<String, Value> = sound
-            .map(|(index, schema)| (index.to_string(), bounded(schema, true, all)))
+        let slots: HashMap<usize, Schema> = sound
+            .map(|(index, schema)| (index, bounded(schema, true, all)))
             .collect();
         let definitions = reachable(slots.values(), all).into_iter();
-        let definitions =
-            definitions.filter_map(|key| Some((key, bounded(all.get(key)?, false, all))));
-        let mut root = Map::new();
-        root.insert("$defs".to_owned(), definitions.collect());
-        root.insert("properties".to_owned(), slots.into());
-        match types.patterns.validator(&root.into()) {
-            Ok(validator) => self
-                .checks
-                .iter()
-                .for_each(|check| check.run(&validator, report)),
-            Err(error) => {
-                let message = format!("a schema can't be compiled: {}", describe(&error));
-                let help = "simplify the schemas that this value is checked against";
-                report.add(Code::InvalidSchema, &first.node.at, message, help);
-            }
+        let definitions: Definitions = definitions
+            .filter_map(|key| Some((key.to_owned(), bounded(all.get(key)?, false, all))))
+            .collect();
+        let validator = Validator::new(slots.values(), &definitions, &mut types.patterns.clone());
+        let judged = validator.ok().and_then(|validator| {
+            (self.checks.into_iter()).try_for_each(|check| match slots.get(&check.slot.0) {
+                Some(schema) => check.run(&validator, schema, report),
+                None => Some(()),
+            })
+        });
+        if judged.is_none() {
+            let help = "simplify the schemas that this value is checked against";
+            let message = "a schema can't be compiled";
+            report.add(Code::InvalidSchema, &first, message, help);
         }
     }
 }
 
 impl Check {
-    fn run(&self, validator: &Validator, report: &mut Report) {
-        let slot = self.slot.0.to_string();
-        let placed = self.candidates.iter().map(|value| json!({ &slot: value }));
-        let placed: Vec<Value> = placed.collect();
-        if placed.iter().any(|value| validator.is_valid(value)) {
-            return;
-        }
-        let Some(value) = placed.first() else { return };
-        for error in validator.iter_errors(value).take(FAULTS_SHOWN) {
-            let pointer = error.instance_path().as_str();
-            let pointer = pointer.get(slot.len() + 1..).unwrap_or_default();
-            let mut node = self.node.nearest(pointer);
-            if let ValidationErrorKind::AdditionalProperties { unexpected } = error.kind() {
-                node = unexpected
-                    .first()
-                    .and_then(|name| node.get(name))
-                    .unwrap_or(node);
+    /// `None` if the schema is malformed.
+    fn run(self, validator: &Validator, schema: &Schema, report: &mut Report) -> Option<()> {
+        let mut first = None;
+        for mut value in self.candidates.unwrap_or_else(|| vec![self.node.to_json()]) {
+            json::normalise(&mut value);
+            let mut flaws = validator.flaws(schema, &value, FAULTS_SHOWN)?;
+            if flaws.is_empty() && self.code != Code::EmptySchema {
+                rounded(&self.node, &value, "", &mut flaws);
             }
-            let place = match pointer {
-                "" => String::new(),
-                _ => format!(" at {}", excerpt(pointer, 80)),
-            };
-            let (what, why) = (self.what, describe(&error));
-            let message = format!("{what} fails its schema{place}: {why}");
-            report.add(
-                self.code,
-                &node.at,
-                message,
-                "change the value or the schema",
-            );
+            if flaws.is_empty() {
+                return Some(());
+            }
+            first.get_or_insert((value, flaws));
         }
+        let Some((value, flaws)) = first else {
+            return Some(());
+        };
+        for Flaw { pointer, detail } in flaws {
+            let place = match pointer.as_str() {
+                "" => String::new(),
+                _ => format!(" at {}", excerpt(&pointer, 80)),
+            };
+            let subject = value.pointer(&pointer).map(Value::to_string);
+            let subject = excerpt(subject.as_deref().unwrap_or("the member"), 60);
+            let (what, why) = (self.what, excerpt(&format!("{subject} {detail}"), 240));
+            let message = format!("{what} fails its schema{place}: {why}");
+            let at = &self.node.nearest(&pointer).at;
+            report.add(self.code, at, message, "change the value or the schema");
+        }
+        Some(())
     }
 }
 
-fn describe(error: &ValidationError) -> String {
-    let value = excerpt(&error.instance().to_string(), 60);
-    excerpt(&error.masked_with(value).to_string(), 240)
+/// Finds the numbers of `value` that are written in `node` as a server would refuse them.
+fn rounded(node: &Node, value: &Value, pointer: &str, flaws: &mut Vec<Flaw>) {
+    match &node.data {
+        _ if flaws.len() >= FAULTS_SHOWN => {}
+        Data::Number(number) => {
+            let (text, float) = (node.at.text(), number.as_f64().unwrap_or_default());
+            // The place of an alias holds its name.
+            if text.parse() == Ok(float) && matches!(json::reading(text, float), Reading::Rounded) {
+                let (pointer, detail) = (pointer.to_owned(), ROUNDED.to_owned());
+                flaws.push(Flaw { pointer, detail });
+            }
+        }
+        Data::List(items) => {
+            let values = value.as_array().into_iter().flatten();
+            for (index, (item, value)) in items.iter().zip(values).enumerate() {
+                rounded(item, value, &format!("{pointer}/{index}"), flaws);
+            }
+        }
+        Data::Map(entries) => {
+            for entry in entries.iter() {
+                if let Some(value) = value.get(&*entry.key) {
+                    rounded(
+                        &entry.value,
+                        value,
+                        &child_pointer(pointer, &entry.key),
+                        flaws,
+                    );
+                }
+            }
+        }
+        Data::Null | Data::Bool(_) | Data::Text(_) => {}
+    }
 }
 
 /// Whether a schema has an error in it. `targets` are the definitions that it refers to.

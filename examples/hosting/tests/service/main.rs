@@ -8,6 +8,7 @@ mod discovery;
 mod example;
 mod files;
 mod fleet;
+mod inputs;
 mod manual;
 mod plans;
 mod release;

@@ -135,11 +135,14 @@ impl Server {
 
     /// The whole JSON-RPC reply to one MCP request.
     pub async fn rpc(&self, method: &str, params: Value) -> Value {
+        answer(self.rpc_request(method, params)).await.unwrap()
+    }
+
+    pub fn rpc_request(&self, method: &str, params: Value) -> RequestBuilder {
         let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let request = with_json(self.request("POST /mcp"), &message)
+        with_json(self.request("POST /mcp"), &message)
             .header("accept", "application/json, text/event-stream")
-            .header("mcp-protocol-version", "2025-11-25");
-        answer(request).await.unwrap()
+            .header("mcp-protocol-version", "2025-11-25")
     }
 
     /// A tool's structured content, `null` if it has none, or its problem.
@@ -147,11 +150,7 @@ impl Server {
         let reply = self
             .rpc("tools/call", json!({"name": tool, "arguments": arguments}))
             .await;
-        let result = reply.get("result").unwrap_or_else(|| panic!("{reply}"));
-        match result["isError"] == true {
-            true => Err(parse(result["content"][0]["text"].as_str().unwrap())),
-            false => Ok(result["structuredContent"].clone()),
-        }
+        tool_result(&reply)
     }
 
     /// Runs the generated CLI in this process, with no terminal.
@@ -171,6 +170,15 @@ impl Server {
     pub fn client(&self) -> Client {
         let config = ClientConfig::new(&self.url).token(self.token.as_deref().unwrap_or(""));
         generated::client(self.documents, config).unwrap()
+    }
+}
+
+/// The structured content or the problem in the reply to a tool call.
+pub fn tool_result(reply: &Value) -> Result<Value, Value> {
+    let result = reply.get("result").unwrap_or_else(|| panic!("{reply}"));
+    match result["isError"] == true {
+        true => Err(parse(result["content"][0]["text"].as_str().unwrap())),
+        false => Ok(result["structuredContent"].clone()),
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{bind, graph};
+use crate::json::{LONGEST_NAME, LONGEST_TEXT, MOST_FAULTS, clip};
 use crate::server::engine::{Endpoint, Engine};
-use crate::server::schema::faults::{MOST_CHARACTERS, MOST_FAULTS};
 use crate::store::{Node, Source};
 use crate::wire::child_pointer;
 use crate::{Fault, Problem};
@@ -56,10 +56,9 @@ impl<'e> Check<'e, '_> {
     fn fault(&mut self, pointer: &str, why: &str) {
         let id = self.nodes.get(self.index).map_or("", |it| &it.id);
         if self.faults.len() < MOST_FAULTS {
-            let why = String::from_iter(why.chars().take(MOST_CHARACTERS));
             self.faults.push(Fault {
-                pointer: format!("/nodes/{}{pointer}", self.index),
-                detail: format!("node `{id}`: {why}"),
+                pointer: format!("/nodes/{}{}", self.index, clip(pointer, LONGEST_TEXT)),
+                detail: format!("node `{id}`: {}", clip(why, LONGEST_TEXT)),
             });
         }
     }
@@ -79,6 +78,7 @@ impl<'e> Check<'e, '_> {
                 let at = bound.map_or("/after".into(), |(to, _)| {
                     child_pointer("/bind", to) + "/from"
                 });
+                let id = clip(id, LONGEST_NAME);
                 self.fault(
                     &at,
                     &format!("depends on `{id}`, which is no node of the plan"),
@@ -95,8 +95,8 @@ impl<'e> Check<'e, '_> {
     }
 
     fn endpoint(&self, node: &Node) -> Result<&'e Endpoint, String> {
-        let id = &node.operation;
-        match self.engine.endpoint(id) {
+        let id = clip(&node.operation, LONGEST_NAME);
+        match self.engine.endpoint(&node.operation) {
             Some(endpoint) if endpoint.descriptor.workflow => Ok(endpoint),
             Some(_) => Err(format!(
                 "`{id}` can't be in a plan, since its record lacks `workflow: true`"

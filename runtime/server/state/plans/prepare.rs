@@ -66,7 +66,7 @@ pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
         let quoted = engine.quote(endpoint, caller, node, &supposed).await;
         quoted.map_err(|problem| of_node(&node.id, problem))?;
         node.descriptor = (descriptors.get(&node.operation).cloned()).unwrap_or_default();
-        let shown = endpoint.input.masked(&node.input);
+        let shown = endpoint.input.masked_if(&node.input, node.bind.is_empty());
         inputs.push(std::mem::replace(&mut node.input, shown));
     }
     engine.require_workers(&nodes).await?;

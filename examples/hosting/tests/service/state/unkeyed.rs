@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{answer, echo, outcome};
+use crate::support::{answer, echo, outcome, tool_result};
 
 const RECORDS: &str = "
 id: send
@@ -55,6 +55,9 @@ async fn a_mutation_refuses_a_key_that_it_would_ignore() {
         server.mcp("send", json!({"idempotencyKey": "k"})).await,
         refused
     );
+    let call = server.rpc_request("tools/call", json!({"name": "send", "arguments": {}}));
+    let reply = answer(call.header("idempotency-key", "k")).await.unwrap();
+    assert_eq!(tool_result(&reply), refused);
     assert_eq!(
         outcome(&server.cli(&["send", "--idempotency-key", "k"]).await),
         refused

@@ -1,0 +1,215 @@
+//! Walks schemas, alone or beside a value.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::contract::Contract;
+use crate::json;
+
+/// Visits each object in `from` and in the definitions that it reaches, and returns those.
+pub(crate) fn objects<'a>(
+    contract: &'a Contract,
+    from: &'a Value,
+    visit: &mut dyn FnMut(&Map<String, Value>),
+) -> BTreeMap<&'a String, &'a Value> {
+    let mut reached = BTreeMap::new();
+    let mut pending = vec![from];
+    while let Some(value) = pending.pop() {
+        if let Some((name, definition)) = contract.referent(value)
+            && reached.insert(name, definition).is_none()
+        {
+            pending.push(definition);
+        }
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => {
+                visit(members);
+                pending.extend(members.values());
+            }
+            _ => {}
+        }
+    }
+    reached
+}
+
+/// Whether `from`, or a definition that it reaches, may have this keyword.
+pub(crate) fn mentions(contract: &Contract, from: &Value, keyword: &str) -> bool {
+    let mut found = false;
+    objects(contract, from, &mut |it| found |= it.contains_key(keyword));
+    found
+}
+
+/// `schemas`, then each that they apply to the same value through `$ref` or `keywords`, once.
+pub(crate) fn in_place<'a>(
+    contract: &'a Contract,
+    mut schemas: Vec<&'a Value>,
+    keywords: &[&str],
+) -> Vec<&'a Value> {
+    let mut next = 0;
+    while let Some(&schema) = schemas.get(next) {
+        next += 1;
+        let mut applied = Vec::from_iter(contract.referent(schema).map(|(_, it)| it));
+        for &keyword in keywords {
+            applied.extend(schema[keyword].as_array().into_iter().flatten());
+        }
+        for schema in applied {
+            if !schemas.iter().any(|known| std::ptr::eq(*known, schema)) {
+                schemas.push(schema);
+            }
+        }
+    }
+    schemas
+}
+
+pub(crate) fn of_member<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
+    schema.get("properties")?.get(name)
+}
+
+pub(crate) fn of_item(schema: &Value, index: usize) -> Option<&Value> {
+    let positional = schema.get("prefixItems").and_then(|each| each.get(index));
+    positional.or_else(|| schema.get("items"))
+}
+
+/// Gives each absent member its default. A union has no say, since its branch may be unclear.
+///
+/// `open` holds the defaults that are being filled, so that a recursive one ends.
+pub(crate) fn fill_defaults<'a>(
+    contract: &'a Contract,
+    schemas: Vec<&'a Value>,
+    value: &mut Value,
+    open: &mut Vec<&'a Value>,
+) {
+    if schemas.is_empty() || !(value.is_object() || value.is_array()) {
+        return;
+    }
+    let schemas = in_place(contract, schemas, &["allOf"]);
+    let of = |name: &str| Vec::from_iter(schemas.iter().filter_map(|it| of_member(it, name)));
+    match value {
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                let applied = schemas.iter().filter_map(|it| of_item(it, index));
+                fill_defaults(contract, applied.collect(), item, open);
+            }
+        }
+        Value::Object(members) => {
+            for (name, member) in members.iter_mut() {
+                fill_defaults(contract, of(name), member, open);
+            }
+            let absent = defaults(contract, &schemas, members, open);
+            members.extend(absent);
+        }
+        _ => {}
+    }
+}
+
+/// The members that an object lacks and that `schemas` have a default for.
+fn defaults<'a>(
+    contract: &'a Contract,
+    schemas: &[&'a Value],
+    members: &Map<String, Value>,
+    open: &mut Vec<&'a Value>,
+) -> Map<String, Value> {
+    let mut absent = Map::new();
+    let declared = (schemas.iter()).filter_map(|it| it.get("properties")?.as_object());
+    for name in declared.flat_map(Map::keys) {
+        if members.contains_key(name) || absent.contains_key(name) {
+            continue;
+        }
+        let applied = schemas.iter().filter_map(|it| of_member(it, name));
+        let applied = in_place(contract, applied.collect(), &["allOf"]);
+        if let Some(default) = applied.iter().find_map(|it| it.get("default"))
+            && !open.iter().any(|it| std::ptr::eq(*it, default))
+        {
+            let mut member = default.clone();
+            json::normalise(&mut member);
+            open.push(default);
+            fill_defaults(contract, applied, &mut member, open);
+            open.pop();
+            absent.insert(name.clone(), member);
+        }
+    }
+    absent
+}
+
+/// Writes a value as if its defaults were filled in and its members sorted, and copies nothing.
+pub(crate) struct Filled<'a> {
+    pub contract: &'a Contract,
+    pub schemas: Vec<&'a Value>,
+    pub value: &'a Value,
+}
+
+impl Serialize for Filled<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let contract = self.contract;
+        let applied = || in_place(contract, self.schemas.clone(), &["allOf"]);
+        let part = |schemas, value| Filled {
+            contract,
+            schemas,
+            value,
+        };
+        match self.value {
+            _ if self.schemas.is_empty() => json::Sorted(self.value).serialize(to),
+            Value::Array(items) => {
+                let schemas = applied();
+                let of = |index| schemas.iter().filter_map(|it| of_item(it, index)).collect();
+                to.collect_seq((items.iter().enumerate()).map(|(index, it)| part(of(index), it)))
+            }
+            Value::Object(members) => {
+                let schemas = applied();
+                let of = |name| {
+                    schemas
+                        .iter()
+                        .filter_map(|it| of_member(it, name))
+                        .collect()
+                };
+                let absent = defaults(contract, &schemas, members, &mut Vec::new());
+                let mut all = Vec::from_iter(members.iter().chain(&absent));
+                all.sort_unstable_by_key(|(name, _)| *name);
+                to.collect_map(all.into_iter().map(|(name, value)| {
+                    let schemas = if absent.contains_key(name) {
+                        Vec::new()
+                    } else {
+                        of(name)
+                    };
+                    (
+                        name,
+                        Filled {
+                            contract,
+                            schemas,
+                            value,
+                        },
+                    )
+                }))
+            }
+            scalar => scalar.serialize(to),
+        }
+    }
+}
+
+/// Takes out each member that equals its default.
+pub(crate) fn remove_defaults(contract: &Contract, schemas: Vec<&Value>, value: &mut Value) {
+    let schemas = in_place(contract, schemas, &["allOf"]);
+    match value {
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                let applied = schemas.iter().filter_map(|it| of_item(it, index));
+                remove_defaults(contract, applied.collect(), item);
+            }
+        }
+        Value::Object(members) => members.retain(|name, member| {
+            let applied = schemas.iter().filter_map(|it| of_member(it, name));
+            let applied = in_place(contract, applied.collect(), &["allOf"]);
+            let mut default = applied.iter().find_map(|it| it.get("default")).cloned();
+            if let Some(default) = &mut default {
+                json::normalise(default);
+                fill_defaults(contract, applied.clone(), default, &mut Vec::new());
+            }
+            let is_default = default.as_ref() == Some(member);
+            remove_defaults(contract, applied, member);
+            !is_default
+        }),
+        _ => {}
+    }
+}

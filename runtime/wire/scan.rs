@@ -1,0 +1,113 @@
+//! Measures text before it is parsed, since a value takes many times the room of its text.
+
+// A client alone only looks for numbers.
+#![cfg_attr(not(feature = "server"), allow(dead_code))]
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::literal;
+use crate::Problem;
+use crate::json::DEEPEST;
+use crate::problem::Kind;
+
+/// What a list or an object counts for, with its first value: it has room for a few from the start.
+const CONTAINER: usize = 4;
+
+pub(super) enum Token {
+    Open,
+    Close,
+    /// A comma or a colon, each of which stands for one more value or name.
+    Separator,
+    Number(Range<usize>),
+}
+
+/// What JSON text holds outside its strings. It checks no syntax.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token> {
+    let mut bytes = text.bytes().enumerate().peekable();
+    std::iter::from_fn(move || {
+        loop {
+            let (start, byte) = bytes.next()?;
+            match byte {
+                b'[' | b'{' => return Some(Token::Open),
+                b']' | b'}' => return Some(Token::Close),
+                b',' | b':' => return Some(Token::Separator),
+                b'-' | b'0'..=b'9' => {
+                    let goes_on = |(_, it): &(_, u8)| it.is_ascii_digit() || b"+-.eE".contains(it);
+                    let more = std::iter::from_fn(|| bytes.next_if(goes_on)).count();
+                    return Some(Token::Number(start..start + 1 + more));
+                }
+                b'"' => {
+                    while bytes.find(|(_, it)| matches!(it, b'"' | b'\\'))?.1 == b'\\' {
+                        bytes.next();
+                    }
+                }
+                _ => {}
+            }
+        }
+    })
+}
+
+pub(crate) fn is_too_deep(text: &str) -> bool {
+    let mut depth = 0usize;
+    tokens(text).any(|token| {
+        match token {
+            Token::Open => depth += 1,
+            Token::Close => depth = depth.saturating_sub(1),
+            Token::Separator | Token::Number(_) => {}
+        }
+        depth > DEEPEST
+    })
+}
+
+/// How many values an input may hold. Each counts for about the same memory.
+#[derive(Clone, Copy)]
+pub(crate) struct MostValues(pub usize);
+
+impl MostValues {
+    /// One for every four bytes that a body may have, so that raising that limit raises this one.
+    pub fn for_body(max_body: usize) -> Self {
+        Self((max_body / 4).max(1 << 20))
+    }
+
+    pub fn check(self, json: &str) -> Result<(), Problem> {
+        let weights = tokens(json).map(|token| match token {
+            Token::Open => CONTAINER,
+            Token::Separator => 1,
+            Token::Close | Token::Number(_) => 0,
+        });
+        self.admit(weights.sum())
+    }
+
+    /// Any text of a form may be JSON, and any key may be an object's.
+    pub(super) fn check_form(self, form: &str) -> Result<(), Problem> {
+        let weights = percent_encoding::percent_decode_str(form).map(|byte| match byte {
+            b'&' | b'[' | b'{' => CONTAINER,
+            b',' | b':' => 1,
+            _ => 0,
+        });
+        self.admit(weights.sum())
+    }
+
+    fn admit(self, count: usize) -> Result<(), Problem> {
+        let Self(most) = self;
+        match count < most {
+            true => Ok(()),
+            false => Err(Kind::TooLarge.because(format!(
+                "The limit is {most} values. A member's name counts as one, \
+                 and a list or an object as {CONTAINER}."
+            ))),
+        }
+    }
+
+    /// Parses a caller's JSON, which a fault calls `what`. Its numbers are yet to be settled.
+    pub fn parse(self, json: &str, what: &str) -> Result<Value, Problem> {
+        let refuse = |why: &str| Problem::invalid_input("", format!("{what} {why}").trim_start());
+        if is_too_deep(json) {
+            return Err(refuse("is nested too deeply"));
+        }
+        self.check(json)?;
+        literal::parse(json).map_err(|error| refuse(&format!("is not JSON: {error}")))
+    }
+}
