@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::contract::Contract;
-use crate::json;
+use crate::json::{self, Step, parts};
 
 /// Visits each object in `from` and in the definitions that it reaches, and returns those.
 pub(crate) fn objects<'a>(
@@ -72,6 +72,34 @@ pub(crate) fn of_item(schema: &Value, index: usize) -> Option<&Value> {
     positional.or_else(|| schema.get("items"))
 }
 
+/// What `schemas` say of one part of their value.
+fn of_part<'a>(schemas: &[&'a Value], step: Step) -> Vec<&'a Value> {
+    let of = |schema: &&'a Value| match step {
+        Step::Item(index) => of_item(schema, index),
+        Step::Member(name) => of_member(schema, name),
+    };
+    schemas.iter().filter_map(of).collect()
+}
+
+/// Takes the JSON size of the defaults that `value` lacks from `room`. `None` if they don't fit.
+pub(crate) fn charge_defaults(
+    contract: &Contract,
+    schemas: Vec<&Value>,
+    value: &Value,
+    room: &mut usize,
+) -> Option<()> {
+    if schemas.is_empty() || !(value.is_object() || value.is_array()) {
+        return Some(());
+    }
+    let schemas = in_place(contract, schemas, &["allOf"]);
+    let absent = (value.as_object()).map(|it| defaults(contract, &schemas, it, &mut Vec::new()));
+    if let Some(absent) = absent.filter(|it| !it.is_empty()) {
+        *room = room.checked_sub(Value::from(absent).to_string().len())?;
+    }
+    parts(value)
+        .try_for_each(|(step, it)| charge_defaults(contract, of_part(&schemas, step), it, room))
+}
+
 /// Gives each absent member its default. A union has no say, since its branch may be unclear.
 ///
 /// `open` holds the defaults that are being filled, so that a recursive one ends.
@@ -85,17 +113,16 @@ pub(crate) fn fill_defaults<'a>(
         return;
     }
     let schemas = in_place(contract, schemas, &["allOf"]);
-    let of = |name: &str| Vec::from_iter(schemas.iter().filter_map(|it| of_member(it, name)));
+    let of = |step: Step| of_part(&schemas, step);
     match value {
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                let applied = schemas.iter().filter_map(|it| of_item(it, index));
-                fill_defaults(contract, applied.collect(), item, open);
+                fill_defaults(contract, of(Step::Item(index)), item, open);
             }
         }
         Value::Object(members) => {
             for (name, member) in members.iter_mut() {
-                fill_defaults(contract, of(name), member, open);
+                fill_defaults(contract, of(Step::Member(name)), member, open);
             }
             let absent = defaults(contract, &schemas, members, open);
             members.extend(absent);
@@ -117,8 +144,7 @@ fn defaults<'a>(
         if members.contains_key(name) || absent.contains_key(name) {
             continue;
         }
-        let applied = schemas.iter().filter_map(|it| of_member(it, name));
-        let applied = in_place(contract, applied.collect(), &["allOf"]);
+        let applied = in_place(contract, of_part(schemas, Step::Member(name)), &["allOf"]);
         if let Some(default) = applied.iter().find_map(|it| it.get("default"))
             && !open.iter().any(|it| std::ptr::eq(*it, default))
         {
@@ -140,48 +166,42 @@ pub(crate) struct Filled<'a> {
     pub value: &'a Value,
 }
 
+impl<'a> Filled<'a> {
+    fn part(&self, schemas: Vec<&'a Value>, value: &'a Value) -> Self {
+        Self {
+            contract: self.contract,
+            schemas,
+            value,
+        }
+    }
+}
+
 impl Serialize for Filled<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let contract = self.contract;
         let applied = || in_place(contract, self.schemas.clone(), &["allOf"]);
-        let part = |schemas, value| Filled {
-            contract,
-            schemas,
-            value,
-        };
         match self.value {
             _ if self.schemas.is_empty() => json::Sorted(self.value).serialize(to),
             Value::Array(items) => {
                 let schemas = applied();
-                let of = |index| schemas.iter().filter_map(|it| of_item(it, index)).collect();
-                to.collect_seq((items.iter().enumerate()).map(|(index, it)| part(of(index), it)))
+                let of = |index| of_part(&schemas, Step::Item(index));
+                to.collect_seq(
+                    (items.iter().enumerate()).map(|(index, it)| self.part(of(index), it)),
+                )
             }
             Value::Object(members) => {
                 let schemas = applied();
-                let of = |name| {
-                    schemas
-                        .iter()
-                        .filter_map(|it| of_member(it, name))
-                        .collect()
-                };
                 let absent = defaults(contract, &schemas, members, &mut Vec::new());
-                let mut all = Vec::from_iter(members.iter().chain(&absent));
+                let of = |name| of_part(&schemas, Step::Member(name));
+                let sent = members
+                    .iter()
+                    .map(|(name, it)| (name, self.part(of(name), it)));
+                let added = absent
+                    .iter()
+                    .map(|(name, it)| (name, self.part(Vec::new(), it)));
+                let mut all = Vec::from_iter(sent.chain(added));
                 all.sort_unstable_by_key(|(name, _)| *name);
-                to.collect_map(all.into_iter().map(|(name, value)| {
-                    let schemas = if absent.contains_key(name) {
-                        Vec::new()
-                    } else {
-                        of(name)
-                    };
-                    (
-                        name,
-                        Filled {
-                            contract,
-                            schemas,
-                            value,
-                        },
-                    )
-                }))
+                to.collect_map(all)
             }
             scalar => scalar.serialize(to),
         }
@@ -194,13 +214,11 @@ pub(crate) fn remove_defaults(contract: &Contract, schemas: Vec<&Value>, value: 
     match value {
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                let applied = schemas.iter().filter_map(|it| of_item(it, index));
-                remove_defaults(contract, applied.collect(), item);
+                remove_defaults(contract, of_part(&schemas, Step::Item(index)), item);
             }
         }
         Value::Object(members) => members.retain(|name, member| {
-            let applied = schemas.iter().filter_map(|it| of_member(it, name));
-            let applied = in_place(contract, applied.collect(), &["allOf"]);
+            let applied = in_place(contract, of_part(&schemas, Step::Member(name)), &["allOf"]);
             let mut default = applied.iter().find_map(|it| it.get("default")).cloned();
             if let Some(default) = &mut default {
                 json::normalise(default);

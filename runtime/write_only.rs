@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::contract::Contract;
 use crate::json::{self, Step, parts};
-use crate::validator::{Branches, Id, Judge, Validator};
+use crate::validator::{Branches, Budget, Id, Judge, Validator};
 use crate::walk;
 
 /// What is shown in place of a `writeOnly` value.
@@ -32,7 +32,15 @@ impl<'a> Secrets<'a> {
     }
 
     /// Only an input that `is_whole` and valid tells which branches apply. In any other, all do.
-    pub fn hide(&self, validator: &Validator, shown: &mut Value, is_whole: bool) {
+    ///
+    /// `false` if the budget ran out. Whatever was not judged by then is hidden too.
+    pub fn hide(
+        &self,
+        validator: &Validator,
+        shown: &mut Value,
+        is_whole: bool,
+        budget: &Budget,
+    ) -> bool {
         // As the handler gets it: a default may select a branch.
         let mut input = shown.clone();
         json::normalise(&mut input);
@@ -44,12 +52,13 @@ impl<'a> Secrets<'a> {
         );
         let mut hider = Hider {
             validator,
-            judge: Judge::new(validator),
+            judge: Judge::new(validator, budget),
             leading: &self.leading,
         };
         let root = [self.root];
         let is_valid = is_whole && hider.judge.fits(self.root, &input);
         hider.hide(is_valid.then_some(&root[..]), &root, &input, shown, true);
+        !hider.judge.is_stuck()
     }
 }
 

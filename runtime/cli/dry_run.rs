@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::catalog::Catalog;
 use crate::client::damaged;
 use crate::contract::{Contract, Descriptor, Encoding};
-use crate::validator::{Patterns, Validator};
+use crate::validator::{Budget, Patterns, Validator};
 use crate::write_only::{HIDDEN, Secrets, hide_fields};
 use crate::{Client, Problem, walk, wire};
 
@@ -81,7 +81,7 @@ fn hide(
     let validator = Validator::new([schema], &contract.definitions, &mut Patterns::default());
     let validator = validator.map_err(damaged)?;
     if let Some(secrets) = Secrets::of(contract, &validator, schema) {
-        secrets.hide(&validator, shown, is_whole);
+        secrets.hide(&validator, shown, is_whole, &Budget::default());
     }
     Ok(())
 }
@@ -90,9 +90,7 @@ fn hide(
 fn hide_in_plan(contract: &Contract, plan: &mut Value) -> Result<(), Problem> {
     let nodes = plan.get_mut("nodes").and_then(Value::as_array_mut);
     for node in nodes.into_iter().flatten() {
-        let Some(name) = node["operation"].as_str() else {
-            continue;
-        };
+        let name = node["operation"].as_str().unwrap_or_default();
         let by_tool = || (contract.operations.iter()).find(|it| it.mcp_tool() == Some(name));
         let op = contract.operation(name).or_else(by_tool);
         let is_whole = node["bind"].as_object().is_none_or(Map::is_empty);

@@ -70,10 +70,12 @@ fn marked(text: &str) -> String {
                     value.trim_start_matches(['-', '+']).as_bytes(),
                     [b'0', b'0'..=b'9', ..]
                 );
-                if let Some(bytes) = span
-                    .byte_range()
-                    .filter(|_| !is_text && event.tag().is_none())
+                if let Some(bytes) = span.byte_range().filter(|_| !is_text)
                     && let Some(before) = text.get(copied..bytes.start)
+                    && let Some(before) = match event.tag() {
+                        Some(_) => before.trim_end().strip_suffix("!!float"),
+                        None => Some(before),
+                    }
                     && let Some(marked) = literal::marked(value).or_else(|| as_float(value))
                 {
                     out.extend([before, &marked]);

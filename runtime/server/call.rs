@@ -17,6 +17,7 @@ use super::table::Bound;
 use super::{Call, Caller, CallerKind, Context, Credentials, Decision};
 use crate::contract::{Approval, Idempotency, Programmatic};
 use crate::problem::Kind;
+use crate::validator::Budget;
 use crate::{Fault, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -150,6 +151,7 @@ impl Engine {
         let literals = crate::wire::literal::settle(&mut input);
         let (mut input, faults) = endpoint.as_sent(input);
         let key = endpoint.honoured(request.key)?;
+        (endpoint.input).make_room_for_defaults(&input, &mut self.limits.room_for_defaults())?;
 
         #[cfg(feature = "store")]
         let claim = super::state::Claim::of(endpoint, &caller, key, &input, &request.id);
@@ -157,9 +159,9 @@ impl Engine {
         let claim = claim.map(|it| it.or_with_floats(&mut input, &literals));
         #[cfg(feature = "store")]
         if let Some(claim) = &claim
-            && let Some(answer) = self.replay(claim).await?
+            && let Some(known) = self.replay(claim).await.transpose()
         {
-            return Ok(answer);
+            return known.or_else(|refusal| literals.refuse_rounded().and(Err(refusal)));
         }
 
         literals.refuse_rounded()?;
@@ -196,9 +198,12 @@ impl Engine {
         input: &mut Value,
         faults: Vec<Fault>,
     ) -> Result<(Bound, Decision), Problem> {
+        let budget = &Budget::default();
         #[cfg(feature = "artifacts")]
-        let files = self.resolve_artifacts(endpoint, caller, input).await?;
-        let bound = endpoint.accept(input, faults)?;
+        let files = self
+            .resolve_artifacts(endpoint, caller, input, budget)
+            .await?;
+        let bound = endpoint.accept(input, faults, budget)?;
         #[cfg(feature = "artifacts")]
         files.refuse_missing()?;
         #[cfg(feature = "store")]
@@ -294,8 +299,13 @@ impl Endpoint {
     }
 
     /// Validates the input, fills in its defaults and decodes it for the handler.
-    fn accept(&self, input: &mut Value, mut faults: Vec<Fault>) -> Result<Bound, Problem> {
-        faults.extend(self.input.faults(input)?);
+    fn accept(
+        &self,
+        input: &mut Value,
+        mut faults: Vec<Fault>,
+        budget: &Budget,
+    ) -> Result<Bound, Problem> {
+        faults.extend(self.input.faults(input, budget)?);
         if !faults.is_empty() {
             faults.sort();
             faults.dedup();

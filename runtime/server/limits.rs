@@ -126,6 +126,11 @@ impl Limits {
         }
     }
 
+    /// How many bytes defaults may add to one request, which a list of `{}` multiplies.
+    pub(crate) fn room_for_defaults(&self) -> usize {
+        self.max_body.max(Self::default().max_body)
+    }
+
     pub(crate) fn too_large(&self) -> Problem {
         Kind::TooLarge.because(format!("The limit is {} bytes.", self.max_body))
     }

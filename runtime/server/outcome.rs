@@ -10,6 +10,7 @@ use super::Context;
 use super::schema::Schema;
 use super::table::Bound;
 use crate::problem::Kind;
+use crate::validator::Budget;
 use crate::{Problem, json};
 
 pub(crate) enum Outcome {
@@ -53,7 +54,9 @@ fn conforming(schema: Option<&Schema>, mut value: Value, what: &str) -> Result<V
         return Ok(Value::Null);
     };
     json::normalise(&mut value);
-    let faults = schema.faults(&value).map_err(|it| it.to_string())?;
+    let faults = schema
+        .faults(&value, &Budget::default())
+        .map_err(|it| it.to_string())?;
     if faults.is_empty() {
         return Ok(value);
     }

@@ -26,6 +26,8 @@ pub(crate) struct Run {
     pub sent_hash: String,
     pub filled_hash: String,
     pub shown_hash: String,
+    /// Whether those are of its numbers as they were written, and not of the nearest floats.
+    pub exact: bool,
     /// What its record said, since a later contract may lack the operation.
     pub durable: bool,
     pub mutation: bool,
@@ -77,6 +79,7 @@ pub(super) fn read(row: &AnyRow) -> Stored<Run> {
         sent_hash: row.try_get("sent_hash")?,
         filled_hash: row.try_get("filled_hash")?,
         shown_hash: row.try_get("shown_hash")?,
+        exact: flag(row, "exact")?,
         durable: flag(row, "durable")?,
         mutation,
         receipted: flag(row, "receipted")?,
@@ -199,9 +202,10 @@ impl Tx<'_> {
             "INSERT INTO opgen_runs (id, operation, caller, kind, credential, sent_hash,
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
-                 approver, answer, receipt_id, ended_at, plan_id, node_id, request_id, tenant)
+                 approver, answer, receipt_id, ended_at, plan_id, node_id, request_id, tenant,
+                 exact)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)
              ON CONFLICT (id) DO UPDATE SET call_key = $13, status = $14, attempt = $15,
                  uncertain = $16, cancel_requested = $17, due_at = $18, price = $19, held = $20,
                  approval_id = $21, approver = $22, answer = $23, receipt_id = $24,
@@ -236,6 +240,7 @@ impl Tx<'_> {
         .bind(&run.node_id)
         .bind(&run.request_id)
         .bind(run.owner.column())
+        .bind(i64::from(run.exact))
         .execute(&mut *self.sql)
         .await?;
         self.follow_node(run).await

@@ -16,7 +16,14 @@ const MOST_ALTERNATIVES: usize = 8;
 const MOST_REASONS: usize = 2000;
 
 pub(super) fn flaws(mut judge: Judge, id: Id, value: &Value, most: usize) -> Option<Vec<Flaw>> {
-    if judge.fits(id, value) {
+    let mut fits = judge.fits(id, value);
+    if fits && judge.met_overflow {
+        // To `not`, `oneOf` and `if`, a whole number beyond 64 bits is an integer all the same.
+        judge = Judge::new(judge.validator, judge.budget);
+        judge.is_ranged = false;
+        fits = judge.fits(id, value);
+    }
+    if fits {
         return Some(Vec::new());
     }
     let mut explainer = Explainer {
@@ -148,10 +155,17 @@ impl<'v> Explainer<'_, '_, 'v> {
             self.path.pop();
         }
         if self.judge.lacks_items(id, value) {
-            self.say("has no item of the kind that it must contain");
+            self.say(&match self.judge.contained(id).into_inner() {
+                (1, u64::MAX) => "has no item of the kind that it must contain".to_owned(),
+                (least, u64::MAX) => {
+                    format!("must have at least {least} items that fit `contains`")
+                }
+                (least, most) => format!("must have {least} to {most} items that fit `contains`"),
+            });
         }
         if let Some((rule, name)) = node.names.zip(self.judge.misnamed(id, value)) {
-            let first = flaws(Judge::new(validator), rule, &name, 1).and_then(|mut it| it.pop());
+            let judge = Judge::new(validator, self.judge.budget);
+            let first = flaws(judge, rule, &name, 1).and_then(|mut it| it.pop());
             let why = first.map_or_else(|| "is not allowed".to_owned(), |it| it.detail);
             self.say(&format!("has a name that {why}"));
         }

@@ -1,6 +1,7 @@
 //! Whether a value fits a schema, and which schemas apply to it and to its parts.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use indexmap::IndexSet;
 use serde_json::Value;
@@ -20,7 +21,10 @@ pub(crate) struct Judge<'s, 'a> {
     verdicts: HashMap<(Id, usize), bool>,
     /// The work so far that no kept verdict stands for.
     work: usize,
-    budget: Budget,
+    pub(super) budget: &'s Budget,
+    /// Whether `integer` means one of 64 bits, and whether that has ruled a number out.
+    pub(super) is_ranged: bool,
+    pub(super) met_overflow: bool,
     /// Once this is set, no verdict means anything.
     pub(super) stuck: Option<Stuck>,
 }
@@ -44,12 +48,14 @@ pub(crate) enum Branches {
 }
 
 impl<'s, 'a> Judge<'s, 'a> {
-    pub fn new(validator: &'s Validator<'a>) -> Self {
+    pub fn new(validator: &'s Validator<'a>, budget: &'s Budget) -> Self {
         Self {
             validator,
             verdicts: HashMap::new(),
             work: 0,
-            budget: Budget::default(),
+            budget,
+            is_ranged: true,
+            met_overflow: false,
             stuck: None,
         }
     }
@@ -123,10 +129,13 @@ impl<'s, 'a> Judge<'s, 'a> {
     }
 
     /// Normalising leaves a whole number a float only if it is beyond 64 bits.
-    pub(super) fn overflows(&self, id: Id, value: &Value) -> bool {
-        self.validator.node(id).integer
+    pub(super) fn overflows(&mut self, id: Id, value: &Value) -> bool {
+        let overflows = self.is_ranged
+            && self.validator.node(id).integer
             && value.is_f64()
-            && value.as_f64().is_some_and(|it| it.fract() == 0.0)
+            && value.as_f64().is_some_and(|it| it.fract() == 0.0);
+        self.met_overflow |= overflows;
+        overflows
     }
 
     /// jsonschema's own hash is the same for all lists of empty lists, and for nearby integers.
@@ -147,9 +156,8 @@ impl<'s, 'a> Judge<'s, 'a> {
     }
 
     fn matches(&mut self, pattern: &Pattern, text: &str, place: Stuck) -> bool {
-        let before = self.budget;
-        let matched = pattern.matches(text, &mut self.budget);
-        self.work += (text.len() + self.budget.spent_since(before)) / BYTES_A_UNIT;
+        let matched = pattern.matches(text, self.budget);
+        self.work += text.len() / BYTES_A_UNIT;
         if matched.is_none() {
             self.stuck.get_or_insert(place);
         }
@@ -161,10 +169,14 @@ impl<'s, 'a> Judge<'s, 'a> {
         let Some((kind, items)) = self.validator.node(id).contains.zip(value.as_array()) else {
             return false;
         };
-        let bound = |keyword: &str| self.validator.source(id)[keyword].as_u64();
-        let (least, most) = (bound("minContains"), bound("maxContains"));
         let count = items.iter().filter(|it| self.fits(kind, it)).count() as u64;
-        !(least.unwrap_or(1)..=most.unwrap_or(u64::MAX)).contains(&count)
+        !self.contained(id).contains(&count)
+    }
+
+    /// How many items must fit `contains`.
+    pub(super) fn contained(&self, id: Id) -> RangeInclusive<u64> {
+        let bound = |keyword: &str| self.validator.source(id)[keyword].as_u64();
+        bound("minContains").unwrap_or(1)..=bound("maxContains").unwrap_or(u64::MAX)
     }
 
     /// The first name that `propertyNames` refuses.

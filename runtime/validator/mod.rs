@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 use crate::json;
 pub(crate) use judge::{Branches, Judge};
 use pattern::Pattern;
-pub(crate) use pattern::Patterns;
+pub(crate) use pattern::{Budget, Patterns};
 
 /// The keywords that jsonschema judges.
 const ASSERTIONS: [&str; 17] = [
@@ -140,8 +140,14 @@ impl<'a> Validator<'a> {
     }
 
     /// The first things that are wrong with a normalised value. `None` if a keyword is malformed.
-    pub fn flaws(&self, schema: &Value, value: &Value, most: usize) -> Option<Vec<Flaw>> {
-        explain::flaws(Judge::new(self), self.id(schema)?, value, most)
+    pub fn flaws(
+        &self,
+        schema: &Value,
+        value: &Value,
+        most: usize,
+        budget: &Budget,
+    ) -> Option<Vec<Flaw>> {
+        explain::flaws(Judge::new(self, budget), self.id(schema)?, value, most)
     }
 
     fn assertions(&self, index: usize) -> Option<&jsonschema::Validator> {

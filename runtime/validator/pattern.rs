@@ -1,7 +1,7 @@
-//! A schema's patterns, with ECMA-262's meaning and one budget for all the strings of a value.
+//! A schema's patterns, with ECMA-262's meaning and one budget for all the strings of a request.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jsonschema_regex::{RepeatedClass, Search};
 
@@ -9,7 +9,7 @@ use super::backtrack::Program;
 
 /// The steps that a match may take for each byte of its text, which no honest pattern exceeds.
 const STEPS_A_BYTE: usize = 32;
-/// The steps beyond those that all the matches of one value may take together.
+/// The steps beyond those that all the matches of one request may take together.
 const SHARED_STEPS: usize = 10_000_000;
 
 /// The patterns that have been compiled, or have failed to.
@@ -26,23 +26,48 @@ impl Patterns {
     #[allow(dead_code, reason = "only the compiler asks")]
     pub fn matches(&self, pattern: &str, text: &str) -> bool {
         let pattern = self.0.get(pattern).and_then(Option::as_ref);
-        pattern.and_then(|it| it.matches(text, &mut Budget::default())) == Some(true)
+        pattern.and_then(|it| it.matches(text, &Budget::default())) == Some(true)
     }
 }
 
-/// What is left of [`SHARED_STEPS`].
-#[derive(Clone, Copy)]
-pub(super) struct Budget(usize);
+/// What has been taken of [`SHARED_STEPS`].
+#[derive(Default)]
+pub(crate) struct Budget(Mutex<Spent>);
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self(SHARED_STEPS)
-    }
+#[derive(Default)]
+struct Spent {
+    steps: usize,
+    /// What those steps found, by the program's address and the text, so that none is paid twice.
+    found: HashMap<(usize, String), bool>,
 }
 
 impl Budget {
-    pub fn spent_since(self, earlier: Self) -> usize {
-        earlier.0 - self.0
+    #[allow(dead_code, reason = "only the compiler asks")]
+    pub fn is_spent(&self) -> bool {
+        self.spent().steps == SHARED_STEPS
+    }
+
+    fn spent(&self) -> MutexGuard<'_, Spent> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run(&self, program: &Program, text: &str) -> Option<bool> {
+        let mut spent = self.spent();
+        let key = (std::ptr::from_ref(program).addr(), text.to_owned());
+        if let Some(known) = spent.found.get(&key) {
+            return Some(*known);
+        }
+        let shared = SHARED_STEPS - spent.steps;
+        let mut left = shared.saturating_add((text.len() + 1).saturating_mul(STEPS_A_BYTE));
+        let Some(matched) = program.matches(text, &mut left) else {
+            spent.steps = SHARED_STEPS;
+            return None;
+        };
+        if left < shared {
+            spent.steps = SHARED_STEPS - left;
+            spent.found.insert(key, matched);
+        }
+        Some(matched)
     }
 }
 
@@ -69,17 +94,11 @@ impl Pattern {
     }
 
     /// `None` if the budget runs out.
-    pub(super) fn matches(&self, text: &str, budget: &mut Budget) -> Option<bool> {
+    pub(super) fn matches(&self, text: &str, budget: &Budget) -> Option<bool> {
         match self {
             Self::Counted(class) => Some(class.is_match(text)),
             Self::Linear(regex) => Some(regex.is_match(text)),
-            Self::Backtracking(program) => {
-                let own = (text.len() + 1).saturating_mul(STEPS_A_BYTE);
-                let mut steps = budget.0.saturating_add(own);
-                let matched = program.matches(text, &mut steps);
-                budget.0 = budget.0.min(steps);
-                matched
-            }
+            Self::Backtracking(program) => budget.run(program, text),
         }
     }
 }

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::keys::Keys;
-use super::slot::Slot;
+use super::scan::{CONTAINER, values_within};
+use super::slot::{Kinds, Slot};
 use super::text::{self, Style};
 use super::{MostValues, fault, media_type};
 use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
@@ -38,7 +39,7 @@ pub(crate) fn decode(
     };
     decoder.path_and_headers(params, headers);
     if let Some(query) = query {
-        let members = decoder.pairs(Place::Query, query);
+        let members = decoder.pairs(Place::Query, query, most)?;
         decoder.take(Place::Query, members);
     }
     if !body.is_empty() {
@@ -108,9 +109,8 @@ impl Decoder<'_> {
         let body = body.trim_start_matches('\u{feff}');
         let value = match rest.encoding {
             Encoding::Form => {
-                most.check_form(body)?;
-                self.pairs(Place::Body, body.trim_end_matches(['\r', '\n']))
-                    .into()
+                let pairs = body.trim_end_matches(['\r', '\n']);
+                self.pairs(Place::Body, pairs, most)?.into()
             }
             Encoding::Json => most.parse(body, "the body")?,
         };
@@ -123,10 +123,17 @@ impl Decoder<'_> {
     }
 
     /// The values of a query or a form, by wire name.
-    fn pairs(&mut self, place: Place, pairs: &str) -> Map<String, Value> {
+    fn pairs(
+        &mut self,
+        place: Place,
+        pairs: &str,
+        most: MostValues,
+    ) -> Result<Map<String, Value>, Problem> {
         let keys = Keys::new(&self.schema, &self.op.bindings.rest, place);
         let mut named: IndexMap<String, Texts> = IndexMap::new();
+        let mut count = 0;
         for pair in pairs.split('&').filter(|pair| !pair.is_empty()) {
+            most.admit(count + CONTAINER * self.faults.len())?;
             let (raw_key, raw) = pair.split_once('=').unwrap_or((pair, ""));
             let Some(key) = Style::Repeated.unescape(raw_key) else {
                 self.faults.push(fault(raw_key, NOT_UTF8));
@@ -134,20 +141,25 @@ impl Decoder<'_> {
             };
             let (name, member) = keys.split(&key);
             let texts = named.entry(name.to_owned()).or_default();
-            match member {
-                Some(member) => texts.members.entry(member.into()).or_default().push(raw),
-                None => texts.whole.push(raw),
-            }
+            let raws = match member {
+                Some(member) => texts.members.entry(member.into()).or_default(),
+                None => &mut texts.whole,
+            };
+            count += if raws.is_empty() { CONTAINER } else { 1 };
+            raws.push(raw);
         }
         let mut values = Map::new();
         for (name, texts) in &named {
             let field = keys.field(name).unwrap_or(name);
-            match texts.read(&keys.object.member(field), keys.style(name)) {
+            let slot = keys.object.member(field);
+            count += texts.values_within(&slot);
+            most.admit(count)?;
+            match texts.read(&slot, keys.style(name)) {
                 Ok(value) => drop(values.insert(name.clone(), value)),
                 Err(detail) => self.faults.push(fault(field, detail)),
             }
         }
-        values
+        Ok(values)
     }
 
     /// Moves values from their wire names to their fields. An unknown name stays as it is.
@@ -186,6 +198,14 @@ impl Decoder<'_> {
 }
 
 impl Texts<'_> {
+    /// A string field's text is never parsed, whatever it looks like.
+    fn values_within(&self, slot: &Slot) -> usize {
+        let is_string = self.whole.len() == 1 && slot.kinds().without(Kinds::NULL) == Kinds::STRING;
+        let whole = self.whole.iter().filter(|_| !is_string);
+        let raws = whole.chain(self.members.values().flatten());
+        raws.map(|raw| values_within(raw)).sum()
+    }
+
     fn read(&self, slot: &Slot, style: Style) -> Result<Value, &'static str> {
         if self.members.is_empty() {
             return text::read(slot, style, &self.whole).ok_or(NOT_UTF8);

@@ -145,6 +145,11 @@ impl Literals {
         refuse(self.rounded)
     }
 
+    #[cfg(feature = "store")]
+    pub fn has_rounded(&self) -> bool {
+        !self.rounded.is_empty()
+    }
+
     /// What `view` makes of the input with floats for its marked numbers, if it had any.
     #[cfg(feature = "store")]
     pub fn as_floats<T>(&self, input: &mut Value, view: fn(&Value) -> T) -> Option<T> {

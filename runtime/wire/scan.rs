@@ -13,7 +13,7 @@ use crate::json::DEEPEST;
 use crate::problem::Kind;
 
 /// What a list or an object counts for, with its first value: it has room for a few from the start.
-const CONTAINER: usize = 4;
+pub(super) const CONTAINER: usize = 4;
 
 pub(super) enum Token {
     Open,
@@ -49,6 +49,16 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token> {
     })
 }
 
+/// The most values that an escaped text holds besides its first, as JSON or as a joined list.
+pub(super) fn values_within(raw: &str) -> usize {
+    let weights = percent_encoding::percent_decode_str(raw).map(|byte| match byte {
+        b'[' | b'{' => CONTAINER,
+        b',' | b':' => 1,
+        _ => 0,
+    });
+    weights.sum()
+}
+
 pub(crate) fn is_too_deep(text: &str) -> bool {
     let mut depth = 0usize;
     tokens(text).any(|token| {
@@ -80,17 +90,7 @@ impl MostValues {
         self.admit(weights.sum())
     }
 
-    /// Any text of a form may be JSON, and any key may be an object's.
-    pub(super) fn check_form(self, form: &str) -> Result<(), Problem> {
-        let weights = percent_encoding::percent_decode_str(form).map(|byte| match byte {
-            b'&' | b'[' | b'{' => CONTAINER,
-            b',' | b':' => 1,
-            _ => 0,
-        });
-        self.admit(weights.sum())
-    }
-
-    fn admit(self, count: usize) -> Result<(), Problem> {
+    pub(super) fn admit(self, count: usize) -> Result<(), Problem> {
         let Self(most) = self;
         match count < most {
             true => Ok(()),

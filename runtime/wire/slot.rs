@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::literal;
 use crate::contract::Contract;
+use crate::json::Step;
 
 /// A set of JSON types.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,12 +131,6 @@ impl BitAnd for Kinds {
 
 fn union(kinds: impl IntoIterator<Item = Kinds>) -> Kinds {
     kinds.into_iter().fold(Kinds::NONE, BitOr::bitor)
-}
-
-#[derive(Clone, Copy)]
-enum Step<'a> {
-    Member(&'a str),
-    Item(usize),
 }
 
 /// A place in the values of a schema.

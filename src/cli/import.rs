@@ -30,7 +30,13 @@ pub fn import(
         Failure::Invalid
     })?;
     let mut notes = Notes::default();
-    let imported = import::records(&document, name, &mut notes).map_err(|refusal| {
+    for at in &document.rounded {
+        notes.change(
+            at,
+            "64 bits can't hold the number, so it is the nearest float",
+        );
+    }
+    let imported = import::records(&document.value, name, &mut notes).map_err(|refusal| {
         let at = Some(load::start_of(&shown));
         let found = Diagnostic::new(refusal.code, at, refusal.message, refusal.help);
         report.diagnostics().push(found);

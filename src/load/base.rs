@@ -121,7 +121,7 @@ fn from_git(root: &Path, against: &str, commit: &str, output: &str) -> Result<Ba
     // The output may have moved since.
     let settings = read(SETTINGS)?.and_then(|bytes| {
         let file = SourceFile::new(SETTINGS, String::from_utf8_lossy(&bytes));
-        document(Arc::new(file)).ok()
+        document(Arc::new(file)).ok().map(|it| it.value)
     });
     let stated = settings.as_ref().and_then(|it| it["output"].as_str());
     let then = folder::resolve(&[], stated.unwrap_or("generated")).join("/");

@@ -6,7 +6,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::checkout::{Checkout, is_document};
@@ -150,7 +149,7 @@ pub fn description(
     root: &Path,
     file: &Path,
     name: String,
-) -> Result<Result<Value, Vec<Diagnostic>>, Unreadable> {
+) -> Result<Result<super::Document, Vec<Diagnostic>>, Unreadable> {
     let path = &root.join(file);
     Checkout::of(root).follow(path)?;
     Ok(match text(path, name, DOCUMENT_LIMITS)? {

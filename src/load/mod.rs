@@ -144,7 +144,13 @@ impl Sources {
 }
 
 /// One JSON or YAML document that is no record, such as an API description.
-pub fn document(file: Arc<SourceFile>) -> Result<Value, Vec<Diagnostic>> {
+pub struct Document {
+    pub value: Value,
+    /// The pointers of the numbers that became another.
+    pub rounded: Vec<String>,
+}
+
+pub fn document(file: Arc<SourceFile>) -> Result<Document, Vec<Diagnostic>> {
     let mut found = Vec::new();
     let parsed = parse::parse(&file, DOCUMENT_LIMITS, &mut found);
     match only(parsed.documents, &mut found) {
@@ -159,7 +165,11 @@ pub fn document(file: Arc<SourceFile>) -> Result<Value, Vec<Diagnostic>> {
             {
                 json["info"]["version"] = text.into();
             }
-            Ok(json)
+            let rounded = node.rounded().into_iter().map(|(pointer, _)| pointer);
+            Ok(Document {
+                value: json,
+                rounded: rounded.collect(),
+            })
         }
         None => {
             let at = Some(Location::new(&file, 0..0));

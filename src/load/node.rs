@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Number, Value};
 
 use crate::diagnostic::Location;
+use crate::json::{self, MOST_FAULTS, Reading, Step};
 
 /// Cheap to clone: collections are shared.
 #[derive(Clone, Debug)]
@@ -85,6 +86,33 @@ impl Node {
             }
         }
         node
+    }
+
+    /// The first numbers in it that are held as another whole number than is written, by pointer.
+    pub fn rounded(&self) -> Vec<(String, &Node)> {
+        let mut found = Vec::new();
+        self.find_rounded(&mut Vec::new(), &mut found);
+        found
+    }
+
+    fn find_rounded<'n>(&'n self, path: &mut Vec<Step<'n>>, found: &mut Vec<(String, &'n Node)>) {
+        if let Data::Number(number) = &self.data
+            && let Some(float) = number.as_f64().filter(|_| number.is_f64())
+            && found.len() < MOST_FAULTS
+            // The place of an alias holds its name.
+            && self.at.text().parse() == Ok(float)
+            && matches!(json::reading(self.at.text(), float), Reading::Rounded)
+        {
+            found.push((json::pointer(path), self));
+        }
+        let items = self.items().iter().enumerate();
+        let items = items.map(|(index, item)| (Step::Item(index), item));
+        let members = (self.entries().iter()).map(|it| (Step::Member(&it.key), &it.value));
+        for (step, part) in items.chain(members) {
+            path.push(step);
+            part.find_rounded(path, found);
+            path.pop();
+        }
     }
 
     /// What kind of value this is, as a message says it.

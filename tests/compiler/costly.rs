@@ -94,13 +94,46 @@ fn a_default_is_judged_as_a_server_would() {
             "type: number",
             "1e30",
             "18446744073709551617",
-            "without rounding",
+            "18446744073709551617 is a number that 64 bits can't hold",
         ),
     ] {
         with_default(schema, good).run(&["build"]).exits(0);
         let run = with_default(schema, bad).run(&["build"]);
         run.exits(3).says("invalid-default").says(says);
     }
+}
+
+#[test]
+fn examples_get_no_new_budget_once_one_has_spent_its_own() {
+    let examples = json!(["a".repeat(40) + "!", "a".repeat(14) + "!"]);
+    let run = with_default(&format!("$ref: Slug, examples: {examples}"), "a").run(&["build"]);
+    let run = run.exits(3).says("invalid-example");
+    assert_eq!(run.stderr.matches("takes too long").count(), 2);
+}
+
+#[test]
+fn a_keyword_s_number_is_kept_or_refused() {
+    for keyword in [
+        "const: 18446744073709551617",
+        "enum: [1, 18446744073709551617]",
+        "maximum: 18446744073709551617",
+    ] {
+        let run = with_default(keyword, "1").run(&["build"]);
+        let run = run.exits(3).says("invalid-schema").says("a.yaml:7:");
+        run.says("`18446744073709551617` is a number that 64 bits can't hold");
+    }
+    let exact = "type: number, exclusiveMaximum: 18446744073709551616";
+    with_default(exact, "1").run(&["build"]).exits(0);
+
+    let project = Project::empty();
+    let schema = r#"{"type": "object", "properties": {"n": {"const": 18446744073709551617}}}"#;
+    project.write(
+        "tools.json",
+        format!(r#"[{{"name": "a", "inputSchema": {schema}}}]"#),
+    );
+    let run = project.run(&["import", "tools.json"]);
+    run.exits(0)
+        .says("#/0/inputSchema/properties/n/const: 64 bits can't hold the number");
 }
 
 #[test]

@@ -24,6 +24,7 @@ use super::state::{State, setting};
 use super::{Caller, Service, StartError};
 use crate::problem::Kind;
 use crate::store::{Kept, Owner, Role, Store, Use};
+use crate::validator::Budget;
 use crate::wire::artifacts::places;
 use crate::{Artifact, Fault, Problem};
 pub(super) use admin::Files;
@@ -133,6 +134,7 @@ impl Engine {
         endpoint: &Endpoint,
         caller: &Caller,
         input: &mut Value,
+        budget: &Budget,
     ) -> Result<Resolved, Problem> {
         let mut resolved = Resolved::default();
         if self.artifacts.is_none() || !endpoint.input.has_artifacts() {
@@ -145,7 +147,7 @@ impl Engine {
             self.contract,
             schema,
             &filled,
-            &endpoint.input.branch_test(),
+            &endpoint.input.branch_test(budget),
         );
         let with_id = |place: String| {
             let id = filled.pointer(&place)?.get("id")?.as_str()?.to_owned();

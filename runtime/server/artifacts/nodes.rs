@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::server::engine::{Endpoint, Engine};
 use crate::store::Node;
+use crate::validator::Budget;
 use crate::{Caller, Problem};
 
 impl Engine {
@@ -15,11 +16,15 @@ impl Engine {
         caller: &Caller,
         node: &Node,
         supposed: &Value,
+        budget: &Budget,
     ) -> Result<Value, Problem> {
         let (mut given, mut input) = (node.input.clone(), supposed.clone());
-        let resolved = self.resolve_artifacts(endpoint, caller, &mut given).await?;
+        let resolved = self
+            .resolve_artifacts(endpoint, caller, &mut given, budget)
+            .await?;
         resolved.refuse_missing()?;
-        self.resolve_artifacts(endpoint, caller, &mut input).await?;
+        self.resolve_artifacts(endpoint, caller, &mut input, budget)
+            .await?;
         Ok(input)
     }
 }

@@ -10,12 +10,12 @@ use serde_json::{Map, Value};
 use crate::contract::Contract;
 use crate::json::MOST_FAULTS;
 use crate::problem::Kind;
-use crate::validator::{Flaw, Patterns, Validator};
+use crate::validator::{Budget, Flaw, Patterns, Validator};
 use crate::wire::fault;
 #[cfg(feature = "store")]
 pub(crate) use crate::write_only::HIDDEN;
 #[cfg(feature = "store")]
-use crate::write_only::{Secrets, hide_fields};
+use crate::write_only::Secrets;
 use crate::{Fault, Problem, walk};
 
 pub(crate) struct Schema {
@@ -44,16 +44,25 @@ impl Schema {
     }
 
     /// What is wrong with `value`, in words that never quote it.
-    pub fn faults(&self, value: &Value) -> Result<Vec<Fault>, Problem> {
+    pub fn faults(&self, value: &Value, budget: &Budget) -> Result<Vec<Fault>, Problem> {
         let flaws = self
             .validator()
-            .and_then(|it| it.flaws(self.root, value, MOST_FAULTS));
+            .and_then(|it| it.flaws(self.root, value, MOST_FAULTS, budget));
         let flaws = flaws.ok_or_else(|| {
             tracing::error!("a schema does not compile");
             Kind::Internal
         })?;
         let fault = |Flaw { pointer, detail }| Fault { pointer, detail };
         Ok(flaws.into_iter().map(fault).collect())
+    }
+
+    /// Takes what `value`'s defaults would add to it from `room`, in bytes of JSON.
+    pub fn make_room_for_defaults(&self, value: &Value, room: &mut usize) -> Result<(), Problem> {
+        let schemas = Vec::from_iter(self.has_defaults().then_some(self.root));
+        walk::charge_defaults(self.contract, schemas, value, room).ok_or_else(|| {
+            Kind::TooLarge
+                .because("The defaults of what this input leaves out would make it too large.")
+        })
     }
 
     pub fn fill_defaults(&self, value: &mut Value) {
@@ -85,38 +94,36 @@ impl Schema {
     /// Refuses a stored input, whose defaults are filled in, if the schema has since outgrown it.
     #[cfg(feature = "store")]
     pub fn still_admits(&self, input: &Value) -> Result<(), Problem> {
-        let faults = self.faults(input)?;
+        let budget = &Budget::default();
+        let faults = self.faults(input, budget)?;
         if faults.is_empty() {
             return Ok(());
         }
         // A default can itself break a rule that relates members, such as `oneOf`.
         let mut as_sent = input.clone();
         walk::remove_defaults(self.contract, vec![self.root], &mut as_sent);
-        match self.faults(&as_sent)?.is_empty() {
+        match self.faults(&as_sent, budget)?.is_empty() {
             true => Ok(()),
             false => Err(Problem::faults(faults)),
         }
     }
 
-    /// `value` with a placeholder for each part that is `writeOnly`.
+    /// `value` with a placeholder for each part that is `writeOnly`. It `is_whole` unless more is
+    /// yet to be bound into it.
+    ///
+    /// One whose patterns take too long to tell is refused, or its approver would judge it blind.
     #[cfg(feature = "store")]
-    pub fn masked(&self, value: &Value) -> Value {
-        self.masked_if(value, true)
-    }
-
-    /// The same, for a value that `is_whole` unless more is yet to be bound into it.
-    #[cfg(feature = "store")]
-    pub fn masked_if(&self, value: &Value, is_whole: bool) -> Value {
-        let mut shown = value.clone();
-        let Some(validator) = self.validator() else {
-            hide_fields(&mut shown);
-            return shown;
-        };
+    pub fn masked(&self, value: &Value, is_whole: bool, budget: &Budget) -> Result<Value, Problem> {
+        let (validator, mut shown) = (self.validator().ok_or(Kind::Internal)?, value.clone());
         let secrets = || Secrets::of(self.contract, validator, self.root);
-        if let Some(secrets) = self.secrets.get_or_init(secrets) {
-            secrets.hide(validator, &mut shown, is_whole);
+        let secrets = self.secrets.get_or_init(secrets).as_ref();
+        match secrets.is_none_or(|it| it.hide(validator, &mut shown, is_whole, budget)) {
+            true => Ok(shown),
+            false => Err(Problem::invalid_input(
+                "",
+                "takes too long to match its patterns",
+            )),
         }
-        shown
     }
 
     #[cfg(feature = "artifacts")]
@@ -125,16 +132,11 @@ impl Schema {
         *self.has_artifacts.get_or_init(reaches)
     }
 
-    /// Says whether parts of one value fit schemas inside this one, all on one budget.
+    /// Says whether parts of one value fit schemas inside this one.
     #[cfg(feature = "artifacts")]
-    pub fn branch_test(&self) -> impl Fn(&Value, &Value) -> bool {
-        let judge = |it| {
-            (
-                it,
-                std::cell::RefCell::new(crate::validator::Judge::new(it)),
-            )
-        };
-        let judge = self.validator().map(judge);
+    pub fn branch_test<'s>(&'s self, budget: &'s Budget) -> impl Fn(&Value, &Value) -> bool {
+        let judge = |it| std::cell::RefCell::new(crate::validator::Judge::new(it, budget));
+        let judge = self.validator().map(|it| (it, judge(it)));
         move |branch, part| {
             judge.as_ref().is_some_and(|(validator, judge)| {
                 (validator.id(branch)).is_some_and(|id| judge.borrow_mut().fits(id, part))

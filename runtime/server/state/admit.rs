@@ -14,6 +14,7 @@ use crate::server::call::Answer;
 use crate::server::engine::{Endpoint, Engine};
 use crate::server::table::Bound;
 use crate::store::{ApprovalStatus, Owner, Recorded, Run, Time, Tx, hash, new_id};
+use crate::validator::Budget;
 use crate::wire::literal::Literals;
 use crate::{Caller, Decision, Problem, TaskStatus};
 
@@ -26,8 +27,10 @@ pub(crate) struct Claim {
     request_id: String,
     sent_hash: String,
     filled_hash: String,
-    /// What `sent_hash` is in a store whose server read every long number as a float.
+    /// What `sent_hash` is for a run whose long numbers were hashed as floats.
     float_hash: Option<String>,
+    /// Whether it has a number that was rounded, so that the other hashes are of another input.
+    is_rounded: bool,
 }
 
 impl Claim {
@@ -48,21 +51,22 @@ impl Claim {
             sent_hash: hash(sent),
             filled_hash: endpoint.input.filled_hash(sent),
             float_hash: None,
+            is_rounded: false,
         })
     }
 
     pub fn or_with_floats(mut self, sent: &mut Value, literals: &Literals) -> Self {
         self.float_hash = literals.as_floats(sent, hash);
+        self.is_rounded = literals.has_rounded();
         self
     }
 
     /// Either spelling counts, so that a retry still matches after the defaults have changed.
     fn repeats(&self, run: &Run) -> bool {
         let known = |hash: &String| *hash == run.sent_hash || *hash == run.filled_hash;
-        run.operation == self.endpoint.descriptor.id
-            && (known(&self.sent_hash)
-                || known(&self.filled_hash)
-                || self.float_hash.iter().any(known))
+        let as_written = !self.is_rounded && (known(&self.sent_hash) || known(&self.filled_hash));
+        let as_floats = !run.exact && self.float_hash.iter().any(known);
+        run.operation == self.endpoint.descriptor.id && (as_written || as_floats)
     }
 
     fn run(&self, shown: &Value, now: Time) -> Run {
@@ -82,6 +86,7 @@ impl Claim {
             sent_hash: self.sent_hash.clone(),
             filled_hash: self.filled_hash.clone(),
             shown_hash: hash(shown),
+            exact: true,
             durable,
             mutation: operation.mutates(),
             receipted: operation.mutates() && accountable,
@@ -142,7 +147,10 @@ impl Engine {
         input: &Value,
         bound: Bound,
     ) -> Result<Answer, Problem> {
-        let shown = claim.endpoint.input.masked(input);
+        let shown = claim
+            .endpoint
+            .input
+            .masked(input, true, &Budget::default())?;
         let plan = match claim.endpoint.descriptor.id == plans::APPLY {
             true => Some(self.plan_to_apply(&claim.caller, input).await?),
             false => None,

@@ -14,14 +14,16 @@ use crate::server::request_id;
 use crate::server::table::Bound;
 use crate::server::tenancy::Tenancy;
 use crate::store::Run;
+use crate::validator::Budget;
 use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
 
 /// What the checks that need no transaction have found.
 struct Checked {
     caller: Caller,
     bound: Bound,
-    /// Only before the first attempt: later ones keep its approval and its reservation.
-    decision: Option<Decision>,
+    /// With the input as it is shown. Only before the first attempt: later ones keep its approval
+    /// and its reservation.
+    decision: Option<(Decision, Value)>,
 }
 
 impl Engine {
@@ -60,8 +62,7 @@ impl Engine {
                 return self.end_now(tx, &mut run, Ending::Unknown).await;
             }
         }
-        if let Some(decision) = checked.as_ref().ok().and_then(|it| it.decision) {
-            let shown = endpoint.input.masked(&input);
+        if let Some((decision, shown)) = checked.as_mut().ok().and_then(|it| it.decision.take()) {
             (endpoint.describe_node(&mut tx, &mut run, &input, &shown)).await?;
             match self
                 .gate(&mut tx, &mut run, decision, (&input, &shown))
@@ -128,10 +129,13 @@ impl Engine {
         } else {
             (endpoint.bind(input)?, None)
         };
+        let shown = || endpoint.input.masked(input, true, &Budget::default());
         Ok(Checked {
             caller,
             bound,
-            decision,
+            decision: decision
+                .map(|it| shown().map(|shown| (it, shown)))
+                .transpose()?,
         })
     }
 

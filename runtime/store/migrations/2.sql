@@ -20,6 +20,8 @@ CREATE TABLE opgen_tenant_budgets (
 );
 
 ALTER TABLE opgen_runs ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
+-- The hashes of a run that is not `exact` have the nearest float for each long number.
+ALTER TABLE opgen_runs ADD COLUMN exact BIGINT NOT NULL DEFAULT 0;
 DROP INDEX opgen_runs_key;
 CREATE UNIQUE INDEX opgen_runs_key ON opgen_runs (tenant, caller, call_key) WHERE call_key IS NOT NULL;
 DROP INDEX opgen_runs_held;

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 use crate::model::Definitions;
-use crate::validator::{Patterns, Validator};
+use crate::validator::{Budget, Patterns, Validator};
 
 const NAMES: [&str; 4] = ["a", "b", "ab", "x1"];
 
@@ -73,7 +73,10 @@ fn verdicts_are_those_of_jsonschema() {
         let ours = Validator::new([&whole], &definitions, &mut Patterns::default()).unwrap();
         for _ in 0..30 {
             let value = value(rng, 3);
-            let is_valid = ours.flaws(&whole, &value, 10).unwrap().is_empty();
+            let is_valid = ours
+                .flaws(&whole, &value, 10, &Budget::default())
+                .unwrap()
+                .is_empty();
             assert_eq!(is_valid, theirs.is_valid(&value), "{value} in {whole}");
             verdicts[usize::from(is_valid)] += 1;
         }

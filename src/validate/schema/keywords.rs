@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::diagnostic::{Code, quote};
+use crate::json::ROUNDED;
 use crate::load::{Data, Entry, Node};
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, type_names};
 use crate::validate::read::{EXTENSION, every, split_by_comma};
@@ -153,6 +154,9 @@ pub(super) fn plain(entry: &Entry, report: &mut Report) -> Option<Value> {
         let message = format!("a schema has no keyword {}", quote(keyword));
         return report.refuse(Code::UnknownKeyword, &entry.at, message, help);
     };
+    if matches!(takes, Takes::Number | Takes::Positive) || matches!(keyword, "const" | "enum") {
+        exact(node, report)?;
+    }
     let value = node.to_json();
     match takes {
         Takes::Anything => {}
@@ -174,6 +178,20 @@ pub(super) fn plain(entry: &Entry, report: &mut Report) -> Option<Value> {
         }
     }
     Some(value)
+}
+
+/// Refuses a number that would be enforced as another.
+fn exact(node: &Node, report: &mut Report) -> Option<()> {
+    every(node.rounded().into_iter().map(|(_, number)| {
+        let (written, held) = (number.at.text(), number.to_json());
+        // Such as 2^64, which a float holds though it prints otherwise.
+        if written == format!("{:.0}", held.as_f64()?) {
+            return Some(());
+        }
+        let message = format!("{} {ROUNDED}", quote(written));
+        let help = format!("write the nearest float, `{held}`, or carry the value as a string");
+        report.refuse(Code::InvalidSchema, &number.at, message, help)
+    }))
 }
 
 fn number(entry: &Entry, what: &str, fits: fn(f64) -> bool, report: &mut Report) -> Option<()> {

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 
 use super::{Types, cycles, is_broken};
 use crate::diagnostic::{Code, excerpt};
-use crate::json::{self, ROUNDED, Reading, child_pointer};
-use crate::load::{Data, Node};
+use crate::json::{self, ROUNDED};
+use crate::load::Node;
 use crate::model::schema::{
     IntegerRange, children_mut, conjuncts, is_integer, reachable, target, walk,
 };
 use crate::model::{Definitions, Schema};
 use crate::validate::report::Report;
-use crate::validator::{Flaw, Validator};
+use crate::validator::{Budget, Flaw, Validator};
 
 /// How many faults of one value are shown.
 const FAULTS_SHOWN: usize = 10;
@@ -93,10 +93,15 @@ impl Values {
             .filter_map(|key| Some((key.to_owned(), bounded(all.get(key)?, false, all))))
             .collect();
         let validator = Validator::new(slots.values(), &definitions, &mut types.patterns.clone());
+        let mut budget = Budget::default();
         let judged = validator.ok().and_then(|validator| {
-            (self.checks.into_iter()).try_for_each(|check| match slots.get(&check.slot.0) {
-                Some(schema) => check.run(&validator, schema, report),
-                None => Some(()),
+            self.checks.into_iter().try_for_each(|check| {
+                // Each value has a request's budget, until one runs out and the run has failed.
+                if !budget.is_spent() {
+                    budget = Budget::default();
+                }
+                let schema = slots.get(&check.slot.0);
+                schema.map_or(Some(()), |it| check.run(&validator, it, &budget, report))
             })
         });
         if judged.is_none() {
@@ -109,13 +114,23 @@ impl Values {
 
 impl Check {
     /// `None` if the schema is malformed.
-    fn run(self, validator: &Validator, schema: &Schema, report: &mut Report) -> Option<()> {
+    fn run(
+        self,
+        validator: &Validator,
+        schema: &Schema,
+        budget: &Budget,
+        report: &mut Report,
+    ) -> Option<()> {
         let mut first = None;
         for mut value in self.candidates.unwrap_or_else(|| vec![self.node.to_json()]) {
             json::normalise(&mut value);
-            let mut flaws = validator.flaws(schema, &value, FAULTS_SHOWN)?;
+            let mut flaws = validator.flaws(schema, &value, FAULTS_SHOWN, budget)?;
             if flaws.is_empty() && self.code != Code::EmptySchema {
-                rounded(&self.node, &value, "", &mut flaws);
+                let rounded = self.node.rounded().into_iter().take(FAULTS_SHOWN);
+                flaws.extend(rounded.map(|(pointer, _)| Flaw {
+                    pointer,
+                    detail: ROUNDED.to_owned(),
+                }));
             }
             if flaws.is_empty() {
                 return Some(());
@@ -130,48 +145,17 @@ impl Check {
                 "" => String::new(),
                 _ => format!(" at {}", excerpt(&pointer, 80)),
             };
-            let subject = value.pointer(&pointer).map(Value::to_string);
+            let at = &self.node.nearest(&pointer).at;
+            let subject = value.pointer(&pointer).map(|it| match it {
+                Value::Number(_) if at.text().parse::<f64>().is_ok() => at.text().to_owned(),
+                _ => it.to_string(),
+            });
             let subject = excerpt(subject.as_deref().unwrap_or("the member"), 60);
             let (what, why) = (self.what, excerpt(&format!("{subject} {detail}"), 240));
             let message = format!("{what} fails its schema{place}: {why}");
-            let at = &self.node.nearest(&pointer).at;
             report.add(self.code, at, message, "change the value or the schema");
         }
         Some(())
-    }
-}
-
-/// Finds the numbers of `value` that are written in `node` as a server would refuse them.
-fn rounded(node: &Node, value: &Value, pointer: &str, flaws: &mut Vec<Flaw>) {
-    match &node.data {
-        _ if flaws.len() >= FAULTS_SHOWN => {}
-        Data::Number(number) => {
-            let (text, float) = (node.at.text(), number.as_f64().unwrap_or_default());
-            // The place of an alias holds its name.
-            if text.parse() == Ok(float) && matches!(json::reading(text, float), Reading::Rounded) {
-                let (pointer, detail) = (pointer.to_owned(), ROUNDED.to_owned());
-                flaws.push(Flaw { pointer, detail });
-            }
-        }
-        Data::List(items) => {
-            let values = value.as_array().into_iter().flatten();
-            for (index, (item, value)) in items.iter().zip(values).enumerate() {
-                rounded(item, value, &format!("{pointer}/{index}"), flaws);
-            }
-        }
-        Data::Map(entries) => {
-            for entry in entries.iter() {
-                if let Some(value) = value.get(&*entry.key) {
-                    rounded(
-                        &entry.value,
-                        value,
-                        &child_pointer(pointer, &entry.key),
-                        flaws,
-                    );
-                }
-            }
-        }
-        Data::Null | Data::Bool(_) | Data::Text(_) => {}
     }
 }
 

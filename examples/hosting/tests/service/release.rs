@@ -31,10 +31,10 @@ impl Released {
             fs::copy(kept.join("store.sqlite"), file).unwrap();
         } else {
             let mut store = program.backend.connect().await;
-            store
-                .execute(AssertSqlSafe(read("store.sql")))
-                .await
-                .unwrap();
+            // Copies with one id would take each other's tasks from Temporal.
+            let renamed = "UPDATE opgen_store SET id = CAST(gen_random_uuid() AS TEXT)";
+            let script = format!("{}\n{renamed}", read("store.sql"));
+            store.execute(AssertSqlSafe(script)).await.unwrap();
         }
         let mut copy = Command::new("cp");
         copy.arg("-R")

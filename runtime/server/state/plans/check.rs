@@ -8,6 +8,7 @@ use super::{bind, graph};
 use crate::json::{LONGEST_NAME, LONGEST_TEXT, MOST_FAULTS, clip};
 use crate::server::engine::{Endpoint, Engine};
 use crate::store::{Node, Source};
+use crate::validator::Budget;
 use crate::wire::child_pointer;
 use crate::{Fault, Problem};
 
@@ -18,6 +19,9 @@ const MOST_BINDINGS: usize = 100;
 struct Check<'e, 'n> {
     engine: &'e Engine,
     nodes: &'n [Node],
+    /// All the nodes share these two, since they came in one request.
+    budget: &'n Budget,
+    room: usize,
     index: usize,
     faults: Vec<Fault>,
 }
@@ -26,10 +30,13 @@ struct Check<'e, 'n> {
 pub(super) fn check<'e>(
     engine: &'e Engine,
     nodes: &[Node],
+    budget: &Budget,
 ) -> Result<Vec<(&'e Endpoint, Value)>, Problem> {
     let mut check = Check {
         engine,
         nodes,
+        budget,
+        room: engine.limits.room_for_defaults(),
         index: MOST_NODES,
         faults: Vec::new(),
     };
@@ -120,7 +127,8 @@ impl<'e> Check<'e, '_> {
             return Ok(input);
         };
         let (mut input, mut faults) = endpoint.as_sent(members);
-        faults.extend(endpoint.input.faults(&input)?);
+        (endpoint.input).make_room_for_defaults(&input, &mut self.room)?;
+        faults.extend(endpoint.input.faults(&input, self.budget)?);
         if node.bind.is_empty() && faults.is_empty() {
             faults = (endpoint.bind(&mut input).err()).map_or(faults, |it| it.0.errors);
         }

@@ -13,6 +13,7 @@ use crate::server::engine::{Endpoint, Engine};
 use crate::server::state::too_deep_to_store;
 use crate::server::table::Returned;
 use crate::store::{Node, Owner, Plan, Source, hash, is_storable, new_id};
+use crate::validator::Budget;
 use crate::{Caller, CallerKind, Context, Problem};
 
 #[derive(Deserialize)]
@@ -60,13 +61,19 @@ fn node(engine: &Engine, mut step: Step) -> Node {
 pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
     let (engine, caller) = (context.engine(), context.caller());
     let mut nodes = Vec::from_iter(draft.nodes.into_iter().map(|it| node(engine, it)));
-    let calls = check(engine, &nodes)?;
+    let budget = &Budget::default();
+    let calls = check(engine, &nodes, budget)?;
     let (descriptors, mut inputs) = (engine.descriptors()?, Vec::new());
     for (node, (endpoint, supposed)) in nodes.iter_mut().zip(calls) {
-        let quoted = engine.quote(endpoint, caller, node, &supposed).await;
+        let quoted = engine
+            .quote(endpoint, caller, node, &supposed, budget)
+            .await;
         quoted.map_err(|problem| of_node(&node.id, problem))?;
         node.descriptor = (descriptors.get(&node.operation).cloned()).unwrap_or_default();
-        let shown = endpoint.input.masked_if(&node.input, node.bind.is_empty());
+        let shown = endpoint
+            .input
+            .masked(&node.input, node.bind.is_empty(), budget);
+        let shown = shown.map_err(|problem| of_node(&node.id, problem))?;
         inputs.push(std::mem::replace(&mut node.input, shown));
     }
     engine.require_workers(&nodes).await?;
@@ -114,6 +121,7 @@ impl Engine {
         caller: &Caller,
         node: &mut Node,
         supposed: &Value,
+        budget: &Budget,
     ) -> Result<(), Problem> {
         // Without a code-mode token's limits: a program may draft what it can't apply.
         let holder = Caller::new(caller.name(), caller.kind()).with_scopes(caller.scopes());
@@ -121,12 +129,12 @@ impl Engine {
         caller.may_plan(endpoint.descriptor)?;
         #[cfg(feature = "artifacts")]
         let supposed = &self
-            .resolve_supposed(endpoint, caller, node, supposed)
+            .resolve_supposed(endpoint, caller, node, supposed, budget)
             .await?;
         // A record's limits on a file can be judged only now that it has been looked up.
         #[cfg(feature = "artifacts")]
         if endpoint.input.has_artifacts() {
-            let mut faults = endpoint.input.faults(supposed)?;
+            let mut faults = endpoint.input.faults(supposed, budget)?;
             faults.retain(|it| !super::bind::touches(node, &it.pointer));
             if !faults.is_empty() {
                 return Err(Problem::faults(faults));

@@ -148,6 +148,63 @@ async fn backtracking_has_one_budget_for_the_whole_input() {
     );
 }
 
+/// Lists whose items each lack a default of a kilobyte.
+fn swelling() -> String {
+    let member = format!("{{type: string, default: {}}}", "a".repeat(1000));
+    record(
+        "swell",
+        &format!("{{type: array, items: {{type: object, properties: {{a: {member}}}}}}}"),
+    )
+}
+
+#[tokio::test]
+async fn defaults_may_not_multiply_an_input() {
+    let server = echo(&swelling()).await;
+    let filled = call(&server, "swell", &list("{}", 100)).await.unwrap();
+    assert_eq!(filled["input"]["it"][99]["a"], "a".repeat(1000));
+    let problem = call(&server, "swell", &list("{}", 5000)).await.unwrap_err();
+    assert_eq!(problem["code"], "too_large");
+    assert!(problem["detail"].as_str().unwrap().contains("defaults"));
+}
+
+#[tokio::test]
+async fn a_plan_s_nodes_share_the_limits_of_its_request() {
+    let records = [record("slug", "Slug"), swelling()].map(|it| it + "workflow: true\n");
+    let program = Program::new(compile(
+        "name: fixture",
+        &(TYPES.to_owned() + &records.concat()),
+    ));
+    let process = program.start(&mut program.serve(""));
+    let ada = Customer::new(&program, &process.server().await, "--name ada --kind human").server;
+    let prepare = |operation: &str, it: &dyn Fn(usize) -> Value| {
+        let node =
+            |at| json!({"id": format!("n{at}"), "operation": operation, "input": {"it": it(at)}});
+        ada.rest(
+            "POST /_ops/plans",
+            json!({"nodes": Vec::from_iter((0..100).map(node))}),
+        )
+    };
+    // Each node is far within them by itself.
+    let found = faults(prepare("slug", &|at| json!(format!("{}{at}!", "a".repeat(16)))).await);
+    assert!(found[0].contains("node `n0`: does not match"), "{found:?}");
+    assert!(found[99].ends_with("node `n99`: takes too long to match its pattern"));
+    let problem = prepare("swell", &|_| json!(vec![json!({}); 100])).await;
+    assert_eq!(problem.unwrap_err()["code"], "too_large");
+}
+
+#[tokio::test]
+async fn a_form_s_strings_and_lists_count_as_they_do_in_json() {
+    let records = "id: form\ndescription: A form.\neffect: read\noutputSchema: {type: object}\n\
+                   inputSchema: {properties: {text: string, words: {type: array, items: string}}}\n\
+                   bindings: {rest: {method: POST, path: /form, encoding: form}}";
+    let (server, text) = (echo(records).await, "{,".repeat(300_000));
+    let body = format!("text={text}{}", "&words=a".repeat(270_000));
+    let request = server.request("POST /form").body(body);
+    let request = request.header("content-type", "application/x-www-form-urlencoded");
+    let input = crate::support::answer(request).await.unwrap()["input"].take();
+    assert!(input == json!({"text": text, "words": vec!["a"; 270_000]}));
+}
+
 #[tokio::test]
 async fn lists_of_empty_lists_are_told_apart() {
     let shape =

@@ -48,7 +48,12 @@ async fn every_way_in_keeps_or_refuses_the_same_numbers() {
     ] {
         let input = format!(r#"{{"it":[0,{written}]}}"#);
         let file = folder.path().join("input.yaml");
-        std::fs::write(&file, format!("it:\n- 0\n- {written} # A comment\n")).unwrap();
+        let tag = if written.ends_with(".0") {
+            "!!float"
+        } else {
+            ""
+        };
+        std::fs::write(&file, format!("it:\n- 0\n- {tag} {written} # A comment\n")).unwrap();
         let file = format!("@{}", file.display());
         let form = (server
             .request("POST /form")
@@ -169,6 +174,39 @@ async fn a_receipt_s_hash_is_the_same_for_every_spelling() {
 }
 
 #[tokio::test]
+async fn a_key_stands_for_its_number_and_not_for_its_neighbours() {
+    let shop = Shop::open().await;
+    let ada = shop.agent();
+    let pay = |key, amount: &str| {
+        let body = format!(r#"{{"amount":{amount}}}"#);
+        answer(ada.request("pay", key, json!({})).body(body))
+    };
+    for (first, second, code) in [
+        ("1e18", "1000000000000000001.0", "idempotency_key_reused"),
+        ("1", "1.00000000000000000001", "invalid_input"),
+    ] {
+        pay(first, first).await.unwrap();
+        assert_eq!(pay(first, second).await.unwrap_err()["code"], code);
+    }
+}
+
+#[tokio::test]
+async fn a_whole_float_is_an_integer_to_not_and_one_of() {
+    let records = record("no", "{not: integer}") + &record("one", "{oneOf: [integer, number]}");
+    let server = echo(&records).await;
+    for (id, fault) in [
+        ("no", r#"/it must not fit {"type":"integer"}"#),
+        (
+            "one",
+            "/it fits more than one alternative, and must fit exactly one",
+        ),
+    ] {
+        assert_eq!(faults(call(&server, id, "1e30").await), [fault]);
+        assert_eq!(call(&server, id, "0.5").await.unwrap()["input"]["it"], 0.5);
+    }
+}
+
+#[tokio::test]
 async fn a_key_that_was_stored_with_floats_matches_its_repeat() {
     let shop = Shop::open().await;
     let ada = shop.agent();
@@ -176,7 +214,9 @@ async fn a_key_that_was_stored_with_floats_matches_its_repeat() {
     let stored = hash(
         r#"{"amount":9007199254740993,"card":{"more":[9007199254740992.0,1.8446744073709552e+19,3],"pin":"1"}}"#,
     );
-    let update = format!("UPDATE opgen_runs SET sent_hash = '{stored}', filled_hash = '{stored}'");
+    let update = format!(
+        "UPDATE opgen_runs SET sent_hash = '{stored}', filled_hash = '{stored}', exact = 0"
+    );
     let mut store = shop.program.backend.connect().await;
     store.execute(AssertSqlSafe(update)).await.unwrap();
     let repeat = |amount: &str| {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::record;
+use super::{faults, record};
 use crate::server::process::Program;
 use crate::state::customer::Customer;
 use crate::support::{OPEN, Server, compile, outcome, parse, yaml};
@@ -50,6 +50,41 @@ async fn exactly_what_is_write_only_is_hidden() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn a_costly_name_hides_nothing_else_or_is_refused() {
+    let slow = "{'^(?!-)([a-z0-9]+-?)+_secret$': {type: string, writeOnly: true}}";
+    let records = format!(
+        "id: pay\ndescription: Is held.\neffect: mutation\nidempotency: required\n\
+         task: immediate\napproval: policy_may_require\nprogrammatic: direct_only\n\
+         bindings: {{rest: POST /pay}}\ninputSchema:\n  properties:\n\
+         \x20   labels: {{type: object, patternProperties: {slow}}}\n\
+         \x20   either: {{anyOf: [object, {{type: object, patternProperties: {slow}}}]}}\n\
+         \x20   amount: integer\n"
+    );
+    let program = Program::new(compile(SETTINGS, &records));
+    let process = program.start(&mut program.serve(""));
+    let server = process.server().await;
+    let ada = Customer::new(&program, &server, "--name ada --kind agent");
+    let rita = Customer::new(
+        &program,
+        &server,
+        "--name rita --kind human --scope ops:approve",
+    );
+    // It takes most of the budget to validate this.
+    let input = json!({"labels": {"a".repeat(20): "x"}, "amount": 5000});
+    let held = ada.call("pay", "1", input.clone()).await;
+    assert_eq!(held.unwrap_err()["code"], "approval_required");
+    // The first branch makes this valid, and only the second has the pattern.
+    let unclear = json!({"either": {"a".repeat(40): "x"}, "amount": 5000});
+    let refused = faults(ada.call("pay", "2", unclear).await);
+    assert_eq!(refused, [" takes too long to match its patterns"]);
+    let inbox = rita.inbox().await;
+    assert_eq!(
+        Vec::from_iter(inbox.iter().map(|it| &it["input"])),
+        [&input]
+    );
 }
 
 const EVERYWHERE: &str = "
@@ -126,4 +161,7 @@ async fn a_value_that_a_binding_may_make_secret_is_hidden_in_a_plan() {
         let values = [0, 1].map(|at| &nodes[at]["input"]["it"]["value"]);
         assert_eq!(values, ["n", "(hidden)"]);
     }
+    let nameless = json!({"nodes": [{"id": "a", "op": "step", "input": {"it": SECRET}}]});
+    let dry = dry_run(SETTINGS, &records, &["ops", "plans", "prepare"], nameless).await;
+    assert_eq!(dry["body"]["nodes"][0]["input"], json!({"it": "(hidden)"}));
 }

@@ -106,8 +106,8 @@ async fn the_cli_reads_a_plan_as_people_save_it() {
         outcome(&server.cli(&command).await).map(|it| it["body"].clone())
     };
     let (path, at_path) = (file.to_str().unwrap(), format!("@{}", file.display()));
-    let body = json!({"nodes": [{"id": "no", "input": {"zip": "007", "n": 7}}]});
-    let yaml = "\u{feff}nodes:\r\n  - id: no # text\r\n    input: {zip: 007, n: 7}\r\n";
+    let body = json!({"nodes": [{"id": "no", "operation": "domains.register", "input": {"zip": "007", "n": 7}}]});
+    let yaml = "\u{feff}nodes:\r\n  - id: no # text\r\n    operation: domains.register\r\n    input: {zip: 007, n: 7}\r\n";
     assert_eq!(read(yaml, &[path]).await.as_ref(), Ok(&body));
     assert_eq!(
         read(yaml, &["--input-json", &at_path]).await.as_ref(),
