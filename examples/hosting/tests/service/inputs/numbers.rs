@@ -226,8 +226,8 @@ async fn a_key_that_was_stored_with_floats_matches_its_repeat() {
     };
     assert_eq!(repeat("9007199254740993").await, first);
     assert_eq!(
-        repeat("9007199254740992").await.unwrap_err()["code"],
-        "idempotency_key_reused"
+        faults(repeat("9007199254740992").await),
+        [format!("/card/more/1 {ROUNDED}")]
     );
     assert_eq!(shop.runs(), 1);
 }
