@@ -76,6 +76,8 @@ pub fn could_write(path: &str) -> bool {
 pub fn all(model: &Model) -> Result<Output, Defect> {
     let contract = &model.contract;
     let mut output = Output::default();
+    // First, since it needs the most memory and keeps the least.
+    rust::api_crate(model, &mut output)?;
     output.json("contract.json", contract)?;
     output.json("openapi.json", openapi::document(contract))?;
     output.json("cli.json", commands::tree(contract))?;
@@ -83,7 +85,6 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
         .files
         .insert("coverage.md".to_owned(), coverage::page(model)?);
     mcp::manifest(model, &mut output)?;
-    rust::api_crate(model, &mut output)?;
     for extra in &model.options.emit {
         match extra {
             Extra::OpenApi30 => {

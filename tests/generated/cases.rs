@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::echo::Case;
 
@@ -30,7 +30,31 @@ pub fn written() -> Vec<Case> {
         include_str!("../cases/schemas.yaml"),
         include_str!("../cases/shapes.yaml"),
     ];
-    files.into_iter().flat_map(read).collect()
+    let cases = files.into_iter().flat_map(read);
+    cases.chain([doubling()]).collect()
+}
+
+/// Each type holds the next one twice, and the last holds the first. In place, that is gigabytes.
+fn doubling() -> Case {
+    const LEVELS: usize = 26;
+    let name = |level: usize| format!("Doubling{}", level % LEVELS);
+    let types = (0..LEVELS).map(|level| {
+        let next = name(level + 1);
+        let members = json!({"left": next, "right": {"anyOf": ["string", next]}, "name": "string"});
+        (
+            name(level),
+            json!({"type": "object", "properties": members}),
+        )
+    });
+    let deep = |leaf| (0..LEVELS).fold(json!({"name": leaf}), |it, _| json!({"right": it}));
+    Case {
+        name: "types-that-double".to_owned(),
+        types: types.collect(),
+        schema: json!(name(0)),
+        accept: vec![json!({"left": {"right": "x"}}), deep(json!("x"))],
+        reject: vec![deep(json!(1))],
+        variants: Vec::new(),
+    }
 }
 
 pub fn wire() -> Vec<WireCase> {

@@ -7,6 +7,7 @@ mod manifest;
 mod names;
 mod print;
 mod view;
+mod weight;
 
 use include_dir::{Dir, DirEntry, include_dir};
 use serde_json::json;
@@ -15,6 +16,7 @@ use super::{Defect, Files, Output, template};
 use crate::model::Model;
 use items::Module;
 use view::Crate;
+use weight::Weights;
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
@@ -28,13 +30,14 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
     write("src/lib.rs", template::render("crate/lib.rs", &view)?);
     write("src/bin/cli.rs", template::render("crate/cli.rs", &view)?);
     write("src/bin/mock.rs", template::render("crate/mock.rs", &view)?);
-    let shared = print::module(&items, Module::Types)?;
+    let mut weights = Weights::default();
+    let shared = print::module(&items, Module::Types, &mut weights)?;
     write(
         "src/types.rs",
         template::render("crate/types.rs", json!({"items": shared}))?,
     );
     for (index, group) in view.groups.iter().enumerate() {
-        let own = print::module(&items, Module::Group(index))?;
+        let own = print::module(&items, Module::Group(index), &mut weights)?;
         let text = template::render("crate/group.rs", json!({"group": group, "items": own}))?;
         write(&format!("src/{}.rs", group.module), text);
     }

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use proc_macro2::{TokenStream, TokenTree};
 use serde_json::{Map, Value, json};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Ident, parse_quote};
@@ -15,23 +16,56 @@ use typify::{TypeSpace, TypeSpaceSettings};
 use super::items::{Body, Field, ItemId, Items, Module, Type, Union};
 use super::names::{self, Case, Wish};
 use super::view::doc_lines;
+use super::weight::Weights;
 use crate::emit::Defect;
 
 const EXTRA_FIELD: &str = "extra";
 const OTHER_VARIANT: &str = "Other";
 
-pub fn module(items: &Items, module: Module) -> Result<String, Defect> {
+/// The shared types come first, since a group's items hold them.
+pub fn module(items: &Items, module: Module, weights: &mut Weights) -> Result<String, Defect> {
     let mut printer = Printer {
         items,
         module,
         leaves: IndexSet::new(),
     };
     let mut skeletons = printer.skeletons()?;
+    let boxes = skeletons.iter().map(|(&id, it)| (id, boxed_members(it)));
+    weights.recursive.extend(boxes);
     let mut printed = Vec::new();
     for &id in items.of_module(module) {
-        printed.extend(printer.item(id, skeletons.remove(&format!("T{id}")))?);
+        // One at a time, since a syntax tree is many times the size of its tokens.
+        let tokens = skeletons.remove(&id).map(TokenStream::from_iter);
+        let mut skeleton = tokens.map(syn::parse2).transpose()?;
+        if let Some(skeleton) = &mut skeleton {
+            Placeholders(&printer).visit_item_mut(skeleton);
+            box_members(skeleton, weights.heavy_members(items, id));
+        }
+        printed.extend(printer.item(id, skeleton)?);
     }
     Ok(printed.join("\n"))
+}
+
+/// `pub struct Name {…}` or `pub enum Name {…}`
+type Skeleton = [TokenTree; 4];
+
+fn boxed_members([.., body]: &Skeleton) -> Vec<bool> {
+    let members = body.to_string();
+    members.split(',').map(|it| it.contains("Box")).collect()
+}
+
+fn box_members(item: &mut syn::Item, places: &[usize]) {
+    let mut members: Vec<&mut syn::Field> = match item {
+        syn::Item::Struct(inner) => inner.fields.iter_mut().collect(),
+        syn::Item::Enum(inner) => (inner.variants.iter_mut())
+            .flat_map(|it| &mut it.fields)
+            .collect(),
+        _ => return,
+    };
+    for &at in places {
+        let of = &members[at].ty;
+        members[at].ty = parse_quote!(Box<#of>);
+    }
 }
 
 struct Printer<'a> {
@@ -42,27 +76,29 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    /// typify's structs and enums, by their placeholder names.
-    fn skeletons(&mut self) -> Result<HashMap<String, syn::Item>, Defect> {
-        let ids = self.items.of_module(self.module).iter();
-        let mut schemas: Vec<(String, Value)> = ids
-            .filter_map(|&id| Some((format!("T{id}"), self.normalised(id)?)))
-            .collect();
+    /// typify's structs and enums.
+    fn skeletons(&mut self) -> Result<HashMap<ItemId, Skeleton>, Defect> {
+        let mut schemas = Vec::new();
+        for &id in self.items.of_module(self.module) {
+            if let Some(schema) = self.normalised(id) {
+                schemas.push((format!("T{id}"), serde_json::from_value(schema)?));
+            }
+        }
         let mut settings = TypeSpaceSettings::default();
         for index in 0..self.leaves.len() {
             let name = format!("L{index}");
             settings.with_replacement(&name, &name, std::iter::empty());
-            schemas.push((name, json!({})));
+            schemas.push((name, serde_json::from_value(json!({}))?));
         }
-        let schemas = schemas
-            .into_iter()
-            .map(|(name, s)| Ok((name, serde_json::from_value(s)?)));
         let mut space = TypeSpace::new(&settings);
-        space.add_ref_types(schemas.collect::<Result<Vec<_>, Defect>>()?)?;
-        let file: syn::File = syn::parse2(space.to_stream())?;
-        let named = file.items.into_iter().filter_map(|item| match &item {
-            syn::Item::Struct(inner) => Some((inner.ident.to_string(), item)),
-            syn::Item::Enum(inner) => Some((inner.ident.to_string(), item)),
+        space.add_ref_types(schemas)?;
+        // They stand among much that is of no use.
+        let tokens = Vec::from_iter(space.to_stream());
+        let named = tokens.array_windows().filter_map(|item| match item {
+            [_, TokenTree::Ident(kind), name, _] if kind == "struct" || kind == "enum" => {
+                let id = name.to_string().strip_prefix('T')?.parse().ok()?;
+                Some((id, item.clone()))
+            }
             _ => None,
         });
         Ok(named.collect())
@@ -124,10 +160,6 @@ impl Printer<'_> {
         let mut attributes = docs(item.doc.as_deref());
         let spelt = |of| syn::parse_str::<syn::Type>(&self.items.spell(of, self.module));
         let mut after = String::new();
-        let mut skeleton = skeleton;
-        if let Some(skeleton) = &mut skeleton {
-            Placeholders(self).visit_item_mut(skeleton);
-        }
         let printed = match (&item.body, skeleton) {
             (Body::Unused | Body::Errors, _) => return Ok(None),
             (Body::Alias(of), _) => {
