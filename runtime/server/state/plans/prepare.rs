@@ -115,6 +115,7 @@ pub(super) async fn prepare(context: Context, draft: Draft) -> Returned {
 
 impl Engine {
     /// Gives `node` today's price and need of approval. `supposed` is its input with stand-ins.
+    #[cfg_attr(not(feature = "artifacts"), allow(unused_variables))]
     async fn quote(
         &self,
         endpoint: &Endpoint,
