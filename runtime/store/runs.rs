@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
-use sqlx::{Any, Executor, Row, ValueRef};
+use sqlx::{Any, AnyConnection, Executor, Row, ValueRef};
 
 use super::{
     Owner, Store, Stored, Time, Tx, flag, legible, signed, sought, to_word, unsigned, word,
@@ -126,12 +126,19 @@ fn by_id(id: &str) -> Select<'_> {
 }
 
 /// The owner's own run, or else that of its name from before it had a tenant.
-fn by_key<'q>(owner: &'q Owner, key: &'q str) -> Select<'q> {
-    let select = sqlx::query(
-        "SELECT * FROM opgen_runs WHERE tenant IN ($1, '') AND caller = $2 AND call_key = $3
-         ORDER BY length(tenant) DESC LIMIT 1",
-    );
-    select.bind(owner.column()).bind(&owner.name).bind(key)
+///
+/// Two statements, since PostgreSQL answers one about both by reading the whole table.
+async fn by_key(sql: &mut AnyConnection, owner: &Owner, key: &str) -> Stored<Option<Run>> {
+    let select = |tenant: &str| {
+        sqlx::query("SELECT * FROM opgen_runs WHERE tenant = $1 AND caller = $2 AND call_key = $3")
+            .bind(tenant)
+            .bind(&owner.name)
+            .bind(key)
+    };
+    match one(&mut *sql, select(owner.column())).await? {
+        None if owner.tenant.is_some() => one(sql, select("")).await,
+        found => Ok(found),
+    }
 }
 
 impl Store {
@@ -140,7 +147,7 @@ impl Store {
     }
 
     pub async fn run_with_key(&self, owner: &Owner, key: &str) -> Stored<Option<Run>> {
-        one(&self.readers, by_key(owner, key)).await
+        by_key(&mut *self.readers.acquire().await?, owner, key).await
     }
 
     /// The first `limit` tasks of these operations that have `status` and are due.
@@ -193,7 +200,7 @@ impl Tx<'_> {
     }
 
     pub async fn run_with_key(&mut self, owner: &Owner, key: &str) -> Stored<Option<Run>> {
-        one(&mut *self.sql, by_key(owner, key)).await
+        by_key(&mut self.sql, owner, key).await
     }
 
     /// Inserts the run, or updates what can change of it.

@@ -23,10 +23,9 @@ ALTER TABLE opgen_runs ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
 -- The hashes of a run that is not `exact` have the nearest float for each long number.
 ALTER TABLE opgen_runs ADD COLUMN exact BIGINT NOT NULL DEFAULT 0;
 DROP INDEX opgen_runs_key;
-CREATE UNIQUE INDEX opgen_runs_key ON opgen_runs (tenant, caller, call_key) WHERE call_key IS NOT NULL;
+CREATE UNIQUE INDEX opgen_runs_key ON opgen_runs (tenant, caller, call_key);
 DROP INDEX opgen_runs_held;
 CREATE INDEX opgen_runs_held ON opgen_runs (tenant, caller, held, attempt, id) WHERE held > 0;
-CREATE INDEX opgen_runs_unassigned ON opgen_runs (caller) WHERE tenant = '';
 
 ALTER TABLE opgen_plans ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
 

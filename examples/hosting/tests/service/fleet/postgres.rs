@@ -229,3 +229,26 @@ async fn a_database_that_can_not_hold_all_text_is_refused() {
         "{ran:?}"
     );
 }
+
+/// PostgreSQL keeps a statement's plan from when the table was small.
+#[tokio::test]
+#[ignore = "needs interop/checks/fleet"]
+async fn a_key_is_found_without_reading_the_earlier_calls() {
+    const CALLS: usize = 200;
+    let mut shop = Shop::open().await;
+    for flags in ["--name ada", "--name bob --tenant north"] {
+        let caller = shop.customer(&format!("{flags} --kind agent --budget 100000"));
+        for key in 0..CALLS / 2 {
+            let paid = caller.call("pay", &format!("k{key}"), json!({})).await;
+            assert_eq!(code(paid), "ok");
+        }
+    }
+    // A connection reports its counts when it closes.
+    shop.restart().await;
+    let read = format!(
+        "SELECT (seq_tup_read + idx_tup_fetch)::text FROM pg_stat_user_tables
+         WHERE relname = 'opgen_runs' AND n_tup_ins = {CALLS}"
+    );
+    let read = eventually(async || shop.program.backend.texts(&read).await.pop()).await;
+    assert!(read.parse::<usize>().unwrap() < 20 * CALLS, "{read} rows");
+}
