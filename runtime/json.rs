@@ -1,4 +1,4 @@
-//! JSON values as opgen compares and quotes them: `3.0` is `3`. The compiler shares this file.
+//! JSON values as opgen compares and quotes them: `3.0` is `3`.
 
 use std::borrow::Cow;
 
@@ -9,23 +9,23 @@ use serde_json::{Number, Value};
 const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
 /// serde_json reads no more levels of nesting.
-pub(crate) const DEEPEST: usize = 127;
+pub const DEEPEST: usize = 127;
 /// How much of a member's name an error repeats, in characters.
-pub(crate) const LONGEST_NAME: usize = 256;
+pub const LONGEST_NAME: usize = 256;
 /// How long a fault's detail or pointer may be, in characters.
-pub(crate) const LONGEST_TEXT: usize = 1000;
+pub const LONGEST_TEXT: usize = 1000;
 /// How many faults one answer lists.
-pub(crate) const MOST_FAULTS: usize = 200;
+pub const MOST_FAULTS: usize = 200;
 
 /// Rewrites each float that prints as a 64-bit integer into that integer.
 ///
 /// Afterwards `==` compares values by meaning: it ignores the order of members too.
-pub(crate) fn normalise(value: &mut Value) {
+pub fn normalise(value: &mut Value) {
     respell(value, whole);
 }
 
 /// The same for a value that another parser read: a float that it may have rounded stays one.
-pub(crate) fn normalise_foreign(value: &mut Value) {
+pub fn normalise_foreign(value: &mut Value) {
     respell(value, |float| {
         whole(float).filter(|_| !may_be_rounded(float))
     });
@@ -54,13 +54,13 @@ fn whole(float: f64) -> Option<Number> {
 }
 
 /// Whether `float` has the look of a long integer that lost its last digits to a parser.
-pub(crate) fn may_be_rounded(float: f64) -> bool {
+pub fn may_be_rounded(float: f64) -> bool {
     (EXACT_BELOW..=u128::MAX as f64).contains(&float.abs())
         && Decimal::read(&format!("{float:e}")).digits.len() > f64::DIGITS as usize
 }
 
 /// What becomes of a number that is not written as a plain 64-bit integer.
-pub(crate) enum Reading {
+pub enum Reading {
     /// Its float is what it says, once normalised, or is a fraction's nearest.
     Float,
     /// It is a 64-bit integer that its float may miss, as `9007199254740993.0` is.
@@ -70,10 +70,10 @@ pub(crate) enum Reading {
 }
 
 /// The detail of a fault at a [`Reading::Rounded`] number.
-pub(crate) const ROUNDED: &str = "is a number that 64 bits can't hold without rounding";
+pub const ROUNDED: &str = "is a number that 64 bits can't hold without rounding";
 
 /// Compares a number's decimal `text` with the `float` that it parses as.
-pub(crate) fn reading(text: &str, float: f64) -> Reading {
+pub fn reading(text: &str, float: f64) -> Reading {
     /// A program that prints a float needs no more.
     const FLOAT_DIGITS: usize = 17;
     let short = text.len() <= f64::DIGITS as usize && !text.contains(['e', 'E']);
@@ -127,7 +127,7 @@ impl Decimal {
 }
 
 /// Writes a value with its members sorted by code point.
-pub(crate) struct Sorted<'a>(pub &'a Value);
+pub struct Sorted<'a>(pub &'a Value);
 
 impl Serialize for Sorted<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -143,13 +143,23 @@ impl Serialize for Sorted<'_> {
     }
 }
 
+/// A member's name as one step of a JSON pointer.
+pub fn pointer_step(name: &str) -> String {
+    jsonptr::Token::new(name).encoded().to_owned()
+}
+
+/// The name that a pointer's step stands for.
+pub fn step_name(step: &str) -> String {
+    jsonptr::Token::from_encoded(step).map_or(step.to_owned(), |it| it.decoded().into_owned())
+}
+
 /// The JSON pointer of a member.
-pub(crate) fn child_pointer(pointer: &str, member: &str) -> String {
-    format!("{pointer}/{}", member.replace('~', "~0").replace('/', "~1"))
+pub fn child_pointer(pointer: &str, member: &str) -> String {
+    format!("{pointer}/{}", pointer_step(member))
 }
 
 /// `text` in at most `most` characters, the last of which is `…` if any are missing.
-pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     let mut ends = text.char_indices().skip(most.saturating_sub(1));
     match (ends.next(), ends.next()) {
         // Half of a pointer's escape would leave no pointer.
@@ -160,13 +170,13 @@ pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
 
 /// One step from a value to a part of it.
 #[derive(Clone, Copy)]
-pub(crate) enum Step<'v> {
+pub enum Step<'v> {
     Item(usize),
     Member(&'v str),
 }
 
 /// The items or the members of a value.
-pub(crate) fn parts(value: &Value) -> impl Iterator<Item = (Step<'_>, &Value)> {
+pub fn parts(value: &Value) -> impl Iterator<Item = (Step<'_>, &Value)> {
     let items = value.as_array().into_iter().flatten().enumerate();
     let members = value.as_object().into_iter().flatten();
     (items.map(|(index, item)| (Step::Item(index), item)))
@@ -174,7 +184,7 @@ pub(crate) fn parts(value: &Value) -> impl Iterator<Item = (Step<'_>, &Value)> {
 }
 
 /// The pointer that an error gives for a place, with each long name cut short.
-pub(crate) fn pointer(path: &[Step]) -> String {
+pub fn pointer(path: &[Step]) -> String {
     path.iter().fold(String::new(), |at, step| match step {
         Step::Item(index) => format!("{at}/{index}"),
         Step::Member(name) => child_pointer(&at, &clip(name, LONGEST_NAME)),
@@ -182,7 +192,7 @@ pub(crate) fn pointer(path: &[Step]) -> String {
 }
 
 /// The pointers of the first values in `value` that are `wanted`, for as many faults.
-pub(crate) fn find(value: &Value, wanted: &dyn Fn(&Value) -> bool) -> Vec<String> {
+pub fn find(value: &Value, wanted: &dyn Fn(&Value) -> bool) -> Vec<String> {
     fn visit<'v>(
         value: &'v Value,
         wanted: &dyn Fn(&Value) -> bool,
@@ -201,4 +211,28 @@ pub(crate) fn find(value: &Value, wanted: &dyn Fn(&Value) -> bool) -> Vec<String
     let mut found = Vec::new();
     visit(value, wanted, &mut Vec::new(), &mut found);
     found
+}
+
+/// Whether `value` has a number that a host's floats may not hold. A tool leaves such a keyword out.
+pub fn is_too_large(value: &Value) -> bool {
+    const LARGEST: u64 = 1 << 53;
+    match value {
+        Value::Number(number) => match number.as_i128() {
+            Some(whole) => whole.unsigned_abs() > LARGEST.into(),
+            None => number.as_f64().is_none_or(|it| it.abs() > LARGEST as f64),
+        },
+        Value::Array(items) => items.iter().any(is_too_large),
+        Value::Object(members) => members.values().any(is_too_large),
+        _ => false,
+    }
+}
+
+/// Whether `value` can be read back when it is stored inside `levels` objects or lists.
+pub fn is_storable(value: &Value, levels: usize) -> bool {
+    let inner = |it| is_storable(it, levels + 1);
+    match value {
+        Value::Array(items) => levels < DEEPEST && items.iter().all(inner),
+        Value::Object(members) => levels < DEEPEST && members.values().all(inner),
+        _ => true,
+    }
 }

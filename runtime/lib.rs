@@ -1,15 +1,32 @@
 //! What a service made by opgen runs on: one call path behind REST, MCP and a CLI.
 
+// Each layer is written for all that use it, and a build with fewer features uses less of it.
+#![cfg_attr(
+    not(all(feature = "artifacts", feature = "testing")),
+    allow(dead_code, unused_imports)
+)]
+
+#[cfg(feature = "server")]
+mod app;
+#[cfg(feature = "server")]
+mod calls;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "client")]
 mod client;
-#[cfg(any(feature = "server", feature = "client"))]
-mod contract;
-#[cfg_attr(not(all(feature = "store", feature = "cli")), allow(dead_code))]
-mod json;
+#[doc(hidden)]
+pub mod contract;
+#[cfg(feature = "validator")]
+mod defaults;
+#[cfg(feature = "artifacts")]
+mod files;
+#[doc(hidden)]
+pub mod json;
 mod operation;
-mod problem;
+#[cfg(feature = "store")]
+mod plans;
+#[cfg(feature = "store")]
+mod runs;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "store")]
@@ -20,34 +37,68 @@ pub mod testing;
 mod tools;
 mod types;
 #[cfg(feature = "validator")]
-#[cfg_attr(
-    not(all(feature = "store", feature = "cli")),
-    allow(dead_code, unused_imports)
-)]
-mod validator;
-#[cfg(feature = "validator")]
-#[cfg_attr(not(feature = "store"), allow(dead_code))]
-mod walk;
+#[doc(hidden)]
+pub mod validator;
 #[cfg(any(feature = "server", feature = "client"))]
 mod wire;
-#[cfg(any(feature = "store", feature = "cli"))]
+#[cfg(feature = "validator")]
 mod write_only;
 
+#[cfg(feature = "server")]
+pub use app::Authenticator;
+#[cfg(feature = "server")]
+pub use app::Call;
+#[cfg(feature = "server")]
+pub use app::Caller;
+#[cfg(feature = "server")]
+pub use app::CallerKind;
+#[cfg(feature = "server")]
+pub use app::Credentials;
+#[cfg(feature = "server")]
+pub use app::Decision;
+#[cfg(feature = "server")]
+pub use app::Limits;
+#[cfg(feature = "server")]
+pub use app::Policy;
+#[cfg(feature = "server")]
+pub use app::Review;
+#[cfg(feature = "server")]
+pub use app::Share;
+#[cfg(feature = "server")]
+pub use app::Shared;
+#[cfg(feature = "server")]
+pub use app::StartError;
+#[cfg(feature = "server")]
+pub use axum;
+pub use chrono;
 #[cfg(feature = "client")]
-pub use client::{Client, ClientConfig};
-pub use operation::{Task, TaskStatus};
-pub use problem::{Fault, Problem};
+pub use client::Client;
+#[cfg(feature = "client")]
+pub use client::ClientConfig;
+pub use contract::problem::{Fault, Problem};
 #[cfg(feature = "artifacts")]
-pub use server::{ArtifactReader, ArtifactWriter};
+pub use files::ArtifactReader;
+#[cfg(feature = "artifacts")]
+pub use files::ArtifactWriter;
 #[cfg(feature = "server")]
-pub use server::{
-    Authenticator, Call, Caller, CallerKind, Context, Credentials, Decision, Limits, Policy,
-    Review, Service, Share, Shared, StartError, Toolbox, ToolboxStep, Toolboxes, Worker,
-};
+pub use http;
+pub use indexmap::{self, IndexMap};
+pub use operation::{Task, TaskStatus};
+pub use serde_json;
+#[cfg(feature = "server")]
+pub use server::Context;
+#[cfg(feature = "server")]
+pub use server::Service;
+#[cfg(feature = "server")]
+pub use server::Toolbox;
+#[cfg(feature = "server")]
+pub use server::ToolboxStep;
+#[cfg(feature = "server")]
+pub use server::Toolboxes;
+#[cfg(feature = "server")]
+pub use server::Worker;
 pub use types::{Artifact, Maybe};
-#[cfg(feature = "server")]
-pub use {axum, http};
-pub use {chrono, indexmap, indexmap::IndexMap, serde_json, uuid};
+pub use uuid;
 
 /// What the generated crate is made of. It changes together with the generator.
 #[doc(hidden)]
@@ -56,8 +107,21 @@ pub mod generated {
     pub use crate::cli::cli;
     #[cfg(feature = "client")]
     pub use crate::client::client;
-    pub use crate::operation::{Documents, NoInput, Operation, OperationError};
+    pub use crate::operation::{Documents, INTERFACE, NoInput, Operation, OperationError};
     #[cfg(feature = "server")]
     pub use crate::server::Table;
+    #[cfg(feature = "server")]
+    pub use crate::server::built_in;
+    #[cfg(feature = "server")]
+    pub use crate::server::typed;
     pub use crate::types::{Union, declared, declared_data};
+}
+
+/// What the compiler serves and calls records with.
+#[cfg(all(feature = "server", feature = "cli"))]
+#[doc(hidden)]
+pub mod hosted {
+    pub use crate::cli::cli_as;
+    pub use crate::operation::{Documents, OwnedDocuments};
+    pub use crate::server::{administer, serve_in_turn, untyped_mock};
 }

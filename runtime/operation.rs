@@ -1,24 +1,83 @@
 //! How generated code names the contract, an operation and its types.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 
+/// Counts the changes to what generated code uses of the runtime.
+pub const INTERFACE: u32 = 2;
+
+/// Stops the build of generated code that was written for another [`INTERFACE`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! must_match {
+    ($interface:literal) => {
+        const _: () = assert!(
+            $crate::generated::INTERFACE == $interface,
+            "this code was generated for another version of the runtime; in opgen.yaml, point \
+             `runtimeSource` at the version of opgen that you run, then run `opgen build`"
+        );
+    };
+}
+
 /// The compiler's output, as the generated crate embeds it.
+pub type Documents = Output<&'static str, &'static [(&'static str, &'static str)]>;
+
 #[derive(Clone, Copy, Debug)]
-pub struct Documents {
+pub struct Output<Text, Files> {
     /// `contract.json`
-    pub contract: &'static str,
+    pub contract: Text,
     /// `mcp.json`
-    pub tools: &'static str,
+    pub tools: Text,
     /// `openapi.json`
-    pub openapi: &'static str,
+    pub openapi: Text,
     /// `llms.txt`, if `emit` asks for it
-    pub llms_txt: Option<&'static str>,
+    pub llms_txt: Option<Text>,
     /// The files in `console/` with their paths, or none.
-    pub console: &'static [(&'static str, &'static str)],
+    pub console: Files,
+}
+
+/// As a server holds them, which may have been compiled a moment ago.
+pub type OwnedDocuments = Output<Cow<'static, str>, Vec<(String, Cow<'static, str>)>>;
+
+impl Documents {
+    /// A client reads no others.
+    pub fn of_client(contract: &'static str, tools: &'static str, openapi: &'static str) -> Self {
+        Self {
+            contract,
+            tools,
+            openapi,
+            llms_txt: None,
+            console: &[],
+        }
+    }
+}
+
+impl OwnedDocuments {
+    /// For a client, if a generated crate holds them.
+    pub(crate) fn embedded(&self) -> Option<Documents> {
+        use Cow::Borrowed;
+        match (&self.contract, &self.tools, &self.openapi) {
+            (Borrowed(a), Borrowed(b), Borrowed(c)) => Some(Documents::of_client(a, b, c)),
+            _ => None,
+        }
+    }
+}
+
+impl From<Documents> for OwnedDocuments {
+    fn from(it: Documents) -> Self {
+        let file = |(path, text): &(&str, &'static str)| ((*path).to_owned(), (*text).into());
+        Self {
+            contract: it.contract.into(),
+            tools: it.tools.into(),
+            openapi: it.openapi.into(),
+            llms_txt: it.llms_txt.map(Into::into),
+            console: it.console.iter().map(file).collect(),
+        }
+    }
 }
 
 /// An operation's id, with its input, output and error types.

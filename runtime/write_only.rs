@@ -4,31 +4,24 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use crate::contract::Contract;
+use crate::defaults;
 use crate::json::{self, Step, parts};
 use crate::validator::{Branches, Budget, Id, Judge, Validator};
-use crate::walk;
 
 /// What is shown in place of a `writeOnly` value.
 pub(crate) const HIDDEN: &str = "(hidden)";
 
-pub(crate) struct Secrets<'a> {
-    contract: &'a Contract,
-    schema: &'a Value,
+pub(crate) struct Secrets {
     root: Id,
     /// The schemas that are `writeOnly` or lead to one that is.
     leading: IndexSet<Id>,
 }
 
-impl<'a> Secrets<'a> {
+impl Secrets {
     /// `None` if no value of the schema has a part to hide.
-    pub fn of(contract: &'a Contract, validator: &Validator, schema: &'a Value) -> Option<Self> {
+    pub fn of(validator: &Validator, schema: &Value) -> Option<Self> {
         let (root, leading) = (validator.id(schema)?, validator.leading_to(is_write_only));
-        leading.contains(&root).then_some(Self {
-            contract,
-            schema,
-            root,
-            leading,
-        })
+        leading.contains(&root).then_some(Self { root, leading })
     }
 
     /// Only an input that `is_whole` and valid tells which branches apply. In any other, all do.
@@ -36,6 +29,7 @@ impl<'a> Secrets<'a> {
     /// `false` if the budget ran out. Whatever was not judged by then is hidden too.
     pub fn hide(
         &self,
+        contract: &Contract,
         validator: &Validator,
         shown: &mut Value,
         is_whole: bool,
@@ -44,9 +38,9 @@ impl<'a> Secrets<'a> {
         // As the handler gets it: a default may select a branch.
         let mut input = shown.clone();
         json::normalise(&mut input);
-        walk::fill_defaults(
-            self.contract,
-            vec![self.schema],
+        defaults::fill_defaults(
+            contract,
+            vec![validator.source(self.root)],
             &mut input,
             &mut Vec::new(),
         );

@@ -3,16 +3,16 @@
 import { contract, operations } from "./contract.js";
 import { keyFor, settle } from "./keys.js";
 import { baseUrl, note, recall } from "./session.js";
-import { answer } from "./typescript/answer.js";
-import { connect } from "./typescript/connection.js";
-import { refusal, refused } from "./typescript/problem.js";
-import { toInput } from "./typescript/values.js";
-import { encode } from "./typescript/wire/encode.js";
-import { Routes } from "./typescript/wire/routes.js";
-import { Slot } from "./typescript/wire/slot.js";
+import { answer } from "./sdk/answer.js";
+import { connect } from "./sdk/connection.js";
+import { refusal, refused } from "./sdk/problem.js";
+import { toInput } from "./sdk/values.js";
+import { encode } from "./sdk/wire/encode.js";
+import { Routes } from "./sdk/wire/routes.js";
+import { Slot } from "./sdk/wire/slot.js";
 
-/** @import { Result } from "./typescript/api.js" */
-/** @import { Contract, Descriptor, Members } from "./typescript/contract.js" */
+/** @import { Result } from "./sdk/api.js" */
+/** @import { Contract, Descriptor, Members } from "./sdk/contract.js" */
 
 const { auth, name: userAgent } = contract.service;
 /** @type {Contract} */

@@ -1,8 +1,8 @@
 // The service's contract.json, read once before anything is shown.
 
-import { parseJson } from "./typescript/json.js";
+import { parseJson } from "./sdk/json.js";
 
-/** @import { Contract, Json, Members, Pagination, Rest } from "./typescript/contract.js" */
+/** @import { Contract, Json, Members, Pagination, Rest } from "./sdk/contract.js" */
 
 /**
  * @typedef {object} Operation

@@ -7,7 +7,7 @@ import { credits } from "./show/labels.js";
 import { signIn } from "./sign-in.js";
 import { watch } from "./watch.js";
 
-/** @import { Result } from "./typescript/api.js" */
+/** @import { Result } from "./sdk/api.js" */
 
 const PAUSE_MS = 3000;
 

@@ -1,12 +1,12 @@
 // Idempotency keys. A call keeps its key, even across a reload, until its answer has arrived.
 
 import { keep, recall } from "./session.js";
-import { isObject } from "./typescript/contract.js";
-import { stringifyJson } from "./typescript/json.js";
+import { isObject } from "./sdk/contract.js";
+import { stringifyJson } from "./sdk/json.js";
 
 /** @import { Operation } from "./contract.js" */
-/** @import { Result } from "./typescript/api.js" */
-/** @import { Json, Members } from "./typescript/contract.js" */
+/** @import { Result } from "./sdk/api.js" */
+/** @import { Json, Members } from "./sdk/contract.js" */
 
 /** After these the key is still needed, even where the record lists them as its own errors. */
 const OPEN = ["outcome_unknown", "in_progress", "unavailable", "rate_limited"];

@@ -1,10 +1,10 @@
 // Keeps a view current by repeating a read.
 
 import { call } from "./calls.js";
-import { stringifyJson } from "./typescript/json.js";
+import { stringifyJson } from "./sdk/json.js";
 
-/** @import { Result } from "./typescript/api.js" */
-/** @import { Members } from "./typescript/contract.js" */
+/** @import { Result } from "./sdk/api.js" */
+/** @import { Members } from "./sdk/contract.js" */
 
 const PAUSE_MS = 1000;
 const PASSING = ["unavailable", "rate_limited", "internal"];

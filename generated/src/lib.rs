@@ -15,6 +15,7 @@
     clippy::enum_variant_names,
     clippy::large_enum_variant,
     clippy::len_without_is_empty,
+    clippy::match_single_binding,
     clippy::new_ret_no_self,
     clippy::result_large_err,
     clippy::should_implement_trait,
@@ -25,11 +26,19 @@
 
 pub use ::hosting_runtime as runtime;
 
+runtime::must_match!(2);
+
 pub mod types;
 pub mod domains;
 pub mod images;
 pub mod projects;
 pub mod services;
+
+#[cfg(feature = "server")]
+#[path = "typed-call.rs"]
+mod _typed_call;
+#[cfg(feature = "server")]
+pub use _typed_call::TypedCall;
 
 #[doc(hidden)]
 pub const DOCUMENTS: runtime::generated::Documents = runtime::generated::Documents {

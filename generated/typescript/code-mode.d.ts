@@ -22,8 +22,7 @@ export type {
   Task,
   WaitOptions,
 } from "./runtime/api.js";
-export { parseJson, stringifyJson } from "./runtime/json.js";
-export { ProblemError } from "./runtime/problem.js";
+export { ProblemError, parseJson, stringifyJson } from "./runtime/api.js";
 export type {
   problems,
   types,

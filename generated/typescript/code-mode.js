@@ -4,8 +4,7 @@ import { contract } from "./contract.js";
 import { codeModeClient } from "./runtime/client.js";
 
 export { waitForTask } from "./runtime/client.js";
-export { parseJson, stringifyJson } from "./runtime/json.js";
-export { ProblemError } from "./runtime/problem.js";
+export { ProblemError, parseJson, stringifyJson } from "./runtime/api.js";
 
 export function createClient(options) {
   return codeModeClient(contract, options);

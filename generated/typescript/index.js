@@ -4,8 +4,7 @@ import { contract } from "./contract.js";
 import { client } from "./runtime/client.js";
 import { files } from "./runtime/files.js";
 
-export { parseJson, stringifyJson } from "./runtime/json.js";
-export { ProblemError } from "./runtime/problem.js";
+export { ProblemError, parseJson, stringifyJson } from "./runtime/api.js";
 
 export function createClient(options) {
   return client(contract, options);

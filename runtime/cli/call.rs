@@ -6,11 +6,12 @@ use clap::ArgMatches;
 use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
+use super::console::usage;
 use super::options::Options;
-use super::{Console, dry_run, fields, files, profile, usage};
+use super::{Console, dry_run, fields, files, profile};
 use crate::client::Answer;
+use crate::contract::problem::Kind;
 use crate::contract::{Descriptor, Effect, Idempotency, Pagination, Timing};
-use crate::problem::Kind;
 use crate::{Client, Problem, Task};
 
 /// `matches` holds the fields' arguments; `ops invoke` has none.
@@ -32,7 +33,7 @@ pub(super) async fn run(
             "`{id}` has no pages; leave out `--all-pages`"
         )));
     }
-    if options.save_to.is_some() && op.task == Timing::Durable && !options.wait {
+    if options.save_to.is_some() && op.policy.task == Timing::Durable && !options.wait {
         return Err(usage(
             "A task has no files until it ends; add `--wait` to `--save-to`",
         ));
@@ -48,7 +49,7 @@ pub(super) async fn run(
         key: key(op, options, console)?,
         // A task's page is in its result.
         waits: (options.wait || options.all_pages)
-            && (op.task == Timing::Durable || id == "ops.tasks.get"),
+            && (op.policy.task == Timing::Durable || id == "ops.tasks.get"),
         receipt_told: None,
         console,
     };
@@ -58,7 +59,8 @@ pub(super) async fn run(
         Some(pagination) => call.all_pages(pagination, input).await?,
         None => call.once(input).await?,
     };
-    let has_output = op.output_schema.is_some() && (op.task == Timing::Durable || !call.waits);
+    let has_output =
+        op.output_schema.is_some() && (op.policy.task == Timing::Durable || !call.waits);
     if has_output || !output.is_null() {
         console.print(&output)?;
     }
@@ -66,7 +68,7 @@ pub(super) async fn run(
         return Ok(());
     };
     let saved = files::save(&client, op, &output, folder, console).await;
-    saved.map_err(|problem| match (op.effect, problem.kind()) {
+    saved.map_err(|problem| match (op.policy.effect, problem.kind()) {
         // These two promise that nothing was done.
         (Effect::Mutation, Some(Kind::Unavailable | Kind::RateLimited)) => Kind::OutcomeUnknown
             .because(format!(
@@ -82,7 +84,7 @@ fn key(
     options: &Options,
     console: &mut Console,
 ) -> Result<Option<String>, Problem> {
-    if options.key.is_some() || op.idempotency == Idempotency::None {
+    if options.key.is_some() || op.policy.idempotency == Idempotency::None {
         return Ok(options.key.clone());
     }
     if !console.attended {
@@ -180,8 +182,8 @@ impl Call<'_, '_> {
             last = task.clone();
         };
         // `ops tasks get` is a read, but the task that it waits for may be any operation's.
-        let effect = match self.op.task {
-            Timing::Durable => self.op.effect,
+        let effect = match self.op.policy.task {
+            Timing::Durable => self.op.policy.effect,
             Timing::Immediate => Effect::Mutation,
         };
         let answer = self.client.follow(&id, effect, progress).await;

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 
 use crate::Problem;
 use crate::client::damaged;
-use crate::contract::{Contract, ServiceInfo};
+use crate::contract::schema::REF_PREFIX;
+use crate::contract::{CONTRACT_FORMAT, Contract, ServiceInfo};
 use crate::wire::{Routes, opening};
 
 /// What a durable call is followed with.
@@ -115,7 +116,8 @@ impl Catalog {
                 definitions.insert(key, definition);
             }
         }
-        let mut contract = json!({"service": self.outline.service, "errors": {}});
+        let mut contract =
+            json!({"format": CONTRACT_FORMAT, "service": self.outline.service, "errors": {}});
         contract["operations"] = operations;
         contract["$defs"] = definitions.into();
         serde_json::from_value(contract).map_err(damaged)
@@ -152,7 +154,7 @@ impl Catalog {
 
 fn references(value: &Value, keys: &mut Vec<String>) {
     match value {
-        Value::String(text) => keys.extend(text.strip_prefix("#/$defs/").map(str::to_owned)),
+        Value::String(text) => keys.extend(text.strip_prefix(REF_PREFIX).map(str::to_owned)),
         Value::Array(items) => items.iter().for_each(|item| references(item, keys)),
         Value::Object(members) => members.values().for_each(|item| references(item, keys)),
         _ => {}

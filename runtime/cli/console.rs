@@ -7,10 +7,13 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::Problem;
+use crate::contract::problem::Kind;
 
 type Variables<'a> = dyn Fn(&str) -> Option<String> + Send + 'a;
 
 pub(crate) struct Console<'a> {
+    /// What usage calls the program, if not by the service's name.
+    pub program: Option<&'static str>,
     pub stdin: Box<dyn Read + Send + 'a>,
     pub stdout: Box<dyn Write + Send + 'a>,
     pub stderr: Box<dyn Write + Send + 'a>,
@@ -24,6 +27,7 @@ pub(crate) struct Console<'a> {
 impl Console<'_> {
     pub fn of_process() -> Self {
         Self {
+            program: None,
             stdin: Box::new(io::stdin()),
             stdout: Box::new(io::stdout()),
             stderr: Box::new(io::stderr()),
@@ -64,4 +68,9 @@ impl Console<'_> {
         }
         problem.exit_code()
     }
+}
+
+/// The command was not used as it must be.
+pub(super) fn usage(detail: impl Into<String>) -> Problem {
+    Kind::InvalidInput.because(detail)
 }

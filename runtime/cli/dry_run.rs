@@ -4,10 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
 use crate::client::damaged;
-use crate::contract::{Contract, Descriptor, Encoding};
+use crate::contract::{Contract, Descriptor, Encoding, schema};
 use crate::validator::{Budget, Patterns, Validator};
 use crate::write_only::{HIDDEN, Secrets, hide_fields};
-use crate::{Client, Problem, walk, wire};
+use crate::{Client, Problem, wire};
 
 pub(super) fn request(
     catalog: &Catalog,
@@ -57,7 +57,7 @@ pub(super) fn request(
     });
     if let Some(body) = body {
         let parsed = serde_json::from_str(&body).ok();
-        let parsed = parsed.filter(|_| op.bindings.rest.encoding == Encoding::Json);
+        let parsed = parsed.filter(|_| op.bindings.rest.encoding.is_json());
         printed["body"] = parsed.unwrap_or_else(|| body.into());
     }
     Ok(printed)
@@ -75,13 +75,13 @@ fn hide(
     is_whole: bool,
 ) -> Result<(), Problem> {
     let schema = &op.input_schema;
-    if !walk::mentions(contract, schema, "writeOnly") {
+    if !schema::mentions(schema, &contract.definitions, "writeOnly") {
         return Ok(());
     }
     let validator = Validator::new([schema], &contract.definitions, &mut Patterns::default());
     let validator = validator.map_err(damaged)?;
-    if let Some(secrets) = Secrets::of(contract, &validator, schema) {
-        secrets.hide(&validator, shown, is_whole, &Budget::default());
+    if let Some(secrets) = Secrets::of(&validator, schema) {
+        secrets.hide(contract, &validator, shown, is_whole, &Budget::default());
     }
     Ok(())
 }

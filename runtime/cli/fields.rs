@@ -6,11 +6,12 @@ use std::io::Read;
 use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::{Map, Value};
 
+use super::console::usage;
 use super::options::Options;
-use super::{Console, plan, usage};
+use super::{Console, plan};
 use crate::Problem;
-use crate::contract::{Binding, Contract, Descriptor};
-use crate::wire::{self, Kinds, Slot, literal};
+use crate::contract::{Binding, Contract, Descriptor, Kinds};
+use crate::wire::{self, Slot, literal};
 
 pub(super) struct Field<'a> {
     name: &'a str,
@@ -41,7 +42,7 @@ pub(super) fn of<'a>(contract: &'a Contract, op: &'a Descriptor) -> Vec<Field<'a
     let fields = named.map(|(name, flag)| {
         let slot = Slot::new(contract, &op.input_schema).member(name);
         let schemas = std::iter::successors(op.input_schema["properties"].get(name), |schema| {
-            Some(contract.referent(schema)?.1)
+            crate::contract::schema::referent(schema, &contract.definitions)
         });
         let is_last = cli.positional.last() == Some(name);
         Field {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::{Console, usage};
+use super::Console;
+use super::console::usage;
 use crate::contract::Descriptor;
 use crate::wire::artifacts::{ID_PREFIX, likely_places, of_output};
 use crate::{Artifact, Client, Problem};

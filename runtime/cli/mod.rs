@@ -17,25 +17,34 @@ pub(crate) mod verify;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use catalog::Catalog;
 use clap::ArgMatches;
 use clap::error::ErrorKind;
-use serde_json::json;
-
 pub(crate) use console::Console;
-#[cfg(feature = "testing")]
+use console::usage;
 pub(crate) use fields::is_flag;
+use options::Options;
+use serde_json::json;
+use tree::{Action, Tree};
 
 use crate::operation::Documents;
-use crate::problem::Kind;
 use crate::{Problem, client};
-use catalog::Catalog;
-use options::Options;
-use tree::{Action, Tree};
 
 /// Runs the command in this process's arguments.
 pub fn cli(documents: Documents) -> ExitCode {
-    let arguments = std::env::args_os().skip(1).collect();
-    let mut console = Console::of_process();
+    cli_as(None, documents, std::env::args_os().skip(1).collect())
+}
+
+/// Runs a command of a `program` that does not have the service's name.
+pub fn cli_as(
+    program: Option<&'static str>,
+    documents: Documents,
+    arguments: Vec<OsString>,
+) -> ExitCode {
+    let mut console = Console {
+        program,
+        ..Console::of_process()
+    };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build();
@@ -63,11 +72,6 @@ pub(crate) async fn run(
     }
 }
 
-/// The command was not used as it must be.
-fn usage(detail: impl Into<String>) -> Problem {
-    Kind::InvalidInput.because(detail)
-}
-
 async fn dispatch(
     documents: Documents,
     arguments: Vec<OsString>,
@@ -77,7 +81,7 @@ async fn dispatch(
         arguments.into_iter().map(OsString::into_string).collect();
     let arguments = arguments.map_err(|_| usage("An argument is not UTF-8"))?;
     let catalog = Catalog::read(documents.contract)?;
-    let tree = Tree::new(&catalog);
+    let tree = Tree::new(&catalog, console.program);
     let (action, parsed) = tree.parse(arguments)?;
     let matches = match parsed {
         Ok(matches) => matches,

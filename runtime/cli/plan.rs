@@ -4,7 +4,8 @@ use clap::{Arg, ArgMatches};
 use serde_json::{Map, Number, Value};
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use super::{Console, usage};
+use super::Console;
+use super::console::usage;
 use crate::Problem;
 use crate::wire::literal;
 

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::Console;
+use super::console::usage;
 use super::options::Options;
-use super::{Console, usage};
 use crate::contract::ServiceInfo;
 use crate::{ClientConfig, Problem};
 
@@ -45,9 +46,17 @@ pub(super) fn config(
         .clone()
         .or(first.base_url)
         .or(second.base_url);
-    let base_url = base_url.as_ref().or(service.servers.first());
-    let mut config = ClientConfig::new(base_url.map_or(LOCAL_SERVER, String::as_str));
+    let url = base_url.as_ref().or(service.servers.first());
+    let mut config = ClientConfig::new(url.map_or(LOCAL_SERVER, String::as_str));
     if let Some(token) = first.token.or(second.token) {
+        // Records that are read as the program runs would choose both the token and who gets it.
+        if console.program.is_some() && base_url.is_none() && !options.dry_run && !config.is_local()
+        {
+            return Err(usage(format!(
+                "The token is not sent to a host that only the records name; give `--base-url`, or set {}",
+                service.variable("BASE_URL")
+            )));
+        }
         config = config.token(token);
     }
     if let Some(timeout) = options.timeout {

@@ -6,8 +6,9 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
 use super::catalog::{Catalog, Entry};
+use super::console::usage;
 use super::fields::{self, Field};
-use super::{options, plan, usage};
+use super::{options, plan};
 use crate::Problem;
 use crate::contract::{Approval, Descriptor, Idempotency, Timing};
 
@@ -50,12 +51,13 @@ const OWN_COMMANDS: [(&str, Action, &str); 4] = [
 
 pub(super) struct Tree<'a> {
     catalog: &'a Catalog,
-    root: Node<'a>,
+    program: &'a str,
+    root: Level<'a>,
 }
 
 #[derive(Default)]
-struct Node<'a> {
-    children: BTreeMap<&'a str, Node<'a>>,
+struct Level<'a> {
+    children: BTreeMap<&'a str, Level<'a>>,
     action: Option<Action>,
     entry: Option<&'a Entry<'static>>,
 }
@@ -63,8 +65,8 @@ struct Node<'a> {
 type Parsed = Result<ArgMatches, clap::Error>;
 
 impl<'a> Tree<'a> {
-    pub fn new(catalog: &'a Catalog) -> Self {
-        let mut root = Node::default();
+    pub fn new(catalog: &'a Catalog, program: Option<&'a str>) -> Self {
+        let mut root = Level::default();
         for entry in catalog.entries().iter().filter(|e| !e.words().is_empty()) {
             let leaf = root.reach(entry.words().iter().copied());
             (leaf.action, leaf.entry) = (Some(Action::Call(entry.id)), Some(entry));
@@ -72,7 +74,11 @@ impl<'a> Tree<'a> {
         for (word, action, _) in OWN_COMMANDS {
             root.reach(["ops", word].into_iter()).action = Some(action);
         }
-        Self { catalog, root }
+        Self {
+            catalog,
+            program: program.unwrap_or(&catalog.service.name),
+            root,
+        }
     }
 
     /// What the arguments ask for, if they name a command, and what clap makes of them.
@@ -94,7 +100,7 @@ impl<'a> Tree<'a> {
                 (operation(&name, &fields).args(plan::argument(id))).about(about(op))
             }
             _ => {
-                let stub = |(word, child): (&&str, &Node)| named(word).about(child.summary(word));
+                let stub = |(word, child): (&&str, &Level)| named(word).about(child.summary(word));
                 node.command(&name)
                     .subcommands(node.children.iter().map(stub))
             }
@@ -114,7 +120,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The command words among the arguments, their node, and where the arguments go on.
-    fn descend(&self, arguments: &[String]) -> (Vec<&'a str>, &Node<'a>, usize) {
+    fn descend(&self, arguments: &[String]) -> (Vec<&'a str>, &Level<'a>, usize) {
         let (mut words, mut node, mut end) = (Vec::new(), &self.root, 0);
         let mut rest = arguments.iter().enumerate();
         while let Some((at, argument)) = rest.next().filter(|_| node.action.is_none()) {
@@ -136,7 +142,7 @@ impl<'a> Tree<'a> {
         let variables = ["BASE_URL", "TOKEN", "PROFILE"].map(|suffix| service.variable(suffix));
         command
             .no_binary_name(true)
-            .bin_name(&service.name)
+            .bin_name(self.program.to_owned())
             .about(
                 service
                     .description
@@ -168,7 +174,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-impl<'a> Node<'a> {
+impl<'a> Level<'a> {
     fn reach(&mut self, words: impl Iterator<Item = &'a str>) -> &mut Self {
         words.fold(self, |node, word| node.children.entry(word).or_default())
     }
@@ -240,38 +246,27 @@ fn operation(name: &str, fields: &[Field]) -> Command {
 
 /// The description, then what the policy means for someone about to call it.
 fn about(op: &Descriptor) -> String {
-    let note = |applies: bool, text: &str| applies.then(|| text.to_owned());
+    let terms = &op.policy;
+    let keyed = terms.idempotency == Idempotency::Required;
+    let (durable, paged) = (terms.task == Timing::Durable, op.pagination.is_some());
+    let [held, personal] =
+        [Approval::PolicyMayRequire, Approval::HumanOnly].map(|it| terms.approval == it);
+    let cost = terms.cost.unwrap_or(0);
+    let cost = format!("Costs {cost} credits, unless policy quotes another price.");
+    let scopes = format!("Scopes: {}.", terms.scopes.join(", "));
     let notes = [
-        note(op.deprecated, "Deprecated."),
-        note(
-            op.idempotency == Idempotency::Required,
-            "Needs --idempotency-key.",
-        ),
-        note(
-            op.task == Timing::Durable,
-            "Answers with a task; --wait follows it.",
-        ),
-        note(
-            op.approval == Approval::PolicyMayRequire,
-            "May wait for a person's approval.",
-        ),
-        note(
-            op.approval == Approval::HumanOnly,
-            "Only a person may call it.",
-        ),
-        note(op.secret, "Its output is shown only once."),
-        note(
-            op.pagination.is_some(),
-            "Answers with a page; --all-pages fetches them all.",
-        ),
-        op.cost
-            .map(|cost| format!("Costs {cost} credits, unless policy quotes another price.")),
-        note(
-            !op.scopes.is_empty(),
-            &format!("Scopes: {}.", op.scopes.join(", ")),
-        ),
+        (op.deprecated, "Deprecated."),
+        (keyed, "Needs --idempotency-key."),
+        (durable, "Answers with a task; --wait follows it."),
+        (held, "May wait for a person's approval."),
+        (personal, "Only a person may call it."),
+        (terms.secret, "Its output is shown only once."),
+        (paged, "Answers with a page; --all-pages fetches them all."),
+        (terms.cost.is_some(), &cost),
+        (!terms.scopes.is_empty(), &scopes),
     ];
-    let notes = notes.into_iter().flatten().collect::<Vec<_>>().join("\n");
+    let notes = notes.iter().filter(|(applies, _)| *applies);
+    let notes = Vec::from_iter(notes.map(|(_, text)| *text)).join("\n");
     let description = op.description.as_deref().or(op.title.as_deref());
     format!("{}\n\n{notes}", description.unwrap_or_default().trim())
         .trim()

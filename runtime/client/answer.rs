@@ -8,16 +8,14 @@ use serde_json::Value;
 
 use crate::Problem;
 use crate::contract::Effect;
-use crate::problem::Kind;
+use crate::contract::problem::Kind;
 
 pub(crate) struct Answer {
     pub result: Result<Value, Problem>,
-    #[cfg(feature = "cli")]
     pub receipt: Option<Receipt>,
 }
 
 /// The line that the CLI prints about a receipt.
-#[cfg(feature = "cli")]
 #[derive(serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Receipt {
@@ -30,7 +28,6 @@ impl From<Problem> for Answer {
     fn from(problem: Problem) -> Self {
         Self {
             result: Err(problem),
-            #[cfg(feature = "cli")]
             receipt: None,
         }
     }
@@ -48,7 +45,6 @@ impl Answer {
                 true => Ok(body.unwrap_or_default()),
                 false => Err(problem(response, body, effect)),
             },
-            #[cfg(feature = "cli")]
             receipt: header(response, "receipt-id").map(|id| Receipt {
                 receipt_id: id.to_owned(),
                 replayed: header(response, "idempotent-replayed") == Some("true"),
@@ -69,10 +65,7 @@ fn problem(response: &Response<Vec<u8>>, body: Option<Value>, effect: Effect) ->
         return own;
     }
     let status = response.status();
-    let mut problem = kind_of(status.as_u16(), effect).map_or_else(
-        || Problem::new("unexpected_status", 0, "The server refused the call"),
-        Problem::from,
-    );
+    let mut problem = Problem::from(Kind::of_status(status.as_u16(), effect));
     let detail = match header(response, "location").filter(|_| status.is_redirection()) {
         Some(to) => format!("The server answered {status}; the redirect to {to} is not followed"),
         None => format!("The server answered {status}"),
@@ -81,26 +74,6 @@ fn problem(response: &Response<Vec<u8>>, body: Option<Value>, effect: Effect) ->
     problem.0.detail = Some(detail);
     problem.0.data = body;
     problem
-}
-
-fn kind_of(status: u16, effect: Effect) -> Option<Kind> {
-    Some(match status {
-        400 | 422 => Kind::InvalidInput,
-        401 => Kind::Unauthenticated,
-        403 => Kind::Forbidden,
-        404 | 410 => Kind::NotFound,
-        405 => Kind::MethodNotAllowed,
-        409 | 412 => Kind::Conflict,
-        413 | 414 | 431 => Kind::TooLarge,
-        415 => Kind::UnsupportedMediaType,
-        429 => Kind::RateLimited,
-        501 => Kind::NotImplemented,
-        // A proxy gives 408 and 503 also after it has passed the request on.
-        408 | 500.. if effect == Effect::Mutation => Kind::OutcomeUnknown,
-        408 | 502..=504 => Kind::Unavailable,
-        500.. => Kind::Internal,
-        _ => return None,
-    })
 }
 
 /// The problem of an exchange that gave no whole response.
@@ -126,4 +99,11 @@ pub(super) fn broken(error: reqwest::Error, base_url: &str, effect: Effect) -> P
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |error| (*error).source());
     causes.last().unwrap_or(error).to_string()
+}
+
+/// The embedded output of the compiler can't be read.
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Problem {
+    Problem::internal(format!(
+        "The generated files are damaged ({cause}); run `opgen build`"
+    ))
 }

@@ -13,7 +13,7 @@ use tokio_util::io::ReaderStream;
 
 use super::{Answer, Client, answer, into_typed};
 use crate::contract::Effect;
-use crate::problem::Kind;
+use crate::contract::problem::Kind;
 use crate::wire::artifacts::{ROUTE, UNKNOWN_TYPE};
 use crate::{Artifact, Problem};
 

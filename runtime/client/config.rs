@@ -10,8 +10,8 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::Url;
 
 use crate::Problem;
+use crate::contract::problem::Kind;
 use crate::contract::{Auth, ServiceInfo};
-use crate::problem::Kind;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -59,8 +59,11 @@ impl ClientConfig {
         self
     }
 
+    pub(crate) fn is_local(&self) -> bool {
+        Url::parse(&self.base_url).is_ok_and(|url| is_loopback(&url))
+    }
+
     /// Marks every call as an agent's.
-    #[cfg(feature = "cli")]
     pub(crate) fn for_an_agent(mut self) -> Self {
         let mark = HeaderValue::from_static("true");
         self.headers.insert(crate::wire::MARK, mark);
@@ -151,7 +154,7 @@ fn credential(auth: &Auth, token: Option<&str>) -> Result<HeaderMap, Problem> {
             (AUTHORIZATION, format!("Basic {encoded}"))
         }
         Auth::Header { header, prefix } => {
-            let name = HeaderName::try_from(header).map_err(super::damaged)?;
+            let name = HeaderName::try_from(header).map_err(super::answer::damaged)?;
             (name, format!("{} {token}", prefix.trim()).trim().to_owned())
         }
     };

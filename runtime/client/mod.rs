@@ -8,18 +8,17 @@ mod task;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use answer::{Answer, damaged};
+pub use config::ClientConfig;
+use config::Connection;
 use http::{HeaderName, HeaderValue, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub(crate) use answer::Answer;
-pub use config::ClientConfig;
-use config::Connection;
-
+use crate::contract::problem::Kind;
 use crate::contract::{Contract, Descriptor, Effect, Timing};
 use crate::operation::{Documents, Operation, OperationError};
-use crate::problem::Kind;
 use crate::wire::{self, Routes};
 use crate::{Problem, Task, json};
 
@@ -35,16 +34,9 @@ struct Shared {
 
 /// A client for the service that `documents` describe.
 pub fn client(documents: Documents, config: ClientConfig) -> Result<Client, Problem> {
-    let contract = serde_json::from_str(documents.contract).map_err(damaged)?;
+    let contract = Contract::parse(documents.contract).map_err(damaged)?;
     let routes = Routes::new(&contract);
     Client::new(contract, routes, config)
-}
-
-/// The embedded output of the compiler can't be read.
-pub(crate) fn damaged(cause: impl fmt::Display) -> Problem {
-    Problem::internal(format!(
-        "The generated files are damaged ({cause}); run `opgen build`"
-    ))
 }
 
 impl Client {
@@ -94,12 +86,11 @@ impl Client {
         let input = input.map_err(|error| Problem::invalid_input("", error.to_string()))?;
         let output = self.send(op, input, key).await.result?;
         // A foreign server may send a body where the record has no output.
-        let silent = op.output_schema.is_none() && op.task == Timing::Immediate;
+        let silent = op.output_schema.is_none() && op.policy.task == Timing::Immediate;
         let output = if silent { Value::Null } else { output };
-        into_typed(output, op.effect)
+        into_typed(output, op.policy.effect)
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn contract(&self) -> &Contract {
         &self.0.contract
     }
@@ -119,11 +110,11 @@ impl Client {
             Ok(request) => request,
             Err(problem) => return problem.into(),
         };
-        let response = match self.exchange(request, op.effect).await {
+        let response = match self.exchange(request, op.policy.effect).await {
             Ok(response) => response,
             Err(problem) => return problem.into(),
         };
-        let mut answer = Answer::read(&response, op.effect);
+        let mut answer = Answer::read(&response, op.policy.effect);
         if let Ok(output) = &mut answer.result {
             wire::read_response_headers(&self.0.contract, op, response.headers(), output);
             json::normalise_foreign(output);
@@ -138,7 +129,7 @@ impl Client {
         key: Option<&str>,
     ) -> Result<reqwest::Request, Problem> {
         let encoded = wire::encode(&self.0.contract, &self.0.routes, op, input)?;
-        let method = op.bindings.rest.method.parse().map_err(damaged)?;
+        let method = op.bindings.rest.method.word().parse().map_err(damaged)?;
         let mut request = self.request(method, &encoded.target)?;
         request.headers_mut().extend(encoded.headers);
         if let Some(key) = key {

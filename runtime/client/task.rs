@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Answer, Client, into_typed};
 use crate::contract::Effect;
+use crate::contract::problem::Kind;
 use crate::operation::OperationError;
-use crate::problem::Kind;
 use crate::{Problem, Task};
 
 /// What a server's `pollAfterMs` is held within.
@@ -91,7 +91,6 @@ fn ending(result: Value) -> Answer {
             Some(problem) => into_typed(problem.clone(), Effect::Mutation).and_then(Err),
             None => Ok(result["output"].clone()),
         },
-        #[cfg(feature = "cli")]
         receipt: result["receiptId"]
             .as_str()
             .map(|id| super::answer::Receipt {

@@ -1,52 +1,104 @@
 //! The server's command line, which the user's server and the mock share.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use tokio::net::{TcpListener, lookup_host};
+use tokio::sync::mpsc::Receiver;
 use tokio_util::sync::CancellationToken;
-use tracing::Level;
-use tracing_subscriber::filter::{EnvFilter, LevelFilter, filter_fn};
-use tracing_subscriber::prelude::*;
+use tokio_util::task::TaskTracker;
 
-use super::{Limits, Service, StartError, Worker, http, mcp};
-use crate::contract::{Auth, ServiceInfo};
+use super::files::Files;
+use super::http::{self, Site};
+use super::state::admin;
+use super::{mcp, process};
+use crate::contract::{Auth, Contract, ServiceInfo};
 use crate::tools::{DISCOVERY_FLAG, discovery_flag};
+use crate::{Limits, Service, StartError, Worker};
 
 const OPEN_TO_ALL: &str = "allow-unauthenticated-network";
 
-pub(crate) fn main(service: Service, arguments: Vec<OsString>) -> ExitCode {
-    // On a thread of its own, since the caller may be inside an async runtime already.
-    let ended = std::thread::spawn(move || run(service, arguments)).join();
-    match ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
+impl Service {
+    /// Runs the server's command line on an async runtime of its own, and blocks until it ends.
+    pub fn main(self) -> ExitCode {
+        self.main_from(std::env::args_os())
+    }
+
+    /// Like [`main`](Self::main), with these arguments. The first is the program's name.
+    #[doc(hidden)]
+    pub fn main_from(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        process::run(async move || dispatch(self, arguments).await)
     }
 }
 
-fn run(service: Service, arguments: Vec<OsString>) -> Result<(), StartError> {
-    let info = &service.contract()?.service;
-    let matches = command(info).get_matches_from(arguments);
-    log_to_stderr();
-    let runtime = tokio::runtime::Runtime::new()
-        .map_err(|error| StartError(format!("can't start the async runtime: {error}")))?;
-    let ended = runtime.block_on(dispatch(service, info, &matches));
-    // A read of the standard input, or a handler past its grace period, would block for ever.
-    runtime.shutdown_background();
-    ended
+/// What `serve` does, as the command `name`, for each of `services` until the next one comes.
+///
+/// One that can't start leaves the last one serving. `admin` is the command that makes tokens.
+pub fn serve_in_turn(
+    name: &'static str,
+    admin: &'static str,
+    mut services: Receiver<Service>,
+    arguments: Vec<OsString>,
+) -> ExitCode {
+    process::run(async move || {
+        let Some(first) = services.recv().await else {
+            return Ok(());
+        };
+        let flags = {
+            let contract = first.contract()?;
+            let stores = with_store(Command::new(name), &contract);
+            let command = serve_command(&contract.service).args(stores.get_arguments());
+            let watch = Arg::new("watch").long("watch").action(ArgAction::SetTrue);
+            let command = command.arg(watch.help("Serve each record as it is saved"));
+            let more = "The console is at /_ops/console. opgen's own flags, such as -C, go first.";
+            (command
+                .name(name)
+                .bin_name(name)
+                .no_binary_name(true)
+                .after_help(more))
+            .get_matches_from(arguments)
+        };
+        let prepare = |mut service: Service| {
+            service.settings.admin = Some(admin);
+            configured(service, &flags)
+        };
+        let later = async move || services.recv().await.map(prepare);
+        serve(prepare(first), later, &flags, process::stop_on_signal()?).await
+    })
 }
 
-fn command(info: &ServiceInfo) -> Command {
+/// The commands that work on the store, as the command `name`.
+pub fn administer(name: &'static str, service: Service, arguments: Vec<OsString>) -> ExitCode {
+    process::run(async move || {
+        let contract = service.contract()?;
+        let command = with_store(
+            Command::new(name).bin_name(name).no_binary_name(true),
+            &contract,
+        );
+        let command = command.about(format!("Work on the store of {}", contract.service.title));
+        let matches = (command
+            .subcommand_required(true)
+            .arg_required_else_help(true))
+        .get_matches_from(arguments);
+        let service = configured(service, &matches);
+        admin::run(&service.settings, &contract.service, &matches)
+            .await
+            .map(drop)
+    })
+}
+
+fn with_store(command: Command, contract: &Contract) -> Command {
+    Files::extend(admin::extend(command, contract), contract)
+}
+
+fn serve_command(info: &ServiceInfo) -> Command {
     let list = |name: &'static str, variable| {
         let flag = Arg::new(name).long(name).env(info.variable(variable));
         flag.action(ArgAction::Append).value_delimiter(',')
     };
-    let serve = Command::new("serve")
+    Command::new("serve")
         .about("Serve REST, and MCP at /mcp, and run tasks")
         .args([
             Arg::new("listen")
@@ -66,66 +118,70 @@ fn command(info: &ServiceInfo) -> Command {
                 .action(ArgAction::SetTrue)
                 .hide(info.auth != Auth::None)
                 .help("Listen beyond loopback although callers need no token"),
-        ]);
+            discovery_flag(),
+        ])
+        .args(Limits::flags(info))
+}
+
+fn command(contract: &Contract) -> Command {
+    let info = &contract.service;
     let token = info.variable("TOKEN");
     let mcp = Command::new("mcp").about(format!(
         "Serve MCP on stdio as the holder of {token}, and run tasks"
     ));
-    let [serve, mcp] = [serve, mcp].map(|it| it.arg(discovery_flag()));
+
     let worker = Command::new("worker").about("Run tasks only");
     let command = Command::new(info.name.clone())
         .about(format!("The server of {}", info.title))
         .version(info.version.clone())
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([serve, mcp, worker].map(|it| it.args(Limits::flags(info))));
-    #[cfg(feature = "store")]
-    let command = super::state::admin::extend(command, info);
-    #[cfg(feature = "artifacts")]
-    let command = command.arg(super::artifacts::flag(info));
-    // Known here only so that its refusal can say what the server lacks.
-    #[cfg(not(feature = "store"))]
-    let command = {
-        let rest = Arg::new("rest").num_args(0..).allow_hyphen_values(true);
-        command.subcommand(Command::new("tokens").hide(true).arg(rest))
-    };
-    command
+        .subcommand(serve_command(info))
+        .subcommands([mcp.arg(discovery_flag()), worker].map(|it| it.args(Limits::flags(info))));
+    with_store(command, contract)
 }
 
-async fn dispatch(
-    mut service: Service,
-    info: &ServiceInfo,
-    matches: &ArgMatches,
-) -> Result<(), StartError> {
+/// A flag overrides what the application has set.
+fn configured(mut service: Service, flags: &ArgMatches) -> Service {
+    let each = |name| {
+        flags
+            .try_get_many::<String>(name)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .cloned()
+    };
+    let settings = &mut service.settings;
+    for (name, setting) in [
+        ("store", &mut settings.store),
+        ("engine", &mut settings.task_engine),
+        ("artifacts", &mut settings.artifacts),
+    ] {
+        *setting = each(name).find(|it| !it.is_empty()).or(setting.take());
+    }
+    settings.limits.override_with(flags);
+    service.guard.hosts.extend(each("allow-host"));
+    service.guard.origins.extend(each("allow-origin"));
+    service.mcp_discovery |= matches!(flags.try_get_one::<bool>(DISCOVERY_FLAG), Ok(Some(true)));
+    service
+}
+
+async fn dispatch(service: Service, arguments: Vec<OsString>) -> Result<(), StartError> {
+    let contract = service.contract()?;
+    let matches = command(&contract).get_matches_from(arguments);
     let Some((name, flags)) = matches.subcommand() else {
         return Ok(());
     };
-    #[cfg(feature = "store")]
-    {
-        let given = |name| flags.get_one::<String>(name).filter(|it| !it.is_empty());
-        service.store = given("store").cloned().or(service.store);
-        service.task_engine = given("engine").cloned().or(service.task_engine);
-        if super::state::admin::run(&service, matches).await? {
-            return Ok(());
-        }
+    let service = configured(service, flags);
+    if admin::run(&service.settings, &contract.service, &matches).await? {
+        return Ok(());
     }
-    #[cfg(not(feature = "store"))]
-    if name == "tokens" {
-        let unused = service.refuse_unused_tokens().err();
-        return Err(unused.unwrap_or_else(|| super::service::no_authenticator(info)));
-    }
-    #[cfg(feature = "artifacts")]
-    {
-        service.artifacts = flags.get_one("artifacts").cloned().or(service.artifacts);
-    }
-    service.limits.override_with(flags);
-    service.mcp_discovery |= matches!(flags.try_get_one::<bool>(DISCOVERY_FLAG), Ok(Some(true)));
-    let stop = stop_on_signal()?;
+    let stop = process::stop_on_signal()?;
     match name {
-        "serve" => serve(service, info, flags, stop).await,
-        "mcp" => stdio(service, info, stop).await,
+        "serve" => serve(service, async || None, flags, stop).await,
+        "mcp" => stdio(service, &contract.service, stop).await,
         _ => {
-            let worker = Worker(service.assemble().await?);
+            let worker = Worker(service.assemble(TaskTracker::new()).await?);
             tracing::info!("working");
             worker.run(stop.cancelled()).await;
             Ok(())
@@ -133,52 +189,85 @@ async fn dispatch(
     }
 }
 
+/// `later` gives each service that is to take the place of the last, on the same port.
 async fn serve(
-    mut service: Service,
-    info: &ServiceInfo,
+    first: Service,
+    mut later: impl AsyncFnMut() -> Option<Service>,
     flags: &ArgMatches,
     stop: CancellationToken,
 ) -> Result<(), StartError> {
-    let each = |name| {
-        flags
-            .get_many::<String>(name)
-            .into_iter()
-            .flatten()
-            .cloned()
-    };
-    let mut guard = std::mem::take(&mut service.guard);
-    guard.hosts.extend(each("allow-host"));
-    guard.origins.extend(each("allow-origin"));
-
-    let listen: String = each("listen").collect();
+    let listen = flags.get_one::<String>("listen").map_or("", String::as_str);
     let cannot_listen = |error| {
         StartError(format!(
             "can't listen on {listen}: {error}; give another address, such as --listen \
              127.0.0.1:8081"
         ))
     };
-    let addresses = Vec::from_iter(lookup_host(&listen).await.map_err(cannot_listen)?);
-    if let Some(address) = addresses.iter().find(|it| !it.ip().is_loopback())
-        && info.auth == Auth::None
-        && !flags.get_flag(OPEN_TO_ALL)
-    {
-        return Err(StartError(format!(
-            "with `auth: none`, anyone who reaches {address} could call every operation; listen \
-             on 127.0.0.1, or say --{OPEN_TO_ALL}"
-        )));
-    }
-    let engine = service.assemble().await?;
-    let router = http::standalone(&engine, guard)?;
-    let listener = TcpListener::bind(&*addresses).await;
-    let listener = listener.map_err(cannot_listen)?;
+    let addresses = Vec::from_iter(lookup_host(listen).await.map_err(cannot_listen)?);
+    let running = TaskTracker::new();
+    let start = async |service: Service| {
+        if let Some(address) = addresses.iter().find(|it| !it.ip().is_loopback())
+            && service.contract()?.service.auth == Auth::None
+            && !flags.get_flag(OPEN_TO_ALL)
+        {
+            return Err(StartError(format!(
+                "with `auth: none`, anyone who reaches {address} could call every operation; \
+                 listen on 127.0.0.1, or say --{OPEN_TO_ALL}"
+            )));
+        }
+        let guard = service.guard.clone();
+        let engine = service.assemble(TaskTracker::new()).await?;
+        Ok((Site::new(&engine, guard)?, engine))
+    };
+    let (site, mut engine) = start(first).await?;
+    let listener = TcpListener::bind(&*addresses)
+        .await
+        .map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     // Not through `tracing`, so that no log filter hides the port.
     eprintln!("listening on http://{address}");
-
-    let accepting = http::accept(engine.clone(), listener, router, stop.clone());
-    engine.running.spawn(accepting);
-    Worker(engine).run(stop.cancelled()).await;
+    let (publish, latest) = tokio::sync::watch::channel(site);
+    let (shared, router) = (
+        (running.clone(), engine.limits().timeout),
+        http::standalone(latest),
+    );
+    running.spawn(http::accept(shared, listener, router, stop.clone()));
+    loop {
+        let mut next = None;
+        let replace = async {
+            while next.is_none() {
+                let Some(service) = later().await else {
+                    return std::future::pending().await;
+                };
+                let started = start(service)
+                    .await
+                    .inspect_err(|it| eprintln!("error: {it}"));
+                next = started.ok().map(|(site, engine)| {
+                    publish.send_replace(site);
+                    engine
+                });
+            }
+        };
+        engine
+            .state
+            .work_until(async {
+                stop.run_until_cancelled(replace).await;
+            })
+            .await;
+        let Some(next) = next else { break };
+        // Handlers need their engine for as long as its calls and tasks run.
+        let last = std::mem::replace(&mut engine, next);
+        running.spawn(async move { ended(&last.calls.running).await });
+        eprintln!("serving the changed records");
+    }
+    (engine.calls.running).spawn(async move { ended(&running).await });
+    Worker(engine).drain().await;
     Ok(())
+}
+
+async fn ended(running: &TaskTracker) {
+    running.close();
+    running.wait().await;
 }
 
 async fn stdio(
@@ -194,7 +283,7 @@ async fn stdio(
     if token.is_none() && info.auth != Auth::None {
         tracing::warn!("{variable} is not set, so calls have no token");
     }
-    let engine = service.assemble().await?;
+    let engine = service.assemble(TaskTracker::new()).await?;
     let serving = async {
         let ended = stop
             .run_until_cancelled(mcp::over_stdio(&engine, token))
@@ -203,54 +292,4 @@ async fn stdio(
         ended.unwrap_or(Ok(()))
     };
     tokio::join!(serving, Worker(engine.clone()).run(stop.cancelled())).0
-}
-
-/// A token that SIGTERM or Ctrl-C cancels. A second signal ends the process at once.
-fn stop_on_signal() -> Result<CancellationToken, StartError> {
-    let unheard = |error| StartError(format!("can't listen for signals: {error}"));
-    #[cfg(unix)]
-    let (mut interrupt, mut terminate) = {
-        use tokio::signal::unix::{SignalKind, signal};
-        let listen = |kind| signal(kind).map_err(unheard);
-        (
-            listen(SignalKind::interrupt())?,
-            listen(SignalKind::terminate())?,
-        )
-    };
-    #[cfg(windows)]
-    let (mut interrupt, mut terminate) = {
-        use tokio::signal::windows::{ctrl_c, ctrl_close};
-        (ctrl_c().map_err(unheard)?, ctrl_close().map_err(unheard)?)
-    };
-    let stop = CancellationToken::new();
-    let stopping = stop.clone();
-    tokio::spawn(async move {
-        loop {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
-            if stopping.is_cancelled() {
-                std::process::exit(1);
-            }
-            tracing::info!("stopping once running calls finish");
-            stopping.cancel();
-        }
-    });
-    Ok(stop)
-}
-
-/// Logs as `RUST_LOG` says, unless the application has set up its own logging.
-fn log_to_stderr() {
-    let wanted = EnvFilter::builder()
-        .with_default_directive(LevelFilter::INFO.into())
-        .from_env_lossy();
-    // Below that level rmcp logs whole messages, with their secrets.
-    let safe = filter_fn(|it| !it.target().starts_with("rmcp") || *it.level() <= Level::WARN);
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false);
-    let subscriber = tracing_subscriber::registry().with(wanted).with(safe);
-    let _already_set = subscriber.with(lines).try_init();
 }

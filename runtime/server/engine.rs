@@ -1,98 +1,113 @@
-//! A started service: its operations, and all that the call path consults.
+//! A started service, and the one path of every call, whichever interface it came by.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
-use serde_json::{Map, Value};
-use tokio_util::task::TaskTracker;
+use tracing::Instrument;
 
-use super::Limits;
-use super::auth::AnyAuthenticator;
 use super::metrics::Metrics;
-use super::policy::AnyPolicy;
-use super::schema::Schema;
-use super::table::Handler;
-use super::tenancy::Tenancy;
-use crate::contract::{Approval, Contract, Descriptor, Effect, Idempotency, Timing};
-use crate::operation::Documents;
-use crate::{Fault, json, wire};
+use super::state::State;
+use crate::app::Reach;
+use crate::calls::outcome::{self, Outcome};
+use crate::calls::{Answer, Calls, Endpoint, Interface, Invocation, Request, request_id, too_deep};
+use crate::contract::problem::Kind;
+use crate::operation::OwnedDocuments;
+use crate::{Caller, Limits, Problem};
 
 pub(crate) struct Engine {
-    pub contract: &'static Contract,
-    pub documents: Documents,
-    /// In the order of the contract's operations.
-    pub endpoints: Vec<Arc<Endpoint>>,
-    /// The schemas of the declared errors that have data.
-    pub error_data: HashMap<&'static str, Schema>,
-    pub authenticator: Box<dyn AnyAuthenticator>,
-    pub policy: Box<dyn AnyPolicy>,
-    pub limits: Limits,
-    pub tenancy: Tenancy,
+    pub calls: Arc<Calls>,
+    pub state: State,
+    pub documents: OwnedDocuments,
     pub mcp_discovery: bool,
     pub metrics: Metrics,
-    /// Work that outlives its connection, and that a graceful stop waits for.
-    pub running: TaskTracker,
-    #[cfg(feature = "store")]
-    pub state: super::state::State,
-    #[cfg(feature = "artifacts")]
-    pub artifacts: Option<super::artifacts::Artifacts>,
 }
 
 impl Engine {
-    #[cfg(feature = "store")]
-    pub fn endpoint(&self, id: &str) -> Option<&Arc<Endpoint>> {
-        let found = (self.endpoints).binary_search_by(|it| it.descriptor.id.as_str().cmp(id));
-        self.endpoints.get(found.ok()?)
+    pub fn limits(&self) -> &Limits {
+        &self.calls.app.limits
     }
-}
 
-/// An operation with its handler and its validators.
-pub(crate) struct Endpoint {
-    pub descriptor: &'static Descriptor,
-    pub handler: Handler,
-    pub input: Schema,
-    pub output: Option<Schema>,
-}
-
-impl Endpoint {
-    pub fn new(
-        contract: &'static Contract,
-        descriptor: &'static Descriptor,
-        handler: Handler,
-    ) -> Self {
-        Self {
-            descriptor,
-            handler,
-            input: Schema::new(contract, &descriptor.input_schema),
-            output: (descriptor.output_schema.as_ref()).map(|it| Schema::new(contract, it)),
+    pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
+        let (duties, span) = (&endpoint.duties, request_id::span(&request.id));
+        if !duties.mutates && !duties.is_run {
+            return self.logged(endpoint, request).instrument(span).await;
         }
+        // On a task of its own, so that a dropped connection does not cancel it.
+        let (engine, endpoint) = (Arc::clone(self), Arc::clone(endpoint));
+        let call = async move { engine.logged(&endpoint, request).await };
+        let ended = self.calls.running.spawn(call.instrument(span)).await;
+        ended.unwrap_or_else(|_| Err(Kind::unknown(duties.mutates).into()).into())
     }
 
-    /// An input in the one spelling that every interface shares, and what REST could not carry.
-    pub fn as_sent(&self, mut input: Map<String, Value>) -> (Value, Vec<Fault>) {
-        input.values_mut().for_each(json::normalise);
-        let faults = wire::uncarried(self.descriptor, &mut input);
-        (Value::Object(input), faults)
+    async fn logged(&self, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
+        let started = Instant::now();
+        let (operation, interface) = (endpoint.id(), request.interface);
+        let caller = request.caller.as_ref().map(|it| it.name().to_owned());
+        let tenant = (request.caller.as_ref()).and_then(|it| it.tenant().map(str::to_owned));
+        let answer = self.steps(endpoint, request).await;
+        let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
+        let (elapsed, problem) = (started.elapsed(), answer.result.as_ref().err());
+        (self.metrics).count(operation, interface, elapsed, problem);
+        let code = problem.map_or("ok", Problem::code);
+        macro_rules! log {
+            ($level:ident) => {
+                tracing::$level!(
+                    operation,
+                    interface = interface.word(),
+                    tenant,
+                    caller,
+                    code,
+                    receipt = answer.receipt,
+                    replayed = answer.replayed.then_some(true),
+                    ?elapsed,
+                    "call"
+                )
+            };
+        }
+        if endpoint.duties.mutates {
+            log!(info);
+        } else {
+            log!(debug);
+        }
+        answer
     }
-}
 
-#[cfg(feature = "store")]
-impl Contract {
-    pub(crate) fn has_code_mode(&self) -> bool {
-        self.operation("ops.codeMode.token").is_some()
-    }
-}
+    /// An error is a refusal: the handler did not run.
+    async fn steps(&self, endpoint: &Arc<Endpoint>, request: Request) -> Result<Answer, Problem> {
+        let (duties, limits) = (&endpoint.duties, self.limits());
+        if !duties.is_open_on(request.interface) {
+            return Err(Kind::NotFound.into());
+        }
+        let caller = duties.authorise(match request.interface {
+            Interface::Rest => request.caller,
+            Interface::Mcp => request.caller.map(|it| it.confined_to(Reach::McpTools)),
+            Interface::Toolbox => request.caller.map(Caller::into_agent),
+        })?;
+        let mut input = request.input?;
+        if let Some(fault) = too_deep(&input, limits.max_depth) {
+            return Err(Problem::faults(vec![fault]));
+        }
+        let literals = crate::wire::literal::settle(&mut input);
+        let (mut input, faults) = endpoint.as_sent(input);
+        let key = duties.honour(request.key)?;
+        (endpoint.input).make_room_for_defaults(&input, &mut limits.room_for_defaults())?;
+        if duties.is_run {
+            let sent = (input, faults, literals);
+            return self
+                .state
+                .run(endpoint, caller, key, request.id, sent)
+                .await;
+        }
 
-impl Descriptor {
-    pub(crate) fn mutates(&self) -> bool {
-        self.effect == Effect::Mutation
-    }
-
-    /// Whether enforcing the record needs the store.
-    pub(crate) fn keeps_state(&self) -> bool {
-        self.idempotency == Idempotency::Required
-            || self.task == Timing::Durable
-            || self.approval == Approval::PolicyMayRequire
-            || self.cost.is_some()
+        literals.refuse_rounded()?;
+        let (bound, _) = (self.calls.examine(endpoint, &caller, &mut input, faults)).await?;
+        self.state.count_call(endpoint, &caller).await?;
+        let invocation = Invocation::new(endpoint.position, caller, request.id, None);
+        let result = match outcome::run(&self.calls, bound, &invocation, limits.timeout).await {
+            Outcome::Succeeded(output) => Ok(output),
+            Outcome::Failed(problem) | Outcome::NothingHappened(problem) => Err(problem),
+            Outcome::Unknown => Err(Kind::unknown(duties.mutates).into()),
+        };
+        Ok(result.into())
     }
 }

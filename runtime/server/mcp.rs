@@ -12,16 +12,13 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::call::{Answer, Interface, Request};
-use super::caller::Reach;
-use super::engine::{Endpoint, Engine};
-use super::request_id;
-use super::start_error::damaged;
-use super::{Caller, Credentials, StartError};
-use crate::Problem;
+use super::engine::Engine;
+use crate::app::{Reach, damaged};
+use crate::calls::{Answer, Endpoint, Interface, Request, request_id};
 use crate::contract::Idempotency;
 use crate::tools::{self, Arguments, Asked, Catalog};
 use crate::wire::MostValues;
+use crate::{Caller, Credentials, Problem, StartError};
 
 pub(crate) type OverHttp = StreamableHttpService<Tools, NeverSessionManager>;
 
@@ -32,7 +29,7 @@ pub(crate) fn over_http(engine: &Arc<Engine>) -> Result<OverHttp, StartError> {
         .disable_allowed_hosts()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        .with_max_request_body_bytes(engine.limits.max_body);
+        .with_max_request_body_bytes(engine.limits().max_body);
     let handler = move || Ok(tools.clone());
     Ok(StreamableHttpService::new(handler, Arc::default(), config))
 }
@@ -43,7 +40,7 @@ pub(crate) async fn over_stdio(
     token: Option<String>,
 ) -> Result<(), StartError> {
     // A longer line is dropped with no answer, so leave room to refuse a large call in words.
-    let longest = engine.limits.max_body.saturating_mul(2);
+    let longest = engine.limits().max_body.saturating_mul(2);
     (tools::over_stdio(Tools::new(engine, token)?, longest).await).map_err(StartError)
 }
 
@@ -59,8 +56,8 @@ struct Shared {
 impl Tools {
     fn new(engine: &Arc<Engine>, stdio_token: Option<String>) -> Result<Self, StartError> {
         let catalog = Catalog::new(
-            engine.documents.tools,
-            engine.contract,
+            &engine.documents.tools,
+            &engine.calls.contract,
             engine.mcp_discovery,
         );
         Ok(Self(Arc::new(Shared {
@@ -74,13 +71,13 @@ impl Tools {
         let engine = &self.0.engine;
         let no_head;
         let credentials = match head {
-            Some(head) => Credentials::of_request(&engine.contract.service.auth, head),
+            Some(head) => Credentials::of_request(&engine.calls.contract.service.auth, head),
             None => {
                 (no_head, ()) = http::Request::new(()).into_parts();
                 Credentials::with_token(self.0.stdio_token.clone(), &no_head)
             }
         };
-        engine.identify(&credentials).await
+        engine.calls.app.identify(&credentials).await
     }
 
     async fn call(
@@ -92,17 +89,17 @@ impl Tools {
         let (engine, caller) = (&self.0.engine, self.identify(head).await?);
         let agent = caller.clone().map(|it| it.confined_to(Reach::McpTools));
         // The call path refuses the same callers, and logs that. Their input is never built.
-        let mut input = endpoint.authorise(agent).and_then(|_| {
-            match arguments.bytes() > engine.limits.max_body {
-                true => Err(engine.limits.too_large()),
-                false => arguments.parse(MostValues::for_body(engine.limits.max_body)),
+        let mut input = endpoint.duties.authorise(agent).and_then(|_| {
+            match arguments.bytes() > engine.limits().max_body {
+                true => Err(engine.limits().too_large()),
+                false => arguments.parse(MostValues::for_body(engine.limits().max_body)),
             }
         });
-        let operation = endpoint.descriptor;
+        let operation = endpoint.descriptor();
         let key = input.as_mut().ok();
         let key = key.and_then(|it| tools::take_key(operation, it));
         // MCP carries no key in this header, but whoever sends it believes that a repeat is safe.
-        let is_misled = operation.idempotency == Idempotency::None
+        let is_misled = operation.policy.idempotency == Idempotency::None
             && head.is_some_and(|it| it.headers.contains_key("idempotency-key"));
         let request = Request {
             id: head.map_or_else(request_id::new, |head| request_id::of(&head.headers)),
@@ -117,7 +114,7 @@ impl Tools {
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        let contract = self.0.engine.contract;
+        let contract = &self.0.engine.calls.contract;
         let mut info = tools::info(&contract.service);
         info.capabilities.resources = contract.has_artifacts().then(Default::default);
         info
@@ -132,7 +129,6 @@ impl ServerHandler for Tools {
         Ok(ListToolsResult::with_all_items(listed))
     }
 
-    #[cfg(feature = "artifacts")]
     async fn read_resource(
         &self,
         request: rmcp::model::ReadResourceRequestParams,
@@ -142,6 +138,8 @@ impl ServerHandler for Tools {
         Ok(self
             .0
             .engine
+            .state
+            .files
             .read_resource(caller, &request.uri)
             .await?
             .into())
@@ -163,18 +161,22 @@ impl ServerHandler for Tools {
             Asked::Lookup(lookup) => return Ok(lookup.answer(|_| true).into()),
             Asked::Refused(result) => return Ok(result.into()),
         };
-        let endpoint = &self.0.engine.endpoints[served.operation];
+        let endpoint = &self.0.engine.calls.endpoints[served.operation];
         let answer = self.call(endpoint, input, context.extensions.get()).await;
         let Answer {
             result,
             receipt,
             replayed,
         } = answer.unwrap_or_else(|problem| Err(problem).into());
-        #[cfg(feature = "artifacts")]
-        let links = (self.0.engine).resource_links(endpoint.descriptor, result.as_ref().ok());
-        let result = served.result(endpoint.descriptor, result, receipt, replayed);
-        #[cfg(feature = "artifacts")]
-        let result = super::artifacts::with_links(result, links);
+        // A durable call answers with its task.
+        let (op, output) = (
+            endpoint.descriptor(),
+            result.as_ref().ok().filter(|_| !endpoint.duties.is_task),
+        );
+        let links = output.map(|it| self.0.engine.state.files.links(op, it));
+        let mut result = served.result(op, result, receipt, replayed);
+        // Last, so that the receipt stays the second block.
+        result.content.extend(links.into_iter().flatten());
         Ok(result.into())
     }
 }

@@ -3,15 +3,13 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use prometheus_client::encoding::text;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::call::Interface;
-use super::engine::Engine;
 use crate::Problem;
+use crate::calls::Interface;
 
 const SECONDS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0];
 
@@ -35,13 +33,13 @@ impl Metrics {
 
     pub fn count(
         &self,
-        operation: &'static str,
+        operation: &str,
         interface: Interface,
         took: Duration,
         problem: Option<&Problem>,
     ) {
         let labels: Labels<2> = [
-            ("operation", operation.into()),
+            ("operation", operation.to_owned().into()),
             ("interface", interface.word().into()),
         ];
         self.calls.get_or_create(&labels).inc();
@@ -52,26 +50,19 @@ impl Metrics {
             (self.problems.get_or_create(&[operation, interface, code])).inc();
         }
     }
-}
 
-impl Engine {
-    pub(super) async fn metrics_text(&self) -> Result<String, Problem> {
+    pub fn registry(&self) -> Registry {
         let Metrics {
             calls,
             durations,
             problems,
-        } = &self.metrics;
+        } = self;
         let mut registry = Registry::with_prefix("opgen");
         registry.register("calls", "Calls that were answered", calls.clone());
         let help = "The time from a decoded call to its answer";
         registry.register("call_duration_seconds", help, durations.clone());
         let help = "Calls that were answered with a problem";
         registry.register("problems", help, problems.clone());
-        #[cfg(feature = "store")]
-        self.register_backlog(&mut registry).await;
-
-        let mut page = String::new();
-        text::encode(&mut page, &registry).map_err(Problem::internal)?;
-        Ok(page)
+        registry
     }
 }

@@ -1,12 +1,18 @@
 //! Handlers that answer with a record's examples.
 
+use std::sync::{Arc, LazyLock};
+
 use serde_json::Value;
 
-use super::Context;
-use super::table::{Handler, Returned};
-use crate::contract::Example;
-use crate::problem::Kind;
-use crate::{Problem, json};
+use super::context::Host;
+use crate::calls::{Handler, Returned, Root, Schema, beyond_its_type};
+use crate::contract::integers::bounded;
+use crate::contract::problem::Kind;
+use crate::contract::{Contract, Example};
+use crate::operation::OwnedDocuments;
+use crate::validator::Budget;
+use crate::wire::artifacts::without_artifacts;
+use crate::{Context, Problem, Service, json};
 
 /// Passes a value through each of an operation's Rust types and back.
 #[derive(Clone, Copy)]
@@ -16,13 +22,62 @@ pub(crate) struct Types {
     pub error: fn(Problem) -> Problem,
 }
 
-pub(crate) fn handler(types: Types) -> Handler {
+pub(super) fn handler(host: &Host, types: Types) -> Handler {
+    let host = host.clone();
     Box::new(move |input| {
         let input = normalised((types.input)(input)?);
-        Ok(Box::new(move |context| {
-            Box::pin(async move { answer(&context, types, &input) })
-        }))
+        Ok(host.bind(async move |context| answer(&context, types, &input)))
     })
+}
+
+/// The mock of a contract that has no Rust types. It holds integers to the ranges that those would.
+pub fn untyped_mock(documents: OwnedDocuments) -> Service {
+    let types = Types {
+        input: |it| Ok(it.clone()),
+        output: |it| Ok(it.clone()),
+        error: |it| it,
+    };
+    let host = Host::default();
+    let mut service = Service::new(documents, host.clone(), true);
+    let Ok(contract) = service.contract() else {
+        return service;
+    };
+    let (whole, operations) = (
+        Arc::clone(&contract),
+        contract.operations.iter().enumerate(),
+    );
+    let ranged = Arc::new(LazyLock::new(move || Arc::new(with_ranges(&whole))));
+    for (position, op) in operations.filter(|(_, op)| !op.is_built_in()) {
+        let (answer, ranged) = (handler(&host, types), Arc::clone(&ranged));
+        let schema = LazyLock::new(move || Schema::new(&ranged, Root::Input(position)));
+        let checked = move |input: &Value| {
+            let faults = schema.faults(input, &Budget::default())?.into_iter();
+            let mut beyond =
+                faults.filter(|it| input.pointer(&it.pointer).is_some_and(has_rare_integer));
+            beyond.next().map_or_else(
+                || answer(input),
+                |it| Err(beyond_its_type(input, it.pointer)),
+            )
+        };
+        service.handlers.insert(op.id.clone(), Box::new(checked));
+    }
+    service
+}
+
+fn with_ranges(contract: &Contract) -> Contract {
+    let (mut ranged, definitions) = (contract.clone(), &contract.definitions);
+    for op in &mut ranged.operations {
+        op.input_schema = bounded(&op.input_schema, true, definitions);
+    }
+    for schema in ranged.definitions.values_mut() {
+        *schema = bounded(schema, false, definitions);
+    }
+    ranged
+}
+
+/// Whether it holds one that only one of `i64` and `u64` can. Any other fault is a default's.
+fn has_rare_integer(value: &Value) -> bool {
+    !json::find(value, &|it| it.is_i64() != it.is_u64()).is_empty()
 }
 
 fn answer(context: &Context, types: Types, input: &Value) -> Returned {
@@ -32,7 +87,7 @@ fn answer(context: &Context, types: Types, input: &Value) -> Returned {
         return (types.output)(&output).map_err(Problem::internal);
     };
     let mut problem = match (
-        context.engine().contract.errors.get(code),
+        context.engine.calls.contract.errors.get(code),
         Kind::from_code(code),
     ) {
         (None, Some(kind)) => Problem::from(kind),
@@ -42,9 +97,9 @@ fn answer(context: &Context, types: Types, input: &Value) -> Returned {
     Err((types.error)(problem))
 }
 
-fn choose(context: &Context, types: Types, input: &Value) -> Option<&'static Example> {
+fn choose<'a>(context: &'a Context, types: Types, input: &Value) -> Option<&'a Example> {
     let endpoint = context.endpoint();
-    let examples = &endpoint.descriptor.examples;
+    let examples = &endpoint.descriptor().examples;
     let as_called = |example: &Example| {
         let (mut input, _) = endpoint.as_sent(example.input.clone());
         endpoint.input.fill_defaults(&mut input);
@@ -54,10 +109,10 @@ fn choose(context: &Context, types: Types, input: &Value) -> Option<&'static Exa
     let as_typed = |example| (types.input)(&as_called(example)).map(normalised);
     let exact = examples.iter().find(|example| as_called(example) == *input);
     // An input's files have been looked up, and an uploaded one has an id that no example knows.
-    #[cfg(feature = "artifacts")]
+
     let exact = [true, false].into_iter().fold(exact, |found, by_id| {
-        let (contract, op) = (context.engine().contract, endpoint.descriptor);
-        let bare = |input| super::artifacts::without_artifacts(contract, op, input, by_id);
+        let (contract, op) = (&*context.engine.calls.contract, endpoint.descriptor());
+        let bare = |input| without_artifacts(contract, op, input, by_id);
         found.or_else(|| {
             let input = bare(input.clone());
             examples.iter().find(|it| bare(as_called(it)) == input)

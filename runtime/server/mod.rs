@@ -1,46 +1,35 @@
-//! The server: handlers behind one call path, and the interfaces that lead to it.
+//! The server: one call path, and the interfaces that lead to it.
 //!
-//! [`call`] is that path. [`http`] and [`mcp`] only translate to and from it, and `state` holds
-//! the steps that need the store.
+//! [`engine`] is that path. [`http`], [`mcp`] and [`toolbox`] only translate to and from it. A
+//! feature puts [`state`] and [`files`] in place of their stand-ins in `absent/`.
 
-#[cfg(feature = "artifacts")]
-mod artifacts;
-mod auth;
-mod builtins;
-mod call;
-mod caller;
+mod built_in;
 mod command;
 mod context;
 mod engine;
+#[cfg(feature = "artifacts")]
+mod file_api;
+#[cfg_attr(not(feature = "artifacts"), path = "absent/files.rs")]
+mod files;
 mod http;
-mod limits;
 mod mcp;
 mod metrics;
 mod mock;
-mod outcome;
-mod policy;
+mod process;
 #[cfg(feature = "testing")]
 mod rehearsal;
-mod request_id;
-mod schema;
+mod respond;
 mod service;
-mod start_error;
-#[cfg(feature = "store")]
+#[cfg_attr(not(feature = "store"), path = "absent/state.rs")]
 mod state;
 mod table;
-mod tenancy;
 mod toolbox;
 mod worker;
 
-#[cfg(feature = "artifacts")]
-pub use artifacts::{ArtifactReader, ArtifactWriter};
-pub use auth::{Authenticator, Credentials};
-pub use caller::{Caller, CallerKind};
+pub use command::{administer, serve_in_turn};
 pub use context::Context;
-pub use limits::Limits;
-pub use policy::{Call, Decision, Policy, Review, Share, Shared};
+pub use mock::untyped_mock;
 pub use service::Service;
-pub use start_error::StartError;
-pub use table::Table;
+pub use table::{Table, built_in, typed};
 pub use toolbox::{Toolbox, ToolboxStep, Toolboxes};
 pub use worker::Worker;

@@ -4,16 +4,13 @@ use std::collections::BTreeSet;
 
 use axum::Router;
 
-use super::auth::Everyone;
-use super::tenancy::Tenancy;
-use super::{Call, Caller, CallerKind, Decision, Policy, Service, StartError, Worker};
-use crate::Problem;
+use crate::app::{Everyone, Tenancy};
 use crate::contract::Auth;
+use crate::{Call, Caller, CallerKind, Decision, Policy, Problem, Service, StartError, Worker};
 
 /// Removes the throwaway store when dropped.
-pub(crate) struct Scratch(#[cfg(feature = "store")] std::path::PathBuf);
+pub(crate) struct Scratch(std::path::PathBuf);
 
-#[cfg(feature = "store")]
 impl Drop for Scratch {
     fn drop(&mut self) {
         if let Err(error) = std::fs::remove_dir_all(&self.0) {
@@ -40,14 +37,16 @@ impl Service {
         let contract = self.contract()?;
         let mut service = self.policy(AllowAll);
         if contract.service.auth != Auth::None {
-            let scopes = contract.operations.iter().flat_map(|it| &it.scopes);
+            let scopes = contract.operations.iter().flat_map(|it| &it.policy.scopes);
             let mut tester =
                 tester.unwrap_or_else(|| Caller::new("contract-test", CallerKind::Human));
-            if service.tenancy == Tenancy::Always && tester.tenant().is_none() {
+            if service.settings.tenancy == Tenancy::Always && tester.tenant().is_none() {
                 tester = tester.with_tenant("contract-test");
             }
             // It stands in for stored tokens, whose service need not say.
-            if service.tenancy == Tenancy::Unstated && service.authenticator.is_none() {
+            if service.settings.tenancy == Tenancy::Unstated
+                && service.settings.authenticator.is_none()
+            {
                 service = service.tenants(tester.tenant().is_some());
             }
             let scopes: BTreeSet<String> = scopes.chain(tester.scopes()).cloned().collect();
@@ -57,22 +56,15 @@ impl Service {
                 "the test was given a caller, but with `auth: none` every caller is anonymous";
             return Err(StartError(why.to_owned()));
         }
-        #[cfg(feature = "store")]
-        let scratch = {
-            let folder = std::env::temp_dir().join(format!("opgen-{}", uuid::Uuid::new_v4()));
-            std::fs::create_dir(&folder)
-                .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
-            service = service.store(format!("sqlite:{}", folder.join("store.db").display()));
-            // An empty URL, so that the variable of a real deployment has no say.
-            service = service.engine("");
-            #[cfg(feature = "artifacts")]
-            {
-                service = service.artifacts(folder.join("artifacts").to_string_lossy());
-            }
-            Scratch(folder)
-        };
-        #[cfg(not(feature = "store"))]
-        let scratch = Scratch();
+        let folder = std::env::temp_dir().join(format!("opgen-{}", uuid::Uuid::new_v4()));
+        std::fs::create_dir(&folder)
+            .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
+        let settings = &mut service.settings;
+        settings.store = Some(format!("sqlite:{}", folder.join("store.db").display()));
+        settings.artifacts = Some(folder.join("artifacts").to_string_lossy().into());
+        // An empty URL, so that the variable of a real deployment has no say.
+        settings.task_engine = Some(String::new());
+        let scratch = Scratch(folder);
         let (router, worker) = service.start().await?;
         Ok((router, worker, scratch))
     }

@@ -1,68 +1,53 @@
 //! A service before it starts: its settings, and the checks that it must pass.
 
-use std::ffi::OsString;
-use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use axum::Router;
 use tokio_util::task::TaskTracker;
 
-use super::auth::{AnyAuthenticator, Everyone};
-use super::engine::{Endpoint, Engine};
+use super::built_in;
+use super::context::Host;
+use super::engine::Engine;
 use super::http::{self, Guard};
-use super::policy::{AnyPolicy, DefaultPolicy};
-use super::schema::Schema;
-use super::start_error::damaged;
-use super::tenancy::Tenancy;
-use super::{Authenticator, Caller, Limits, Policy, StartError, Table, Worker, builtins, command};
-use crate::contract::{Auth, Contract, Descriptor};
+use super::metrics::Metrics;
+use super::state::State;
+use crate::app::{Everyone, Settings, Tenancy, damaged};
+use crate::calls::Handler;
+use crate::contract::{Auth, Contract};
+use crate::operation::OwnedDocuments;
+use crate::{Authenticator, Caller, Limits, Policy, StartError, Worker};
 
 /// A contract with its handlers. Run it with [`main`](Self::main), or embed it with
 /// [`start`](Self::start).
 #[must_use]
 pub struct Service {
-    pub(crate) table: Table,
-    pub(crate) authenticator: Option<Box<dyn AnyAuthenticator>>,
-    pub(crate) policy: Box<dyn AnyPolicy>,
-    pub(crate) limits: Limits,
-    pub(crate) tenancy: Tenancy,
-    pub(crate) guard: Guard,
+    pub(crate) documents: OwnedDocuments,
+    /// Or why it can't be read.
+    pub(super) contract: Result<Arc<Contract>, String>,
+    pub(super) handlers: HashMap<String, Handler>,
+    host: Host,
+    pub(super) settings: Settings,
+    pub(super) guard: Guard,
     pub(crate) mcp_discovery: bool,
-    #[cfg(feature = "store")]
-    pub(crate) store: Option<String>,
-    #[cfg(feature = "store")]
-    pub(crate) task_engine: Option<String>,
-    #[cfg(feature = "artifacts")]
-    pub(crate) artifacts: Option<String>,
 }
 
 impl Service {
-    pub(crate) fn new(mut table: Table) -> Self {
-        builtins::register(&mut table);
-        #[cfg(feature = "store")]
-        super::state::register(&mut table);
-        #[cfg(feature = "artifacts")]
-        super::artifacts::register(&mut table);
+    pub(super) fn new(documents: OwnedDocuments, host: Host, is_mock: bool) -> Self {
         Self {
-            table,
-            authenticator: None,
-            policy: Box::new(DefaultPolicy),
-            limits: Limits::default(),
-            tenancy: Tenancy::Unstated,
+            contract: Contract::parse(&documents.contract).map(Arc::new),
+            documents,
+            handlers: HashMap::new(),
+            host,
+            settings: Settings::new(is_mock),
             guard: Guard::default(),
             mcp_discovery: false,
-            #[cfg(feature = "store")]
-            store: None,
-            #[cfg(feature = "store")]
-            task_engine: None,
-            #[cfg(feature = "artifacts")]
-            artifacts: None,
         }
     }
 
     /// Identifies callers with `authenticator`, in place of the stored tokens.
     pub fn authenticator(mut self, authenticator: impl Authenticator) -> Self {
-        self.authenticator = Some(Box::new(authenticator));
+        self.settings.authenticator = Some(Box::new(authenticator));
         self
     }
 
@@ -70,7 +55,7 @@ impl Service {
     ///
     /// A service that keeps state and has its own authenticator must say one or the other.
     pub fn tenants(mut self, has_tenants: bool) -> Self {
-        self.tenancy = match has_tenants {
+        self.settings.tenancy = match has_tenants {
             true => Tenancy::Always,
             false => Tenancy::Never,
         };
@@ -79,13 +64,13 @@ impl Service {
 
     /// Judges calls with `policy`, in place of the one that holds an agent's calls for approval.
     pub fn policy(mut self, policy: impl Policy) -> Self {
-        self.policy = Box::new(policy);
+        self.settings.policy = Box::new(policy);
         self
     }
 
     /// Changes limits: `.limits(|limits| limits.max_body = 1 << 20)`.
     pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
-        change(&mut self.limits);
+        change(&mut self.settings.limits);
         self
     }
 
@@ -117,14 +102,14 @@ impl Service {
     /// that variable only if this was not called.
     #[cfg(feature = "store")]
     pub fn store(mut self, url: impl Into<String>) -> Self {
-        self.store = Some(url.into());
+        self.settings.store = Some(url.into());
         self
     }
 
     /// Has the engine at `url` deliver tasks, in place of leases. It is overridden as the store is.
     #[cfg(feature = "store")]
     pub fn engine(mut self, url: impl Into<String>) -> Self {
-        self.task_engine = Some(url.into());
+        self.settings.task_engine = Some(url.into());
         self
     }
 
@@ -132,104 +117,59 @@ impl Service {
     /// the folder `<name>-artifacts` beside the store.
     #[cfg(feature = "artifacts")]
     pub fn artifacts(mut self, place: impl Into<String>) -> Self {
-        self.artifacts = Some(place.into());
+        self.settings.artifacts = Some(place.into());
         self
-    }
-
-    /// Runs the server's command line on an async runtime of its own, and blocks until it ends.
-    pub fn main(self) -> ExitCode {
-        self.main_from(std::env::args_os())
-    }
-
-    /// Like [`main`](Self::main), with these arguments. The first is the program's name.
-    #[doc(hidden)]
-    pub fn main_from(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-        command::main(self, arguments.into_iter().map(Into::into).collect())
     }
 
     /// Starts the service inside an application: merge or nest the router, and run the worker.
     pub async fn start(self) -> Result<(Router, Worker), StartError> {
         let guard = self.guard.clone();
-        let engine = self.assemble().await?;
+        let engine = self.assemble(TaskTracker::new()).await?;
         Ok((http::embedded(&engine, guard)?, Worker(engine)))
     }
 
-    /// Parsed once in a process, however many services are made from it.
-    pub(crate) fn contract(&self) -> Result<&'static Contract, StartError> {
-        static PARSED: Mutex<Vec<(&str, &Contract)>> = Mutex::new(Vec::new());
-        let text = self.table.documents.contract;
-        let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, contract)) = parsed.iter().find(|(known, _)| *known == text) {
-            return Ok(contract);
-        }
-        let contract = serde_json::from_str(text).map_err(|it| damaged("contract.json", it))?;
-        let contract = &*Box::leak(Box::new(contract));
-        parsed.push((text, contract));
-        Ok(contract)
+    pub(super) fn contract(&self) -> Result<Arc<Contract>, StartError> {
+        self.contract
+            .clone()
+            .map_err(|it| damaged("contract.json", it))
     }
 
-    /// Tokens that were minted for such a service would open nothing.
-    pub(crate) fn refuse_unused_tokens(&self) -> Result<(), StartError> {
-        let why = if self.authenticator.is_some() {
-            "it has its own authenticator"
-        } else if self.contract()?.service.auth == Auth::None {
-            "opgen.yaml says `auth: none`"
-        } else {
-            return Ok(());
-        };
-        Err(StartError(format!(
-            "this service uses no stored tokens: {why}"
-        )))
-    }
-
-    pub(crate) async fn assemble(mut self) -> Result<Arc<Engine>, StartError> {
+    pub(super) async fn assemble(
+        mut self,
+        running: TaskTracker,
+    ) -> Result<Arc<Engine>, StartError> {
         let contract = self.contract()?;
-        refuse_unenforced(contract)?;
         if tracing::enabled!(target: "rmcp::service", tracing::Level::TRACE) {
             return Err(StartError(LOGGED_SECRETS.into()));
         }
-        let endpoints = contract.operations.iter().map(|descriptor| {
-            let id = descriptor.id.as_str();
-            let handler = self.table.handlers.remove(id);
-            let handler = handler.ok_or_else(|| StartError(format!("`{id}` has no handler")))?;
-            Ok(Arc::new(Endpoint::new(contract, descriptor, handler)))
+        let handlers = contract.operations.iter().map(|op| match op.is_built_in() {
+            true => Ok(built_in::handler(&self.host)),
+            false => (self.handlers.remove(&op.id))
+                .ok_or_else(|| StartError(format!("`{}` has no handler", op.id))),
         });
-        let endpoints = endpoints.collect::<Result<_, StartError>>()?;
-        let authenticator = match (self.authenticator.take(), &contract.service.auth) {
-            (_, Auth::None) if self.tenancy == Tenancy::Always => {
+        let (handlers, mut settings) = (handlers.collect::<Result<_, _>>()?, self.settings);
+        if contract.service.auth == Auth::None {
+            if settings.tenancy == Tenancy::Always {
                 return Err(StartError(NO_TENANTS.into()));
             }
-            (None, Auth::None) => Some(Box::new(Everyone(Caller::anonymous())) as _),
-            (Some(_), Auth::None) => return Err(StartError(UNUSED_AUTHENTICATOR.into())),
-            (own, _) => own,
-        };
-
-        #[cfg(feature = "store")]
-        let (state, authenticator) = super::state::open(&self, authenticator).await?;
-        #[cfg(not(feature = "store"))]
-        let authenticator = authenticator.ok_or_else(|| no_authenticator(&contract.service))?;
-
-        let error_data = contract.errors.iter().filter_map(|(code, error)| {
-            let schema = Schema::new(contract, error.data_schema.as_ref()?);
-            Some((code.as_str(), schema))
-        });
-        Ok(Arc::new(Engine {
-            #[cfg(feature = "artifacts")]
-            artifacts: super::artifacts::open(&self, &state)?,
-            contract,
-            documents: self.table.documents,
-            endpoints,
-            error_data: error_data.collect(),
-            authenticator,
-            policy: self.policy,
-            limits: self.limits,
-            tenancy: self.tenancy,
-            mcp_discovery: self.mcp_discovery,
-            metrics: super::metrics::Metrics::new(),
-            running: TaskTracker::new(),
-            #[cfg(feature = "store")]
+            if (settings
+                .authenticator
+                .replace(Box::new(Everyone(Caller::anonymous()))))
+            .is_some()
+            {
+                return Err(StartError(UNUSED_AUTHENTICATOR.into()));
+            }
+        }
+        let (calls, state) = State::open(settings, &contract, handlers, running).await?;
+        let engine = Arc::new(Engine {
+            calls,
             state,
-        }))
+            documents: self.documents,
+            mcp_discovery: self.mcp_discovery,
+            metrics: Metrics::new(),
+        });
+        self.host.0.get_or_init(|| Arc::downgrade(&engine));
+        Ok(engine)
     }
 }
 
@@ -240,32 +180,3 @@ const NO_TENANTS: &str = "the service says `.tenants(true)`, but opgen.yaml says
     no caller can have a tenant; set `auth`, or drop that call";
 const LOGGED_SECRETS: &str = "the application's log takes the target `rmcp` at the level `trace`, \
     where it holds whole MCP messages with their secrets; add `rmcp=warn` to the log's filter";
-
-#[cfg(not(feature = "store"))]
-pub(crate) fn no_authenticator(service: &crate::contract::ServiceInfo) -> StartError {
-    StartError(format!(
-        "callers must send a token, and nothing in this server can check one. Do one of these:
-  - use stored tokens: in the server's Cargo.toml, add `features = [\"tokens\"]` to `{}-api` under
-    [dependencies], then run the server with `tokens create --name NAME --kind human`
-  - use your own login: call `.authenticator(…)` on the service
-  - need no token: set `auth: none` in opgen.yaml and run `opgen build`",
-        service.name
-    ))
-}
-
-/// A service never runs while ignoring something that a record declares.
-fn refuse_unenforced(contract: &Contract) -> Result<(), StartError> {
-    if contract.has_artifacts() && cfg!(not(feature = "artifacts")) {
-        let why = "the records use `ops.Artifact`; turn on the runtime's `artifacts` feature";
-        return Err(StartError(why.into()));
-    }
-    let unkept = |it: &&Descriptor| it.keeps_state() && cfg!(not(feature = "store"));
-    match contract.operations.iter().find(unkept) {
-        Some(operation) => Err(StartError(format!(
-            "`{}` needs the store for its key, task, approval or cost; turn on the runtime's \
-             `store` feature",
-            operation.id
-        ))),
-        None => Ok(()),
-    }
-}

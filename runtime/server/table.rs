@@ -3,29 +3,22 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_path_to_error::{Path, Segment};
 
-use super::{Context, Service, mock};
-use crate::Problem;
+use super::context::Host;
+use super::mock;
+use crate::calls::{Handler, Returned, decode};
 use crate::operation::{Documents, Operation, OperationError};
-use crate::wire::child_pointer;
-
-/// A handler that has its typed input and has not started.
-pub(crate) type Bound = Box<dyn FnOnce(Context) -> BoxFuture<'static, Returned> + Send>;
-pub(crate) type Returned = Result<Value, Problem>;
-/// Decodes a valid input for its handler. That has no effect, so it comes before any claim.
-pub(crate) type Handler = Box<dyn Fn(&Value) -> Result<Bound, Problem> + Send + Sync>;
+use crate::{Call, Context, Problem, Service};
 
 /// The handlers of a service, as the generated crate collects them.
 pub struct Table {
-    pub(crate) documents: Documents,
-    pub(crate) handlers: HashMap<&'static str, Handler>,
-    #[cfg(feature = "artifacts")]
-    pub(crate) is_mock: bool,
+    documents: Documents,
+    handlers: HashMap<String, Handler>,
+    host: Host,
+    is_mock: bool,
 }
 
 impl Table {
@@ -33,7 +26,7 @@ impl Table {
         Self {
             documents,
             handlers: HashMap::new(),
-            #[cfg(feature = "artifacts")]
+            host: Host::default(),
             is_mock: false,
         }
     }
@@ -51,20 +44,17 @@ impl Table {
         F: Fn(Arc<H>, Context, I) -> R + Clone + Send + Sync + 'static,
         R: Future<Output = Result<O, E>> + Send + 'static,
     {
-        let handlers = Arc::clone(handlers);
-        let handler = move |input: &Value| -> Result<Bound, Problem> {
-            let input = decode(input)?;
-            let (handlers, method) = (Arc::clone(&handlers), method.clone());
-            Ok(Box::new(move |context| {
-                Box::pin(async move {
-                    match method(handlers, context, input).await {
-                        Ok(output) => encode(&output),
-                        Err(error) => Err(error.into_problem()),
-                    }
-                })
-            }))
+        let (handlers, host) = (Arc::clone(handlers), self.host.clone());
+        let handler = move |input: &Value| {
+            let (input, handlers, method) = (decode(input)?, Arc::clone(&handlers), method.clone());
+            Ok(host.bind(
+                async move |context| match method(handlers, context, input).await {
+                    Ok(output) => encode(&output),
+                    Err(error) => Err(error.into_problem()),
+                },
+            ))
         };
-        self.handlers.insert(operation.id, Box::new(handler));
+        self.handlers.insert(operation.id.into(), Box::new(handler));
     }
 
     /// Answers an operation from its examples.
@@ -74,20 +64,22 @@ impl Table {
         O: Serialize + DeserializeOwned,
         E: OperationError,
     {
-        let handler = mock::handler(mock::Types {
-            input: |value| encode(&decode::<I>(value)?),
-            output: |value| encode(&decode::<O>(value)?),
-            error: |problem| E::from_problem(problem).into_problem(),
-        });
-        self.handlers.insert(operation.id, handler);
-        #[cfg(feature = "artifacts")]
-        {
-            self.is_mock = true;
-        }
+        let handler = mock::handler(
+            &self.host,
+            mock::Types {
+                input: |value| encode(&decode::<I>(value)?),
+                output: |value| encode(&decode::<O>(value)?),
+                error: |problem| E::from_problem(problem).into_problem(),
+            },
+        );
+        self.handlers.insert(operation.id.into(), handler);
+        self.is_mock = true;
     }
 
     pub fn finish(self) -> Service {
-        Service::new(self)
+        let mut service = Service::new(self.documents.into(), self.host, self.is_mock);
+        service.handlers.extend(self.handlers);
+        service
     }
 }
 
@@ -95,23 +87,17 @@ fn encode(value: &impl Serialize) -> Returned {
     serde_json::to_value(value).map_err(Problem::internal)
 }
 
-fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
-    serde_path_to_error::deserialize(value).map_err(|error| beyond_its_type(value, error.path()))
+/// A call's input in a variant of the generated `TypedCall`.
+pub fn typed<I: DeserializeOwned, T>(call: &Call<'_>, variant: fn(I) -> T) -> Result<T, Problem> {
+    decode(call.input).map(variant)
 }
 
-/// Serde's own message is left out, since it quotes the value.
-fn beyond_its_type(input: &Value, path: &Path) -> Problem {
-    let mut pointer = String::new();
-    for segment in path {
-        pointer = match segment {
-            Segment::Seq { index } => format!("{pointer}/{index}"),
-            Segment::Map { key } => child_pointer(&pointer, key),
-            Segment::Enum { .. } | Segment::Unknown => break,
-        };
+/// `variant`, if the call is a built-in one. Another service's must not pass for one.
+pub fn built_in<T>(call: &Call<'_>, variant: T) -> Result<T, Problem> {
+    match call.operation {
+        id if id.starts_with("ops.") => Ok(variant),
+        id => Err(Problem::internal(format!(
+            "`{id}` is no operation of this service"
+        ))),
     }
-    let detail = match input.pointer(&pointer) {
-        Some(Value::Number(_)) => "is beyond the range of its 64-bit type",
-        _ => "holds a value that is beyond the range of its type",
-    };
-    Problem::invalid_input(pointer, detail)
 }

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sqlx::any::AnyRow;
-use sqlx::{Any, Executor, Row};
 
-use super::{
-    Owner, Run, Store, Stored, Time, Tx, legible, signed, sought, to_word, unsigned, word,
-};
+use super::digest::new_id;
+use super::error::Stored;
+use super::handle::{Reader, Store, Tx};
+use super::owner::Owner;
+use super::run::Run;
+use super::sql::{Row, sought, sql, word};
+use super::time::Time;
 
 pub(crate) struct Approval {
     pub id: String,
@@ -36,79 +38,60 @@ pub(crate) enum ApprovalStatus {
     Closed,
 }
 
-fn read(row: &AnyRow) -> Stored<Approval> {
-    let input: Option<Value> = legible(row, "input")?;
+fn read(row: &Row) -> Stored<Approval> {
+    let input: Option<Value> = row.legible("input");
     Ok(Approval {
-        id: row.try_get("id")?,
-        operation: row.try_get("operation")?,
+        id: row.get("id")?,
+        operation: row.get("operation")?,
         owner: Owner::read(row, "caller")?,
-        judged_hash: row.try_get("judged_hash")?,
-        price: unsigned(row.try_get("price")?),
-        task_id: row.try_get("task_id")?,
+        judged_hash: row.get("judged_hash")?,
+        price: row.get("price")?,
+        task_id: row.get("task_id")?,
         // Nobody approves what can't be shown.
-        status: match word(row, "status")? {
+        status: match row.word("status")? {
             ApprovalStatus::Pending if input.is_none() => ApprovalStatus::Closed,
             status => status,
         },
         input: input.unwrap_or_else(|| Map::new().into()),
-        reviewer: row.try_get("reviewer")?,
-        expires_at: Time(row.try_get("expires_at")?),
+        reviewer: row.get("reviewer")?,
+        expires_at: row.get("expires_at")?,
     })
 }
 
-async fn by_id(database: impl Executor<'_, Database = Any>, id: &str) -> Stored<Option<Approval>> {
-    let select = sqlx::query("SELECT * FROM opgen_approvals WHERE id = $1").bind(sought(id));
-    select
-        .fetch_optional(database)
-        .await?
-        .as_ref()
-        .map(read)
-        .transpose()
+impl Reader {
+    pub async fn approval(&self, id: &str) -> Stored<Option<Approval>> {
+        self.first(
+            sql!("SELECT * FROM opgen_approvals WHERE id = $1"; sought(id)),
+            read,
+        )
+        .await
+    }
 }
 
 impl Store {
-    pub async fn approval(&self, id: &str) -> Stored<Option<Approval>> {
-        by_id(&self.readers, id).await
-    }
-
     /// Those of the tenant of `reviewer`, oldest first.
     pub async fn pending_approvals(&self, reviewer: &Owner) -> Stored<Vec<Approval>> {
-        let select = sqlx::query(
-            "SELECT * FROM opgen_approvals WHERE status = 'pending' AND tenant = $1 AND expires_at > $2
-             ORDER BY created_at, id",
-        );
-        let select = select.bind(reviewer.column()).bind(self.now().0);
-        let rows = select.fetch_all(&self.readers).await?;
-        let mut approvals = rows.iter().map(read).collect::<Stored<Vec<_>>>()?;
+        let select = "SELECT * FROM opgen_approvals WHERE status = 'pending' AND tenant = $1 AND expires_at > $2
+             ORDER BY created_at, id";
+        let mut approvals: Vec<_> = self
+            .all(sql!(select; reviewer.column(), self.now()), read)
+            .await?;
         approvals.retain(|it| it.status == ApprovalStatus::Pending);
         Ok(approvals)
     }
 }
 
-impl Tx<'_> {
-    pub async fn approval(&mut self, id: &str) -> Stored<Option<Approval>> {
-        by_id(&mut *self.sql, id).await
-    }
-
+impl Tx {
     /// The approvals of the same call as `run` that are pending or approved, newest first.
     pub async fn approvals_of(&mut self, run: &Run) -> Stored<Vec<Approval>> {
-        let select = sqlx::query(
-            "SELECT * FROM opgen_approvals
+        let select = "SELECT * FROM opgen_approvals
              WHERE caller = $1 AND input_hash = $2 AND call_key = $3 AND operation = $4
                AND tenant = $5 AND status IN ('pending', 'approved')
-             ORDER BY created_at DESC",
-        )
-        .bind(&run.owner.name)
-        .bind(&run.filled_hash)
-        .bind(run.key.as_deref().unwrap_or_default())
-        .bind(&run.operation)
-        .bind(run.owner.column());
-        select
-            .fetch_all(&mut *self.sql)
-            .await?
-            .iter()
-            .map(read)
-            .collect()
+             ORDER BY created_at DESC";
+        let (owner, key) = (&run.owner, run.key.as_deref().unwrap_or_default());
+        let select =
+            sql!(select; owner.name, run.hashes.filled, key, run.operation, owner.column());
+        self.all(select, read).await
     }
 
     /// The approvals in force that have `status` and are about this input, whatever their keys.
@@ -117,30 +100,19 @@ impl Tx<'_> {
         (owner, operation, judged_hash): (&Owner, &str, &str),
         status: ApprovalStatus,
     ) -> Stored<Vec<Approval>> {
-        let select = sqlx::query(
+        let select =
             "SELECT * FROM opgen_approvals WHERE tenant = $1 AND caller = $2 AND judged_hash = $3
-               AND operation = $4 AND status = $5 AND expires_at > $6 ORDER BY created_at, id",
-        )
-        .bind(owner.column())
-        .bind(&owner.name)
-        .bind(judged_hash)
-        .bind(operation)
-        .bind(to_word(status))
-        .bind(self.now.0);
-        let rows = select.fetch_all(&mut *self.sql).await?;
-        rows.iter().map(read).collect()
+               AND operation = $4 AND status = $5 AND expires_at > $6 ORDER BY created_at, id";
+        let (tenant, status) = (owner.column(), word(status));
+        let select = sql!(select; tenant, owner.name, judged_hash, operation, status, self.now);
+        self.all(select, read).await
     }
 
     pub async fn count_pending_approvals(&mut self, owner: &Owner) -> Stored<u64> {
-        let count = sqlx::query_scalar(
-            "SELECT COUNT(*) FROM opgen_approvals
-             WHERE status = 'pending' AND tenant = $1 AND caller = $2 AND expires_at > $3",
-        );
-        let count = count
-            .bind(owner.column())
-            .bind(&owner.name)
-            .bind(self.now.0);
-        Ok(unsigned(count.fetch_one(&mut *self.sql).await?))
+        let select = "SELECT COUNT(*) AS count FROM opgen_approvals
+            WHERE status = 'pending' AND tenant = $1 AND caller = $2 AND expires_at > $3";
+        self.count(sql!(select; owner.column(), owner.name, self.now))
+            .await
     }
 
     /// Asks for the approval of `run` at its price, and returns the approval's id.
@@ -151,47 +123,29 @@ impl Tx<'_> {
         judged_hash: &str,
         expires_at: Time,
     ) -> Stored<String> {
-        let id = super::new_id("approval");
-        sqlx::query(
+        let insert =
             "INSERT INTO opgen_approvals (id, operation, caller, call_key, input_hash, input,
                  price, task_id, status, created_at, expires_at, tenant, judged_hash)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10, $11, $12)",
-        )
-        .bind(&id)
-        .bind(&run.operation)
-        .bind(&run.owner.name)
-        .bind(run.key.as_deref().unwrap_or_default())
-        .bind(&run.filled_hash)
-        .bind(shown.to_string())
-        .bind(signed(run.price))
-        .bind(run.durable.then_some(run.id.as_str()))
-        .bind(self.now.0)
-        .bind(expires_at.0)
-        .bind(run.owner.column())
-        .bind(judged_hash)
-        .execute(&mut *self.sql)
-        .await?;
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10, $11, $12)";
+        let (id, key) = (new_id("approval"), run.key.as_deref().unwrap_or_default());
+        let insert = sql!(insert; id, run.operation, run.owner.name, key, run.hashes.filled,
+            shown.to_string(), run.price, run.is_task().then_some(&run.id), self.now, expires_at,
+            run.owner.column(), judged_hash);
+        self.execute(insert).await?;
         Ok(id)
     }
 
     /// Moves an approval on, if it still has the status `from`.
     pub async fn mark(&mut self, id: &str, from: ApprovalStatus, to: ApprovalStatus) -> Stored<()> {
         let update = "UPDATE opgen_approvals SET status = $3 WHERE id = $1 AND status = $2";
-        let update = sqlx::query(update).bind(id).bind(to_word(from));
-        update.bind(to_word(to)).execute(&mut *self.sql).await?;
-        Ok(())
+        self.execute(sql!(update; id, word(from), word(to))).await
     }
 
     pub async fn save_verdict(&mut self, approval: &Approval) -> Stored<()> {
-        sqlx::query(
-            "UPDATE opgen_approvals SET status = $2, reviewer = $3, expires_at = $4 WHERE id = $1",
-        )
-        .bind(&approval.id)
-        .bind(to_word(approval.status))
-        .bind(&approval.reviewer)
-        .bind(approval.expires_at.0)
-        .execute(&mut *self.sql)
-        .await?;
-        Ok(())
+        let update =
+            "UPDATE opgen_approvals SET status = $2, reviewer = $3, expires_at = $4 WHERE id = $1";
+        let status = word(approval.status);
+        self.execute(sql!(update; approval.id, status, approval.reviewer, approval.expires_at))
+            .await
     }
 }

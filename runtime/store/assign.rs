@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use sqlx::AssertSqlSafe;
 
-use super::{LEAST_BYTES, Owner, Store, Stored, Tx};
+use super::artifacts::LEAST_BYTES;
+use super::error::Stored;
+use super::handle::{Store, Tx};
+use super::owner::Owner;
+use super::sql::{Row, sql};
 
 /// Which of the things with no tenant are meant.
 pub(crate) enum Selection<'a> {
@@ -114,39 +117,37 @@ impl Store {
             label, table, name, ..
         } in HOLDINGS
         {
-            let count =
-                format!("SELECT {name}, COUNT(*) FROM {table} WHERE tenant = '' GROUP BY {name}");
-            let counts = sqlx::query_as(AssertSqlSafe(count)).fetch_all(&self.readers);
-            for (name, count) in counts.await? {
+            let count = format!(
+                "SELECT {name}, COUNT(*) AS count FROM {table} WHERE tenant = '' GROUP BY {name}"
+            );
+            let read = |row: &Row| Ok((row.get(name)?, row.get("count")?));
+            for (name, count) in self.all::<_, Vec<_>>(sql!(count), read).await? {
                 all.entry(name).or_default().counts.insert(label, count);
             }
         }
         let made = "SELECT DISTINCT caller, credential FROM opgen_runs WHERE tenant = ''";
-        for (name, credential) in sqlx::query_as(made).fetch_all(&self.readers).await? {
+        let read = |row: &Row| Ok((row.get("caller")?, row.get("credential")?));
+        for (name, credential) in self.all::<_, Vec<_>>(sql!(made), read).await? {
             all.entry(name).or_default().credentials.insert(credential);
         }
         Ok(all)
     }
 }
 
-impl Tx<'_> {
+impl Tx {
     /// Whether a handler is at work for one of these runs. It would go on with no tenant.
     pub async fn has_running(&mut self, selection: &Selection<'_>) -> Stored<bool> {
         let (runs, value) = RUNS.selected(selection);
-        let live =
-            format!("SELECT 1 FROM opgen_runs WHERE status = 'running' AND due_at > $1 AND {runs}");
-        let live = sqlx::query(AssertSqlSafe(live))
-            .bind(self.now.0)
-            .bind(value);
-        Ok(live.fetch_optional(&mut *self.sql).await?.is_some())
+        let live = format!(
+            "SELECT id FROM opgen_runs WHERE status = 'running' AND due_at > $1 AND {runs}"
+        );
+        self.any(sql!(live; self.now, value)).await
     }
 
     /// The name of a stored token that would move to `tenant` and leave its budget behind.
     pub async fn would_lift_budget(&mut self, tenant: &str, token: &str) -> Stored<Option<String>> {
         let select = "SELECT name FROM opgen_tokens WHERE id = $1 AND tenant = ''";
-        let name = sqlx::query_scalar(select)
-            .bind(token)
-            .fetch_optional(&mut *self.sql);
+        let name = self.first(sql!(select; token), |row| row.get("name"));
         let Some(name) = name.await? else {
             return Ok(None);
         };
@@ -167,10 +168,7 @@ impl Tx<'_> {
         let (runs, value) = RUNS.selected(selection);
         // A task that waited for its tenant need wait no longer.
         let wake = format!("UPDATE opgen_runs SET due_at = $1 WHERE status = 'queued' AND {runs}");
-        let wake = sqlx::query(AssertSqlSafe(wake))
-            .bind(self.now.0)
-            .bind(value);
-        wake.execute(&mut *self.sql).await?;
+        self.execute(sql!(wake; self.now, value)).await?;
 
         self.move_weights(tenant, selection).await?;
         let mut moved = BTreeMap::new();
@@ -178,19 +176,17 @@ impl Tx<'_> {
             let (Holding { table, free, .. }, (selected, value)) =
                 (&holding, holding.selected(selection));
             let update = format!("UPDATE {table} SET tenant = $1 WHERE {selected} AND {free}");
-            let update = sqlx::query(AssertSqlSafe(update)).bind(tenant).bind(value);
+
             moved.insert(
                 holding.label,
-                update.execute(&mut *self.sql).await?.rows_affected(),
+                self.change(sql!(update; tenant, value)).await?,
             );
         }
         let (budgets, value) = BUDGETS.selected(selection);
         let replaced = format!("DELETE FROM opgen_budgets WHERE tenant <> $1 AND {budgets}");
-        let replaced = sqlx::query(AssertSqlSafe(replaced))
-            .bind(tenant)
-            .bind(value);
+
         *moved.entry(BUDGETS.label).or_default() +=
-            replaced.execute(&mut *self.sql).await?.rows_affected();
+            self.change(sql!(replaced; tenant, value)).await?;
         Ok(moved)
     }
 
@@ -205,8 +201,7 @@ impl Tx<'_> {
                  SELECT $1, owner, {sign}{weight} FROM opgen_artifacts WHERE {files} GROUP BY owner
                  ON CONFLICT (tenant, caller) DO UPDATE SET bytes = opgen_storage.bytes + excluded.bytes"
             );
-            let upsert = sqlx::query(AssertSqlSafe(upsert)).bind(to).bind(value);
-            upsert.execute(&mut *self.sql).await?;
+            self.execute(sql!(upsert; to, value)).await?;
         }
         Ok(())
     }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Store, Stored};
+use super::error::Stored;
+use super::handle::Store;
+use super::sql::{Row, signed, sql};
 
 pub(crate) struct Backlog {
     /// The tasks that have not ended, by their status.
@@ -13,17 +15,14 @@ pub(crate) struct Backlog {
 impl Store {
     pub async fn backlog(&self) -> Stored<Backlog> {
         // `due_at` keeps it to an index. Only a task that applies a plan waits without one.
-        let tasks = sqlx::query_as(
-            "SELECT status, COUNT(*) FROM opgen_runs
-             WHERE durable = 1 AND due_at IS NOT NULL GROUP BY status",
-        );
-        let tasks: Vec<(String, i64)> = tasks.fetch_all(&self.readers).await?;
-        let approvals = sqlx::query_scalar(
-            "SELECT COUNT(*) FROM opgen_approvals WHERE status = 'pending' AND expires_at > $1",
-        );
+        let tasks = "SELECT status, COUNT(*) AS count FROM opgen_runs
+            WHERE durable = 1 AND due_at IS NOT NULL GROUP BY status";
+        let approvals = "SELECT COUNT(*) AS count FROM opgen_approvals
+            WHERE status = 'pending' AND expires_at > $1";
+        let read = |row: &Row| Ok((row.get("status")?, row.get("count")?));
         Ok(Backlog {
-            tasks: tasks.into_iter().collect(),
-            approvals: (approvals.bind(self.now().0).fetch_one(&self.readers)).await?,
+            tasks: self.all(sql!(tasks), read).await?,
+            approvals: signed(self.count(sql!(approvals; self.now())).await?),
         })
     }
 }

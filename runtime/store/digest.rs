@@ -1,9 +1,10 @@
-//! The one spelling of a JSON value that is hashed or signed.
+//! Hashes, ids and secrets, and the one spelling of a JSON value that is hashed or signed.
 
 use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::error::Stored;
 use crate::json::Sorted;
 
 /// Compact, with members sorted by code point. Unlike RFC 8785 it keeps 64-bit integers exact.
@@ -26,10 +27,16 @@ pub(crate) fn hash_sorted(view: &impl Serialize) -> String {
 }
 
 pub(super) fn hash_text(text: &str) -> String {
-    format!("sha256:{}", hex(&Sha256::digest(text)))
+    format!("sha256:{}", hex::encode(Sha256::digest(text)))
 }
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    (digits.filter_map(|digit| char::from_digit(digit.into(), 16))).collect()
+/// A new id that can't be guessed, such as `task_3f…`.
+pub(crate) fn new_id(prefix: &str) -> String {
+    format!("{prefix}_{}", uuid::Uuid::new_v4().simple())
+}
+
+pub(super) fn random_secret() -> Stored<[u8; 32]> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret)?;
+    Ok(secret)
 }

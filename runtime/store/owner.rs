@@ -1,9 +1,7 @@
 //! Whom a stored thing belongs to.
 
-use sqlx::Row;
-use sqlx::any::AnyRow;
-
-use super::Stored;
+use super::error::Stored;
+use super::sql::Row;
 use crate::{Caller, CallerKind};
 
 /// A tenant, or none, and a name within it.
@@ -44,11 +42,11 @@ impl Owner {
     }
 
     /// `name` is the column that holds the name.
-    pub(super) fn read(row: &AnyRow, name: &str) -> Stored<Self> {
-        let tenant: String = row.try_get("tenant")?;
+    pub(super) fn read(row: &Row, name: &str) -> Stored<Self> {
+        let tenant: String = row.get("tenant")?;
         Ok(Self {
             tenant: Some(tenant).filter(|it| !it.is_empty()),
-            name: row.try_get(name)?,
+            name: row.get(name)?,
         })
     }
 }

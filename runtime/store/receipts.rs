@@ -5,8 +5,11 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ed25519_dalek::{Signature, Signer as _, SigningKey};
 use serde_json::{Map, Value, json};
 
-use super::digest::canonical;
-use super::{Owner, Store, Stored, Tx, json, new_id, random_secret, sought};
+use super::digest::{canonical, new_id, random_secret};
+use super::error::{StoreError, Stored};
+use super::handle::{Reader, Tx};
+use super::owner::Owner;
+use super::sql::{Row, sought, sql};
 
 pub(crate) struct Signer {
     id: String,
@@ -16,7 +19,8 @@ pub(crate) struct Signer {
 const NEWEST_FIRST: &str = "SELECT id, seed FROM opgen_signing_keys ORDER BY created_at DESC";
 
 impl Signer {
-    fn read((id, seed): (String, String)) -> Stored<Self> {
+    fn read(row: &Row) -> Stored<Self> {
+        let (id, seed) = (row.get("id")?, row.get::<String>("seed")?);
         let key = SigningKey::from_bytes(URL_SAFE_NO_PAD.decode(seed)?.as_slice().try_into()?);
         Ok(Self { id, key })
     }
@@ -49,42 +53,37 @@ impl Signer {
     }
 }
 
-impl Store {
+impl Reader {
     /// Newest first.
     pub async fn signers(&self) -> Stored<Vec<Signer>> {
-        let all = sqlx::query_as(NEWEST_FIRST).fetch_all(&self.readers);
-        all.await?.into_iter().map(Signer::read).collect()
+        self.all(sql!(NEWEST_FIRST), Signer::read).await
     }
 
     pub async fn receipt(&self, id: &str) -> Stored<Option<(Owner, Value)>> {
-        let select = sqlx::query("SELECT * FROM opgen_receipts WHERE id = $1").bind(sought(id));
-        let found = select.fetch_optional(&self.readers).await?;
-        let read = |row| Ok((Owner::read(&row, "caller")?, json(&row, "receipt")?));
-        found.map(read).transpose()
+        let read = |row: &Row| Ok((Owner::read(row, "caller")?, row.json("receipt")?));
+        self.first(
+            sql!("SELECT * FROM opgen_receipts WHERE id = $1"; sought(id)),
+            read,
+        )
+        .await
     }
 }
 
-impl Tx<'_> {
+impl Tx {
     /// Adds the key that signs from now on, even if the clock was set back, and returns its id.
     pub async fn add_signing_key(&mut self) -> Stored<String> {
-        let id = new_id("key");
-        sqlx::query(
-            "INSERT INTO opgen_signing_keys (id, seed, created_at)
+        let insert = "INSERT INTO opgen_signing_keys (id, seed, created_at)
              SELECT $1, $2, COALESCE(MAX(created_at) + 1, $3)
-             FROM opgen_signing_keys WHERE created_at >= $3",
-        )
-        .bind(&id)
-        .bind(URL_SAFE_NO_PAD.encode(random_secret()?))
-        .bind(self.now.0)
-        .execute(&mut *self.sql)
-        .await?;
+             FROM opgen_signing_keys WHERE created_at >= $3";
+        let (id, seed) = (new_id("key"), URL_SAFE_NO_PAD.encode(random_secret()?));
+        self.execute(sql!(insert; id, seed, self.now)).await?;
         Ok(id)
     }
 
     /// Read each time, so that a rotation reaches every server at once.
     pub async fn signer(&mut self) -> Stored<Signer> {
-        let newest = sqlx::query_as(NEWEST_FIRST).fetch_one(&mut *self.sql);
-        Signer::read(newest.await?)
+        let newest = self.first(sql!(NEWEST_FIRST), Signer::read).await?;
+        newest.ok_or_else(|| StoreError::Unusable("it has no signing key".into()))
     }
 
     /// Signs and keeps a receipt with these members, and returns its id.
@@ -94,17 +93,11 @@ impl Tx<'_> {
         let mut receipt = Map::from_iter([("id".to_owned(), id.as_str().into())]);
         receipt.extend(members);
         receipt.insert("time".into(), self.now.rfc3339().into());
-        sqlx::query(
-            "INSERT INTO opgen_receipts (id, receipt, created_at, tenant, caller)
-             VALUES ($1, $2, $3, $4, $5)",
-        )
-        .bind(&id)
-        .bind(signer.sign(receipt).to_string())
-        .bind(self.now.0)
-        .bind(owner.column())
-        .bind(&owner.name)
-        .execute(&mut *self.sql)
-        .await?;
+        let insert = "INSERT INTO opgen_receipts (id, receipt, created_at, tenant, caller)
+            VALUES ($1, $2, $3, $4, $5)";
+        let receipt = signer.sign(receipt).to_string();
+        self.execute(sql!(insert; id, receipt, self.now, owner.column(), owner.name))
+            .await?;
         Ok(id)
     }
 }

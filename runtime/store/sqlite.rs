@@ -1,25 +1,32 @@
-//! All that is particular to SQLite: its file, its settings and its one writer.
+//! All that is particular to SQLite: its file, its settings, its threads and its one writer.
 
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor};
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+use tokio::sync::{Mutex as Turns, OwnedMutexGuard, oneshot};
 
-use super::{Database, IfAbsent, Store, StoreError, Stored, no_store};
+use super::error::{StoreError, Stored};
+use super::sql::{Cell, Database, Done, IfAbsent, Row, Sql, Statement, Transaction};
+use super::time::Time;
 use crate::Limits;
 
-/// Takes the write lock at once, so that a transaction never fails halfway for want of it.
-pub(super) const BEGIN: &str = "BEGIN IMMEDIATE";
 const PAGE_BYTES: u64 = 4096;
-const READERS: u32 = 4;
+const READERS: usize = 4;
 
-/// The `caller` of the JSON in the column `receipt`.
-pub(super) const RECEIPT_CALLER: &str =
-    "CASE WHEN json_valid(receipt) THEN receipt ->> 'caller' END";
+struct Sqlite {
+    readers: Threads,
+    /// After the readers, since the last connection to close tidies the log away.
+    writer: Arc<Turns<Threads>>,
+    patience: Duration,
+}
 
 /// The store's URL with its whole path, which shows a wrong working folder for what it is.
 pub(super) fn name(path: &str) -> String {
@@ -28,53 +35,57 @@ pub(super) fn name(path: &str) -> String {
     format!("sqlite:{}", whole.display())
 }
 
-pub(super) async fn open(path: &str, limits: &Limits, absent: IfAbsent) -> Stored<Store> {
+pub(super) async fn open(
+    path: &str,
+    limits: &Limits,
+    absent: IfAbsent,
+) -> Stored<Arc<dyn Database>> {
     let path = path.strip_prefix("//").unwrap_or(path);
     if matches!(path, "" | ":memory:") || path.contains('?') {
         let why = "it must name a file, with no options, as in sqlite:data/app.db";
-        return Err(StoreError(why.into()));
+        return Err(StoreError::Unusable(why.into()));
     }
     let path = std::path::absolute(path)?;
     if absent == IfAbsent::Fail && !path.try_exists()? {
-        return Err(no_store());
+        return Err(StoreError::Absent);
     }
     create_private(&path)?;
-    let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    sqlx::any::install_default_drivers();
-    let options: AnyConnectOptions = format!("sqlite:{encoded}").parse()?;
-    let options = options.disable_statement_logging();
-    switch_to_wal(&options, limits.store_timeout).await?;
-    #[cfg(unix)]
-    make_private(&path);
-
-    let settings = format!(
-        "PRAGMA busy_timeout = {}; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
-         PRAGMA max_page_count = {}",
-        limits.store_timeout.as_millis().min(i32::MAX as u128),
-        (limits.max_store / PAGE_BYTES).clamp(1, u64::from(u32::MAX - 1)),
-    );
-    let pool = |size| {
-        let settings = settings.clone();
-        AnyPoolOptions::new()
-            .max_connections(size)
-            .acquire_timeout(limits.store_timeout)
-            .test_before_acquire(false)
-            .after_connect(move |connection, _| {
-                let settings = AssertSqlSafe(settings.clone());
-                Box::pin(async move { connection.execute(settings).await.map(drop) })
-            })
-    };
-    // When the disk is full SQLite rolls back by itself, and the driver never learns that the
-    // transaction is over. Such a connection is replaced.
-    let writers = pool(1).after_release(|connection, _| {
-        Box::pin(async move {
-            connection.ping().await?;
-            Ok(!connection.is_in_transaction())
-        })
+    let patience = limits
+        .store_timeout
+        .min(Duration::from_millis(i32::MAX as u64));
+    let pages = (limits.max_store / PAGE_BYTES).clamp(1, u64::from(u32::MAX - 1));
+    let opening = tokio::task::spawn_blocking(move || {
+        let connect = || connect(&path, patience, pages);
+        let writer = Arc::new(Turns::new(Threads::new(vec![connect()?])?));
+        #[cfg(unix)]
+        make_private(&path);
+        let readers = Threads::new((0..READERS).map(|_| connect()).collect::<Stored<_>>()?)?;
+        Ok(Arc::new(Sqlite {
+            readers,
+            writer,
+            patience,
+        }) as _)
     });
-    let writers = writers.connect_lazy_with(options.clone());
-    let readers = pool(READERS).connect_lazy_with(options);
-    Ok(Store::new(Database::Sqlite, readers, writers))
+    opening.await?
+}
+
+fn connect(path: &Path, patience: Duration, pages: u64) -> Stored<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let (connection, started) = (Connection::open_with_flags(path, flags)?, Instant::now());
+    connection.busy_timeout(patience)?;
+    connection.set_prepared_statement_cache_capacity(100);
+    // SQLite does not wait for a lock here, so two servers that start together take turns.
+    while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
+            || started.elapsed() > patience
+        {
+            return Err(error.into());
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let settings = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+    connection.execute_batch(&format!("{settings}; PRAGMA max_page_count = {pages}"))?;
+    Ok(connection)
 }
 
 /// An existing file is not opened here: closing it would drop this process's locks on it.
@@ -85,7 +96,7 @@ fn create_private(path: &Path) -> Stored<()> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     match options.open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            Err(StoreError("its folder does not exist".into()))
+            Err(StoreError::Unusable("its folder does not exist".into()))
         }
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
         _ => Ok(()),
@@ -107,32 +118,177 @@ fn make_private(path: &Path) {
     }
 }
 
-/// SQLite does not wait for a lock here, so two servers that start together take turns.
-async fn switch_to_wal(options: &AnyConnectOptions, patience: Duration) -> Stored<()> {
-    const BUSY: &str = "5";
-    let started = Instant::now();
-    let mut connection = AnyConnection::connect_with(options).await?;
-    loop {
-        match connection.execute("PRAGMA journal_mode = WAL").await {
-            Ok(_) => return Ok(connection.close().await?),
-            Err(sqlx::Error::Database(error))
-                if error.code().as_deref() == Some(BUSY) && started.elapsed() < patience =>
-            {
-                tokio::time::sleep(Duration::from_millis(10)).await;
-            }
-            Err(error) => return Err(error.into()),
-        }
+type Job = Box<dyn FnOnce(&Connection) + Send>;
+
+/// Connections that each have a thread, and take jobs in order from one queue.
+struct Threads {
+    queue: mpsc::Sender<Job>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Threads {
+    fn new(connections: Vec<Connection>) -> Stored<Self> {
+        let (queue, jobs) = mpsc::channel::<Job>();
+        let jobs = Arc::new(Mutex::new(jobs));
+        let threads = connections.into_iter().map(|connection| {
+            let jobs = Arc::clone(&jobs);
+            let all = std::iter::from_fn(move || jobs.lock().ok()?.recv().ok());
+            std::thread::Builder::new().spawn(move || all.for_each(|job| job(&connection)))
+        });
+        Ok(Self {
+            queue,
+            threads: threads.collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The job runs even if its answer is not awaited.
+    fn ask<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Connection) -> Stored<T> + Send + 'static,
+    ) -> BoxFuture<'static, Stored<T>> {
+        let (reply, answer) = oneshot::channel();
+        let _shows_in_the_answer = self
+            .queue
+            .send(Box::new(move |it| drop(reply.send(job(it)))));
+        Box::pin(async { answer.await? })
     }
 }
 
-/// Waits only briefly for readers, since every writer waits for this.
-pub(super) async fn truncate_log(writers: &AnyPool) -> Stored<()> {
-    let mut connection = writers.acquire().await?;
-    let usual = sqlx::query_scalar("PRAGMA busy_timeout").fetch_one(&mut *connection);
-    let usual: i64 = usual.await?;
-    let steps = format!(
-        "PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {usual}"
-    );
-    let done = connection.execute(AssertSqlSafe(steps)).await;
-    Ok(done.map(drop).inspect_err(|_| connection.close_on_drop())?)
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.queue = mpsc::channel().0;
+        self.threads
+            .drain(..)
+            .for_each(|thread| drop(thread.join()));
+    }
+}
+
+fn execute(connection: &Connection, Statement { text, values }: Statement) -> Stored<Done> {
+    let mut statement = connection.prepare_cached(&text)?;
+    // To SQLite `$2` is a name, and its position is where it first appears.
+    for (number, value) in (1..).zip(&values) {
+        match (statement.parameter_index(&format!("${number}"))?, value) {
+            (Some(at), Cell::Text(text)) => statement.raw_bind_parameter(at, text)?,
+            (Some(at), Cell::Integer(integer)) => statement.raw_bind_parameter(at, integer)?,
+            (None, _) => {}
+        }
+    }
+    let (mut found, mut rows) = (statement.raw_query(), Vec::<Row>::new());
+    while let Some(row) = found.next()? {
+        // Not before the first row: after a migration, that step is what renews a `SELECT *`.
+        let names = (0..row.as_ref().column_count()).map(|at| row.as_ref().column_name(at));
+        let columns = match rows.first() {
+            Some(first) => Arc::clone(&first.columns),
+            None => names
+                .map(|it| it.map(Into::into))
+                .collect::<Result<_, _>>()?,
+        };
+        let cell = |index| match row.get_ref(index)? {
+            ValueRef::Integer(integer) => Ok(Cell::Integer(Some(integer))),
+            _ => row.get(index).map(Cell::Text),
+        };
+        let cells = (0..columns.len()).map(cell).collect::<Result<_, _>>()?;
+        rows.push(Row { columns, cells });
+    }
+    Ok(Done {
+        rows,
+        changed: connection.changes(),
+    })
+}
+
+impl Sqlite {
+    async fn writer(&self) -> Stored<OwnedMutexGuard<Threads>> {
+        let turn = tokio::time::timeout(self.patience, Arc::clone(&self.writer).lock_owned());
+        turn.await.map_err(|_| StoreError::Busy)
+    }
+}
+
+#[async_trait]
+impl Sql for Sqlite {
+    async fn run(&self, statement: Statement) -> Stored<Done> {
+        let (asked, patience) = (Instant::now(), self.patience);
+        self.readers
+            .ask(move |connection| match asked.elapsed() > patience {
+                true => Err(StoreError::Busy),
+                false => execute(connection, statement),
+            })
+            .await
+    }
+}
+
+#[async_trait]
+impl Database for Sqlite {
+    async fn begin(&self, _: Option<&str>) -> Stored<(Arc<dyn Transaction>, Time)> {
+        // Made first, so that a `begin` which is cancelled is rolled back too.
+        let writing = Writing(self.writer().await?);
+        // It takes the write lock at once, and so never fails halfway for want of it.
+        writing
+            .0
+            .ask(|it| Ok(it.execute_batch("BEGIN IMMEDIATE")?))
+            .await?;
+        Ok((Arc::new(writing) as _, self.now()))
+    }
+
+    fn now(&self) -> Time {
+        Time(chrono::Utc::now().timestamp_millis())
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    /// Waits only briefly for readers, since every writer waits for this.
+    async fn scrub(&self) -> Stored<()> {
+        let patience = self.patience;
+        let truncate = move |connection: &Connection| {
+            connection.busy_timeout(Duration::from_millis(200))?;
+            let done = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            Ok(connection.busy_timeout(patience).and(done)?)
+        };
+        self.writer().await?.ask(truncate).await
+    }
+
+    fn receipt_caller(&self) -> &'static str {
+        "CASE WHEN json_valid(receipt) THEN receipt ->> 'caller' END"
+    }
+}
+
+struct Writing(OwnedMutexGuard<Threads>);
+
+impl Writing {
+    /// When the disk is full SQLite rolls back by itself. What followed would each commit alone.
+    fn within<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Connection) -> Stored<T> + Send + 'static,
+    ) -> BoxFuture<'static, Stored<T>> {
+        self.0.ask(|connection| match connection.is_autocommit() {
+            true => Err(StoreError::RolledBack),
+            false => job(connection),
+        })
+    }
+}
+
+#[async_trait]
+impl Sql for Writing {
+    async fn run(&self, statement: Statement) -> Stored<Done> {
+        self.within(|it| execute(it, statement)).await
+    }
+}
+
+#[async_trait]
+impl Transaction for Writing {
+    async fn script(&self, text: String) -> Stored<()> {
+        self.within(move |it| Ok(it.execute_batch(&text)?)).await
+    }
+
+    async fn commit(&self) -> Stored<()> {
+        self.script("COMMIT".into()).await
+    }
+}
+
+impl Drop for Writing {
+    /// After a commit there is nothing to roll back.
+    fn drop(&mut self) {
+        drop(self.within(|it| Ok(it.execute_batch("ROLLBACK")?)));
+    }
 }

@@ -23,6 +23,7 @@ pub async fn run_cli(
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let variable = |name: &str| Some(variables.iter().find(|(key, _)| *key == name)?.1.to_owned());
     let mut console = Console {
+        program: None,
         stdin: Box::new(std::io::empty()),
         stdout: Box::new(&mut stdout),
         stderr: Box::new(&mut stderr),

@@ -9,19 +9,21 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
+#[doc(hidden)]
+pub use command::CliRun;
+#[doc(hidden)]
+pub use command::run_cli;
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
-use tokio::net::TcpListener;
-
-use crate::cli::verify;
-use crate::contract::{Descriptor, Example};
-use crate::problem::Kind;
-use crate::{Caller, ClientConfig, Problem, Service, client};
-#[doc(hidden)]
-pub use command::{CliRun, run_cli};
 pub use stage::SetUp;
 use stage::{File, Stage};
+use tokio::net::TcpListener;
 use trial::{Trial, Verdict};
+
+use crate::cli::verify;
+use crate::contract::problem::Kind;
+use crate::contract::{Descriptor, Example, Method};
+use crate::{Caller, ClientConfig, Problem, Service, client};
 
 /// Everything that a [`contract_test`] found, a line each.
 pub struct ContractError(Vec<String>);
@@ -116,7 +118,9 @@ impl ContractTest {
     }
 
     async fn test(self) -> Result<(), ContractError> {
-        let (documents, discovery) = (self.service.table.documents, self.service.mcp_discovery);
+        let documents = (self.service.documents.embedded())
+            .ok_or_else(|| ContractError::of("it has no generated crate"))?;
+        let discovery = self.service.mcp_discovery;
         let rehearsed = self.service.rehearse(self.caller).await;
         let (router, worker, _store) = rehearsed.map_err(ContractError::of)?;
         let listener = TcpListener::bind("127.0.0.1:0")
@@ -161,7 +165,7 @@ impl ContractTest {
                 set_ups: set_ups.clone(),
             })
         });
-        let (removals, others) = cases.partition(|it| it.op.bindings.rest.method == "DELETE");
+        let (removals, others) = cases.partition(|it| it.op.bindings.rest.method == Method::Delete);
         findings.extend(try_all(&stage, others).await);
         findings.extend(try_all(&stage, removals).await);
         match findings.is_empty() {

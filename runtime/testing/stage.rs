@@ -63,10 +63,13 @@ impl Stage {
     /// A task's result in place of its view.
     pub async fn finish(&self, op: &Descriptor, answer: Answer) -> Answer {
         let view = answer?;
-        let Some(id) = view["id"].as_str().filter(|_| op.task == Timing::Durable) else {
+        let Some(id) = view["id"]
+            .as_str()
+            .filter(|_| op.policy.task == Timing::Durable)
+        else {
             return Ok(view);
         };
-        let followed = self.client.follow(id, op.effect, |_| {});
+        let followed = self.client.follow(id, op.policy.effect, |_| {});
         let ended = tokio::time::timeout(TASK_TIMEOUT, followed).await;
         ended
             .map_err(|_| Problem::unavailable("The task did not end within a minute"))?
@@ -134,5 +137,5 @@ pub(super) fn fields(input: Value) -> Result<Map<String, Value>, Problem> {
 }
 
 pub(super) fn new_key(op: &Descriptor) -> Option<String> {
-    (op.idempotency == Idempotency::Required).then(|| uuid::Uuid::new_v4().to_string())
+    (op.policy.idempotency == Idempotency::Required).then(|| uuid::Uuid::new_v4().to_string())
 }

@@ -4,13 +4,13 @@ use serde_json::{Map, Value, json};
 
 use super::run_cli;
 use super::stage::{Answer, Stage, new_key};
-use crate::Problem;
-use crate::cli::{self, rpc::rpc};
+use crate::cli::rpc::rpc;
 use crate::client::damaged;
-use crate::contract::{Binding, Descriptor, Effect, Example};
-use crate::problem::Kind;
-use crate::tools::{KEY_ARGUMENT, POLICY_KEY};
+use crate::contract::names::{KEY_ARGUMENT, POLICY_KEY};
+use crate::contract::problem::Kind;
+use crate::contract::{Binding, Descriptor, Effect, Example, Method};
 use crate::wire::{self, Slot};
+use crate::{Problem, cli};
 
 pub(super) struct Trial<'a> {
     stage: &'a Stage,
@@ -90,17 +90,17 @@ impl<'a> Trial<'a> {
             || match problem.kind() {
                 None => self.op.errors.iter().any(|code| code == problem.code()),
                 Some(Kind::InvalidInput) => self.has_stand_in,
-                Some(Kind::AlreadyDelivered) => self.op.secret,
+                Some(Kind::AlreadyDelivered) => self.op.policy.secret,
                 Some(kind) => matches!(kind, Kind::NotFound | Kind::Conflict | Kind::Forbidden),
             }
     }
 
     fn agree(&self, first: &Answer, other: &Answer) -> bool {
         // An answer to `HEAD` has no body, and a secret is given once.
-        let comparable = self.op.bindings.rest.method != "HEAD" && !self.op.secret;
+        let comparable = self.op.bindings.rest.method != Method::Head && !self.op.policy.secret;
         match (first, other) {
             _ if self.key.is_some() && comparable => first == other,
-            _ if self.op.effect == Effect::Mutation || self.op.secret => true,
+            _ if self.op.policy.effect == Effect::Mutation || self.op.policy.secret => true,
             (Err(first), Err(other)) => !comparable || first.code() == other.code(),
             _ => first.is_ok() == other.is_ok(),
         }

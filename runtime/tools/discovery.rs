@@ -9,9 +9,10 @@ use super::message::AROUND_THE_INPUT;
 use super::result::refusal;
 use super::search::Index;
 use super::words::summary;
-use super::{Arguments, Asked, Catalog, policy};
+use super::{Arguments, Served, policy};
+use crate::contract::problem::fault;
 use crate::json::MOST_FAULTS;
-use crate::wire::{fault, literal};
+use crate::wire::literal;
 use crate::{Fault, Problem};
 
 pub(crate) const SEARCH: &str = "ops_search";
@@ -21,6 +22,20 @@ pub(crate) const INVOKE: &str = "ops_invoke";
 pub(crate) const MOST_RESULTS: usize = 50;
 const USUAL_RESULTS: usize = 10;
 const LONGEST_QUERY: usize = 1000;
+
+/// The tools of `mcp.json`, each tied to its operation.
+pub(super) struct Tools {
+    pub all: Vec<Tool>,
+    /// Only an operation that the contract itself makes a tool is in here.
+    pub by_name: HashMap<String, Served>,
+}
+
+/// What a `tools/call` asks for.
+pub(crate) enum Asked<'a> {
+    Call(Served, Arguments),
+    Lookup(Lookup<'a>),
+    Refused(CallToolResult),
+}
 
 pub(super) struct Discovery {
     pub listed: Vec<Tool>,
@@ -52,12 +67,7 @@ impl Discovery {
     }
 
     /// `None` unless `tool` is one of the three.
-    pub fn asked<'a>(
-        &self,
-        catalog: &'a Catalog,
-        tool: &str,
-        input: Arguments,
-    ) -> Option<Asked<'a>> {
+    pub fn asked<'a>(&self, catalog: &'a Tools, tool: &str, input: Arguments) -> Option<Asked<'a>> {
         let asked = match tool {
             SEARCH => Given::read(input).and_then(|it| self.search(catalog, it).map(Asked::Lookup)),
             DESCRIBE => {
@@ -69,7 +79,7 @@ impl Discovery {
         Some(asked.unwrap_or_else(|problem| Asked::Refused(refusal(&problem))))
     }
 
-    fn search<'a>(&self, catalog: &'a Catalog, mut given: Given) -> Result<Lookup<'a>, Problem> {
+    fn search<'a>(&self, catalog: &'a Tools, mut given: Given) -> Result<Lookup<'a>, Problem> {
         let rule = format!("must be a string of at most {LONGEST_QUERY} characters");
         let query = given.take("query", &rule, |value| {
             text(value).filter(|query| query.chars().count() <= LONGEST_QUERY)
@@ -83,21 +93,21 @@ impl Discovery {
 
         let query = query.as_deref().unwrap_or_default().trim();
         let mut found = match query {
-            "" => (0..catalog.tools.len()).collect(),
+            "" => (0..catalog.all.len()).collect(),
             _ => self.index.ranked(query),
         };
         if let Some(&named) = self.positions.get(query) {
             found.retain(|at| *at != named);
             found.insert(0, named);
         }
-        let tools = found.into_iter().filter_map(|at| catalog.tools.get(at));
+        let tools = found.into_iter().filter_map(|at| catalog.all.get(at));
         Ok(Lookup {
             tools: tools.collect(),
             page: Some((offset.unwrap_or(0), limit.unwrap_or(USUAL_RESULTS))),
         })
     }
 
-    fn describe<'a>(&self, catalog: &'a Catalog, mut given: Given) -> Result<Lookup<'a>, Problem> {
+    fn describe<'a>(&self, catalog: &'a Tools, mut given: Given) -> Result<Lookup<'a>, Problem> {
         let name = given.name();
         given.finish()?;
         Ok(Lookup {
@@ -106,7 +116,7 @@ impl Discovery {
         })
     }
 
-    fn invoke<'a>(&self, catalog: &Catalog, arguments: Arguments) -> Result<Asked<'a>, Problem> {
+    fn invoke<'a>(&self, catalog: &Tools, arguments: Arguments) -> Result<Asked<'a>, Problem> {
         let (own, input) = arguments.split()?;
         let mut given = Given::read(own)?;
         let name = given.name();
@@ -120,8 +130,8 @@ impl Discovery {
         Ok(Asked::Call(*served, input))
     }
 
-    fn named<'a>(&self, catalog: &'a Catalog, name: &str) -> Option<&'a Tool> {
-        catalog.tools.get(*self.positions.get(name)?)
+    fn named<'a>(&self, catalog: &'a Tools, name: &str) -> Option<&'a Tool> {
+        catalog.all.get(*self.positions.get(name)?)
     }
 }
 

@@ -38,7 +38,6 @@ impl Arguments {
         }
     }
 
-    #[cfg(feature = "server")]
     pub fn bytes(&self) -> usize {
         self.0.len()
     }

@@ -9,36 +9,24 @@ mod words;
 
 use std::collections::HashMap;
 
-use rmcp::model::{
-    CallToolRequestParams, CallToolResult, Implementation, ServerCapabilities, ServerConfig, Tool,
-};
+pub(crate) use discovery::{Asked, DESCRIBE, INVOKE, MOST_RESULTS, SEARCH};
+use discovery::{Discovery, Tools};
+pub(crate) use message::{Arguments, cut};
+pub(crate) use result::{Served, refusal};
+use rmcp::model::{CallToolRequestParams, Implementation, ServerCapabilities, ServerConfig, Tool};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
 use rmcp::{ErrorData, ServerHandler, ServiceExt};
+pub(crate) use search::policy;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-
-use crate::Problem;
-use crate::contract::{Contract, Descriptor, Effect, Idempotency, ServiceInfo};
-use crate::problem::Kind;
-use discovery::Discovery;
-#[cfg(feature = "testing")]
-pub(crate) use discovery::INVOKE;
-pub(crate) use discovery::Lookup;
-#[cfg(feature = "cli")]
-pub(crate) use discovery::{DESCRIBE, MOST_RESULTS, SEARCH};
-pub(crate) use message::Arguments;
-#[cfg(feature = "server")]
-pub(crate) use message::cut;
-#[cfg(feature = "cli")]
-pub(crate) use result::refusal;
-#[cfg(feature = "cli")]
 pub(crate) use words::summary;
 
-/// The argument that holds a call's idempotency key.
-pub(crate) const KEY_ARGUMENT: &str = "idempotencyKey";
-/// Where a tool's `_meta` holds its policy.
-pub(crate) const POLICY_KEY: &str = "dev.opgen/policy";
+use crate::Problem;
+use crate::contract::names::KEY_ARGUMENT;
+use crate::contract::problem::Kind;
+use crate::contract::{Contract, Descriptor, Effect, Idempotency, ServiceInfo};
+
 /// The flag that lists three tools in place of the catalog.
 pub(crate) const DISCOVERY_FLAG: &str = "mcp-discovery";
 
@@ -49,28 +37,10 @@ pub(crate) fn discovery_flag() -> clap::Arg {
         .help("List ops_search, ops_describe and ops_invoke in place of the tools")
 }
 
-/// The tools of `mcp.json`, each tied to its operation.
+/// What a server or a bridge lists, and what each name stands for.
 pub(crate) struct Catalog {
-    tools: Vec<Tool>,
-    /// Only an operation that the contract itself makes a tool is in here.
-    by_name: HashMap<String, Served>,
+    tools: Tools,
     discovery: Option<Discovery>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Served {
-    position: usize,
-    /// Its place among the contract's operations.
-    pub operation: usize,
-    /// Whether the output goes inside `{"result": …}`.
-    wrapped: bool,
-}
-
-/// What a `tools/call` asks for.
-pub(crate) enum Asked<'a> {
-    Call(Served, Arguments),
-    Lookup(Lookup<'a>),
-    Refused(CallToolResult),
 }
 
 impl Catalog {
@@ -91,10 +61,13 @@ impl Catalog {
             };
             Some((tool.name.to_string(), served))
         });
+        let by_name = by_name.collect();
         Ok(Self {
-            by_name: by_name.collect(),
             discovery: discovery.then(|| Discovery::new(&tools)).transpose()?,
-            tools,
+            tools: Tools {
+                all: tools,
+                by_name,
+            },
         })
     }
 
@@ -102,14 +75,14 @@ impl Catalog {
     pub fn listed(&self, shown: impl Fn(&Tool) -> Option<Tool>) -> Vec<Tool> {
         match &self.discovery {
             Some(discovery) => discovery.listed.clone(),
-            None => self.tools.iter().filter_map(shown).collect(),
+            None => self.tools.all.iter().filter_map(shown).collect(),
         }
     }
 
     pub fn listed_as(&self, name: &str) -> Option<&Tool> {
         match &self.discovery {
             Some(discovery) => discovery.listed.iter().find(|tool| tool.name == name),
-            None => self.tools.get(self.by_name.get(name)?.position),
+            None => self.tools.all.get(self.tools.by_name.get(name)?.position),
         }
     }
 
@@ -122,43 +95,33 @@ impl Catalog {
         let input =
             held.unwrap_or_else(|| Arguments::from_read(call.arguments.unwrap_or_default()));
         let asked = match &self.discovery {
-            Some(discovery) => discovery.asked(self, &call.name, input),
-            None => (self.by_name.get(call.name.as_ref())).map(|it| Asked::Call(*it, input)),
+            Some(discovery) => discovery.asked(&self.tools, &call.name, input),
+            None => (self.tools.by_name.get(call.name.as_ref())).map(|it| Asked::Call(*it, input)),
         };
         asked.ok_or_else(|| ErrorData::invalid_params("No tool has this name.", None))
     }
 }
 
-/// A member of the policy that a tool carries.
-pub(crate) fn policy<'a>(tool: &'a Tool, member: &str) -> Option<&'a Value> {
-    tool.meta.as_ref()?.get(POLICY_KEY)?.get(member)
-}
-
 /// Takes the key out of a tool's arguments. One that is no string counts as empty, which is refused.
 pub(crate) fn take_key(op: &Descriptor, input: &mut Map<String, Value>) -> Option<String> {
     let is_field = op.bindings.rest.fields.contains_key(KEY_ARGUMENT);
-    let key = match op.idempotency {
-        Idempotency::None if is_field || op.effect == Effect::Read => return None,
+    let key = match op.policy.idempotency {
+        Idempotency::None if is_field || op.policy.effect == Effect::Read => return None,
         // A mutation that takes no key refuses it as one, even if its input is open.
         Idempotency::None | Idempotency::Required => input.shift_remove(KEY_ARGUMENT)?,
     };
     Some(key.as_str().unwrap_or_default().to_owned())
 }
 
-impl Descriptor {
-    /// The key, if it is there as needed. Its form is what every interface can carry.
-    pub(crate) fn key(&self, key: Option<String>) -> Result<Option<String>, Problem> {
-        if self.idempotency == Idempotency::None && key.is_none() {
-            return Ok(None);
-        }
-        let key = key.ok_or_else(Problem::key_required)?;
-        let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        if !printable || !(1..=255).contains(&key.len()) {
-            let detail = "A key is a string of 1 to 255 printable ASCII characters.";
-            return Err(Kind::IdempotencyKeyRequired.because(detail));
-        }
-        Ok(Some(key))
+/// A key in the form that every interface can carry.
+pub(crate) fn well_formed_key(key: Option<String>) -> Result<String, Problem> {
+    let key = key.ok_or_else(Problem::key_required)?;
+    let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if !printable || !(1..=255).contains(&key.len()) {
+        let detail = "A key is a string of 1 to 255 printable ASCII characters.";
+        return Err(Kind::IdempotencyKeyRequired.because(detail));
     }
+    Ok(key)
 }
 
 pub(crate) fn info(service: &ServiceInfo) -> ServerConfig {

@@ -3,9 +3,17 @@
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde_json::{Value, json};
 
-use super::Served;
 use crate::Problem;
 use crate::contract::{Descriptor, Timing};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Served {
+    pub(super) position: usize,
+    /// Its place among the contract's operations.
+    pub operation: usize,
+    /// Whether the output goes inside `{"result": …}`.
+    pub(super) wrapped: bool,
+}
 
 impl Served {
     pub fn result(
@@ -15,7 +23,7 @@ impl Served {
         receipt: Option<String>,
         replayed: bool,
     ) -> CallToolResult {
-        let has_output = op.output_schema.is_some() || op.task == Timing::Durable;
+        let has_output = op.output_schema.is_some() || op.policy.task == Timing::Durable;
         let mut result = match answer {
             Ok(Value::Null) if !has_output => CallToolResult::success(vec![text(json!({}))]),
             Ok(output) if output.is_object() && !self.wrapped => CallToolResult::structured(output),

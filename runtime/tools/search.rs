@@ -6,8 +6,8 @@ use std::ops::Bound;
 use rmcp::model::Tool;
 use serde_json::Value;
 
-use super::policy;
 use super::words::{is_function_word, split, stem, summary};
+use crate::contract::names::POLICY_KEY;
 
 /// What a word counts in each of the fields that [`fields`] gives.
 const WEIGHTS: [f64; 6] = [3.0, 1.5, 1.5, 0.6, 0.6, 0.25];
@@ -159,4 +159,9 @@ fn fields(tool: &Tool) -> [Vec<String>; 6] {
         stems(&arguments),
         stems(&notes),
     ]
+}
+
+/// A member of the policy that a tool carries.
+pub(crate) fn policy<'a>(tool: &'a Tool, member: &str) -> Option<&'a Value> {
+    tool.meta.as_ref()?.get(POLICY_KEY)?.get(member)
 }

@@ -10,7 +10,7 @@ use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 const MOST_FRAMES: usize = 3_000_000;
 const UNSET: u32 = u32::MAX;
 
-pub(crate) struct Program {
+pub struct Program {
     code: Vec<Op>,
     registers: usize,
 }

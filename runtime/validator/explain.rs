@@ -6,8 +6,9 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Error;
 use serde_json::Value;
 
+use super::compiled::{Id, Validator, address, is_tag};
 use super::judge::{Branches, Judge, Stuck};
-use super::{Flaw, Id, address, is_tag};
+use super::pattern::Budget;
 use crate::json::{self, LONGEST_TEXT, Step, clip, parts};
 
 /// How many of a union's alternatives one flaw speaks of.
@@ -15,7 +16,28 @@ const MOST_ALTERNATIVES: usize = 8;
 /// How many alternatives are looked into for one value, since each may hold further unions.
 const MOST_REASONS: usize = 2000;
 
-pub(super) fn flaws(mut judge: Judge, id: Id, value: &Value, most: usize) -> Option<Vec<Flaw>> {
+/// One thing that is wrong with a value, in words that never quote it.
+#[derive(Clone, PartialEq)]
+pub struct Flaw {
+    pub pointer: String,
+    /// A sentence about the value there, without its subject.
+    pub detail: String,
+}
+
+impl Validator<'_> {
+    /// The first things that are wrong with a normalised value. `None` if a keyword is malformed.
+    pub fn flaws(
+        &self,
+        schema: &Value,
+        value: &Value,
+        most: usize,
+        budget: &Budget,
+    ) -> Option<Vec<Flaw>> {
+        flaws(Judge::new(self, budget), self.id(schema)?, value, most)
+    }
+}
+
+fn flaws(mut judge: Judge, id: Id, value: &Value, most: usize) -> Option<Vec<Flaw>> {
     let mut fits = judge.fits(id, value);
     if fits && judge.met_overflow {
         // To `not`, `oneOf` and `if`, a whole number beyond 64 bits is an integer all the same.

@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use super::compiled::{Id, Validator, address};
 use super::pattern::{Budget, Pattern};
-use super::{Id, Validator, address};
 use crate::json::{Step, parts};
 
 /// A verdict is kept if it took this much work, which keeps both repeats and the table small.
@@ -16,7 +16,7 @@ const WORTH_KEEPING: usize = 64;
 const BYTES_A_UNIT: usize = 16;
 
 /// Judges the parts of one value, which must outlive it, since it knows them by their addresses.
-pub(crate) struct Judge<'s, 'a> {
+pub struct Judge<'s, 'a> {
     pub(super) validator: &'s Validator<'a>,
     verdicts: HashMap<(Id, usize), bool>,
     /// The work so far that no kept verdict stands for.
@@ -40,7 +40,7 @@ pub(super) enum Stuck {
 
 /// Which schemas count as applied, of those that apply only to some values.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Branches {
+pub enum Branches {
     None,
     /// Those that this value selects. Where it fits no branch of a union, all of them.
     Taken,

@@ -14,7 +14,7 @@ const SHARED_STEPS: usize = 10_000_000;
 
 /// The patterns that have been compiled, or have failed to.
 #[derive(Clone, Default)]
-pub(crate) struct Patterns(HashMap<String, Option<Arc<Pattern>>>);
+pub struct Patterns(HashMap<String, Option<Arc<Pattern>>>);
 
 impl Patterns {
     pub fn compile(&mut self, pattern: &str) -> Option<Arc<Pattern>> {
@@ -30,9 +30,9 @@ impl Patterns {
     }
 }
 
-/// What has been taken of [`SHARED_STEPS`].
+/// What has been taken of `SHARED_STEPS`.
 #[derive(Default)]
-pub(crate) struct Budget(Mutex<Spent>);
+pub struct Budget(Mutex<Spent>);
 
 #[derive(Default)]
 struct Spent {
@@ -71,7 +71,7 @@ impl Budget {
     }
 }
 
-pub(crate) enum Pattern {
+pub enum Pattern {
     /// `^X{m,n}$`, whose automaton would grow with `n`.
     Counted(RepeatedClass),
     Linear(regex::Regex),

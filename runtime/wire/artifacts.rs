@@ -1,27 +1,18 @@
 //! Where a value refers to files.
 
-// The server, the client and the CLI each use their own part of it.
-#![cfg_attr(not(all(feature = "artifacts", feature = "cli")), allow(dead_code))]
-
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Artifact;
-use crate::contract::{Contract, Descriptor};
+use crate::contract::names::ARTIFACT_ROUTES;
+use crate::contract::resolve::{Order, Resolver, candidates, named};
+use crate::contract::schema::{choices, referent, required};
+use crate::contract::{ARTIFACT, Contract, Descriptor};
+use crate::json::{Step, child_pointer, parts};
 
-pub(crate) const ROUTE: &str = "/_ops/artifacts";
-/// The two routes as operations, for OpenAPI and the policy. They have no descriptor.
-pub(crate) const UPLOAD: &str = "ops.artifacts.upload";
-pub(crate) const DOWNLOAD: &str = "ops.artifacts.download";
+pub(crate) const ROUTE: &str = ARTIFACT_ROUTES[0];
 pub(crate) const ID_PREFIX: &str = "artifact_";
 pub(crate) const UNKNOWN_TYPE: &str = "application/octet-stream";
-const DEFINITION: &str = "ops.Artifact";
-
-impl Contract {
-    pub(crate) fn has_artifacts(&self) -> bool {
-        self.definitions.contains_key(DEFINITION)
-    }
-}
 
 /// Says whether a value satisfies a schema that need not apply to it, such as a union's branch.
 pub(crate) type Fits<'a, 'f> = &'f dyn Fn(&'a Value, &Value) -> bool;
@@ -33,7 +24,7 @@ pub(crate) fn places<'a>(
     value: &Value,
     fits: Fits<'a, '_>,
 ) -> Vec<String> {
-    let Some(artifact) = contract.definitions.get(DEFINITION) else {
+    let Some(artifact) = contract.definitions.get(ARTIFACT) else {
         return Vec::new();
     };
     let mut search = Search {
@@ -50,7 +41,7 @@ pub(crate) fn places<'a>(
 pub(crate) fn likely_places(contract: &Contract, schema: &Value, value: &Value) -> Vec<String> {
     places(contract, schema, value, &|branch, value| {
         may_fit(
-            contract.referent(branch).map_or(branch, |(_, it)| it),
+            referent(branch, &contract.definitions).unwrap_or(branch),
             value,
         )
     })
@@ -60,7 +51,7 @@ fn may_fit(schema: &Value, value: &Value) -> bool {
     let Some(members) = value.as_object() else {
         return true;
     };
-    let mut required = list(schema, "required").iter().filter_map(Value::as_str);
+    let mut required = required(schema);
     let agrees = |(name, member): (&String, &Value)| {
         let own = &schema["properties"][name];
         own.get("const").is_none_or(|tag| tag == member)
@@ -97,10 +88,6 @@ fn by_shape(value: &Value, found: &mut Vec<Artifact>) {
     }
 }
 
-fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
-    schema[keyword].as_array().map_or(&[], Vec::as_slice)
-}
-
 struct Search<'a, 'f> {
     contract: &'a Contract,
     artifact: &'a Value,
@@ -113,65 +100,73 @@ impl<'a> Search<'a, '_> {
         if schemas.is_empty() || value.is_null() || value.is_number() || value.is_boolean() {
             return;
         }
-        let schemas = self.in_place(schemas, value);
+        let schemas = Resolver::new(&self.contract.definitions, Order::Nearest)
+            .with(schemas, |it| self.taken(it, value));
         if schemas.iter().any(|it| std::ptr::eq(*it, self.artifact)) {
             return self.found.push(pointer.clone());
         }
         // One buffer, since a copy for each part would repeat a long name as often.
         let own = pointer.len();
-        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        for (step, part) in parts(value) {
+            let is_named = schemas.iter().any(|it| named(it, step).is_some());
             let applied = schemas.iter().flat_map(|&schema| {
-                let own = (list(schema, "prefixItems").get(index)).or(schema.get("items"));
-                let rest = schema.get("unevaluatedItems").filter(|_| own.is_none());
-                let others = rest.into_iter().chain(schema.get("contains"));
-                own.into_iter()
-                    .chain(others.filter(|it| (self.fits)(it, item)))
-            });
-            pointer.push_str(&format!("/{index}"));
-            self.visit(applied.collect(), item, pointer);
-            pointer.truncate(own);
-        }
-        for (name, member) in value.as_object().into_iter().flatten() {
-            let named = schemas
-                .iter()
-                .any(|it| it["properties"].get(name).is_some());
-            let applied = schemas.iter().flat_map(|&schema| {
-                let own = schema["properties"].get(name);
+                let own = named(schema, step);
+                let (rest, kind) = match step {
+                    Step::Item(_) => (
+                        schema.get("unevaluatedItems").filter(|_| own.is_none()),
+                        schema.get("contains"),
+                    ),
+                    Step::Member(_) => (
+                        schema.get("unevaluatedProperties").filter(|_| !is_named),
+                        None,
+                    ),
+                };
                 // Patterns are not matched here: a member that fits one's schema is taken for it.
-                let patterns = schema["patternProperties"].as_object();
-                let others = (patterns.into_iter().flat_map(|it| it.values()))
-                    .chain(schema.get("additionalProperties"))
-                    .chain(schema.get("unevaluatedProperties").filter(|_| !named))
+                let others = candidates(schema, step)
+                    .into_iter()
                     .filter(move |_| own.is_none());
+                let others = others.chain(rest).chain(kind);
                 own.into_iter()
-                    .chain(others.filter(|it| (self.fits)(it, member)))
+                    .chain(others.filter(|it| (self.fits)(it, part)))
             });
-            pointer.push_str(&super::child_pointer("", name));
-            self.visit(applied.collect(), member, pointer);
+            pointer.push_str(&match step {
+                Step::Item(index) => format!("/{index}"),
+                Step::Member(name) => child_pointer("", name),
+            });
+            self.visit(applied.collect(), part, pointer);
             pointer.truncate(own);
         }
     }
 
-    /// `schemas`, and each that they apply to the same value, once.
-    fn in_place(&self, mut pending: Vec<&'a Value>, value: &Value) -> Vec<&'a Value> {
-        let mut schemas: Vec<&Value> = Vec::new();
-        while let Some(schema) = pending.pop() {
-            if schemas.iter().any(|known| std::ptr::eq(*known, schema)) {
-                continue;
-            }
-            schemas.push(schema);
-            pending.extend(self.contract.referent(schema).map(|(_, it)| it));
-            pending.extend(list(schema, "allOf"));
-            let branches = list(schema, "anyOf").iter().chain(list(schema, "oneOf"));
-            pending.extend(branches.filter(|it| (self.fits)(it, value)));
-            match schema.get("if") {
-                Some(test) if (self.fits)(test, value) => pending.extend(schema.get("then")),
-                Some(_) => pending.extend(schema.get("else")),
-                None => {}
-            }
-            let dependent = schema["dependentSchemas"].as_object().into_iter().flatten();
-            pending.extend(dependent.filter_map(|(name, it)| value.get(name).map(|_| it)));
+    /// The branches of `schema` that `value` takes.
+    fn taken(&self, schema: &'a Value, value: &Value) -> Vec<&'a Value> {
+        let mut taken = Vec::from_iter(
+            choices(schema)
+                .flatten()
+                .filter(|it| (self.fits)(it, value)),
+        );
+        match schema.get("if") {
+            Some(test) if (self.fits)(test, value) => taken.extend(schema.get("then")),
+            Some(_) => taken.extend(schema.get("else")),
+            None => {}
         }
-        schemas
+        let dependent = schema["dependentSchemas"].as_object().into_iter().flatten();
+        taken.extend(dependent.filter_map(|(name, it)| value.get(name).map(|_| it)));
+        taken
     }
+}
+
+/// An input with only the id of each file, or with nothing of them.
+pub(crate) fn without_artifacts(
+    contract: &Contract,
+    op: &Descriptor,
+    mut input: Value,
+    keep_ids: bool,
+) -> Value {
+    for place in likely_places(contract, &op.input_schema, &input) {
+        if let Some(Value::Object(members)) = input.pointer_mut(&place) {
+            members.retain(|name, _| keep_ids && name == "id");
+        }
+    }
+    input
 }

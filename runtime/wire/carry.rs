@@ -3,14 +3,14 @@
 use serde_json::{Map, Value};
 
 use super::text::{joined, plain, plain_items};
-use super::{fault, template};
 use crate::Fault;
-use crate::contract::{Descriptor, Encoding, Place, Rest};
+use crate::contract::problem::fault;
+use crate::contract::{Descriptor, Place, Rest, template};
 
 /// Drops the values that mean absent outside a JSON body, and reports those that can't travel.
 pub(crate) fn uncarried(op: &Descriptor, input: &mut Map<String, Value>) -> Vec<Fault> {
     let rest = &op.bindings.rest;
-    if rest.encoding == Encoding::Form
+    if rest.encoding.is_pairs()
         && let Some(Value::Object(form)) = rest.body.as_ref().and_then(|name| input.get_mut(name))
     {
         form.retain(|_, value| !means_absent(rest, Place::Body, value));
@@ -32,19 +32,15 @@ pub(crate) fn uncarried(op: &Descriptor, input: &mut Map<String, Value>) -> Vec<
 
 /// Where the members of an input go that are none of its fields.
 pub(super) fn place_of_extras(rest: &Rest) -> Place {
-    let bodiless = matches!(rest.method.as_str(), "GET" | "HEAD" | "DELETE") && !has_body(rest);
+    let bodiless = rest.method.default_place() == Place::Query && !rest.has_body();
     match bodiless || rest.body.is_some() {
         true => Place::Query,
         false => Place::Body,
     }
 }
 
-pub(super) fn has_body(rest: &Rest) -> bool {
-    rest.fields.values().any(|wire| wire.place == Place::Body)
-}
-
 fn means_absent(rest: &Rest, place: Place, value: &Value) -> bool {
-    if place == Place::Body && rest.encoding == Encoding::Json {
+    if rest.is_in_json(place) {
         return false;
     }
     match value {

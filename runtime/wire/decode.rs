@@ -9,11 +9,11 @@ use serde_json::{Map, Value};
 
 use super::keys::Keys;
 use super::scan::{CONTAINER, values_within};
-use super::slot::{Kinds, Slot};
+use super::size::MostValues;
+use super::slot::Slot;
 use super::text::{self, Style};
-use super::{MostValues, fault, media_type};
-use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
-use crate::problem::Kind;
+use crate::contract::problem::{Kind, fault};
+use crate::contract::{Contract, Descriptor, Encoding, Kinds, Place, Rest};
 use crate::{Fault, Problem};
 
 const NOT_UTF8: &str = "is not UTF-8";
@@ -240,13 +240,13 @@ fn check_media_type(rest: &Rest, headers: &HeaderMap) -> Result<(), Problem> {
         let bare = media_type.split(';').next().unwrap_or_default();
         bare.trim().to_ascii_lowercase()
     }
-    let wanted = media_type(rest);
+    let wanted = rest.media_type();
     let given = headers.get(CONTENT_TYPE).and_then(|v| v.to_str().ok());
     let given = essence(given.unwrap_or_default());
     let is_json = given
         .strip_prefix("application/")
         .is_some_and(|subtype| subtype == "json" || subtype.ends_with("+json"));
-    if given == essence(wanted) || (is_json && rest.encoding == Encoding::Json) {
+    if given == essence(wanted) || (is_json && rest.encoding.is_json()) {
         return Ok(());
     }
     Err(Kind::UnsupportedMediaType.because(format!("Send the body with `Content-Type: {wanted}`")))

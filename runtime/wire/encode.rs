@@ -7,14 +7,16 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
-use super::carry::{has_body, place_of_extras, uncarried};
+use super::carry::{place_of_extras, uncarried};
 use super::keys::Keys;
+use super::literal;
 use super::routes::Routes;
-use super::slot::{Kinds, Slot};
-use super::template::{self, Part};
+use super::segment::canonical;
+use super::slot::Slot;
 use super::text::{self, Style};
-use super::{child_pointer, fault, literal, media_type};
-use crate::contract::{Contract, Descriptor, Encoding, Place, Rest};
+use crate::contract::problem::fault;
+use crate::contract::{Contract, Descriptor, Encoding, Kinds, Place, Rest, template};
+use crate::json::child_pointer;
 use crate::{Fault, Problem, json};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -55,7 +57,6 @@ pub(crate) fn encode(
 }
 
 /// The request to show for an input that has `placeholder` in place of values of any type.
-#[cfg(feature = "cli")]
 pub(crate) fn encode_shown(
     contract: &Contract,
     routes: &Routes,
@@ -97,7 +98,7 @@ fn request(
     let mut headers = encoder.headers();
     let body = encoder.body();
     if body.is_some()
-        && let Ok(media_type) = HeaderValue::from_str(media_type(encoder.rest))
+        && let Ok(media_type) = HeaderValue::from_str(encoder.rest.media_type())
     {
         headers.insert(CONTENT_TYPE, media_type);
     }
@@ -151,9 +152,7 @@ impl<'a> Encoder<'a> {
         let mut fields = Vec::new();
         let mut texts = Vec::new();
         for (name, spans) in template::parameters(&rest.path) {
-            let mut bound = rest.fields.iter();
-            let found = bound.find(|(_, wire)| wire.place == Place::Path && wire.name == name);
-            let field = found.map_or(name, |(field, _)| field);
+            let field = rest.field_in_path(name).map_or(name, |it| it);
             let text = self.one_text(field, Style::Path).unwrap_or_default();
             if !self.input.contains_key(field) {
                 self.faults.push(fault(field, REQUIRED));
@@ -169,7 +168,7 @@ impl<'a> Encoder<'a> {
         let leads_here = |path: &str, texts: &[String]| {
             let reserved = |path: &str| path == "/mcp" || path.starts_with("/_ops/");
             reserved(path) == reserved(&rest.path)
-                && routes.leads_to(&rest.method, path, &rest.path, texts)
+                && routes.leads_to(rest.method.word(), path, &rest.path, texts)
         };
         if !self.faults.is_empty() || leads_here(&path, &texts) {
             return path;
@@ -250,7 +249,7 @@ impl<'a> Encoder<'a> {
             };
         }
         let members = self.named(Place::Body);
-        if members.is_empty() && !has_body(rest) {
+        if members.is_empty() && !rest.has_body() {
             return None;
         }
         Some(match rest.encoding {
@@ -407,12 +406,10 @@ fn mistyped(pointer: String, slot: &Slot, value: &Value) -> Vec<Fault> {
 
 fn fill(template: &str, texts: &[String]) -> String {
     let mut texts = texts.iter();
-    let parts = template::parts(template).into_iter();
-    let filled = parts.map(|part| match part {
-        Part::Literal(literal) => template::canonical(literal).into_owned(),
-        Part::Parameter { .. } => texts.next().cloned().unwrap_or_default(),
-    });
-    filled.collect()
+    let literal = |it: &str| canonical(it).into_owned();
+    template::fill(template, literal, |_, _| {
+        texts.next().cloned().unwrap_or_default()
+    })
 }
 
 /// Escapes every byte of an escaped text but a list's commas, so that no literal matches in it.

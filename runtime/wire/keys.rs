@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::slot::{Kinds, Slot};
+use super::slot::Slot;
 use super::text::Style;
-use crate::contract::{Place, Rest};
+use crate::contract::{Kinds, Place, Rest};
 
 /// The names on the wire of the members of one object.
 pub(super) struct Keys<'a> {

@@ -56,7 +56,6 @@ pub(crate) fn parse(text: &str) -> serde_json::Result<Value> {
 pub(crate) struct Literals {
     rounded: Vec<Fault>,
     /// Each as a float would have it, by its rank among all the numbers of the input.
-    #[cfg_attr(not(feature = "store"), allow(dead_code))]
     floats: Vec<(usize, Number)>,
 }
 
@@ -134,7 +133,6 @@ fn refuse(mut faults: Vec<Fault>) -> Result<(), Problem> {
 }
 
 /// For an input that another parser has read, of which only the floats are left to go by.
-#[cfg(feature = "server")]
 pub(crate) fn refuse_doubtful(input: &Value) -> Result<(), Problem> {
     let is_doubtful = |it: &Value| it.is_f64() && it.as_f64().is_some_and(json::may_be_rounded);
     refuse(faults(input, &is_doubtful))
@@ -145,13 +143,11 @@ impl Literals {
         refuse(self.rounded)
     }
 
-    #[cfg(feature = "store")]
     pub fn has_rounded(&self) -> bool {
         !self.rounded.is_empty()
     }
 
     /// What `view` makes of the input with floats for its marked numbers, if it had any.
-    #[cfg(feature = "store")]
     pub fn as_floats<T>(&self, input: &mut Value, view: fn(&Value) -> T) -> Option<T> {
         self.floats.first()?;
         let mut others = self.floats.clone();
@@ -162,7 +158,6 @@ impl Literals {
     }
 }
 
-#[cfg(feature = "store")]
 fn swap(input: &mut Value, others: &mut [(usize, Number)]) {
     let (mut others, mut rank) = (others.iter_mut().peekable(), 0);
     each_scalar(input, &mut |scalar| {

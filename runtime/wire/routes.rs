@@ -2,30 +2,28 @@
 
 use std::collections::HashMap;
 
-#[cfg(feature = "server")]
-use super::template::literals;
-use super::template::{Pattern, canonical};
+use super::segment::{Segment, canonical};
 use crate::contract::Contract;
+use crate::contract::template::{literals, parameters};
 
 /// Bounds the search that `{name+}` needs. A client escapes the slashes of a longer value.
 const MAX_SEGMENTS: usize = 256;
 
 pub(crate) struct Routes {
-    root: Node,
+    root: Branch,
     /// Each operation's method and template.
     routes: Vec<(String, String)>,
 }
 
 #[derive(Default)]
-struct Node {
-    literals: HashMap<String, Node>,
+struct Branch {
+    literals: HashMap<String, Branch>,
     /// In the order in which they are tried.
-    patterns: Vec<(Pattern, Node)>,
+    patterns: Vec<(Segment, Branch)>,
     /// The routes that end here.
     ends: Vec<usize>,
 }
 
-#[cfg(feature = "server")]
 pub(crate) enum Found {
     Operation {
         /// Into the contract's operations.
@@ -43,12 +41,12 @@ type Visit<'v> = dyn FnMut(usize, &[&str]) -> bool + 'v;
 impl Routes {
     pub fn new(contract: &Contract) -> Self {
         let bindings = contract.operations.iter().map(|op| &op.bindings.rest);
-        Self::of(bindings.map(|rest| (rest.method.as_str(), rest.path.as_str())))
+        Self::of(bindings.map(|rest| (rest.method.word(), rest.path.as_str())))
     }
 
     /// From each operation's method and template, in the contract's order.
     pub fn of<'a>(routes: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut root = Node::default();
+        let mut root = Branch::default();
         let routes = routes.enumerate().map(|(index, (method, template))| {
             root.insert(&mut template.split('/'), index);
             (method.to_owned(), template.to_owned())
@@ -57,7 +55,6 @@ impl Routes {
         Self { root, routes }
     }
 
-    #[cfg(feature = "server")]
     pub fn find(&self, method: &str, raw_path: &str) -> Found {
         let mut found = None;
         // As in OpenAPI, a path's methods are those of the template that matches it best.
@@ -72,7 +69,7 @@ impl Routes {
                 }
                 return false;
             }
-            let names = super::template::parameters(template).map(|(name, _)| name.to_owned());
+            let names = parameters(template).map(|(name, _)| name.to_owned());
             let params = names.zip(values.iter().map(|text| text.to_string()));
             found = Some(Found::Operation {
                 index,
@@ -89,7 +86,6 @@ impl Routes {
     }
 
     /// Whether a server would take `path` for this template with these parameters.
-    #[cfg(feature = "client")]
     pub fn leads_to(&self, method: &str, path: &str, template: &str, texts: &[String]) -> bool {
         let mut same = false;
         self.search(path, &mut |index, values| {
@@ -108,9 +104,9 @@ impl Routes {
     }
 }
 
-impl Node {
+impl Branch {
     fn insert(&mut self, segments: &mut std::str::Split<char>, route: usize) {
-        let Some(pattern) = segments.next().map(Pattern::new) else {
+        let Some(pattern) = segments.next().map(Segment::new) else {
             return self.ends.push(route);
         };
         if pattern.parameters.is_empty() {

@@ -1,85 +1,22 @@
 //! Which JSON types a schema admits at a place in a value, and so what a text there means.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
-use std::ops::{BitAnd, BitOr};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
 use super::literal;
-use crate::contract::Contract;
+use crate::contract::resolve::{brought, candidates};
+use crate::contract::schema::choices;
+use crate::contract::{Contract, Definitions, Kinds};
 use crate::json::Step;
 
-/// A set of JSON types.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Kinds(u8);
-
-const NAMES: [(&str, Kinds); 7] = [
-    ("null", Kinds::NULL),
-    ("boolean", Kinds::BOOLEAN),
-    ("integer", Kinds::INTEGER),
-    ("number", Kinds::NUMBER),
-    ("string", Kinds::STRING),
-    ("array", Kinds::ARRAY),
-    ("object", Kinds::OBJECT),
-];
-
 impl Kinds {
-    pub const NONE: Self = Self(0);
-    pub const NULL: Self = Self(1);
-    pub const BOOLEAN: Self = Self(2);
-    pub const INTEGER: Self = Self(4);
-    pub const FRACTION: Self = Self(8);
-    pub const NUMBER: Self = Self(Self::INTEGER.0 | Self::FRACTION.0);
-    pub const STRING: Self = Self(16);
-    pub const ARRAY: Self = Self(32);
-    pub const OBJECT: Self = Self(64);
-    pub const ANY: Self = Self(127);
-
-    /// Whether it holds any of `other`.
-    pub fn has(self, other: Self) -> bool {
-        self & other != Self::NONE
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::NULL,
-            Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(number) if number.is_f64() => Self::FRACTION,
-            Value::Number(_) => Self::INTEGER,
-            Value::String(_) => Self::STRING,
-            Value::Array(_) => Self::ARRAY,
-            Value::Object(_) => Self::OBJECT,
-        }
-    }
-
-    fn named(name: &Value) -> Self {
-        let found = NAMES.iter().find(|(known, _)| name == known);
-        found.map_or(Self::ANY, |(_, kinds)| *kinds)
-    }
-
-    /// As a schema's `type` would list them.
-    #[cfg(any(feature = "client", feature = "store"))]
-    pub fn names(self) -> Vec<&'static str> {
-        let numeric = self & Self::NUMBER;
-        let held = NAMES
-            .iter()
-            .filter(|(_, kinds)| match kinds.has(Self::NUMBER) {
-                true => *kinds == numeric,
-                false => self.has(*kinds),
-            });
-        held.map(|(name, _)| *name).collect()
-    }
-
     /// The value that `text` stands for. Text that fits none of the types stays a string.
     ///
     /// Where `5` would be read as a number, `"5"` with its quotes is the string. The value's
     /// numbers are yet to be settled.
-    pub fn read(self, text: &str) -> Value {
+    pub(crate) fn read(self, text: &str) -> Value {
         if self.without(Self::STRING) == Self::NONE {
             return text.into();
         }
@@ -113,36 +50,16 @@ fn parse(text: &str) -> Option<Value> {
     (value.is_array() || value.is_object() || text.trim() == text).then_some(value)
 }
 
-impl BitOr for Kinds {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Kinds {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-fn union(kinds: impl IntoIterator<Item = Kinds>) -> Kinds {
-    kinds.into_iter().fold(Kinds::NONE, BitOr::bitor)
-}
-
 /// A place in the values of a schema.
 #[derive(Clone)]
 pub(crate) struct Slot<'a> {
-    definitions: &'a BTreeMap<String, Value>,
+    definitions: &'a Definitions,
     root: &'a Value,
     steps: Vec<Step<'a>>,
 }
 
-/// What each definition gave with so many steps to go: a shared one is visited once.
-type Visited<'a> = HashMap<(&'a str, usize), Kinds>;
+/// What each schema that another brings gave with so many steps to go, since many may share one.
+type Visited = HashMap<(*const Value, usize), Kinds>;
 
 impl<'a> Slot<'a> {
     pub fn new(contract: &'a Contract, root: &'a Value) -> Self {
@@ -171,72 +88,42 @@ impl<'a> Slot<'a> {
         self.under(self.root, &self.steps, &mut Visited::new())
     }
 
-    fn under(&self, schema: &'a Value, steps: &[Step], visited: &mut Visited<'a>) -> Kinds {
+    fn under(&self, schema: &Value, steps: &[Step], visited: &mut Visited) -> Kinds {
         let mut kinds = self.stated(schema, steps, visited);
-        let target = schema["$ref"].as_str();
-        if let Some(key) = target.and_then(|target| target.strip_prefix("#/$defs/"))
-            && let Some(definition) = self.definitions.get(key)
-        {
-            let known = visited.get(&(key, steps.len())).copied();
-            let found = known.unwrap_or_else(|| self.under(definition, steps, visited));
-            visited.insert((key, steps.len()), found);
+        for part in brought(schema, self.definitions) {
+            let key = (std::ptr::from_ref(part), steps.len());
+            let known = visited.get(&key).copied();
+            let found = known.unwrap_or_else(|| self.under(part, steps, visited));
+            visited.insert(key, found);
             kinds = kinds & found;
         }
-        for part in schema["allOf"].as_array().into_iter().flatten() {
-            kinds = kinds & self.under(part, steps, visited);
-        }
-        for keyword in ["anyOf", "oneOf"] {
-            if let Some(variants) = schema[keyword].as_array() {
-                kinds = kinds & union(variants.iter().map(|v| self.under(v, steps, visited)));
-            }
+        for branches in choices(schema) {
+            kinds = kinds
+                & branches
+                    .iter()
+                    .map(|it| self.under(it, steps, visited))
+                    .collect();
         }
         kinds
     }
 
-    /// What the schema says by itself, without its references and variants.
-    fn stated(&self, schema: &'a Value, steps: &[Step], visited: &mut Visited<'a>) -> Kinds {
-        let own = own_kinds(schema);
-        let Some((step, rest)) = steps.split_first() else {
+    /// What the schema says by itself, without its references and branches.
+    fn stated(&self, schema: &Value, steps: &[Step], visited: &mut Visited) -> Kinds {
+        let own = Kinds::stated(schema);
+        let Some((&step, rest)) = steps.split_first() else {
             return own;
         };
-        let children: Vec<&Value> = match *step {
-            Step::Item(index) if own.has(Kinds::ARRAY) => {
-                let item = schema["prefixItems"].get(index).or(schema.get("items"));
-                item.into_iter().collect()
-            }
-            Step::Member(name) if own.has(Kinds::OBJECT) => match schema["properties"].get(name) {
-                Some(member) => vec![member],
-                None => {
-                    let patterns = schema["patternProperties"].as_object();
-                    let patterns = patterns.into_iter().flat_map(|named| named.values());
-                    patterns.chain(schema.get("additionalProperties")).collect()
-                }
-            },
-            _ => return Kinds::NONE,
+        let holder = match step {
+            Step::Item(_) => Kinds::ARRAY,
+            Step::Member(_) => Kinds::OBJECT,
         };
-        if children.is_empty() {
-            return Kinds::ANY;
+        match candidates(schema, step) {
+            _ if !own.has(holder) => Kinds::NONE,
+            parts if parts.is_empty() => Kinds::ANY,
+            parts => parts
+                .iter()
+                .map(|it| self.under(it, rest, visited))
+                .collect(),
         }
-        union(children.iter().map(|c| self.under(c, rest, visited)))
     }
-}
-
-fn own_kinds(schema: &Value) -> Kinds {
-    if *schema == false {
-        return Kinds::NONE;
-    }
-    let typed = match &schema["type"] {
-        Value::Array(names) => union(names.iter().map(Kinds::named)),
-        name => Kinds::named(name),
-    };
-    let listed = match (schema.get("const"), schema["enum"].as_array()) {
-        (Some(value), _) => std::slice::from_ref(value),
-        (None, Some(values)) => values,
-        (None, None) => return typed,
-    };
-    let kinds = listed.iter().map(|value| match Kinds::of(value) {
-        Kinds::FRACTION => Kinds::NUMBER,
-        kind => kind,
-    });
-    typed & union(kinds)
 }

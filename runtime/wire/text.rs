@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::slot::{Kinds, Slot};
+use super::slot::Slot;
+use crate::contract::Kinds;
 
 /// Where a text stands, which decides how it is escaped and how a list is spelt.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,7 +20,6 @@ pub(super) enum Style {
     /// A `key[member]` of a query or a form.
     Member,
     /// An argument of the CLI, whose list repeats the flag.
-    #[cfg(feature = "cli")]
     Argument,
 }
 
@@ -33,7 +33,6 @@ impl Style {
     pub fn unescape(self, raw: &str) -> Option<Cow<'_, str>> {
         match self {
             Self::Header => Some(raw.trim_matches([' ', '\t']).into()),
-            #[cfg(feature = "cli")]
             Self::Argument => Some(raw.into()),
             Self::Path => percent_decode_str(raw).decode_utf8().ok(),
             _ if !raw.contains('+') => Self::Path.unescape(raw),
@@ -96,7 +95,6 @@ pub(super) fn read(slot: &Slot, style: Style, raws: &[impl AsRef<str>]) -> Optio
 }
 
 /// The value of the arguments that a command was given for one field.
-#[cfg(feature = "cli")]
 pub(crate) fn read_arguments(slot: &Slot, texts: &[&String]) -> Value {
     read(slot, Style::Argument, texts).unwrap_or_default()
 }

@@ -1,15 +1,12 @@
 //! `build`, `build --watch` and `check`.
 
 use std::path::Path;
-use std::time::Duration;
 
 use super::report::{Report, counted};
 use super::{Shared, project, review};
+use crate::Compiled;
 use crate::failure::Failure;
 use crate::sync::{self, DriftKind};
-use crate::{Compiled, load};
-
-const POLL_EVERY: Duration = Duration::from_millis(200);
 
 pub fn build(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     let (root, compiled) = project::compiled(shared, report)?;
@@ -74,25 +71,8 @@ pub fn check(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     Err(Failure::Refused)
 }
 
-/// Polling works on every file system, and sees a file that an editor replaces.
 pub fn watch(shared: &Shared) -> Result<(), Failure> {
-    let root = project::root(shared)?;
-    let mut built = None;
-    loop {
-        let stamps = load::watched(&root).into_iter().map(|path| {
-            let stamp = path
-                .metadata()
-                .ok()
-                .map(|file| (file.len(), file.modified().ok()));
-            (path, stamp)
-        });
-        let stamps = Some(stamps.collect::<Vec<_>>());
-        if stamps != built {
-            built = stamps;
-            let mut report = Report::new(shared.format);
-            let outcome = build(shared, &mut report);
-            report.finish(outcome);
-        }
-        std::thread::sleep(POLL_EVERY);
-    }
+    project::watch(&project::root(shared)?, shared.format, |report| {
+        build(shared, report)
+    })
 }

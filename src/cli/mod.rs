@@ -1,6 +1,7 @@
 //! The `opgen` command: its arguments, and which function each command is.
 
 mod build;
+mod hosted;
 mod import;
 mod inspect;
 mod project;
@@ -13,11 +14,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use report::{Format, Report};
 
 use crate::diagnostic::log;
 use crate::failure::Failure;
-use report::{Format, Report};
 
 /// Schemas are walked recursively, and a chain of definitions may be thousands long.
 const STACK_BYTES: usize = 512 << 20;
@@ -36,7 +37,7 @@ struct Arguments {
     command: Command,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Shared {
     /// Start in this folder instead of the current one
     #[arg(
@@ -73,6 +74,21 @@ enum Command {
     },
     /// Fail if the output on disk is not what the records give
     Check,
+    /// Serve the records' examples, with no build. It takes the flags of a server's `serve`
+    #[command(disable_help_flag = true)]
+    Mock {
+        /// Serve each record as it is saved
+        #[arg(long)]
+        watch: bool,
+        #[command(flatten)]
+        rest: Rest,
+    },
+    /// Call a running server, as the service's own command line does
+    #[command(disable_help_flag = true)]
+    Call(Rest),
+    /// Work on the store, as the server's `tokens`, `budgets` and `keys` do
+    #[command(disable_help_flag = true)]
+    Admin(Rest),
     /// Write a server crate, and stub handlers for each group that has none
     Scaffold,
     /// Write records from an OpenAPI 3.0 or 3.1 document, or from an MCP tool list
@@ -97,6 +113,13 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+#[derive(clap::Args)]
+struct Rest {
+    /// They follow from the records. Where those are valid, `--help` lists them
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
 /// Runs a command line, whose first word is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let arguments = match Arguments::try_parse_from(arguments) {
@@ -115,23 +138,32 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         .stack_size(STACK_BYTES)
         .spawn(move || {
             let mut report = Report::new(arguments.shared.format);
-            let outcome = dispatch(&arguments, &mut report);
-            report.finish(outcome)
+            match dispatch(&arguments, &mut report) {
+                Ok(Some(status)) => status,
+                outcome => report.finish(outcome.map(drop)).into(),
+            }
         });
-    ExitCode::from(
-        thread
-            .ok()
-            .and_then(|thread| thread.join().ok())
-            .unwrap_or(4),
-    )
+    let status = thread.ok().and_then(|thread| thread.join().ok());
+    status.unwrap_or(4.into())
 }
 
-fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> Result<(), Failure> {
+/// Gives the status of a command that has done its own reporting.
+fn dispatch(
+    Arguments { shared, command }: &Arguments,
+    report: &mut Report,
+) -> Result<Option<ExitCode>, Failure> {
     if shared.format == Format::Markdown && !matches!(command, Command::Diff(_)) {
         let message = "only `opgen diff` has `--format markdown`; use human, json or github";
         return Err(Failure::Usage(message.to_owned()));
     }
-    match command {
+    let enter = |rest: &Rest| hosted::Hosted::enter(shared, &rest.arguments);
+    let done = match command {
+        Command::Mock { rest, .. } if rest.wants_help(shared) => help("mock", report),
+        Command::Call(rest) if rest.wants_help(shared) => help("call", report),
+        Command::Admin(rest) if rest.wants_help(shared) => help("admin", report),
+        Command::Mock { watch, rest } => return enter(rest)?.mock(*watch, report).map(Some),
+        Command::Call(rest) => return enter(rest)?.call(report).map(Some),
+        Command::Admin(rest) => return enter(rest)?.admin(report).map(Some),
         Command::Init { dir, name } => start::init(shared, dir.as_deref(), name, report),
         Command::Build { watch: false } => build::build(shared, report),
         Command::Build { watch: true } => build::watch(shared),
@@ -144,5 +176,24 @@ fn dispatch(Arguments { shared, command }: &Arguments, report: &mut Report) -> R
         Command::Explain { code } => inspect::explain(code, report),
         Command::Schema => inspect::schema(report),
         Command::Completions { shell } => inspect::completions(*shell, report),
+    };
+    done.map(|()| None)
+}
+
+impl Rest {
+    /// Whether help is asked for where there are no valid records to make it from.
+    fn wants_help(&self, shared: &Shared) -> bool {
+        self.arguments.iter().any(|it| it == "--help" || it == "-h")
+            && project::compiled(shared, &mut Report::new(shared.format)).is_err()
     }
+}
+
+fn help(name: &str, report: &mut Report) -> Result<(), Failure> {
+    let mut all = Arguments::command();
+    all.build();
+    let help = all
+        .find_subcommand_mut(name)
+        .map(|it| it.render_help().to_string());
+    report.verbatim(help.unwrap_or_default());
+    Ok(())
 }

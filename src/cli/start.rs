@@ -54,7 +54,8 @@ pub fn init(
     }
     build::write(&root, compiled, report)?;
     report.say(format!(
-        "In {}, `cargo run -- serve` starts the server and `cargo test` tests it.",
+        "In {}, `opgen mock` serves the records at once. `cargo run -- serve` starts the real \
+         server, and `cargo test` tests it.",
         root.display()
     ));
     Ok(())

@@ -1,16 +1,16 @@
 //! Changes to bindings: tools and commands here, REST in `route`.
 
+use Class::{Breaking, Compatible, Risky};
+use opgen::json::pointer_step;
 use serde_json::Value;
 
 use super::change::{Change, Class, Entry, Interface, code};
 use super::{Both, policy, route};
-use crate::model::schema::pointer_step;
 use crate::model::{
-    Binding, Cli, Contract, Domains, Kinds, Model, Operation, Stage, Subject, Task,
+    Binding, Cli, Contract, Descriptor, Domains, Kinds, Model, Stage, Subject, Timing,
 };
-use Class::{Breaking, Compatible, Risky};
 
-pub(super) fn compare(op: Both<&Operation>, json: Both<&Value>, entry: &mut Entry) {
+pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Entry) {
     entry.rest(json, "/bindings", &["cli", "mcp", "rest"], &[]);
     let judged = [
         "body",
@@ -25,25 +25,17 @@ pub(super) fn compare(op: Both<&Operation>, json: Both<&Value>, entry: &mut Entr
     entry.rest(json.at("rest"), "/bindings/rest", &judged, &[]);
     for field in op.new.bindings.rest.fields.keys() {
         let wire = json.at("rest").at("fields").at(field);
-        entry.rest(
-            wire,
-            &route::field_pointer(field),
-            &["explode", "in", "name"],
-            &[],
-        );
+        let pointer = route::field_pointer(field);
+        entry.rest(wire, &pointer, &["explode", "in", "name"], &[]);
     }
     // The reason for a gap is only wording, and is not worth a word where a binding comes or goes.
     let mut gaps = |key: &str, same: bool, judged: &[&str]| {
         let judged = [judged, if same { &[] } else { &["omit"] }].concat();
-        entry.rest(
-            json.at(key),
-            &format!("/bindings/{key}"),
-            &judged,
-            &["omit"],
-        );
+        let pointer = format!("/bindings/{key}");
+        entry.rest(json.at(key), &pointer, &judged, &["omit"]);
     };
     gaps("mcp", !op.map(tool_name).differ(), &["tool"]);
-    let commands = op.map(Operation::command);
+    let commands = op.map(Descriptor::command);
     gaps("cli", !commands.differ(), &["flags", "path", "positional"]);
 
     route::compare(op, entry);
@@ -52,15 +44,15 @@ pub(super) fn compare(op: Both<&Operation>, json: Both<&Value>, entry: &mut Entr
 }
 
 /// Whether it is served or held back.
-fn tool_name(op: &Operation) -> Option<&str> {
+fn tool_name(op: &Descriptor) -> Option<&str> {
     match &op.bindings.mcp {
         Some(Binding::Bound(mcp)) => Some(&mcp.tool),
         _ => None,
     }
 }
 
-fn tool(op: Both<&Operation>, entry: &mut Entry) {
-    let (name, served) = (op.map(tool_name), op.map(Operation::mcp_tool));
+fn tool(op: Both<&Descriptor>, entry: &mut Entry) {
+    let (name, served) = (op.map(tool_name), op.map(Descriptor::mcp_tool));
     let stage = op.map(|op| op.policy.stage);
     // A tool that comes or goes with the stage is told with it.
     let with_stage = stage.differ() && served.differ() && name.old.and(name.new).is_none();
@@ -68,30 +60,25 @@ fn tool(op: Both<&Operation>, entry: &mut Entry) {
         return;
     }
     let in_use = stage.old.min(stage.new);
-    let (class, kind, message) = match (name.old.map(code), name.new.map(code)) {
-        (Some(was), Some(is)) => (
-            Breaking,
-            "tool-renamed",
-            format!("the tool {was} is now {is}"),
-        ),
-        (Some(was), None) => (
+    // The application's own agent may have known a new tool by another name.
+    let opening = if in_use == Stage::Mcp {
+        policy::opening(&op.new.policy)
+    } else {
+        Risky
+    };
+    let [was, is] = [name.old, name.new].map(|it| it.map(code).unwrap_or_default());
+    let (class, kind, message) = match (name.old, name.new) {
+        (None, _) => (opening, "tool-added", format!("gains the tool {is}")),
+        (_, None) => (
             Breaking,
             "tool-removed",
             format!("the tool {was} is removed"),
         ),
-        (_, is) => {
-            // The application's own agent may have known it by another name.
-            let class = if in_use == Stage::Mcp {
-                policy::opening(&op.new.policy)
-            } else {
-                Risky
-            };
-            (
-                class,
-                "tool-added",
-                format!("gains the tool {}", is.unwrap_or_default()),
-            )
-        }
+        _ => (
+            Breaking,
+            "tool-renamed",
+            format!("the tool {was} is now {is}"),
+        ),
     };
     let (on, class, note): (&[_], _, _) = match in_use {
         Stage::Strict => (&[], Compatible, " (it was not served, or is not now)"),
@@ -104,7 +91,7 @@ fn tool(op: Both<&Operation>, entry: &mut Entry) {
 /// MCP wraps in `result` an output that is not always an object, so to narrow one can break it.
 pub(super) fn result_wrappers(
     contracts: Both<&Contract>,
-    kept: &[Both<&Operation>],
+    kept: &[Both<&Descriptor>],
     model: &Model,
     changes: &mut Vec<Change>,
 ) {
@@ -117,29 +104,20 @@ pub(super) fn result_wrappers(
         if served
             && [op.old, op.new]
                 .iter()
-                .all(|it| it.policy.task == Task::Immediate)
+                .all(|it| it.policy.task == Timing::Immediate)
             && domains.old.of(old).kinds() != Kinds::OBJECT
             && domains.new.of(new).kinds() == Kinds::OBJECT
         {
-            let mut entry = Entry::new(
-                Subject::Operation(op.new.id.clone()),
-                &[op.new],
-                model,
-                changes,
-            );
+            let subject = Subject::Operation(op.new.id.clone());
+            let mut entry = Entry::new(subject, &[op.new], model, changes);
             let message = "the tool's output is now an object, so it is no longer under `result`";
-            entry.add_on(
-                &[Interface::Mcp],
-                Breaking,
-                "wire-changed",
-                "/outputSchema",
-                message.into(),
-            );
+            let (on, at) = (&[Interface::Mcp], "/outputSchema");
+            entry.add_on(on, Breaking, "wire-changed", at, message.into());
         }
     }
 }
 
-fn command(commands: Both<Option<&Cli>>, op: Both<&Operation>, entry: &mut Entry) {
+fn command(commands: Both<Option<&Cli>>, op: Both<&Descriptor>, entry: &mut Entry) {
     let mut add = |class, name, key: &str, message| {
         let pointer = format!("/bindings/cli{key}");
         entry.add_on(&[Interface::Cli], class, name, &pointer, message);
@@ -148,20 +126,12 @@ fn command(commands: Both<Option<&Cli>>, op: Both<&Operation>, entry: &mut Entry
     let (old, new) = match (commands.old, commands.new) {
         (Some(old), Some(new)) => (old, new),
         (Some(old), None) => {
-            return add(
-                Breaking,
-                "command-removed",
-                "",
-                format!("the command {} is removed", words(old)),
-            );
+            let message = format!("the command {} is removed", words(old));
+            return add(Breaking, "command-removed", "", message);
         }
         (None, Some(new)) => {
-            return add(
-                Compatible,
-                "command-added",
-                "",
-                format!("gains the command {}", words(new)),
-            );
+            let message = format!("gains the command {}", words(new));
+            return add(Compatible, "command-added", "", message);
         }
         (None, None) => return,
     };

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeSet;
 
+use opgen::json::pointer_step;
 use serde_json::Value;
 
 use super::Both;
 use crate::diagnostic::{Location, excerpt};
-use crate::model::schema::pointer_step;
-use crate::model::{Model, Operation, Subject};
+use crate::model::{Descriptor, Model, Subject};
 
 /// How many items of a list a message names.
 const MOST_NAMED: usize = 5;
@@ -74,7 +74,7 @@ impl Interface {
         }
     }
 
-    pub fn of(op: &Operation) -> Interfaces {
+    pub fn of(op: &Descriptor) -> Interfaces {
         let others = [
             op.mcp_tool().map(|_| Self::Mcp),
             op.command().map(|_| Self::Cli),
@@ -95,7 +95,7 @@ pub struct Entry<'e> {
 impl<'e> Entry<'e> {
     pub fn new(
         subject: Subject,
-        reached: &[&Operation],
+        reached: &[&Descriptor],
         model: &'e Model,
         changes: &'e mut Vec<Change>,
     ) -> Self {
@@ -112,7 +112,7 @@ impl<'e> Entry<'e> {
         }
     }
 
-    pub fn served_before(&mut self, old: &Operation) {
+    pub fn served_before(&mut self, old: &Descriptor) {
         self.served.old = Interface::of(old);
     }
 

@@ -6,7 +6,6 @@
 mod binding;
 mod change;
 mod operation;
-mod place;
 mod policy;
 pub mod render;
 mod route;
@@ -14,16 +13,17 @@ mod schema;
 mod service;
 #[cfg(test)]
 mod soundness;
+mod spot;
 mod uses;
 
 use std::collections::BTreeMap;
 
+use change::Entry;
+pub use change::{Change, Class};
 use serde_json::{Value, json};
 
 use crate::load::Base;
-use crate::model::{Contract, Model, Operation, Subject};
-use change::Entry;
-pub use change::{Change, Class};
+use crate::model::{Contract, Descriptor, Model, Subject};
 
 /// Something in both contracts.
 #[derive(Clone, Copy)]
@@ -107,7 +107,7 @@ pub fn changes(base: &Base, model: &Model) -> Vec<Change> {
 fn by_id<'a>(
     contract: &'a Contract,
     json: &'a Value,
-) -> BTreeMap<&'a str, (&'a Operation, &'a Value)> {
+) -> BTreeMap<&'a str, (&'a Descriptor, &'a Value)> {
     let descriptors = json["operations"].as_array().into_iter().flatten();
     let both = contract.operations.iter().zip(descriptors);
     both.map(|both| (both.0.id.as_str(), both)).collect()

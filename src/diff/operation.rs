@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Both;
 use super::change::{Class, Entry, code};
-use crate::model::{Approval, CODE_MODE_TOKEN, Effect, Operation, Stage};
+use crate::model::{Approval, CODE_MODE_TOKEN, Descriptor, Effect, Stage};
 
 /// The keys of a descriptor that some rule judges.
 const JUDGED: [&str; 20] = [
@@ -31,7 +31,7 @@ const JUDGED: [&str; 20] = [
 ];
 
 /// A built-in operation goes only with the last rule that needs it, whose change has the class.
-pub fn removed(op: &Operation, entry: &mut Entry) {
+pub fn removed(op: &Descriptor, entry: &mut Entry) {
     let (class, why) = match op.is_built_in() {
         true => (Class::Risky, "since no record needs it any more".to_owned()),
         false => (Class::Breaking, format!("and with it {}", code(&route(op)))),
@@ -40,7 +40,7 @@ pub fn removed(op: &Operation, entry: &mut Entry) {
 }
 
 /// Nothing breaks, but a reviewer wants to see who may call it.
-pub fn added(op: &Operation, entry: &mut Entry) {
+pub fn added(op: &Descriptor, entry: &mut Entry) {
     if op.id == CODE_MODE_TOKEN {
         let message = format!(
             "is opened by `emit: [typescript]`: any caller can now make tokens for programs at {}",
@@ -65,12 +65,12 @@ pub fn added(op: &Operation, entry: &mut Entry) {
     entry.add(Class::Compatible, "operation-added", "/id", message);
 }
 
-pub fn route(op: &Operation) -> String {
+pub fn route(op: &Descriptor) -> String {
     let rest = &op.bindings.rest;
     format!("{} {}", rest.method.word(), rest.path)
 }
 
-pub(super) fn compare(op: Both<&Operation>, json: Both<&Value>, entry: &mut Entry) {
+pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Entry) {
     let Both { old, new } = op;
     entry.rest(json, "", &JUDGED, &["description", "examples", "title"]);
     if old.deprecated != new.deprecated {
@@ -114,12 +114,8 @@ pub(super) fn compare(op: Both<&Operation>, json: Both<&Value>, entry: &mut Entr
     let errors = new.errors.iter().enumerate();
     for (at, name) in errors.filter(|(_, name)| !old.errors.contains(name)) {
         let message = format!("may now fail with {}", code(name));
-        entry.add(
-            Class::Risky,
-            "error-added",
-            &format!("/errors/{at}"),
-            message,
-        );
+        let pointer = format!("/errors/{at}");
+        entry.add(Class::Risky, "error-added", &pointer, message);
     }
     for name in old.errors.iter().filter(|name| !new.errors.contains(name)) {
         let message = format!("no longer fails with {}", code(name));

@@ -1,17 +1,18 @@
 //! Changes to who may call an operation, and on what terms.
 
-use super::Both;
-use super::change::{Class, Entry, Interface, code, codes};
-use crate::model::{Effect, Idempotency, Operation, Place, Policy, Stage};
 use Class::{Breaking, Compatible, Risky, Weakened};
 
-pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
+use super::Both;
+use super::change::{Class, Entry, Interface, code, codes};
+use crate::model::{Descriptor, Effect, Idempotency, Place, Stage, Terms};
+
+pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
     let policy = op.map(|op| &op.policy);
     // In full, so that a new field of the policy does not compile until it is judged.
-    let Policy {
+    let Terms {
         effect,
         idempotency,
-        task,
+        task: _,
         approval,
         programmatic,
         stage: _,
@@ -25,115 +26,64 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
     } = policy.new;
     let old = policy.old;
     let rule = |stricter: bool| if stricter { Breaking } else { Weakened };
-    let mut setting = |key: &str, name, class, was: &dyn ToString, is: &dyn ToString| {
-        let (was, is) = (was.to_string(), is.to_string());
-        if was != is {
-            let message = format!("`{key}` goes from {} to {}", code(&was), code(&is));
-            entry.add(class, name, &format!("/{key}"), message);
-        }
-    };
-
     // Only the handler can tell whether a former mutation has really lost its effect.
-    let class = if *effect == Effect::Mutation {
+    let of_effect = if *effect == Effect::Mutation {
         Weakened
     } else {
         Risky
     };
-    setting(
-        "effect",
-        "effect-changed",
-        class,
-        &old.effect.word(),
-        &effect.word(),
-    );
-    let class = rule(*idempotency > old.idempotency);
-    let words = (old.idempotency.word(), idempotency.word());
-    setting(
-        "idempotency",
-        "idempotency-changed",
-        class,
-        &words.0,
-        &words.1,
-    );
-    setting(
-        "task",
-        "task-changed",
-        Breaking,
-        &old.task.word(),
-        &task.word(),
-    );
-    let class = rule(*approval > old.approval);
-    setting(
-        "approval",
-        "approval-changed",
-        class,
-        &old.approval.word(),
-        &approval.word(),
-    );
-    let class = rule(*programmatic > old.programmatic);
-    let words = (old.programmatic.word(), programmatic.word());
-    setting(
-        "programmatic",
-        "programmatic-changed",
-        class,
-        &words.0,
-        &words.1,
-    );
-    setting(
-        "anonymous",
-        "anonymous-changed",
-        rule(!anonymous),
-        &old.anonymous,
-        anonymous,
-    );
-
-    let class = match (secret, old.idempotency) {
+    let of_secret = match (secret, old.idempotency) {
         (false, _) => Weakened,
         // A repeat no longer gets the output.
         (true, Idempotency::Required) => Risky,
         (true, Idempotency::None) => Compatible,
     };
-    setting("secret", "secret-changed", class, &old.secret, secret);
-    let class = match cost {
+    let of_cost = match cost {
         None => Weakened,
         Some(0) if old.cost.is_some() => Weakened,
         Some(_) => Risky,
     };
-    let credits = |cost: Option<u64>| cost.map_or("none".to_owned(), |cost| cost.to_string());
-    setting(
-        "cost",
-        "cost-changed",
-        class,
-        &credits(old.cost),
-        &credits(*cost),
-    );
-    let class = if *workflow {
+    // A host asks its user less often once a hint is off.
+    let of_hint = |hint: &Option<bool>| {
+        if *hint == Some(false) {
+            Risky
+        } else {
+            Compatible
+        }
+    };
+    let of_workflow = if *workflow {
         opening(policy.new)
     } else {
         Breaking
     };
-    setting(
-        "workflow",
-        "workflow-changed",
-        class,
-        &old.workflow,
-        workflow,
-    );
-
-    // A host asks its user less often once a hint is off.
-    let hints = [
-        ("destructive", old.destructive, destructive),
-        ("openWorld", old.open_world, open_world),
+    let of_key = rule(*idempotency > old.idempotency);
+    let of_approval = rule(*approval > old.approval);
+    let of_programs = rule(*programmatic > old.programmatic);
+    // Each key, the name of its change, what its absence means, and the change's class.
+    let settings = [
+        ("effect", "effect-changed", "", of_effect),
+        ("idempotency", "idempotency-changed", "", of_key),
+        ("task", "task-changed", "", Breaking),
+        ("approval", "approval-changed", "", of_approval),
+        ("programmatic", "programmatic-changed", "", of_programs),
+        ("anonymous", "anonymous-changed", "false", rule(!anonymous)),
+        ("secret", "secret-changed", "false", of_secret),
+        ("cost", "cost-changed", "none", of_cost),
+        ("workflow", "workflow-changed", "false", of_workflow),
+        ("destructive", "hint-changed", "true", of_hint(destructive)),
+        ("openWorld", "hint-changed", "true", of_hint(open_world)),
     ];
-    for (key, was, is) in hints {
-        let (was, is) = (was.unwrap_or(true), is.unwrap_or(true));
-        setting(
-            key,
-            "hint-changed",
-            if is { Compatible } else { Risky },
-            &was,
-            &is,
-        );
+    let written = policy.map(|it| serde_json::json!(it));
+    for (key, name, absent, class) in settings {
+        let text = |it: &serde_json::Value| {
+            it.get(key)
+                .map_or(absent.into(), |it| it.to_string().replace('"', ""))
+        };
+        let (was, is) = (text(&written.old), text(&written.new));
+        if was != is {
+            let message = format!("`{key}` goes from {} to {}", code(&was), code(&is));
+            entry.add(class, name, &format!("/{key}"), message);
+        }
     }
 
     let both = [
@@ -150,12 +100,8 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
         let only: Vec<_> = ours.iter().filter(|it| !theirs.contains(it)).collect();
         if !only.is_empty() {
             let noun = if only.len() == 1 { "scope" } else { "scopes" };
-            entry.add(
-                class,
-                name,
-                "/scopes",
-                format!("{verb} the {noun} {}", codes(&only)),
-            );
+            let message = format!("{verb} the {noun} {}", codes(&only));
+            entry.add(class, name, "/scopes", message);
         }
     }
     if old.idempotency > *idempotency {
@@ -165,7 +111,7 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
 }
 
 /// The class of opening an existing operation to agents or plans.
-pub fn opening(policy: &Policy) -> Class {
+pub fn opening(policy: &Terms) -> Class {
     match policy.effect {
         Effect::Mutation => Weakened,
         Effect::Read => Compatible,
@@ -174,7 +120,7 @@ pub fn opening(policy: &Policy) -> Class {
 
 /// Callers had to send a key, and now it is refused. Over REST a read ignores it, and a field may
 /// have taken the header.
-fn key_argument(op: Both<&Operation>, entry: &mut Entry) {
+fn key_argument(op: Both<&Descriptor>, entry: &mut Entry) {
     let mut served = &Interface::of(op.old) & &Interface::of(op.new);
     let mut fields = op.new.bindings.rest.fields.values();
     let is_bound = fields
@@ -189,8 +135,8 @@ fn key_argument(op: Both<&Operation>, entry: &mut Entry) {
     }
 }
 
-fn stage(op: Both<&Operation>, entry: &mut Entry) {
-    let (stage, tool) = (op.map(|op| op.policy.stage), op.map(Operation::mcp_tool));
+fn stage(op: Both<&Descriptor>, entry: &mut Entry) {
+    let (stage, tool) = (op.map(|op| op.policy.stage), op.map(Descriptor::mcp_tool));
     if !stage.differ() {
         return;
     }

@@ -1,17 +1,18 @@
 //! Changes to how an operation travels over REST.
 
+use Class::{Breaking, Compatible};
+use opgen::json::pointer_step;
+
 use super::Both;
 use super::change::{Class, Entry, Interface, code};
 use super::operation::route;
-use crate::model::schema::pointer_step;
-use crate::model::{Operation, Place, Rest, WireField};
-use Class::{Breaking, Compatible};
+use crate::model::{Descriptor, Place, Rest, WireField, template};
 
 pub fn field_pointer(field: &str) -> String {
     format!("/bindings/rest/fields/{}", pointer_step(field))
 }
 
-pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
+pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
     let rest = op.map(|op| &op.bindings.rest);
     let Both { old, new } = rest;
     let mut add = |class, name, pointer: &str, message| {
@@ -35,12 +36,8 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
         } else {
             "path"
         };
-        add(
-            class,
-            "route-changed",
-            &format!("/bindings/rest/{key}"),
-            message,
-        );
+        let pointer = format!("/bindings/rest/{key}");
+        add(class, "route-changed", &pointer, message);
     }
     if old.status != new.status {
         let message = format!(
@@ -51,8 +48,7 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
     }
     let media = rest.map(Rest::media_type);
     if media.differ() {
-        let had_body = old.fields.values().any(|wire| wire.place == Place::Body)
-            || old.method.default_place() == Place::Body;
+        let had_body = old.has_body() || old.method.default_place() == Place::Body;
         let message = format!("takes {} in place of {}", code(media.new), code(media.old));
         let key = if old.encoding == new.encoding {
             "contentType"
@@ -60,23 +56,15 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
             "encoding"
         };
         let class = if had_body { Breaking } else { Compatible };
-        add(
-            class,
-            "body-changed",
-            &format!("/bindings/rest/{key}"),
-            message,
-        );
+        let pointer = format!("/bindings/rest/{key}");
+        add(class, "body-changed", &pointer, message);
     }
     if old.body != new.body {
         let [was, is] = [old, new].map(|it| it.body.as_deref().map_or("its fields".into(), code));
-        let had_body = old.fields.values().any(|wire| wire.place == Place::Body);
+        let had_body = old.has_body();
         let class = if had_body { Breaking } else { Compatible };
-        add(
-            class,
-            "body-changed",
-            "/bindings/rest/body",
-            format!("sends {is} as the body, not {was}"),
-        );
+        let message = format!("sends {is} as the body, not {was}");
+        add(class, "body-changed", "/bindings/rest/body", message);
     }
     for (field, is) in &new.fields {
         let Some(was) = old.fields.get(field).filter(|was| !travels_alike(was, is)) else {
@@ -119,19 +107,13 @@ pub(super) fn compare(op: Both<&Operation>, entry: &mut Entry) {
 
 /// A path with the field for each parameter, where the other side has that field too. The name of
 /// a parameter is in no request.
-fn url(rest: &Rest, other: &Rest) -> Vec<String> {
-    let pieces = rest.path.split(['{', '}']).enumerate();
-    let pieces = pieces.map(|(at, piece)| {
-        if at % 2 == 0 {
-            return piece.to_owned();
-        }
-        let name = piece.trim_end_matches('+');
-        let mut fields = rest.fields.iter();
-        let field = fields.find(|(_, wire)| wire.place == Place::Path && wire.name == name);
-        let shared = field.filter(|(field, _)| other.fields.contains_key(*field));
-        format!("{:?} {}", shared.map(|(field, _)| field), name == piece)
-    });
-    pieces.collect()
+fn url(rest: &Rest, other: &Rest) -> String {
+    template::fill(&rest.path, str::to_owned, |name, spans| {
+        let shared = rest
+            .field_in_path(name)
+            .filter(|field| other.fields.contains_key(*field));
+        format!("{{{shared:?} {spans}}}")
+    })
 }
 
 fn travels_alike(old: &WireField, new: &WireField) -> bool {

@@ -4,12 +4,13 @@ use serde_json::Value;
 
 use super::Both;
 use super::change::{Change, Class, Entry, code, codes};
-use crate::model::{Auth, Contract, HANDLER_ERRORS, Model, Operation, Service, Subject};
+use crate::model::problem::Kind;
+use crate::model::{Auth, Contract, Descriptor, Model, ServiceInfo, Subject};
 
 pub(super) fn compare(
     contracts: Both<&Contract>,
     json: Both<&Value>,
-    kept: &[Both<&Operation>],
+    kept: &[Both<&Descriptor>],
     model: &Model,
     changes: &mut Vec<Change>,
 ) {
@@ -33,7 +34,7 @@ pub(super) fn compare(
             continue;
         }
         let raises =
-            |op: &&Both<&Operation>| [op.old, op.new].iter().all(|it| it.errors.contains(name));
+            |op: &&Both<&Descriptor>| [op.old, op.new].iter().all(|it| it.errors.contains(name));
         let reached: Vec<_> = kept.iter().filter(raises).map(|op| op.new).collect();
         let mut entry = Entry::new(Subject::Error(name.clone()), &reached, model, changes);
         let lost = if reached.is_empty() {
@@ -62,7 +63,7 @@ pub(super) fn compare(
 }
 
 fn status(contract: &Contract, name: &str) -> Option<u16> {
-    let standard = || Some(HANDLER_ERRORS.iter().find(|it| it.0 == name)?.1);
+    let standard = || Some(Kind::of_records().find(|it| it.code == name)?.status);
     contract
         .errors
         .get(name)
@@ -70,7 +71,7 @@ fn status(contract: &Contract, name: &str) -> Option<u16> {
         .or_else(standard)
 }
 
-fn settings(Both { old, new }: Both<&Service>, json: Both<&Value>, entry: &mut Entry) {
+fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &mut Entry) {
     let wording = ["description", "title", "version"];
     entry.rest(json, "", &["auth", "name", "servers"], &wording);
     entry.rest(

@@ -6,16 +6,16 @@ use indexmap::IndexMap;
 
 use super::Both;
 use super::change::{Change, Class, Interface, Interfaces};
-use super::place::{Place, input_sources};
 use super::schema::{Direction, Fact, Graph};
+use super::spot::{Spot, input_sources};
 use crate::model::schema::reachable;
-use crate::model::{Contract, Model, Operation, Schema, Subject};
+use crate::model::{Contract, Descriptor, Model, Schema, Subject};
 
 /// A root of the graph, and the operation that it belongs to.
 struct Use<'a> {
     root: usize,
     direction: Direction,
-    by: Option<Both<&'a Operation>>,
+    by: Option<Both<&'a Descriptor>>,
 }
 
 /// All that is known of one edit.
@@ -29,7 +29,7 @@ struct Reach<'a> {
 
 pub fn compare(
     contracts: Both<&Contract>,
-    kept: &[Both<&Operation>],
+    kept: &[Both<&Descriptor>],
     model: &Model,
     changes: &mut Vec<Change>,
 ) {
@@ -55,7 +55,7 @@ pub fn compare(
     }));
 
     let findings = graph.finish();
-    let mut edits = IndexMap::<(Place, &str, &str), Reach>::new();
+    let mut edits = IndexMap::<(Spot, &str, &str), Reach>::new();
     let mut edit_of = HashMap::<*const Fact, usize>::new();
     for used in &uses {
         let served = used
@@ -87,7 +87,7 @@ pub fn compare(
 
 impl Reach<'_> {
     /// A type that is used both ways is judged by the worse.
-    fn change(&self, at: &Place, code: &'static str, text: &str, model: &Model) -> Change {
+    fn change(&self, at: &Spot, code: &'static str, text: &str, model: &Model) -> Change {
         let worst = self.verdicts.first();
         let class = worst.map_or(Class::Compatible, |(class, ..)| *class);
         let worst_ways = self.verdicts.iter().filter(|it| it.0 == class);

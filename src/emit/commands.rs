@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::stated;
-use crate::model::{Contract, Operation};
+use crate::model::{Contract, Descriptor};
 
 #[derive(Default, Serialize)]
 pub struct Command<'a> {
@@ -54,7 +54,7 @@ pub fn tree(contract: &Contract) -> Command<'_> {
     root
 }
 
-fn argument(op: &Operation, field: &str, flag: Option<&str>) -> Value {
+fn argument(op: &Descriptor, field: &str, flag: Option<&str>) -> Value {
     stated(json!({
         "flag": flag.map(|flag| format!("--{flag}")),
         "field": field,

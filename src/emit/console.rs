@@ -2,21 +2,20 @@
 
 use serde_json::json;
 
-use super::{Defect, Files, template};
+use super::{Defect, Files, template, typescript};
 
 /// The SDK's modules that a page has no use for. `node.js` has a stand-in among the console's own.
-const UNUSED: [&str; 3] = ["client.js", "follow.js", "node.js"];
+const UNUSED: [&str; 3] = [
+    "console/sdk/api.js",
+    "console/sdk/client.js",
+    "console/sdk/follow.js",
+];
 
 pub fn pages(files: &mut Files) -> Result<(), Defect> {
-    let (mut pages, mut sdk) = (Files::new(), Files::new());
-    template::copy("console", &mut pages);
-    template::copy("typescript/runtime", &mut sdk);
-    for (path, text) in sdk {
-        let name = path.trim_start_matches("typescript/runtime/");
-        if name.ends_with(".js") && !UNUSED.contains(&name) {
-            pages.insert(format!("console/typescript/{name}"), text);
-        }
-    }
+    let mut pages = Files::new();
+    typescript::runtime::copy("console/sdk", &mut pages)?;
+    pages.retain(|path, _| path.ends_with(".js") && !UNUSED.contains(&path.as_str()));
+    template::copy(&template::WEB, "console", "console", &mut pages);
     let paths = pages.keys().filter_map(|it| it.strip_prefix("console/"));
     let view = json!({"paths": paths.collect::<Vec<_>>()});
     let list = template::render("crate/console.rs", view)?;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Defect, markdown, template};
 use crate::model::{
-    Approval, Binding, Effect, Extra, Idempotency, Model, Operation, Programmatic, Stage, Task,
+    Approval, Binding, Descriptor, Effect, Extra, Idempotency, Model, Programmatic, Stage, Timing,
 };
 
 const HEADINGS: [&str; 6] = ["operation", "policy", "REST", "MCP", "CLI", "agent"];
@@ -12,7 +12,7 @@ const POLICY: usize = 1;
 const GAP: &str = "-";
 
 /// A column that is there when `emit` has its output: that output, its heading and its cells.
-type Column = (Extra, &'static str, fn(&Operation) -> Option<String>);
+type Column = (Extra, &'static str, fn(&Descriptor) -> Option<String>);
 const EXTRA_COLUMNS: [Column; 1] = [(Extra::Typescript, "code mode", code_mode)];
 
 pub fn page(model: &Model) -> Result<String, Defect> {
@@ -36,7 +36,7 @@ pub fn page(model: &Model) -> Result<String, Defect> {
     });
     let alone = operations()
         .filter(|op| op.command().is_none())
-        .filter_map(Operation::mcp_tool);
+        .filter_map(Descriptor::mcp_tool);
     template::render(
         "coverage.md",
         json!({
@@ -70,12 +70,12 @@ pub fn table(model: &Model) -> (Vec<&'static str>, Vec<Vec<Option<String>>>) {
     (headings.collect(), rows.collect())
 }
 
-fn code_mode(op: &Operation) -> Option<String> {
+fn code_mode(op: &Descriptor) -> Option<String> {
     let programmatic = op.policy.programmatic;
     (programmatic != Programmatic::DirectOnly).then(|| programmatic.word().to_owned())
 }
 
-fn row(op: &Operation) -> [Option<String>; 6] {
+fn row(op: &Descriptor) -> [Option<String>; 6] {
     let rest = &op.bindings.rest;
     [
         Some(op.id.clone()),
@@ -87,12 +87,12 @@ fn row(op: &Operation) -> [Option<String>; 6] {
     ]
 }
 
-fn policy(op: &Operation) -> String {
+fn policy(op: &Descriptor) -> String {
     let policy = &op.policy;
     let facts = [
         (true, policy.effect.word()),
         (policy.idempotency == Idempotency::Required, "keyed"),
-        (policy.task == Task::Durable, "durable"),
+        (policy.task == Timing::Durable, "durable"),
         (policy.approval != Approval::Never, policy.approval.word()),
         (
             policy.effect == Effect::Mutation,
@@ -111,7 +111,7 @@ fn policy(op: &Operation) -> String {
     words.join(", ")
 }
 
-fn mcp_gap(op: &Operation) -> Option<String> {
+fn mcp_gap(op: &Descriptor) -> Option<String> {
     match &op.bindings.mcp {
         Some(Binding::Bound(_)) if op.policy.stage == Stage::Mcp => None,
         Some(Binding::Bound(_)) => Some(format!("held back at stage {}", op.policy.stage.word())),
@@ -122,7 +122,7 @@ fn mcp_gap(op: &Operation) -> Option<String> {
     }
 }
 
-fn cli_gap(op: &Operation) -> Option<String> {
+fn cli_gap(op: &Descriptor) -> Option<String> {
     gap(op.bindings.cli.as_ref())
 }
 

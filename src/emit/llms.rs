@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Defect, Output, markdown, template};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Approval, Auth, Effect, Idempotency, Model, Operation, Subject, Task};
+use crate::model::{Approval, Auth, Descriptor, Effect, Idempotency, Model, Subject, Timing};
 
 const LONGEST_NOTE: usize = 200;
 
@@ -37,7 +37,7 @@ pub fn index(model: &Model, output: &mut Output) -> Result<(), Defect> {
     }
     let about = service.description.as_deref().unwrap_or_default();
     let about = one_line(about).unwrap_or_else(|| "An HTTP API.".to_owned());
-    let tools = contract.operations.iter().filter_map(Operation::mcp_tool);
+    let tools = contract.operations.iter().filter_map(Descriptor::mcp_tool);
     let view = json!({
         // A heading drops the `#` signs at its end.
         "title": markdown::cell(&service.title).replace('#', "\\#"),
@@ -65,7 +65,7 @@ fn token(auth: &Auth) -> Option<String> {
 }
 
 /// Where the operation is on each interface, what a caller must expect, and what it is for.
-fn note(op: &Operation) -> String {
+fn note(op: &Descriptor) -> String {
     let (policy, rest) = (&op.policy, &op.bindings.rest);
     let route = format!("{} {}", rest.method.word(), rest.path);
     let mut facts = vec![markdown::code(&route)];
@@ -77,7 +77,7 @@ fn note(op: &Operation) -> String {
         (policy.effect == Effect::Read, "reads only"),
         (policy.anonymous, "needs no token"),
         (policy.idempotency == Idempotency::Required, "needs a key"),
-        (policy.task == Task::Durable, "answers with a task"),
+        (policy.task == Timing::Durable, "answers with a task"),
         (
             policy.approval == Approval::PolicyMayRequire,
             "may need approval",

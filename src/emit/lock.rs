@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::json::members;
-use crate::model::{Auth, Contract, Operation};
+use crate::model::{Auth, Contract, Descriptor};
 
 pub const PATH: &str = "surface.lock";
 const HEADER: &str = "# Each operation's policy and interfaces. `opgen lock` writes this file.\n";
@@ -17,7 +17,7 @@ pub fn text(contract: &Contract) -> String {
     HEADER.to_owned() + &lines.collect::<String>()
 }
 
-fn line(op: &Operation, auth: &Auth) -> String {
+fn line(op: &Descriptor, auth: &Auth) -> String {
     let mut policy = op.policy.clone();
     policy.scopes.sort();
     let rest = &op.bindings.rest;

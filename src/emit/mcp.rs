@@ -8,8 +8,8 @@ use super::json::{Lazy, members, object};
 use super::tool::{self, Portable, description};
 use super::{Defect, Output};
 use crate::diagnostic::Diagnostic;
-use crate::model::reserved::POLICY_KEY;
-use crate::model::{Domains, Effect, Idempotency, Kinds, Model, Operation, Schema};
+use crate::model::names::POLICY_KEY;
+use crate::model::{Descriptor, Domains, Effect, Idempotency, Kinds, Model, Schema};
 
 pub fn manifest(model: &Model, output: &mut Output) -> Result<(), Defect> {
     let portable = Portable::new(&model.contract.definitions);
@@ -35,7 +35,7 @@ fn tool<'a>(
     model: &Model,
     portable: &Portable,
     domains: &Domains<'a>,
-    op: &'a Operation,
+    op: &'a Descriptor,
     name: &str,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
@@ -66,7 +66,7 @@ fn wrapper(schema: &Schema) -> Schema {
     json!({"type": "object", "required": ["result"], "properties": {"result": schema}})
 }
 
-fn annotations(op: &Operation) -> Value {
+fn annotations(op: &Descriptor) -> Value {
     let policy = &op.policy;
     let read = policy.effect == Effect::Read;
     json!({

@@ -18,10 +18,9 @@ mod typescript;
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 pub use coverage::table as coverage_table;
 pub use rust::scaffold;
+use serde::Serialize;
 pub use template::starter_files;
 
 use crate::diagnostic::Diagnostic;
@@ -32,6 +31,8 @@ pub type Files = BTreeMap<String, String>;
 
 /// A failure that no record should be able to cause.
 pub type Defect = Box<dyn std::error::Error + Send + Sync>;
+
+pub type Emitter = fn(&Model) -> Result<Output, Defect>;
 
 #[derive(Default)]
 pub struct Output {
@@ -48,6 +49,8 @@ impl Output {
         Ok(())
     }
 }
+
+const ATTRIBUTES: &str = ".gitattributes";
 
 /// The files and folders that [`all`] puts at the top of the output, under any settings.
 const ENTRIES: [&str; 13] = [
@@ -69,7 +72,31 @@ const ENTRIES: [&str; 13] = [
 /// Whether some records could give a file of this path.
 pub fn could_write(path: &str) -> bool {
     let top = path.split('/').next().unwrap_or_default();
-    ENTRIES.contains(&top) && !path.split('/').any(|part| part.starts_with('.'))
+    path == ATTRIBUTES
+        || ENTRIES.contains(&top) && !path.split('/').any(|part| part.starts_with('.'))
+}
+
+/// The documents that every server and every client reads.
+pub fn documents(model: &Model) -> Result<Output, Defect> {
+    let mut output = Output::default();
+    add_documents(model, &mut output)?;
+    Ok(output)
+}
+
+/// Those, and the pages that a mock serves besides.
+pub fn served(model: &Model) -> Result<Output, Defect> {
+    let mut output = documents(model)?;
+    console::pages(&mut output.files)?;
+    if model.options.emit.contains(&Extra::LlmsTxt) {
+        llms::index(model, &mut output)?;
+    }
+    Ok(output)
+}
+
+fn add_documents(model: &Model, output: &mut Output) -> Result<(), Defect> {
+    output.json("contract.json", &model.contract)?;
+    output.json("openapi.json", openapi::document(&model.contract))?;
+    mcp::manifest(model, output)
 }
 
 /// Everything that belongs in the output folder.
@@ -78,13 +105,15 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     let mut output = Output::default();
     // First, since it needs the most memory and keeps the least.
     rust::api_crate(model, &mut output)?;
-    output.json("contract.json", contract)?;
-    output.json("openapi.json", openapi::document(contract))?;
+    add_documents(model, &mut output)?;
+    output.files.insert(
+        ATTRIBUTES.to_owned(),
+        template::render("gitattributes", ())?,
+    );
     output.json("cli.json", commands::tree(contract))?;
     output
         .files
         .insert("coverage.md".to_owned(), coverage::page(model)?);
-    mcp::manifest(model, &mut output)?;
     for extra in &model.options.emit {
         match extra {
             Extra::OpenApi30 => {

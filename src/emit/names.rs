@@ -1,6 +1,7 @@
 //! Distinct identifiers for names that may be anything.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use heck::{ToPascalCase, ToShoutySnakeCase, ToSnakeCase};
 
@@ -83,7 +84,8 @@ fn plain(wish: &Wish, case: Case, reserved: &[&str]) -> String {
     } else {
         identifier(&wish.text, case)
     };
-    if reserved.contains(&name.as_str()) || KEYWORDS.split(' ').any(|word| word == name) {
+    static TAKEN: LazyLock<HashSet<&str>> = LazyLock::new(|| KEYWORDS.split(' ').collect());
+    if reserved.contains(&name.as_str()) || TAKEN.contains(name.as_str()) {
         name.push('_');
     }
     name

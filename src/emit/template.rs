@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::{Defect, Files};
 
+pub static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 static ENVIRONMENT: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
@@ -27,18 +28,20 @@ static ENVIRONMENT: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::
 });
 
 /// An embedded file's text, the same whatever line ends opgen's own checkout had.
-pub fn text_of(file: &include_dir::File) -> String {
+fn text_of(file: &include_dir::File) -> String {
     String::from_utf8_lossy(file.contents()).replace("\r\n", "\n")
 }
 
-/// Copies the embedded files below `templates/{folder}` to the same paths in the output.
-pub fn copy(folder: &str, files: &mut Files) {
-    let mut pending = Vec::from_iter(TEMPLATES.get_dir(folder));
+/// Copies the files below the folder `from` of an embedded tree to the output's folder `to`.
+pub fn copy(tree: &Dir, from: &str, to: &str, files: &mut Files) {
+    let mut pending = vec![tree];
     while let Some(folder) = pending.pop() {
         pending.extend(folder.dirs());
         for file in folder.files() {
-            let path = file.path().to_string_lossy().replace('\\', "/");
-            files.insert(path, text_of(file));
+            if let Ok(path) = file.path().strip_prefix(from) {
+                let path = path.to_string_lossy().replace('\\', "/");
+                files.insert(format!("{to}/{path}"), text_of(file));
+            }
         }
     }
 }

@@ -8,7 +8,8 @@ use super::draft::{AT, Draft, Members, Record, SCHEMA_KEYS};
 use super::names::{self, Taken};
 use super::yaml;
 use crate::model::Schema;
-use crate::model::schema::{drop_implied_bounds, references, rewrite, target};
+use crate::model::integers::drop_implied_bounds;
+use crate::model::schema::{references, rewrite, target};
 
 const REVIEW: &str = "Review: the import chose this policy, since its source does not state one.";
 /// Keeps a file of definitions far below the size that a record file may have.
@@ -18,7 +19,7 @@ const TYPES_TO_A_FILE: usize = 200;
 #[derive(Clone, Copy)]
 pub enum Holds {
     /// The draft's operation of this index.
-    Operation(usize),
+    Descriptor(usize),
     Definitions,
 }
 
@@ -33,7 +34,10 @@ pub fn files(draft: &Draft) -> BTreeMap<String, (Holds, String)> {
             None => (String::new(), record.id()),
         };
         let path = paths.claim(&format!("{folder}{}", names::file(name)), "-");
-        files.insert(path + ".yaml", (Holds::Operation(index), operation(record)));
+        files.insert(
+            path + ".yaml",
+            (Holds::Descriptor(index), operation(record)),
+        );
         folders.push(folder);
     }
 

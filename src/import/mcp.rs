@@ -9,8 +9,8 @@ use super::names::{self, Taken};
 use super::part::Part;
 use super::schema::{Dialect, Schemas};
 use crate::diagnostic::quote;
-use crate::model::reserved::POLICY_KEY;
-use crate::model::schema::conjuncts;
+use crate::model::names::{KEY_ARGUMENT, POLICY_KEY};
+use crate::model::resolve::conjuncts;
 
 const READ: [&str; 7] = [
     "name",
@@ -115,10 +115,10 @@ impl<'a> Reader<'a> {
         }
         if stated["idempotency"] == "required" {
             if let Some(Value::Object(fields)) = input.get_mut("properties") {
-                fields.shift_remove("idempotencyKey");
+                fields.shift_remove(KEY_ARGUMENT);
             }
             if let Some(Value::Array(required)) = input.get_mut("required") {
-                required.retain(|name| name != "idempotencyKey");
+                required.retain(|name| name != KEY_ARGUMENT);
             }
         }
         input

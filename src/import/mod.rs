@@ -13,14 +13,13 @@ mod part;
 mod schema;
 mod yaml;
 
+use draft::Draft;
+pub use draft::{Change, Notes, Skip};
+use part::Part;
 use serde_json::Value;
 
 use crate::diagnostic::{Code, quote};
 use crate::emit::Files;
-use draft::Draft;
-use part::Part;
-
-pub use draft::{Change, Notes, Skip};
 
 pub struct Imported {
     /// The text of `opgen.yaml`.

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
+use opgen::json::pointer_step;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::Notes;
 use crate::diagnostic::{excerpt, quote};
-use crate::model::schema::pointer_step;
 
 /// How the reason ends for a reference to a part that the document lacks.
 pub const DANGLES: &str = "names nothing";

@@ -179,10 +179,7 @@ fn parse(bytes: &[u8], name: &str) -> Result<Base, Failure> {
 /// What `validate` rules out, and all that walks a schema relies on.
 fn faulty_reference(contract: &Contract) -> Option<&str> {
     let types = &contract.definitions;
-    let operations = contract.operations.iter();
-    let roots = operations.flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
-    let data = contract.errors.values().flat_map(|it| &it.data_schema);
-    let reached = reachable(roots.chain(data).chain(types.values()), types);
+    let reached = reachable(contract.schemas().chain(types.values()), types);
     let missing = reached.into_iter().find(|key| !types.contains_key(*key));
     let (mut entered, mut left) = Default::default();
     missing.or_else(|| {

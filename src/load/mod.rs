@@ -11,14 +11,13 @@ mod syntax;
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
-
 pub use base::{Base, base};
 pub use checkout::Checkout;
 pub use disk::{Unreadable, description, find_root, project, watched};
 pub use node::{Data, Entry, Node};
+use serde_json::Value;
+
+use crate::diagnostic::{Code, Diagnostic, Location, SourceFile};
 
 pub const SETTINGS: &str = "opgen.yaml";
 const OPERATIONS: &str = "operations";

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use opgen::json::{self, MOST_FAULTS, Reading, Step};
 use serde_json::{Number, Value};
 
 use crate::diagnostic::Location;
-use crate::json::{self, MOST_FAULTS, Reading, Step};
 
 /// Cheap to clone: collections are shared.
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ impl Node {
         let mut node = self;
         for step in pointer.split('/').skip(1) {
             let item = step.parse().ok().and_then(|n: usize| node.items().get(n));
-            match item.or_else(|| node.get(&step.replace("~1", "/").replace("~0", "~"))) {
+            match item.or_else(|| node.get(&opgen::json::step_name(step))) {
                 Some(inner) => node = inner,
                 None => break,
             }

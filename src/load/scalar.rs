@@ -1,9 +1,9 @@
 //! What an unquoted scalar means under YAML 1.2's core schema.
 
+use opgen::json::{self, Reading};
 use serde_json::Number;
 
 use super::Data;
-use crate::json::{self, Reading};
 
 /// `None` for a number that JSON can't hold.
 pub(super) fn resolve(text: &str) -> Option<Data> {

@@ -2,80 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ops::{BitAnd, BitOr};
 
 use indexmap::IndexSet;
+use opgen::contract::{Definitions, Kinds, Schema, schema};
 use serde_json::Value;
-
-use super::schema::{self, Definitions, Schema};
-
-/// A set of JSON types, with whole numbers apart from the others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Kinds(u8);
-
-impl Kinds {
-    pub const NONE: Self = Self(0);
-    pub const NULL: Self = Self(1);
-    pub const BOOLEAN: Self = Self(2);
-    pub const INTEGER: Self = Self(4);
-    pub const NUMBER: Self = Self(4 | 8);
-    pub const STRING: Self = Self(16);
-    pub const ARRAY: Self = Self(32);
-    pub const OBJECT: Self = Self(64);
-    pub const ALL: Self = Self(127);
-
-    pub fn named(name: &str) -> Self {
-        match name {
-            "null" => Self::NULL,
-            "boolean" => Self::BOOLEAN,
-            "integer" => Self::INTEGER,
-            "number" => Self::NUMBER,
-            "string" => Self::STRING,
-            "array" => Self::ARRAY,
-            _ => Self::OBJECT,
-        }
-    }
-
-    fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::NULL,
-            Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => Self::INTEGER,
-            Value::Number(_) => Self::NUMBER,
-            Value::String(_) => Self::STRING,
-            Value::Array(_) => Self::ARRAY,
-            Value::Object(_) => Self::OBJECT,
-        }
-    }
-
-    pub fn meets(self, other: Self) -> bool {
-        self & other != Self::NONE
-    }
-
-    pub fn within(self, other: Self) -> bool {
-        self & other == self
-    }
-
-    pub fn without_null(self) -> Self {
-        Self(self.0 & !Self::NULL.0)
-    }
-}
-
-impl BitAnd for Kinds {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl BitOr for Kinds {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
 
 /// No fewer values than a schema admits: any value of the `open` kinds, and the `listed` ones.
 #[derive(Clone, Debug, Default)]
@@ -99,7 +29,7 @@ impl<'a> Domain<'a> {
             if value.is_string() || value.is_boolean() || value.is_i64() || value.is_u64() {
                 domain.listed.insert(value);
             } else {
-                domain.open = domain.open | Kinds::of(value);
+                domain.open = domain.open | Kinds::admitting(value);
             }
         }
         domain
@@ -108,11 +38,11 @@ impl<'a> Domain<'a> {
     pub fn kinds(&self) -> Kinds {
         self.listed
             .iter()
-            .fold(self.open, |kinds, value| kinds | Kinds::of(value))
+            .fold(self.open, |kinds, value| kinds | Kinds::admitting(value))
     }
 
     fn admits(&self, value: &Value) -> bool {
-        self.open.meets(Kinds::of(value)) || self.listed.contains(value)
+        self.open.has(Kinds::admitting(value)) || self.listed.contains(value)
     }
 
     pub fn and(self, other: Self) -> Self {
@@ -133,11 +63,7 @@ impl<'a> Domain<'a> {
 
     /// What a schema's own keywords admit, without its references and combinations.
     pub fn own(schema: &'a Schema) -> Self {
-        let mut domain = Self::of_kinds(match schema::type_names(schema).next() {
-            Some(_) => schema::type_names(schema).fold(Kinds::NONE, |k, n| k | Kinds::named(n)),
-            None if schema == false => Kinds::NONE,
-            None => Kinds::ALL,
-        });
+        let mut domain = Self::of_kinds(Kinds::typed(schema));
         if let Some(Value::Array(values)) = schema.get("enum") {
             domain = domain.and(Self::of_values(values));
         }
@@ -187,7 +113,7 @@ impl<'a> Domains<'a> {
             return known.clone();
         }
         let schema = self.definitions.get(key);
-        let domain = schema.map_or(Domain::of_kinds(Kinds::ALL), |schema| self.of(schema));
+        let domain = schema.map_or(Domain::of_kinds(Kinds::ANY), |schema| self.of(schema));
         self.known.borrow_mut().insert(key, domain.clone());
         domain
     }

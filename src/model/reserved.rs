@@ -2,8 +2,6 @@
 
 /// Holds the policy in an OpenAPI document.
 pub const OPENAPI_KEY: &str = "x-opgen";
-/// Holds the policy in a tool's `_meta`.
-pub const POLICY_KEY: &str = "dev.opgen/policy";
 
 /// Windows has no file of these names.
 pub const DEVICES: [&str; 24] = [

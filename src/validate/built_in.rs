@@ -2,7 +2,7 @@
 
 use super::records::Records;
 use crate::load::Sources;
-use crate::model::{ARTIFACT, Approval, Auth, Extra, Options, Policy, Task};
+use crate::model::{ARTIFACT, Approval, Auth, Extra, Options, Terms, Timing};
 
 macro_rules! records {
     ($file:literal) => {
@@ -14,12 +14,12 @@ macro_rules! records {
 }
 
 pub(super) fn needed(own: &Records, auth: &Auth, options: &Options) -> Sources {
-    let any = |test: fn(&Policy) -> bool| own.operations.iter().any(|op| test(&op.policy));
+    let any = |test: fn(&Terms) -> bool| own.operations.iter().any(|op| test(&op.policy));
     let code_mode = options.emit.contains(&Extra::Typescript) && *auth != Auth::None;
     let files = [
         (true, records!("operations.yaml")),
         (
-            any(|p| p.task == Task::Durable || p.workflow),
+            any(|p| p.task == Timing::Durable || p.workflow),
             records!("tasks.yaml"),
         ),
         (

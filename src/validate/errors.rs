@@ -9,27 +9,14 @@ use super::report::Report;
 use super::schema::{Types, Values};
 use crate::diagnostic::{Code, quote};
 use crate::load::{Entry, Node};
-use crate::model::{DeclaredError, HANDLER_ERRORS, Schema};
+use crate::model::problem::{Kind, Source};
+use crate::model::{DeclaredError, Schema};
+use crate::validate::record_schema::keys;
 
-/// The runtime's problem codes that a handler can't return. A caller must be able to trust them.
-const RUNTIME_ERRORS: [&str; 16] = [
-    "already_delivered",
-    "approval_denied",
-    "approval_expired",
-    "approval_required",
-    "idempotency_key_required",
-    "idempotency_key_reused",
-    "in_progress",
-    "internal",
-    "method_not_allowed",
-    "not_implemented",
-    "outcome_unknown",
-    "over_budget",
-    "too_large",
-    "unauthenticated",
-    "unexpected_status",
-    "unsupported_media_type",
-];
+/// Whether only the runtime gives a problem of this code.
+fn is_reserved(code: &str) -> bool {
+    Kind::from_code(code).is_some_and(|it| it.row().source != Source::Record)
+}
 
 pub(super) type Errors = BTreeMap<String, Defined>;
 
@@ -41,7 +28,7 @@ pub(super) struct Defined {
 }
 
 fn handler_errors() -> impl Iterator<Item = &'static str> {
-    HANDLER_ERRORS.iter().map(|(name, ..)| *name)
+    Kind::of_records().map(|it| it.code)
 }
 
 pub(super) fn read(entries: &[&Entry], types: &mut Types, report: &mut Report) -> Errors {
@@ -74,7 +61,7 @@ fn check_name(entry: &Entry, report: &mut Report) -> Option<()> {
         let message = format!("{} is a built-in error", quote(name));
         let help = "remove the definition: an operation can list it in `errors` without one";
         report.refuse(Code::ReservedName, at, message, help)
-    } else if RUNTIME_ERRORS.contains(&name) {
+    } else if is_reserved(name) {
         report.reserved(name, at, "the service itself answers with this code")
     } else if !is_id(name) {
         let help = "use letters, digits, `_` and `-`, with a letter first, as in `name_taken`";
@@ -85,7 +72,7 @@ fn check_name(entry: &Entry, report: &mut Report) -> Option<()> {
 }
 
 fn meaning(node: &Node, data: &Option<Schema>, report: &mut Report) -> Option<DeclaredError> {
-    let keys = report.keys(node, "an error", &["status", "title", "dataSchema"])?;
+    let keys = report.keys(node, "an error", keys!(DeclaredError))?;
     let status = keys.need("status", "409", report);
     let status = status.and_then(|node| report.whole(node, 400..=599));
     let title = keys.need("title", "That name is in use", report);
@@ -117,7 +104,7 @@ pub(super) fn listed(node: &Node, cx: &mut Context) -> Option<Vec<String>> {
         if cx.errors.contains_key(name) || handler_errors().any(|code| code == name) {
             return Some(name.to_owned());
         }
-        if RUNTIME_ERRORS.contains(&name) {
+        if is_reserved(name) {
             let message = format!("a handler can't return {}", quote(name));
             let help = "remove it: the service gives this answer by itself where it applies";
             return cx.report.refuse(Code::UnknownError, at, message, help);

@@ -9,7 +9,8 @@ use super::report::Report;
 use super::schema::Slot;
 use crate::diagnostic::{Code, quote};
 use crate::load::{Data, Node};
-use crate::model::{Encoding, Example, Operation, Place};
+use crate::model::{Descriptor, Example, Place};
+use crate::validate::record_schema::keys;
 
 const CODE: Code = Code::InvalidExample;
 
@@ -26,9 +27,7 @@ pub(super) fn read(
         .output
         .map(|output| output.map(|schema| cx.values.schema(schema)));
     every(items.iter().map(|item| {
-        let keys = cx
-            .report
-            .keys(item, "an example", &["input", "output", "error", "data"])?;
+        let keys = cx.report.keys(item, "an example", keys!(Example))?;
         let (at, data) = (item.at.clone(), Data::Map([].into()));
         let input = keys.or("input", Node { at, data }, |node| {
             cx.report.map(node).map(|_| node.clone())
@@ -121,7 +120,7 @@ fn failure(name: &str, keys: &Keys, errors: &[String], cx: &mut Context) -> Opti
 }
 
 /// Refuses inputs that satisfy the schema, but that the server refuses since REST can't carry them.
-pub(super) fn check_carried(op: &Operation, record: &Node, report: &mut Report) {
+pub(super) fn check_carried(op: &Descriptor, record: &Node, report: &mut Report) {
     let examples = record.get("examples").into_iter().flat_map(Node::items);
     let inputs = examples.filter_map(|example| example.get("input"));
     for entry in inputs.flat_map(Node::entries) {
@@ -137,10 +136,10 @@ pub(super) fn check_carried(op: &Operation, record: &Node, report: &mut Report) 
     }
 }
 
-fn uncarried(op: &Operation, field: &str, value: &Node) -> Option<&'static str> {
+fn uncarried(op: &Descriptor, field: &str, value: &Node) -> Option<&'static str> {
     let rest = &op.bindings.rest;
     let wire = rest.fields.get(field)?;
-    let in_json = wire.place == Place::Body && rest.encoding == Encoding::Json;
+    let in_json = rest.is_in_json(wire.place);
     let nothing = value.is_null() || value.is_list() && value.items().is_empty();
     let fills_segment = || {
         let parameter = format!("{{{}}}", wire.name);

@@ -21,13 +21,13 @@ mod settings;
 mod tests;
 mod usage;
 
-use crate::diagnostic::{self, Diagnostic};
-use crate::load::Sources;
-use crate::model::{CONTRACT_FORMAT, Contract, Model, Subject};
+pub use record_schema::record_schema;
 use records::Author;
 use report::Report;
 
-pub use record_schema::record_schema;
+use crate::diagnostic::{self, Diagnostic};
+use crate::load::Sources;
+use crate::model::{CONTRACT_FORMAT, Contract, Model, Subject};
 
 /// The model if there is no error, and every finding, in the order of their places.
 pub fn project(sources: &Sources) -> (Option<Model>, Vec<Diagnostic>) {

@@ -13,38 +13,13 @@ use super::schema::{ARTIFACT, Types, may_be};
 use super::{errors, examples};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
+use crate::model::names::KEY_ARGUMENT;
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::reachable;
 use crate::model::{
-    Approval, Effect, Idempotency, Method, Operation, Pagination, Place, Schema, Stage, Task,
+    Approval, Descriptor, Effect, Idempotency, Method, Pagination, Place, Schema, Stage, Timing,
 };
-
-pub(super) const KEYS: [&str; 24] = [
-    "id",
-    "title",
-    "description",
-    "deprecated",
-    "effect",
-    "idempotency",
-    "task",
-    "approval",
-    "programmatic",
-    "inputSchema",
-    "outputSchema",
-    "bindings",
-    "errors",
-    "examples",
-    "scopes",
-    "anonymous",
-    "destructive",
-    "openWorld",
-    "secret",
-    "cost",
-    "workflow",
-    "stage",
-    "pagination",
-    EXTENSION,
-];
+use crate::validate::record_schema::keys;
 
 /// An operation whose schemas have been read. The rest waits until all definitions are known.
 pub(super) struct Record<'a> {
@@ -61,7 +36,7 @@ impl<'a> Record<'a> {
         types: &mut Types,
         report: &mut Report,
     ) -> Option<Self> {
-        let keys = report.keys(node, "an operation", &KEYS)?;
+        let keys = report.keys(node, "an operation", keys!(Descriptor, EXTENSION))?;
         if node.get("types").is_some() {
             types.unread.push(node.at.file.clone());
         }
@@ -88,7 +63,7 @@ impl<'a> Record<'a> {
         self.input.iter().chain(&self.output)
     }
 
-    pub fn finish(self, cx: &mut Context) -> Option<Operation> {
+    pub fn finish(self, cx: &mut Context) -> Option<Descriptor> {
         let keys = &self.keys;
         if let Some(id) = self.id {
             cx.catalog.claim_id(id, keys.at("id"), cx.report);
@@ -116,7 +91,7 @@ impl<'a> Record<'a> {
         });
         let bindings = keys.need("bindings", "{rest: GET /jars}", cx.report);
         let bindings = bindings.and_then(|node| binding::read(node, &shape, cx));
-        let operation = Operation {
+        let operation = Descriptor {
             id: self.id?.to_owned(),
             title: title?,
             description: description?,
@@ -147,10 +122,10 @@ impl<'a> Record<'a> {
     /// Checks the fields that the policy rules out.
     fn check_fields(&self, shape: &Shape, errors: Option<&[String]>, cx: &mut Context) {
         let keyed = shape.stated.idempotency == Some(Idempotency::Required);
-        if keyed && shape.field("idempotencyKey").is_some() {
-            let at = field_place(self.keys.node, "idempotencyKey", cx.types);
+        if keyed && shape.field(KEY_ARGUMENT).is_some() {
+            let at = field_place(self.keys.node, KEY_ARGUMENT, cx.types);
             let why = "over MCP, this argument carries the key that `idempotency: required` needs";
-            cx.report.reserved::<()>("idempotencyKey", at, why);
+            cx.report.reserved::<()>(KEY_ARGUMENT, at, why);
         }
         if shape.stated.anonymous == Some(true) && cx.types.names_artifact {
             let data = errors.into_iter().flatten();
@@ -206,9 +181,7 @@ fn field_place<'a>(record: &'a Node, field: &str, types: &'a Types) -> &'a Locat
 }
 
 fn pagination(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Pagination> {
-    let keys = cx
-        .report
-        .keys(node, "`pagination`", &["cursor", "next", "items"])?;
+    let keys = cx.report.keys(node, "`pagination`", keys!(Pagination))?;
     let cursor = keys.need("cursor", "cursor", cx.report).and_then(|node| {
         let name = cx.report.string(node)?;
         shape.input_field(&name, &node.at, cx.report).map(|_| name)
@@ -238,7 +211,7 @@ fn pagination(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Pagination
 }
 
 /// The warnings about one operation.
-fn advise(op: &Operation, keys: &Keys, cx: &mut Context) {
+fn advise(op: &Descriptor, keys: &Keys, cx: &mut Context) {
     let policy = &op.policy;
     let described = op
         .description
@@ -256,7 +229,7 @@ fn advise(op: &Operation, keys: &Keys, cx: &mut Context) {
         let at = &keys.node.nearest("/bindings/mcp").at;
         cx.report.add(Code::NoCliFallback, at, message, help);
     }
-    let may_wait = policy.task == Task::Durable || policy.approval == Approval::PolicyMayRequire;
+    let may_wait = policy.task == Timing::Durable || policy.approval == Approval::PolicyMayRequire;
     if may_wait && policy.effect == Effect::Mutation && policy.idempotency == Idempotency::None {
         let message = "this mutation may wait, and a caller can't safely repeat it without a key";
         let help = "set `idempotency: required`";

@@ -5,14 +5,14 @@ use super::records::Author;
 use super::report::{Report, listed};
 use crate::diagnostic::{Code, quote};
 use crate::load::Node;
-use crate::model::{Approval, Auth, Effect, Idempotency, Policy, Programmatic, Stage, Task};
+use crate::model::{Approval, Auth, Effect, Idempotency, Programmatic, Stage, Terms, Timing};
 
 /// A [`Policy`] in which what could not be read is `None`.
 pub(super) struct Stated<'a> {
     pub node: &'a Node,
     pub effect: Option<Effect>,
     pub idempotency: Option<Idempotency>,
-    pub task: Option<Task>,
+    pub task: Option<Timing>,
     approval: Option<Approval>,
     programmatic: Option<Programmatic>,
     stage: Option<Stage>,
@@ -60,7 +60,7 @@ impl<'a> Stated<'a> {
             node: keys.node,
             effect,
             idempotency: decision(keys, "idempotency", Idempotency::WORDS, reads, report),
-            task: decision(keys, "task", Task::WORDS, reads, report),
+            task: decision(keys, "task", Timing::WORDS, reads, report),
             approval: decision(keys, "approval", Approval::WORDS, reads, report),
             programmatic: decision(keys, "programmatic", Programmatic::WORDS, reads, report),
             stage: keys.or("stage", stage, |node| report.word(node, Stage::WORDS)),
@@ -74,8 +74,8 @@ impl<'a> Stated<'a> {
         }
     }
 
-    pub fn complete(self) -> Option<Policy> {
-        Some(Policy {
+    pub fn complete(self) -> Option<Terms> {
+        Some(Terms {
             effect: self.effect?,
             idempotency: self.idempotency?,
             task: self.task?,
@@ -120,7 +120,11 @@ impl<'a> Stated<'a> {
         let secret = claim(self.secret == Some(true), "/secret", "`secret`");
         let workflow = claim(self.workflow == Some(true), "/workflow", "`workflow`");
         let anonymous = claim(self.anonymous == Some(true), "/anonymous", "`anonymous`");
-        let durable = claim(self.task == Some(Task::Durable), "/task", "`task: durable`");
+        let durable = claim(
+            self.task == Some(Timing::Durable),
+            "/task",
+            "`task: durable`",
+        );
         let scoped = self
             .scopes
             .as_ref()

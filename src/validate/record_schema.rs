@@ -1,12 +1,13 @@
 //! The record format as a JSON Schema, with which editors complete and check records.
 
-use schemars::{JsonSchema, SchemaGenerator};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::schema::keyword_schemas;
-use crate::model::schema::JSON_TYPES;
+use crate::model::schema::{JSON_TYPES, properties, rewrite};
 use crate::model::{
-    Approval, Effect, Encoding, Idempotency, Method, Place, Programmatic, Stage, Task,
+    Binding, Bindings, Cli, DeclaredError, Descriptor, Example, Mcp, Pagination, Rest, WireField,
 };
 
 /// Admits an operation or definitions. It checks shapes only: `opgen check` has the last word.
@@ -25,8 +26,49 @@ pub fn record_schema() -> Value {
     })
 }
 
-fn words<T: JsonSchema>() -> Value {
-    T::json_schema(&mut SchemaGenerator::default()).to_value()
+/// The keys that a record may write for one of the contract's structs, and any others after them.
+macro_rules! keys {
+    ($of:ty $(, $more:expr)*) => {{
+        static KEYS: std::sync::LazyLock<Vec<&str>> =
+            std::sync::LazyLock::new(|| $crate::validate::record_schema::keys_of::<$of>(&[$($more),*]));
+        &KEYS
+    }};
+}
+pub(super) use keys;
+
+pub(super) fn keys_of<T: JsonSchema>(more: &[&'static str]) -> Vec<&'static str> {
+    let schema = derived::<T>(&[]);
+    let own = properties(&schema).map(|(key, _)| &*key.clone().leak());
+    own.chain(more.iter().copied()).collect()
+}
+
+/// One of those structs as a record writes it: with no other key, and with only these required.
+fn derived<T: JsonSchema>(required: &[&str]) -> Value {
+    let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
+    let mut schema = T::json_schema(&mut settings.into_generator()).to_value();
+    rewrite(&mut schema, &mut |schema| {
+        let Some(keywords) = schema.as_object_mut() else {
+            return;
+        };
+        keywords.retain(|keyword, _| !matches!(&**keyword, "default" | "format"));
+        // A record leaves a key out where the struct has `None`.
+        if let Some(Value::Array(types)) = keywords.get_mut("type") {
+            keywords["type"] = types.remove(0);
+        }
+        if keywords.contains_key("properties") {
+            keywords.insert("additionalProperties".to_owned(), false.into());
+        }
+    });
+    with(schema, "required", json!(required))
+}
+
+/// Gives members the forms that a record may write. Each keeps its description.
+fn written<const N: usize>(mut schema: Value, members: [(&str, Value); N]) -> Value {
+    for (key, form) in members {
+        let member = &mut schema["properties"][key];
+        *member = with(form, "description", member["description"].take());
+    }
+    schema
 }
 
 fn typed(name: &str) -> Value {
@@ -45,19 +87,6 @@ fn map_of(values: Value) -> Value {
     json!({"type": "object", "additionalProperties": values})
 }
 
-/// An object with only these members: each a key, a schema and a description.
-fn closed(required: &[&str], members: Vec<(&str, Value, &str)>) -> Value {
-    let described = members
-        .into_iter()
-        .map(|(key, schema, description)| (key, with(schema, "description", description.into())));
-    json!({
-        "type": "object",
-        "required": required,
-        "properties": described.collect::<Value>(),
-        "additionalProperties": false,
-    })
-}
-
 fn with(mut schema: Value, keyword: &str, value: Value) -> Value {
     if let Some(members) = schema.as_object_mut() {
         members.insert(keyword.to_owned(), value);
@@ -69,92 +98,62 @@ fn extensible(schema: Value) -> Value {
     with(schema, "patternProperties", json!({"^x-": true}))
 }
 
-#[rustfmt::skip]
 fn operation() -> Value {
-    let id = json!({"type": "string", "pattern": "^[A-Za-z][A-Za-z0-9_-]*(\\.[A-Za-z][A-Za-z0-9_-]*)*$"});
-    let example = closed(&[], vec![
-        ("input", typed("object"), "The call's fields."),
-        ("output", json!({}), "The answer."),
-        ("error", typed("string"), "In place of an output, one of the operation's errors."),
-        ("data", json!({}), "That error's data."),
-    ]);
-    let pagination = closed(&["cursor", "next", "items"], vec![
-        ("cursor", typed("string"), "The input field that says where to go on."),
-        ("next", typed("string"), "The output field that holds the next cursor."),
-        ("items", typed("string"), "The output field that holds the page."),
-    ]);
-    let operation = closed(&["id", "effect", "bindings"], vec![
-        ("id", id, "Words joined by dots. The first of several is the group."),
-        ("title", typed("string"), "A short name for people."),
-        ("description", typed("string"), "What it does and when to use it."),
-        ("deprecated", typed("boolean"), "Whether callers should move away from it."),
-        ("effect", words::<Effect>(), "Whether it changes anything."),
-        ("idempotency", words::<Idempotency>(), "Whether a call carries a key that makes it safe to repeat."),
-        ("task", words::<Task>(), "Whether a call answers at once, or with a task."),
-        ("approval", words::<Approval>(), "Whether a person must approve a call, or make it."),
-        ("programmatic", words::<Programmatic>(), "Whether an agent's program may call it."),
-        ("inputSchema", any_schema(), "An object with named fields."),
-        ("outputSchema", any_schema(), "The answer, or a task's result."),
-        ("bindings", bindings(), "Where it is on each interface."),
-        ("errors", names(), "The errors that its handler may return."),
-        ("examples", json!({"type": "array", "items": example}), "Calls and their answers."),
-        ("scopes", names(), "The scopes that a caller must hold."),
-        ("anonymous", typed("boolean"), "Whether it can be called with no token."),
-        ("destructive", typed("boolean"), "MCP's hint that it may destroy something."),
-        ("openWorld", typed("boolean"), "MCP's hint that it reaches outside the service."),
-        ("secret", typed("boolean"), "Whether its output is shown once and never stored."),
-        ("cost", json!({"type": "integer", "minimum": 0}), "The credits that a call costs."),
-        ("workflow", typed("boolean"), "Whether it may be a node of a plan."),
-        ("stage", words::<Stage>(), "How far it is opened to agents."),
-        ("pagination", pagination, "The fields with which a caller pages through it."),
-    ]);
-    let mutation = json!({"required": ["effect"], "properties": {"effect": {"const": "mutation"}}});
-    let decisions = json!({"required": ["idempotency", "task", "approval", "programmatic"]});
-    with(with(extensible(operation), "if", mutation), "then", decisions)
+    let id = "^[A-Za-z][A-Za-z0-9_-]*(\\.[A-Za-z][A-Za-z0-9_-]*)*$";
+    let (example, page) = (derived::<Example>(&[]), ["cursor", "next", "items"]);
+    let forms = [
+        ("id", json!({"type": "string", "pattern": id})),
+        ("inputSchema", any_schema()),
+        ("outputSchema", any_schema()),
+        ("bindings", bindings()),
+        ("errors", names()),
+        ("scopes", names()),
+        ("examples", json!({"type": "array", "items": example})),
+        ("pagination", derived::<Pagination>(&page)),
+    ];
+    let operation = written(derived::<Descriptor>(&["id", "effect", "bindings"]), forms);
+    let mut operation = extensible(operation);
+    operation["if"] =
+        json!({"required": ["effect"], "properties": {"effect": {"const": "mutation"}}});
+    operation["then"] = json!({"required": ["idempotency", "task", "approval", "programmatic"]});
+    operation
 }
 
-#[rustfmt::skip]
+fn statuses(least: u16, most: u16) -> Value {
+    json!({"type": "integer", "minimum": least, "maximum": most})
+}
+
 fn bindings() -> Value {
-    let field = closed(&[], vec![
-        ("in", words::<Place>(), "Where the field travels."),
-        ("name", typed("string"), "Its name there."),
-        ("explode", typed("boolean"), "Whether a list repeats its key, or is joined by commas."),
-    ]);
-    let rest = closed(&["method", "path"], vec![
-        ("method", words::<Method>(), "The HTTP method."),
-        ("path", json!({"type": "string", "pattern": "^/"}), "A path, with `{field}` for a parameter."),
-        ("status", json!({"type": "integer", "minimum": 200, "maximum": 299}), "The status of a success."),
-        ("encoding", words::<Encoding>(), "How the request's body is written."),
-        ("contentType", typed("string"), "The body's media type, if it is a variant of JSON."),
-        ("body", typed("string"), "The field that is the whole body."),
-        ("fields", map_of(field), "Fields that travel elsewhere, or under another name."),
-        ("responseHeaders", map_of(typed("string")), "Output fields that are sent as headers too."),
-    ]);
-    let omit = closed(&["omit"], vec![("omit", typed("string"), "Why there is no such binding.")]);
-    let mcp = closed(&["tool"], vec![("tool", typed("string"), "The tool's name.")]);
-    let cli = closed(&["path"], vec![
-        ("path", json!({"type": "array", "items": typed("string")}), "The command's words."),
-        ("positional", names(), "The fields that are arguments."),
-        ("flags", map_of(typed("string")), "Fields whose flag has another name."),
-    ]);
-    closed(&["rest"], vec![
-        ("rest", json!({"anyOf": [typed("string"), rest]}), "A route, such as `GET /jars/{id}`."),
-        ("mcp", json!({"anyOf": [typed("string"), mcp, omit]}), "A tool, such as `get_jar`."),
-        ("cli", json!({"anyOf": [typed("string"), cli, omit]}), "A command, such as `jars get <id>`."),
-    ])
+    let forms = [
+        ("path", json!({"type": "string", "pattern": "^/"})),
+        ("status", statuses(200, 299)),
+        ("fields", map_of(derived::<WireField>(&[]))),
+    ];
+    let rest = written(derived::<Rest>(&["method", "path"]), forms);
+    let omit = derived::<Binding<Mcp>>(&[])["anyOf"][0].take();
+    let mcp = derived::<Mcp>(&["tool"]);
+    let cli = written(derived::<Cli>(&["path"]), [("positional", names())]);
+    let forms = [
+        ("rest", json!({"anyOf": [typed("string"), rest]})),
+        ("mcp", json!({"anyOf": [typed("string"), mcp, omit]})),
+        ("cli", json!({"anyOf": [typed("string"), cli, omit]})),
+    ];
+    written(derived::<Bindings>(&["rest"]), forms)
 }
 
-#[rustfmt::skip]
 fn definitions() -> Value {
-    let error = closed(&["status", "title"], vec![
-        ("status", json!({"type": "integer", "minimum": 400, "maximum": 599}), "The HTTP status."),
-        ("title", typed("string"), "What went wrong, for people."),
-        ("dataSchema", any_schema(), "The data that comes with it."),
-    ]);
-    extensible(closed(&[], vec![
-        ("types", map_of(any_schema()), "Schemas that any record can name."),
-        ("errors", map_of(error), "Errors that any operation can list."),
-    ]))
+    let error = derived::<DeclaredError>(&["status", "title"]);
+    let forms = [("status", statuses(400, 599)), ("dataSchema", any_schema())];
+    let error = written(error, forms);
+    let map = |of, about: &str| with(map_of(of), "description", about.into());
+    extensible(json!({
+        "type": "object",
+        "properties": {
+            "types": map(any_schema(), "Schemas that any record can name."),
+            "errors": map(error, "Errors that any operation can list."),
+        },
+        "additionalProperties": false,
+    }))
 }
 
 fn schema() -> Value {

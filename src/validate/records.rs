@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use super::catalog::Catalog;
 use super::errors::{self, Errors};
-use super::operation::{self, Record};
+use super::operation::Record;
 use super::read::EXTENSION;
 use super::report::Report;
 use super::schema::{Types, Values};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::load::{Entry, Node, Sources};
-use crate::model::schema::JSON_TYPES;
-use crate::model::schema::reachable;
-use crate::model::{Auth, Operation, Origins, Subject};
+use crate::model::schema::{JSON_TYPES, reachable};
+use crate::model::{Auth, Descriptor, Origins, Subject};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Author<'a> {
@@ -35,7 +34,7 @@ pub(super) struct Context<'a> {
 
 pub(super) struct Records {
     /// Those that could be read.
-    pub operations: Vec<Operation>,
+    pub operations: Vec<Descriptor>,
     pub errors: Errors,
     pub types: Types,
     /// The keys of the definitions that operations and errors reach, as they were written.
@@ -104,7 +103,8 @@ pub(super) fn read(sources: &Sources, author: Author, report: &mut Report) -> Re
 /// Whether a document is meant as definitions. An operation that lacks its id is still one.
 fn defines(document: &Node) -> bool {
     let has = |key: &str| document.get(key).is_some();
-    let mut own = operation::KEYS.into_iter().filter(|key| *key != "errors");
+    let of_operations: &[&str] = super::record_schema::keys!(crate::model::Descriptor);
+    let mut own = of_operations.iter().copied().filter(|key| *key != "errors");
     !has("id") && (has("types") || !own.any(has))
 }
 

@@ -8,7 +8,7 @@ use super::report::Report;
 use super::schema::ARTIFACT;
 use crate::diagnostic::{Code, Diagnostic, quote};
 use crate::load::Node;
-use crate::model::{Binding, Operation, Subject};
+use crate::model::{Binding, Descriptor, Subject};
 
 /// The fewest tools that a known host accepts.
 const TOOL_LIMIT: usize = 40;
@@ -76,7 +76,7 @@ pub(super) fn count_tools(own: &Records, built_in: &Records, report: &mut Report
 /// An agent's tool with no MCP binding is named after its id, which may be taken or too long.
 pub(super) fn check_agent_tools(own: &Records, built_in: &Records, report: &mut Report) {
     const LONGEST: usize = 64;
-    let is_bound = |op: &&Operation| matches!(op.bindings.mcp, Some(Binding::Bound(_)));
+    let is_bound = |op: &&Descriptor| matches!(op.bindings.mcp, Some(Binding::Bound(_)));
     let (bound, unbound): (Vec<_>, Vec<_>) = own.operations.iter().partition(is_bound);
     let named = built_in.operations.iter().chain(bound);
     let mut taken: BTreeMap<_, _> = named

@@ -141,7 +141,7 @@ fn only_an_international_format_brings_its_tables() {
     for (format, is_there) in [("hostname", false), ("idn-hostname", true)] {
         let project = with_default(&format!("format: {format}"), "example.com");
         project.run(&["build"]).exits(0);
-        let manifest = project.read("generated/runtime/Cargo.toml");
+        let manifest = project.read("generated/Cargo.toml");
         assert_eq!(manifest.contains(r#"features = ["idna"]"#), is_there);
     }
 }

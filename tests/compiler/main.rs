@@ -14,6 +14,7 @@ mod manual;
 mod records;
 mod refusals;
 mod release;
+mod structure;
 mod support;
 mod tools;
 mod typescript;

@@ -9,9 +9,9 @@ use crate::support::{Project, REPOSITORY};
 const QUOTED: [&str; 5] = [
     "examples/hosting/plans",
     "examples/hosting/src",
-    "examples/hosting/tests/service/manual",
-    "interop/receipts",
-    "interop/typescript",
+    "tests/runtime/manual",
+    "tests/interop/receipts",
+    "tests/interop/typescript",
 ];
 
 fn files(folder: &str) -> impl Iterator<Item = PathBuf> {
@@ -39,7 +39,7 @@ fn essence(code: &str) -> String {
 fn its_code_is_quoted_from_code_that_runs() {
     let project = Project::empty();
     project.run(&["init", "--name", "notes"]).exits(0);
-    let contract = Path::new(REPOSITORY).join("examples/hosting/tests/service/contract.rs");
+    let contract = Path::new(REPOSITORY).join("examples/hosting/tests/contract.rs");
     let quoted = QUOTED.into_iter().flat_map(files).chain([contract]);
     let quoted = quoted.map(|file| fs::read_to_string(file).unwrap());
     let sources = quoted.chain(project.files("server").into_values());

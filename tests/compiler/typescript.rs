@@ -1,4 +1,4 @@
-//! The TypeScript SDK as text. `interop/run typescript` compiles and runs it.
+//! The TypeScript SDK as text. `tests/interop/run typescript` compiles and runs it.
 
 use std::collections::BTreeSet;
 

@@ -164,8 +164,21 @@ pub struct Service {
 
 impl Service {
     pub fn start() -> Self {
-        let mut process = Command::new(target().join("debug/probe-server"))
-            .args(["serve", "--listen", "127.0.0.1:0"])
+        Self::of(Command::new(target().join("debug/probe-server")).arg("serve"))
+    }
+
+    /// `opgen mock` on the same records. They have no examples.
+    pub fn mock() -> Self {
+        Self::of(
+            Command::new(env!("CARGO_BIN_EXE_opgen"))
+                .arg("mock")
+                .current_dir(root()),
+        )
+    }
+
+    fn of(command: &mut Command) -> Self {
+        let mut process = command
+            .args(["--listen", "127.0.0.1:0"])
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();

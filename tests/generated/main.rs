@@ -7,9 +7,8 @@ mod typescript;
 
 use std::sync::LazyLock;
 
-use serde_json::json;
-
 use echo::{Case, Service};
+use serde_json::{Value, json};
 
 /// Every case is in one crate, since compiling is the cost. The tests take turns at serving it.
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
@@ -57,6 +56,60 @@ fn each_valid_value_comes_back_unchanged_and_each_invalid_one_is_refused() {
         faults.len(),
         faults.join("\n")
     );
+}
+
+#[test]
+fn a_mock_with_no_types_refuses_what_the_compiled_server_does() {
+    let cases = &*CASES;
+    let (service, mock, mut faults) = (Service::start(), Service::mock(), Vec::new());
+    let edges = [
+        json!(i64::MIN),
+        json!(i64::MAX),
+        json!(1u64 << 63),
+        json!(u64::MAX),
+    ];
+    for (index, case) in cases.iter().enumerate() {
+        let stretched = case
+            .accept
+            .iter()
+            .flat_map(|it| edges.iter().map(|edge| with_integers(it, edge)));
+        let values = case
+            .accept
+            .iter()
+            .chain(&case.reject)
+            .cloned()
+            .chain(stretched);
+        for value in indexmap::IndexSet::<_>::from_iter(values) {
+            let (path, input) = (format!("/echo/{index}"), json!({"value": value}));
+            let [compiled, mocked] =
+                [&service, &mock].map(|it| it.send("POST", &path, Some(&input)));
+            let is_beyond =
+                |(_, problem): &(u16, Value)| problem.to_string().contains("beyond the range");
+            // A type that falls back to `Value` holds more than its schema's integers do.
+            let as_strict = is_beyond(&mocked)
+                && (is_beyond(&compiled) || compiled.0 == 200 && !case.accept.contains(&value));
+            if compiled != mocked && (compiled.0, mocked.0) != (200, 501) && !as_strict {
+                faults.push(format!(
+                    "{}: {}\n  {value}: {compiled:?}, but {mocked:?}",
+                    case.name, case.schema
+                ));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// `value` with `edge` in place of each of its integers.
+fn with_integers(value: &Value, edge: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(|it| with_integers(it, edge)).collect(),
+        Value::Object(members) => (members
+            .iter()
+            .map(|(name, it)| (name, with_integers(it, edge))))
+        .collect(),
+        _ if value.is_i64() => edge.clone(),
+        _ => value.clone(),
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The SDK of every case passes `tsc --strict`, and its types admit each valid value.
 //!
-//! It needs Node, so `interop/run typescript` runs it.
+//! It needs Node, so `tests/interop/run typescript` runs it.
 
 use std::fs;
 use std::path::Path;

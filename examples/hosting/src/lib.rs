@@ -13,9 +13,8 @@ mod services;
 
 use std::path::PathBuf;
 
-use hosting_api::runtime::Service;
-
 use database::Database;
+use hosting_api::runtime::Service;
 
 /// What the handlers share.
 struct App {

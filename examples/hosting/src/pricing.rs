@@ -1,9 +1,8 @@
 //! What things cost, and the policy that quotes each call and asks a person about the dear ones.
 
+use hosting_api::TypedCall;
 use hosting_api::runtime::{Call, Caller, CallerKind, Decision, Policy, Problem};
 use hosting_api::types::{Credits, Size};
-use hosting_api::{domains, services};
-use serde::de::DeserializeOwned;
 
 /// The most that an agent may spend on one call without asking.
 const ALLOWANCE: Credits = 20;
@@ -36,12 +35,9 @@ pub struct Pricing;
 
 impl Policy for Pricing {
     async fn decide(&self, call: &Call<'_>) -> Result<Decision, Problem> {
-        let price = match call.operation {
-            "services.launch" => {
-                let size = input::<services::LaunchInput>(call)?.size;
-                launch_price(size.unwrap_or(Size::Medium))
-            }
-            "domains.register" => domain_price(&input::<domains::RegisterInput>(call)?.name),
+        let price = match TypedCall::of(call)? {
+            TypedCall::ServicesLaunch(input) => launch_price(input.size.unwrap_or(Size::Medium)),
+            TypedCall::DomainsRegister(input) => domain_price(&input.name),
             _ => return Ok(call.default_decision()),
         };
         let decision = match needs_approval(call.caller, price) {
@@ -50,8 +46,4 @@ impl Policy for Pricing {
         };
         Ok(decision.with_price(price as u64))
     }
-}
-
-fn input<T: DeserializeOwned>(call: &Call<'_>) -> Result<T, Problem> {
-    T::deserialize(call.input).map_err(Problem::internal)
 }

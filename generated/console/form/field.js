@@ -1,15 +1,15 @@
 // One value of a form: its label, its control, its faults, and whether it is absent, null or empty.
 
 import { button, fill, h, newId, prose } from "../dom.js";
-import { same, stringifyJson } from "../typescript/json.js";
+import { same, stringifyJson } from "../sdk/json.js";
 import { fileControl } from "./file.js";
 import { arrayControl, mapControl, objectControl } from "./groups.js";
 import { choiceControl, jsonControl, numberControl, stringControl } from "./scalars.js";
 import { canShow } from "./shape.js";
 import { unionControl } from "./union.js";
 
-/** @import { Fault } from "../typescript/api.js" */
-/** @import { Json } from "../typescript/contract.js" */
+/** @import { Fault } from "../sdk/api.js" */
+/** @import { Json } from "../sdk/contract.js" */
 /** @import { Shape } from "./shape.js" */
 
 /**

@@ -4,7 +4,7 @@
 import { upload } from "../calls.js";
 import { fill, h } from "../dom.js";
 import { size } from "../show/labels.js";
-import { member } from "../typescript/contract.js";
+import { member } from "../sdk/contract.js";
 
 /** @import { Control, Place } from "./field.js" */
 /** @import { Shape } from "./shape.js" */

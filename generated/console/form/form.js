@@ -1,14 +1,14 @@
 // An operation's whole input, as fields or as JSON, with each fault beside its field.
 
 import { button, fill, h, prose } from "../dom.js";
-import { isObject, own } from "../typescript/contract.js";
+import { isObject, own } from "../sdk/contract.js";
 import { focusIn, members } from "./groups.js";
 import { jsonControl } from "./scalars.js";
 import { gather } from "./shape.js";
 
 /** @import { Operation } from "../contract.js" */
-/** @import { Fault } from "../typescript/api.js" */
-/** @import { Members } from "../typescript/contract.js" */
+/** @import { Fault } from "../sdk/api.js" */
+/** @import { Members } from "../sdk/contract.js" */
 /** @import { Control, Reading } from "./field.js" */
 
 /** @param {Operation} op */

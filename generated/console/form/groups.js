@@ -2,13 +2,13 @@
 // which is what lets a schema refer to itself.
 
 import { button, fill, h } from "../dom.js";
-import { isObject, list, member } from "../typescript/contract.js";
-import { same } from "../typescript/json.js";
-import { child } from "../typescript/problem.js";
+import { isObject, list, member } from "../sdk/contract.js";
+import { same } from "../sdk/json.js";
+import { child } from "../sdk/problem.js";
 import { field } from "./field.js";
 import { extras, properties, required, shapeOf } from "./shape.js";
 
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 /** @import { Control, Field, Place, Reading } from "./field.js" */
 /** @import { Shape } from "./shape.js" */
 /** @typedef {{ element: HTMLElement, read: (pointer: string, reading: Reading) => Members }} Fields */

@@ -2,10 +2,10 @@
 
 import { h } from "../dom.js";
 import { pretty } from "../show/json.js";
-import { parseJson, same, stringifyJson } from "../typescript/json.js";
+import { parseJson, same, stringifyJson } from "../sdk/json.js";
 import { spelt } from "./shape.js";
 
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 /** @import { Control, Place } from "./field.js" */
 /** @import { Shape } from "./shape.js" */
 

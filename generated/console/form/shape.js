@@ -1,10 +1,10 @@
 // Reads a JSON Schema as the one kind of control that suits it. It validates nothing: the server does.
 
 import { contract } from "../contract.js";
-import { isObject, list, member, own, target } from "../typescript/contract.js";
-import { same, stringifyJson } from "../typescript/json.js";
+import { brought, isObject, list, member, target } from "../sdk/contract.js";
+import { same, stringifyJson } from "../sdk/json.js";
 
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 
 /** @typedef {{ value: Json, label: string }} Choice */
 
@@ -71,16 +71,13 @@ export function gather(schema) {
   const parts = [];
   /** @type {string[]} */
   const names = [];
-  const pending = [schema];
-  for (const one of pending) {
+  const found = new Set([schema]);
+  for (const one of found) {
     if (!isObject(one)) continue;
     parts.push(without(one, "$ref", "allOf"));
     const name = target(one);
-    if (name !== undefined && !names.includes(name)) {
-      names.push(name);
-      pending.push(own(contract.$defs, name) ?? true);
-    }
-    pending.push(...list(one.allOf));
+    if (name !== undefined) names.push(name);
+    for (const part of brought(one, contract.$defs)) found.add(part);
   }
   return { parts, names };
 }

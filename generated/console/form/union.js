@@ -1,11 +1,11 @@
 // The control for a choice between schemas: a menu, and below it the chosen one's fields.
 
 import { fill, h } from "../dom.js";
-import { isObject, member } from "../typescript/contract.js";
+import { isObject, member } from "../sdk/contract.js";
 import { control, field } from "./field.js";
 import { canShow, properties, required, shapeOf } from "./shape.js";
 
-/** @import { Json } from "../typescript/contract.js" */
+/** @import { Json } from "../sdk/contract.js" */
 /** @import { Control, Place } from "./field.js" */
 /** @import { Shape } from "./shape.js" */
 

@@ -1,8 +1,8 @@
 // JSON for people to read, with every digit of every integer.
 
-import { stringifyJson } from "../typescript/json.js";
+import { stringifyJson } from "../sdk/json.js";
 
-/** @import { Json } from "../typescript/contract.js" */
+/** @import { Json } from "../sdk/contract.js" */
 
 /**
  * @param {Json} value

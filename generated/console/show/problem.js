@@ -5,8 +5,8 @@ import { signIn } from "../sign-in.js";
 import { valueView } from "./value.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Problem } from "../typescript/api.js" */
-/** @import { Json } from "../typescript/contract.js" */
+/** @import { Problem } from "../sdk/api.js" */
+/** @import { Json } from "../sdk/contract.js" */
 
 const UNDECIDED = [
   "approval_required",

@@ -2,14 +2,14 @@
 
 import { download } from "../calls.js";
 import { button, fill, h } from "../dom.js";
-import { isObject, own } from "../typescript/contract.js";
-import { stringifyJson } from "../typescript/json.js";
+import { isObject, own } from "../sdk/contract.js";
+import { stringifyJson } from "../sdk/json.js";
 import { pretty } from "./json.js";
 import { size } from "./labels.js";
 
 /** @import { Artifact } from "../calls.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 
 const MOST_COLUMNS = 8;
 const DEEPEST = 4;

@@ -9,8 +9,8 @@ import { problemView } from "../show/problem.js";
 import { text, valuePanel } from "../show/value.js";
 import { watch } from "../watch.js";
 
-/** @import { Result, Task } from "../typescript/api.js" */
-/** @import { Members } from "../typescript/contract.js" */
+/** @import { Result, Task } from "../sdk/api.js" */
+/** @import { Members } from "../sdk/contract.js" */
 
 /**
  * @typedef {object} Approval

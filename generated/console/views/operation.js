@@ -9,14 +9,14 @@ import { note } from "../session.js";
 import { badges, status } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { valuePanel } from "../show/value.js";
-import { member } from "../typescript/contract.js";
+import { member } from "../sdk/contract.js";
 import { planView } from "./plan.js";
 import { taskView } from "./task.js";
 
 /** @import { Operation } from "../contract.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Problem, Result } from "../typescript/api.js" */
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Problem, Result } from "../sdk/api.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 /** @typedef {(input: Members) => Promise<void>} Send */
 
 /** @param {string} id */

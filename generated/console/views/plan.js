@@ -6,13 +6,13 @@ import { note } from "../session.js";
 import { credits, status, time } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { facts, text, valuePanel } from "../show/value.js";
-import { stringifyJson } from "../typescript/json.js";
+import { stringifyJson } from "../sdk/json.js";
 import { watch } from "../watch.js";
 import { graph } from "./graph.js";
 import { canceller, ending } from "./task.js";
 
-/** @import { Problem, Result } from "../typescript/api.js" */
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Problem, Result } from "../sdk/api.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 
 /**
  * @typedef {object} PlanNode

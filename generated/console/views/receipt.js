@@ -9,8 +9,8 @@ import { facts, text, valuePanel, valueView } from "../show/value.js";
 import { watch } from "../watch.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Result } from "../typescript/api.js" */
-/** @import { Json, Members } from "../typescript/contract.js" */
+/** @import { Result } from "../sdk/api.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
 
 /** @param {string} id */
 export function receiptView(id) {

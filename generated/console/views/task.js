@@ -8,8 +8,8 @@ import { problemView } from "../show/problem.js";
 import { valuePanel } from "../show/value.js";
 import { watch } from "../watch.js";
 
-/** @import { Problem, Result, Task } from "../typescript/api.js" */
-/** @import { Json } from "../typescript/contract.js" */
+/** @import { Problem, Result, Task } from "../sdk/api.js" */
+/** @import { Json } from "../sdk/contract.js" */
 /** @typedef {{ output?: Json, problem?: Problem, receiptId?: string }} Ending */
 
 /** @param {string} id */

@@ -8,6 +8,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use standing::{Standing, is_guarded};
 
 use super::verify::{Named, routes};
 use crate::client::{self, damaged};
@@ -16,7 +17,6 @@ use crate::operation::Documents;
 use crate::tools::{self, Arguments, Asked, Catalog, Served};
 use crate::wire::{MostValues, literal};
 use crate::{Client, ClientConfig, Problem, json};
-use standing::{Standing, is_guarded};
 
 /// Room for a call that is larger than a server's usual limit, so that the server refuses it in words.
 const LONGEST_LINE: usize = 64 << 20;
@@ -78,7 +78,10 @@ impl Bridge {
             Standing::ask(&self.client).await.enforces(op)?;
         }
         let mut input = arguments.parse(MostValues::for_body(LONGEST_LINE))?;
-        let key = op.key(tools::take_key(op, &mut input))?;
+        let key = match tools::take_key(op, &mut input) {
+            None if op.policy.idempotency == crate::contract::Idempotency::None => None,
+            key => Some(tools::well_formed_key(key)?),
+        };
         literal::settle(&mut input).refuse_rounded()?;
         input.values_mut().for_each(json::normalise);
         let answer = self.client.send(op, input, key.as_deref()).await;

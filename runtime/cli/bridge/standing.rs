@@ -24,7 +24,7 @@ pub(super) enum Standing {
 
 /// Whether the record declares something that only a server made by opgen enforces.
 pub(super) fn is_guarded(op: &Descriptor) -> bool {
-    op.approval != Approval::Never || op.cost.is_some()
+    op.policy.approval != Approval::Never || op.policy.cost.is_some()
 }
 
 impl Standing {
@@ -82,6 +82,6 @@ fn declares_alike(op: &Descriptor, theirs: &Value) -> bool {
         Some("policy_may_require" | "human_only")
     );
     is_at(op, theirs)
-        && (op.approval == Approval::Never || approves)
-        && (op.cost.is_none() || policy["cost"].is_u64())
+        && (op.policy.approval == Approval::Never || approves)
+        && (op.policy.cost.is_none() || policy["cost"].is_u64())
 }

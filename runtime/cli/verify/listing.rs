@@ -1,12 +1,21 @@
 //! Every tool of a running server, whether it lists them or offers discovery in their place.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
-use super::{Named, tools};
 use crate::cli::rpc::rpc;
-use crate::problem::Kind;
+use crate::contract::problem::Kind;
 use crate::tools::{DESCRIBE, MOST_RESULTS, SEARCH};
 use crate::{Client, Problem};
+
+pub(crate) type Named = BTreeMap<String, Value>;
+
+pub(super) fn tools(list: &Value) -> Named {
+    let tools = list["tools"].as_array().into_iter().flatten();
+    let named = tools.filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool.clone())));
+    named.collect()
+}
 
 pub(super) async fn served(client: &Client) -> Result<Named, Problem> {
     let listed = match rpc(client, "tools/list", json!({})).await {

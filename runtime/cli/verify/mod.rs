@@ -7,15 +7,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use http::Method;
+pub(super) use listing::Named;
+use listing::tools;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::client::{Answer, damaged};
+use crate::contract::names::{DOWNLOAD, UPLOAD};
+use crate::contract::problem::Kind;
+use crate::contract::template::literals;
 use crate::contract::{Descriptor, Effect};
 use crate::operation::Documents;
-use crate::problem::Kind;
-use crate::wire::artifacts::{DOWNLOAD, UPLOAD};
-use crate::wire::{OPENAPI, literals};
+use crate::wire::OPENAPI;
 use crate::{Client, Problem};
 
 const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "options"];
@@ -39,8 +42,6 @@ impl fmt::Display for Difference {
         self.at.iter().try_for_each(|at| write!(f, " at {at}"))
     }
 }
-
-pub(super) type Named = BTreeMap<String, Value>;
 
 /// `client` has the whole contract of `documents`.
 pub(crate) async fn compare(
@@ -112,7 +113,11 @@ fn differences(
 
 /// Whether one of a server's routes is where this contract has `op`. OpenAPI may rename parameters.
 pub(super) fn is_at(op: &Descriptor, route: &Value) -> bool {
-    let own = format!("{} {}", op.bindings.rest.method, op.bindings.rest.path);
+    let own = format!(
+        "{} {}",
+        op.bindings.rest.method.word(),
+        op.bindings.rest.path
+    );
     literals(&own).eq(literals(route["route"].as_str().unwrap_or_default()))
 }
 
@@ -125,12 +130,6 @@ async fn served_openapi(client: &Client) -> Result<Value, Problem> {
         )),
         other => other,
     }
-}
-
-fn tools(list: &Value) -> Named {
-    let tools = list["tools"].as_array().into_iter().flatten();
-    let named = tools.filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool.clone())));
-    named.collect()
 }
 
 /// Each operation of an OpenAPI document by its id, with the components that it depends on inside it.

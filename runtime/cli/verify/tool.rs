@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::contract::{Contract, Descriptor, Effect, Idempotency, Timing};
-use crate::tools::{KEY_ARGUMENT, POLICY_KEY};
+use crate::contract::names::{KEY_ARGUMENT, POLICY_KEY};
+use crate::contract::resolve::{Order, Resolver};
+use crate::contract::{Contract, Definitions, Descriptor, Effect, Idempotency, Timing};
+use crate::json::is_too_large;
 
 /// What a tool's schema says exactly as the record does, if it says it at all.
 const KEPT: [&str; 12] = [
@@ -22,8 +25,6 @@ const KEPT: [&str; 12] = [
     "maxLength",
     "minItems",
 ];
-/// A tool leaves out a keyword that has a number beyond this.
-const LARGEST: u64 = 1 << 53;
 /// How many levels of members are compared. A recursive schema has no last one.
 const LEVELS: usize = 3;
 
@@ -33,7 +34,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
     let description = tool["description"].as_str().unwrap_or_default();
     let described = description.trim_start_matches("Deprecated. ");
     let input = &tool["inputSchema"];
-    let keyed = op.idempotency == Idempotency::Required;
+    let keyed = op.policy.idempotency == Idempotency::Required;
     let facts = [
         ("/title", tool["title"].as_str() == op.title.as_deref()),
         (
@@ -44,7 +45,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
         ),
         (
             "/annotations/readOnlyHint",
-            tool["annotations"]["readOnlyHint"] == (op.effect == Effect::Read),
+            tool["annotations"]["readOnlyHint"] == (op.policy.effect == Effect::Read),
         ),
         ("/_meta", policy["operation"] == op.id),
         (
@@ -56,9 +57,10 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
         return Some((*at).to_owned());
     }
     let compare = |at: &str, ours: &Value, document: &Value, theirs: &Value, skipped| {
+        let definitions = &Definitions::deserialize(&document["$defs"]).unwrap_or_default();
         let sides = Sides {
             contract,
-            definitions: &document["$defs"],
+            definitions,
             in_definition: false,
         };
         Some(format!(
@@ -77,7 +79,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
         let ours = op
             .output_schema
             .as_ref()
-            .filter(|_| op.task == Timing::Immediate)?;
+            .filter(|_| op.policy.task == Timing::Immediate)?;
         let output = &tool["outputSchema"];
         match policy["wrapped"] == true {
             true => compare(
@@ -96,7 +98,7 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
 #[derive(Clone, Copy)]
 struct Sides<'a> {
     contract: &'a Contract,
-    definitions: &'a Value,
+    definitions: &'a Definitions,
     /// Below a reference, where a tool that would be too large says less than the record.
     in_definition: bool,
 }
@@ -106,9 +108,12 @@ type All<'a> = Vec<&'a Value>;
 
 impl<'a> Sides<'a> {
     fn resolve(&mut self, ours: All<'a>, theirs: All<'a>) -> (All<'a>, All<'a>) {
-        let ours = conjuncts(ours, |key| self.contract.definitions.get(key));
+        let ours = Resolver::new(&self.contract.definitions, Order::Written).all(ours);
         self.in_definition |= ours.iter().any(|it| it.get("$ref").is_some());
-        (ours, conjuncts(theirs, |key| self.definitions.get(key)))
+        (
+            ours,
+            Resolver::new(self.definitions, Order::Written).all(theirs),
+        )
     }
 
     fn differ<T: Ord>(self, ours: BTreeSet<T>, theirs: BTreeSet<T>) -> bool {
@@ -174,32 +179,4 @@ impl<'a> Sides<'a> {
             None => self.members(ours, theirs, None, levels.checked_sub(1)?),
         }
     }
-}
-
-fn is_too_large(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => match number.as_i128() {
-            Some(whole) => whole.unsigned_abs() > LARGEST.into(),
-            None => number.as_f64().is_none_or(|it| it.abs() > LARGEST as f64),
-        },
-        Value::Array(items) => items.iter().any(is_too_large),
-        Value::Object(members) => members.values().any(is_too_large),
-        _ => false,
-    }
-}
-
-/// These schemas, and what their `$ref` and `allOf` bring.
-fn conjuncts<'a>(mut pending: All<'a>, definition: impl Fn(&str) -> Option<&'a Value>) -> All<'a> {
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-    while let Some(schema) = pending.pop() {
-        if seen.insert(std::ptr::from_ref(schema)) {
-            found.push(schema);
-            let key = schema["$ref"]
-                .as_str()
-                .and_then(|key| key.strip_prefix("#/$defs/"));
-            pending.extend(key.and_then(&definition));
-            pending.extend(schema["allOf"].as_array().into_iter().flatten());
-        }
-    }
-    found
 }

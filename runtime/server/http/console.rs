@@ -1,13 +1,14 @@
 //! The console's files. They hold nothing of a caller's, so they need no token.
 
 use axum::response::{IntoResponse, Redirect, Response};
+use http::Method;
 use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
-use http::{Method, request::Parts};
+use http::request::Parts;
 
-use super::wrong_method;
-use crate::operation::Documents;
+use crate::operation::OwnedDocuments;
+use crate::server::respond::wrong_method;
 
 const PAGE: &str = "/_ops/console";
 /// Only the service's own files, no inline code, no text parsed as markup, and no framing.
@@ -16,15 +17,15 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// The path templates that the console claims, if it was emitted.
-pub(super) fn paths(documents: &Documents) -> &'static [&'static str] {
-    match documents.console {
+pub(super) fn paths(documents: &OwnedDocuments) -> &'static [&'static str] {
+    match documents.console[..] {
         [] => &[],
         _ => &[PAGE, "/_ops/console/", "/_ops/console/{file+}"],
     }
 }
 
 /// The answer, if the request is for one of the console's files.
-pub(super) fn answer(documents: &Documents, head: &Parts) -> Option<Response> {
+pub(super) fn answer(documents: &OwnedDocuments, head: &Parts) -> Option<Response> {
     let rest = head.uri.path().strip_prefix(PAGE);
     let response = match rest.filter(|_| !documents.console.is_empty())? {
         "" => file(documents, "index.html")?,
@@ -38,10 +39,11 @@ pub(super) fn answer(documents: &Documents, head: &Parts) -> Option<Response> {
     })
 }
 
-fn file(documents: &Documents, name: &str) -> Option<Response> {
-    let contract = [("contract.json", documents.contract)];
-    let mut files = documents.console.iter().chain(&contract);
-    let (_, text) = files.find(|(path, _)| *path == name)?;
+fn file(documents: &OwnedDocuments, name: &str) -> Option<Response> {
+    let text = match name {
+        "contract.json" => &documents.contract,
+        _ => &documents.console.iter().find(|(path, _)| path == name)?.1,
+    };
     let media_type = match name.rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",
         "css" => "text/css; charset=utf-8",
@@ -56,5 +58,5 @@ fn file(documents: &Documents, name: &str) -> Option<Response> {
         (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-cache"),
     ];
-    Some((headers, *text).into_response())
+    Some((headers, text.clone()).into_response())
 }

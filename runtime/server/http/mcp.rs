@@ -8,12 +8,11 @@ use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::{json, read};
-use crate::Problem;
 use crate::json::{LONGEST_TEXT, clip};
-use crate::server::Limits;
 use crate::server::mcp::OverHttp;
+use crate::server::respond::{json, read};
 use crate::tools::{self, Arguments};
+use crate::{Limits, Problem};
 
 /// An error longer than this, in bytes, repeats too much of its request.
 const LONGEST_ERROR: usize = 4 * LONGEST_TEXT;

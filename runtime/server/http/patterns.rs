@@ -5,19 +5,21 @@
 
 use std::collections::BTreeMap;
 
+use crate::contract::template;
+
 /// Axum's router takes 25 parameters in a route, and a prefix may bring its own.
 const MOST_PARAMETERS: usize = 16;
 
 #[derive(Default)]
-struct Node<'a> {
+struct Branch<'a> {
     is_route: bool,
     takes_rest: bool,
-    literals: BTreeMap<&'a str, Node<'a>>,
-    parameter: Option<Box<Node<'a>>>,
+    literals: BTreeMap<&'a str, Branch<'a>>,
+    parameter: Option<Box<Branch<'a>>>,
 }
 
 pub(super) fn covering<'a>(templates: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut root = Node::default();
+    let mut root = Branch::default();
     for template in templates {
         root.insert(template.split('/').skip(1), 0);
     }
@@ -31,7 +33,7 @@ fn is_plain(segment: &str) -> bool {
     (segment.bytes()).all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
 }
 
-impl<'a> Node<'a> {
+impl<'a> Branch<'a> {
     fn insert(&mut self, mut segments: impl Iterator<Item = &'a str>, parameters: usize) {
         match segments.next() {
             None => self.is_route = true,
@@ -39,7 +41,10 @@ impl<'a> Node<'a> {
                 let next = self.literals.entry(literal).or_default();
                 next.insert(segments, parameters);
             }
-            Some(other) if other.contains("+}") || parameters == MOST_PARAMETERS => {
+            Some(other)
+                if template::parameters(other).any(|(_, spans)| spans)
+                    || parameters == MOST_PARAMETERS =>
+            {
                 self.takes_rest = true;
             }
             Some(_) => {

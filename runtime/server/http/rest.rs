@@ -3,20 +3,18 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::OriginalUri;
 use axum::response::{IntoResponse, Response};
 use http::header::{CACHE_CONTROL, LOCATION};
 use http::request::Parts;
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderName, StatusCode};
 use serde_json::{Map, Value};
 
-use super::{LINGER, discard, json, read, respond_with, status};
-use crate::Problem;
+use crate::calls::{Answer, Endpoint, Interface, Request, request_id};
 use crate::contract::{Descriptor, Idempotency, Place, Timing};
-use crate::server::call::{Answer, Interface, Request};
-use crate::server::engine::{Endpoint, Engine};
-use crate::server::{Credentials, request_id};
+use crate::server::engine::Engine;
+use crate::server::respond::{LINGER, discard, json, prefix, read, respond_with, set, status};
 use crate::wire::{self, MostValues};
+use crate::{Credentials, Problem};
 
 pub(super) async fn call(
     engine: &Arc<Engine>,
@@ -25,12 +23,17 @@ pub(super) async fn call(
     head: &Parts,
     body: Body,
 ) -> Response {
-    let operation = endpoint.descriptor;
-    let auth = &engine.contract.service.auth;
-    let answer = match engine.identify(&Credentials::of_request(auth, head)).await {
+    let operation = endpoint.descriptor();
+    let auth = &engine.calls.contract.service.auth;
+    let answer = match engine
+        .calls
+        .app
+        .identify(&Credentials::of_request(auth, head))
+        .await
+    {
         Ok(caller) => {
             // The call path refuses the same callers, and logs that. Their body is never kept.
-            let input = match endpoint.authorise(caller.clone()) {
+            let input = match endpoint.duties.authorise(caller.clone()) {
                 Ok(_) => input(engine, operation, params, head, body).await,
                 Err(refusal) => {
                     let rest = discard(body.into_data_stream());
@@ -49,7 +52,7 @@ pub(super) async fn call(
         }
         Err(problem) => Err(problem).into(),
     };
-    respond(operation, head, &answer)
+    respond(endpoint, head, &answer)
 }
 
 async fn input(
@@ -59,13 +62,13 @@ async fn input(
     head: &Parts,
     body: Body,
 ) -> Result<Map<String, Value>, Problem> {
-    let body = read(body, &engine.limits).await?;
+    let body = read(body, engine.limits()).await?;
     let (query, most) = (
         head.uri.query(),
-        MostValues::for_body(engine.limits.max_body),
+        MostValues::for_body(engine.limits().max_body),
     );
     wire::decode(
-        engine.contract,
+        &engine.calls.contract,
         operation,
         params,
         query,
@@ -80,7 +83,7 @@ fn key(operation: &Descriptor, headers: &HeaderMap) -> Option<String> {
     const HEADER: &str = "idempotency-key";
     let text = String::from_utf8_lossy(headers.get(HEADER)?.as_bytes());
     let mut fields = operation.bindings.rest.fields.values();
-    if operation.idempotency == Idempotency::None
+    if operation.policy.idempotency == Idempotency::None
         && fields.any(|it| it.place == Place::Header && it.name.eq_ignore_ascii_case(HEADER))
     {
         // The handler gets it as a field, and honours it itself.
@@ -93,9 +96,9 @@ fn key(operation: &Descriptor, headers: &HeaderMap) -> Option<String> {
     })
 }
 
-fn respond(operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {
+fn respond(endpoint: &Endpoint, head: &Parts, answer: &Answer) -> Response {
     let mut response = match &answer.result {
-        Ok(output) => success(operation, head, output),
+        Ok(output) => success(endpoint.descriptor(), head, output),
         Err(problem) => respond_with(problem),
     };
     if let Some(receipt) = &answer.receipt {
@@ -109,7 +112,7 @@ fn respond(operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {
         let replayed = HeaderName::from_static("idempotent-replayed");
         set(&mut response, replayed, "true");
     }
-    if operation.secret {
+    if endpoint.duties.is_secret {
         set(&mut response, CACHE_CONTROL, "no-store");
     }
     response
@@ -117,7 +120,7 @@ fn respond(operation: &Descriptor, head: &Parts, answer: &Answer) -> Response {
 
 fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
     let status = status(operation.bindings.rest.status);
-    if operation.task == Timing::Durable {
+    if operation.policy.task == Timing::Durable {
         let mut response = json(status, output.to_string());
         let id = output.get("id").and_then(Value::as_str).unwrap_or_default();
         let location = format!("{}/_ops/tasks/{id}", prefix(head));
@@ -132,19 +135,4 @@ fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
     let declared = wire::response_headers(operation, output);
     response.headers_mut().extend(declared);
     response
-}
-
-/// The path that the application has nested the router under.
-pub(super) fn prefix(head: &Parts) -> &str {
-    let Some(OriginalUri(whole)) = head.extensions.get() else {
-        return "";
-    };
-    let whole = whole.path();
-    whole.strip_suffix(head.uri.path()).unwrap_or(whole)
-}
-
-pub(super) fn set(response: &mut Response, name: HeaderName, value: &str) {
-    if let Ok(value) = HeaderValue::from_str(value) {
-        response.headers_mut().insert(name, value);
-    }
 }

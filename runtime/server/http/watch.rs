@@ -5,11 +5,11 @@ use http::StatusCode;
 use http::request::Parts;
 use serde_json::json;
 
-use crate::Problem;
 use crate::contract::Auth;
-use crate::problem::Kind;
-use crate::server::Credentials;
+use crate::contract::problem::Kind;
 use crate::server::engine::Engine;
+use crate::server::respond;
+use crate::{Credentials, Problem};
 
 pub(super) const READY: &str = "/_ops/health";
 pub(super) const ALIVE: &str = "/_ops/health/live";
@@ -18,31 +18,30 @@ const METRICS_SCOPE: &str = "ops:metrics";
 
 /// It asks nothing of the store, since restarting the process would not mend that.
 pub(super) fn alive() -> Response {
-    super::json(StatusCode::OK, r#"{"alive":true}"#)
+    respond::json(StatusCode::OK, r#"{"alive":true}"#)
 }
 
 pub(super) async fn ready(engine: &Engine) -> Response {
-    let mut reason = engine.running.is_closed().then_some("stopping");
-    #[cfg(feature = "store")]
-    if reason.is_none() && !engine.store_answers().await {
-        reason = Some("store");
-    }
-    let (status, body) = match reason.take() {
+    let reason = match engine.calls.running.is_closed() {
+        true => Some("stopping"),
+        false => (!engine.state.is_reachable().await).then_some("store"),
+    };
+    let (status, body) = match reason {
         None => (StatusCode::OK, json!({"alive": true, "ready": true})),
         Some(reason) => (
             StatusCode::SERVICE_UNAVAILABLE,
             json!({"alive": true, "ready": false, "reason": reason}),
         ),
     };
-    super::json(status, body.to_string())
+    respond::json(status, body.to_string())
 }
 
 /// The counts are of all callers together, so not every caller may see them, and no tenant's.
 pub(super) async fn metrics(engine: &Engine, head: &Parts) -> Result<Response, Problem> {
-    let auth = &engine.contract.service.auth;
+    let auth = &engine.calls.contract.service.auth;
     if !matches!(auth, Auth::None) {
         let credentials = Credentials::of_request(auth, head);
-        let caller = (engine.bearer(&credentials).await?).ok_or(Kind::Unauthenticated)?;
+        let caller = (engine.calls.app.bearer(&credentials).await?).ok_or(Kind::Unauthenticated)?;
         caller.require_scopes(&[METRICS_SCOPE])?;
         if caller.tenant().is_some() {
             let detail = "The metrics are of all tenants, so they need a caller that has none.";
@@ -50,6 +49,8 @@ pub(super) async fn metrics(engine: &Engine, head: &Parts) -> Result<Response, P
         }
     }
     let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    let page = engine.metrics_text().await?;
-    Ok(super::typed(StatusCode::OK, media_type, page.into()))
+    let (mut registry, mut page) = (engine.metrics.registry(), String::new());
+    engine.state.add_gauges(&mut registry).await;
+    prometheus_client::encoding::text::encode(&mut page, &registry).map_err(Problem::internal)?;
+    Ok(respond::typed(StatusCode::OK, media_type, page.into()))
 }

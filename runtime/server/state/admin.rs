@@ -6,11 +6,11 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand, ValueEnum, value_parser};
 use serde_json::{Value, json};
 
-use super::open_store;
-use crate::contract::{Auth, ServiceInfo};
-use crate::server::tenancy::{Tenancy, is_tenant};
+use super::open::open_store;
+use crate::app::{Settings, Tenancy, is_tenant};
+use crate::contract::{Auth, Contract, ServiceInfo};
 use crate::store::{IfAbsent, Owner, Selection, Store};
-use crate::{CallerKind, Service, StartError};
+use crate::{CallerKind, StartError};
 
 /// What the store's integers can hold.
 const MOST_CREDITS: u64 = i64::MAX.unsigned_abs();
@@ -27,9 +27,9 @@ enum Admin {
     #[command(subcommand)]
     Tenants(Tenants),
     /// List and delete the stored files
-    #[cfg(feature = "artifacts")]
+
     #[command(subcommand)]
-    Files(crate::server::artifacts::Files),
+    Files(super::admin_files::Files),
     /// Replace the key that signs receipts
     #[command(subcommand)]
     Keys(Keys),
@@ -144,7 +144,8 @@ fn tenant(id: &str) -> Result<String, &'static str> {
 }
 
 /// Adds these commands, `--store` and `--engine` to the server's command line.
-pub(crate) fn extend(command: Command, info: &ServiceInfo) -> Command {
+pub(crate) fn extend(command: Command, contract: &Contract) -> Command {
+    let info = &contract.service;
     let store = Arg::new("store")
         .long("store")
         .global(true)
@@ -162,23 +163,28 @@ pub(crate) fn extend(command: Command, info: &ServiceInfo) -> Command {
         .hide_env_values(true)
         .value_name("URL")
         .help("What delivers tasks: temporal://HOST:PORT/NAMESPACE [default: leases on the store]");
-    Admin::augment_subcommands(command).args([store, engine])
+    let command = Admin::augment_subcommands(command).args([store, engine]);
+    command.mut_subcommand("files", |it| it.hide(!contract.has_artifacts()))
 }
 
 /// Runs the command if it is one of these, and says whether it was.
-pub(crate) async fn run(service: &Service, matches: &ArgMatches) -> Result<bool, StartError> {
+pub(crate) async fn run(
+    settings: &Settings,
+    info: &ServiceInfo,
+    matches: &ArgMatches,
+) -> Result<bool, StartError> {
     let Ok(command) = Admin::from_arg_matches(matches) else {
         return Ok(false);
     };
     if matches!(command, Admin::Tokens(_)) {
-        service.refuse_unused_tokens()?;
+        settings.refuse_unused_tokens(info)?;
     }
-    command.refuse_wrong_tenant(service)?;
+    command.refuse_wrong_tenant(settings, info)?;
     let absent = match command {
         Admin::Tokens(Tokens::Create(_)) | Admin::Store(Tables::Migrate) => IfAbsent::Create,
         _ => IfAbsent::Fail,
     };
-    let store = open_store(service, absent).await?;
+    let store = open_store(settings, info, absent).await?;
     let done = execute(&store, command).await;
     store.close().await;
     writeln!(std::io::stdout(), "{}", done?)
@@ -188,7 +194,11 @@ pub(crate) async fn run(service: &Service, matches: &ArgMatches) -> Result<bool,
 
 impl Admin {
     /// Such a command would report success and bind no caller, or hide what it assigns.
-    fn refuse_wrong_tenant(&self, service: &Service) -> Result<(), StartError> {
+    fn refuse_wrong_tenant(
+        &self,
+        settings: &Settings,
+        info: &ServiceInfo,
+    ) -> Result<(), StartError> {
         let (named, limits_a_caller) = match self {
             // A token with no tenant still reads the metrics.
             Self::Tokens(Tokens::Create(new)) => (new.tenant.is_some(), new.budget.is_some()),
@@ -196,8 +206,8 @@ impl Admin {
             Self::Tenants(Tenants::Assign { .. }) => (true, false),
             _ => return Ok(()),
         };
-        let why = match service.tenancy {
-            _ if named && service.contract()?.service.auth == Auth::None => {
+        let why = match settings.tenancy {
+            _ if named && info.auth == Auth::None => {
                 "this service has no tenants: opgen.yaml says `auth: none`"
             }
             Tenancy::Never if named => "this service has no tenants: it says `.tenants(false)`",
@@ -283,7 +293,7 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
         }
         Admin::Tenants(Tenants::Unassigned) => Ok(json!({"unassigned": store.unassigned().await?})),
         Admin::Tenants(Tenants::Assign { tenant, whose }) => assign(store, &tenant, &whose).await,
-        #[cfg(feature = "artifacts")]
+
         Admin::Files(files) => files.execute(store).await,
         Admin::Store(Tables::Migrate) => Ok(json!({"migrated": true})),
     }

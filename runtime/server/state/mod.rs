@@ -1,181 +1,167 @@
-//! The steps of the call path that need the store, and the work that goes on between calls.
-//!
-//! A call that keeps state is a [`Run`]. [`admit`] replays or begins one, [`gate`] judges its
-//! approval and its price, [`attempt`] runs its handler, and [`ending`] records what came of it.
-//! Each of them changes a run only in a transaction that has read it afresh.
+//! What the store adds to a server.
 
-mod access;
 pub(super) mod admin;
-mod admit;
-mod attempt;
+mod admin_files;
 mod backlog;
-mod builtins;
-mod code_mode;
-mod ending;
-mod gate;
-mod plans;
-mod review;
-mod task;
-#[cfg(feature = "temporal")]
-mod temporal;
-mod worker;
+mod built_in;
+mod open;
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use serde_json::{Value, json};
-use tokio::sync::Notify;
-use tokio_util::sync::CancellationToken;
+use prometheus_client::registry::Registry;
+use serde_json::Value;
+use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
 
-use super::auth::AnyAuthenticator;
-use super::engine::{Endpoint, Engine};
-use super::tenancy::Tenancy;
-use super::{Service, StartError};
-use crate::contract::{Auth, Descriptor, ServiceInfo};
-use crate::json::DEEPEST;
-use crate::store::{IfAbsent, Run, Signer, Store, is_storable};
-use crate::{Problem, TaskStatus};
-#[cfg(feature = "artifacts")]
-pub(super) use access::Subject;
-pub(super) use admit::Claim;
-pub(super) use builtins::register;
+use super::files::Files;
+use crate::app::{Application, Settings, setting};
+use crate::calls::{Answer, Calls, Endpoint, Handler, Returned};
+use crate::contract::Contract;
+use crate::plans::Presence;
+use crate::runs::{self, Access, Claim, Runs, Temporal, code_mode};
+use crate::store::Signer;
+use crate::wire::literal::Literals;
+use crate::{Caller, Fault, Problem, StartError};
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// A service that keeps no state and has no use for stored tokens opens none.
-    pub(super) opened: Option<Store>,
+    /// A service that keeps no state and has no use for stored tokens opens no store.
+    runs: Option<Arc<Runs>>,
+    presence: Arc<Presence>,
     /// Without it, tasks are delivered by leases on the store.
-    #[cfg(feature = "temporal")]
-    temporal: Option<temporal::Temporal>,
-    /// The runs that this process is working on, each with its cancellation signal.
-    live: Mutex<HashMap<String, CancellationToken>>,
-    /// Tells the worker that a task may be due.
-    wake: Notify,
-    presence: plans::Presence,
+    temporal: Option<Temporal>,
+    pub files: Files,
 }
 
-/// Opens the store if the service needs one. Its tokens stand in for a missing authenticator.
-pub(super) async fn open(
-    service: &Service,
-    authenticator: Option<Box<dyn AnyAuthenticator>>,
-) -> Result<(State, Box<dyn AnyAuthenticator>), StartError> {
-    let keeps_state = service
-        .contract()?
-        .operations
-        .iter()
-        .any(Descriptor::keeps_state)
-        || service.contract()?.has_artifacts();
-    let authenticator = match authenticator {
-        Some(own) if !keeps_state && !service.contract()?.has_code_mode() => {
-            return Ok((State::default(), own));
+impl State {
+    pub async fn open(
+        mut settings: Settings,
+        contract: &Arc<Contract>,
+        handlers: Vec<Handler>,
+        running: TaskTracker,
+    ) -> Result<(Arc<Calls>, Self), StartError> {
+        let calls = |app| Calls::new(contract, handlers, app, running.clone());
+        if let Some(own) = settings.authenticator.take_if(|_| !contract.needs_store()) {
+            let app = Arc::new(Application::new(settings, own));
+            return Ok((Arc::new(calls(app)), Self::default()));
         }
-        other => other,
-    };
-    let info = &service.contract()?.service;
-    if authenticator.is_some() && info.auth != Auth::None && service.tenancy == Tenancy::Unstated {
-        return Err(StartError(TENANTS_OR_NOT.into()));
-    }
-    let engine = setting(&service.task_engine, info, "ENGINE");
-    if engine.is_some() && cfg!(not(feature = "temporal")) {
-        return Err(StartError::without("temporal", &info.name));
-    }
-    let store = open_store(service, IfAbsent::Create).await?;
-    store.remember_scopes(service.contract()?).await?;
-    if authenticator.is_none() && !store.has_tokens().await? {
-        tracing::warn!(
-            "no caller has a token yet; run this server with `tokens create --name NAME --kind \
-             human` and send the token that it prints"
-        );
-    }
-    if store.signers().await?.is_empty() {
-        let why = "the store has lost its signing key; make another with `keys rotate`";
-        return Err(StartError(why.into()));
-    }
-    let authenticator = authenticator.unwrap_or_else(|| Box::new(store.clone()));
-    let state = State {
-        #[cfg(feature = "temporal")]
-        temporal: match engine {
-            Some(url) => Some(temporal::Temporal::open(&url, &store).await?),
+        let info = &contract.service;
+        open::require_tenancy(&settings, info)?;
+        let temporal = match setting(&settings.task_engine, info, "ENGINE") {
+            Some(url) => Some(Temporal::open(&url, &info.name).await?),
             None => None,
-        },
-        opened: Some(store),
-        ..State::default()
-    };
-    Ok((state, authenticator))
-}
-
-const TENANTS_OR_NOT: &str = "this service has its own authenticator and keeps state for its \
-callers, so it must say whether they belong to tenants. Beside `.authenticator(…)`, add one of these:
-  .tenants(true)     if they do, and give each caller its own with `.with_tenant(id)`
-  .tenants(false)    if all callers belong together, and one name is one caller";
-
-async fn open_store(service: &Service, absent: IfAbsent) -> Result<Store, StartError> {
-    let info = &service.contract()?.service;
-    let url = setting(&service.store, info, "STORE");
-    let url = url.unwrap_or_else(|| format!("sqlite:{}.db", info.name));
-    Store::open(&url, &info.name, &service.limits, absent).await
-}
-
-/// What was `given`, or else the service's variable. An empty one is none.
-pub(super) fn setting(
-    given: &Option<String>,
-    info: &ServiceInfo,
-    variable: &str,
-) -> Option<String> {
-    let from_variable = || std::env::var(info.variable(variable)).ok();
-    given
-        .clone()
-        .or_else(from_variable)
-        .filter(|it| !it.is_empty())
-}
-
-impl Engine {
-    pub(super) fn store(&self) -> Result<&Store, Problem> {
-        let opened = self.state.opened.as_ref();
-        opened.ok_or_else(|| Problem::not_found("This service keeps no state."))
+        };
+        let (store, authenticator) = open::for_serving(&mut settings, contract).await?;
+        let (place, is_mock) = (Files::place(&settings, contract, &store)?, settings.is_mock);
+        let app = Arc::new(Application::new(settings, authenticator));
+        let mut calls = calls(Arc::clone(&app));
+        let access = Access {
+            app,
+            contract: Arc::clone(contract),
+            store,
+        };
+        let files = Files::open(place, is_mock, &access, &mut calls)?;
+        let (calls, presence) = (Arc::new(calls), Arc::new(Presence::default()));
+        let runs = Some(Arc::new(Runs::new(&calls, access, presence.clone())));
+        Ok((
+            calls,
+            Self {
+                runs,
+                presence,
+                temporal,
+                files,
+            },
+        ))
     }
 
-    fn live(&self) -> MutexGuard<'_, HashMap<String, CancellationToken>> {
-        self.state
-            .live
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    fn runs(&self) -> Result<&Arc<Runs>, Problem> {
+        (self.runs.as_ref()).ok_or_else(|| Problem::not_found("This service keeps no state."))
+    }
+
+    /// The rest of the path of a call that is a run. A key that is known is answered first, since
+    /// its input may no longer be valid.
+    pub async fn run(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        caller: Caller,
+        key: Option<String>,
+        request_id: String,
+        (mut input, faults, literals): (Value, Vec<Fault>, Literals),
+    ) -> Result<Answer, Problem> {
+        let runs = self.runs()?;
+        let claim = Claim::new(endpoint, &caller, key, request_id, (&mut input, &literals));
+        if let Some(known) = runs::replay(runs, &claim).await.transpose() {
+            return known.or_else(|refusal| literals.refuse_rounded().and(Err(refusal)));
+        }
+        literals.refuse_rounded()?;
+        let (bound, decision) = (runs.calls.examine(endpoint, &caller, &mut input, faults)).await?;
+        runs::admit(runs, claim, decision, &input, bound).await
+    }
+
+    pub async fn count_call(&self, endpoint: &Endpoint, caller: &Caller) -> Result<(), Problem> {
+        match &self.runs {
+            Some(runs) => code_mode::count_call(runs, endpoint, caller).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Answers a built-in operation.
+    pub async fn answer(&self, operation: &str, caller: &Caller, input: &Value) -> Returned {
+        built_in::answer(self.runs()?, &self.presence, operation, caller, input).await
+    }
+
+    /// Delivers tasks and cleans up.
+    pub async fn work_until(&self, stop: impl Future<Output = ()>) {
+        let Some(runs) = &self.runs else {
+            return stop.await;
+        };
+        let tasks = async {
+            if runs.calls.endpoints.iter().any(|it| it.duties.is_run) {
+                tokio::join!(
+                    runs::work(runs, self.temporal.as_ref()),
+                    self.presence.tend_plans(runs)
+                );
+            }
+        };
+        let work = async {
+            tokio::join!(tasks, self.files.keep_sweeping());
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = stop => {}
+            () = work => {}
+        }
+        // A store that is down must not hold up the stop. The worker's entry lapses by itself.
+        let _lapses = timeout(runs.limits.lease / 4, self.presence.withdraw(runs)).await;
     }
 
     /// The keys that receipts were signed with.
-    pub(super) async fn public_keys(&self) -> Result<Vec<Value>, Problem> {
-        let Some(store) = &self.state.opened else {
+    pub async fn public_keys(&self) -> Result<Vec<Value>, Problem> {
+        let Some(runs) = &self.runs else {
             return Ok(Vec::new());
         };
-        Ok(store.signers().await?.iter().map(Signer::public).collect())
+        Ok((runs.store.signers().await?.iter().map(Signer::public)).collect())
     }
-}
 
-/// Refuses an input that its defaults or its bound values have made too deep for the store.
-pub(super) fn require_storable(endpoint: &Endpoint, input: &Value) -> Result<(), Problem> {
-    let may_be_stored = endpoint.descriptor.keeps_state() || endpoint.descriptor.workflow;
-    match may_be_stored && !is_storable(input, 0) {
-        true => Err(too_deep_to_store()),
-        false => Ok(()),
+    /// What the handler logged, as its receipt has it.
+    pub async fn log_of(&self, receipt_id: &str) -> Option<Vec<String>> {
+        let (_, mut receipt) = self.runs.as_ref()?.store.receipt(receipt_id).await.ok()??;
+        serde_json::from_value(receipt["log"].take()).ok()
     }
-}
 
-fn too_deep_to_store() -> Problem {
-    Problem::invalid_input(
-        "",
-        format!("would nest deeper than {DEEPEST} levels in the store"),
-    )
-}
+    pub async fn is_reachable(&self) -> bool {
+        let Some(runs) = &self.runs else {
+            return true;
+        };
+        matches!(
+            timeout(runs.limits.store_timeout, runs.store.run("")).await,
+            Ok(Ok(_))
+        )
+    }
 
-/// All that a task's caller sees of it until it asks for the result.
-fn view(task: &Run) -> Value {
-    let done = task.ended_at.is_some();
-    let needs_person = task.status == TaskStatus::AwaitingApproval;
-    json!({
-        "id": task.id,
-        "status": task.status,
-        "done": done,
-        "needsPerson": needs_person,
-        "pollAfterMs": if done { 0 } else if needs_person { 2000 } else { 500 },
-    })
+    pub async fn add_gauges(&self, registry: &mut Registry) {
+        if let Some(runs) = &self.runs {
+            backlog::register(runs, registry).await;
+        }
+    }
 }

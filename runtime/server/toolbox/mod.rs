@@ -1,22 +1,20 @@
 //! The adapter for the application's own agent: a model's tool call becomes a call, in process.
 
-#[cfg(feature = "artifacts")]
-mod files;
+mod labels;
 mod shapes;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use labels::Labels;
 use serde::Serialize;
 use serde_json::Value;
-
-use super::call::{Answer, Interface, Request};
-use super::caller::Reach;
-use super::engine::{Endpoint, Engine};
-use super::{Caller, Context, Worker};
-use crate::Problem;
-use crate::contract::{Binding, Descriptor, Stage};
 use shapes::ToolCall;
+
+use super::engine::Engine;
+use crate::app::Reach;
+use crate::calls::{Answer, Endpoint, Interface, Request};
+use crate::{Artifact, Caller, Context, Problem, Worker};
 
 /// Opens [`Toolbox`]es on a running service. It is cheap to clone.
 #[derive(Clone)]
@@ -24,13 +22,12 @@ pub struct Toolboxes(Arc<Engine>);
 
 /// Runs a model's tool calls for one caller, who counts as an agent, and keeps their log.
 pub struct Toolbox {
-    engine: Arc<Engine>,
-    caller: Caller,
+    pub(super) engine: Arc<Engine>,
+    pub(super) caller: Caller,
     /// By the tool's name.
     allowed: HashMap<String, Arc<Endpoint>>,
     log: Vec<ToolboxStep>,
-    #[cfg(feature = "artifacts")]
-    artifacts: HashMap<String, crate::Artifact>,
+    labels: Labels,
 }
 
 /// One tool call in a [`Toolbox`]'s log. It holds no input and no output, which may be secret.
@@ -58,18 +55,7 @@ impl Worker {
 impl Context {
     /// For a handler that runs an agent itself.
     pub fn toolboxes(&self) -> Toolboxes {
-        Toolboxes(Arc::clone(self.engine()))
-    }
-}
-
-impl Descriptor {
-    /// Its name in `agent-tools/`.
-    fn agent_tool(&self) -> Option<String> {
-        match &self.bindings.mcp {
-            _ if self.stage == Stage::Strict => None,
-            Some(Binding::Bound(mcp)) => Some(mcp.tool.clone()),
-            _ => Some(self.id.replace('.', "_")),
-        }
+        Toolboxes(Arc::clone(&self.engine))
     }
 }
 
@@ -83,24 +69,23 @@ impl Toolboxes {
         caller: Caller,
         allowlist: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Toolbox, Problem> {
-        let caller = self.0.tenancy.vet(caller)?;
+        let caller = self.0.calls.app.tenancy.vet(caller)?;
         let allowed = allowlist.into_iter().map(|id| {
             let id = id.as_ref();
-            let endpoint = self.0.endpoints.iter().find(|it| it.descriptor.id == id);
-            let tool = endpoint.and_then(|it| Some((it.descriptor.agent_tool()?, Arc::clone(it))));
+            let endpoint = self.0.calls.endpoint(id);
+            let tool =
+                endpoint.and_then(|it| Some((it.descriptor().agent_tool()?, Arc::clone(it))));
             let why = || format!("`{id}` is no operation at stage `agentic` or later");
             tool.ok_or_else(|| Problem::internal(why()))
         });
         let allowed: HashMap<_, _> = allowed.collect::<Result<_, _>>()?;
-        let ids = allowed.values().map(|it| it.descriptor);
-        let reach = Reach::Allowlist(ids.map(|op| op.id.as_str()).collect());
+        let reach = Reach::Allowlist(allowed.values().map(|it| it.id().to_owned()).collect());
         Ok(Toolbox {
             engine: Arc::clone(&self.0),
             caller: caller.confined_to(reach),
             allowed,
             log: Vec::new(),
-            #[cfg(feature = "artifacts")]
-            artifacts: HashMap::new(),
+            labels: Labels::default(),
         })
     }
 }
@@ -130,10 +115,19 @@ impl Toolbox {
             receipt_id: answer.receipt,
             problem: answer.result.as_ref().err().cloned(),
         };
-        #[cfg(feature = "store")]
         let step = self.with_receipt(step, &answer.result).await;
         self.log.push(step);
         Ok(call.result(&answer.result))
+    }
+
+    /// Lets the model name an artifact by `label`. Each call still checks that its caller may.
+    pub fn add_artifact(&mut self, label: &str, artifact: Artifact) {
+        self.labels.0.insert(label.to_owned(), artifact);
+    }
+
+    /// The newest artifact of this label: one that was added, or one from a call's output.
+    pub fn artifact(&self, label: &str) -> Option<&Artifact> {
+        self.labels.0.get(label)
     }
 
     /// Every call so far, the refused ones too.
@@ -148,48 +142,43 @@ impl Toolbox {
     ) -> Result<Answer, Problem> {
         let endpoint = self.allowed.get(call.name).cloned();
         let endpoint = endpoint.ok_or_else(|| Problem::forbidden("This tool is not allowed."))?;
-        let (op, limits) = (endpoint.descriptor, &self.engine.limits);
+        let (op, limits) = (endpoint.descriptor(), self.engine.limits());
         let mut key = None;
         let most = crate::wire::MostValues::for_body(limits.max_body);
         let input = call.arguments(most).and_then(|mut input| {
             limits.check_size(&input)?;
             key = crate::tools::take_key(op, &mut input);
-            #[cfg(feature = "artifacts")]
-            self.replace_labels(op, &mut input);
+            self.labels
+                .replace(&self.engine.calls.contract, op, &mut input);
             Ok(input)
         });
         let request = Request {
-            id: super::request_id::new(),
+            id: crate::calls::request_id::new(),
             interface: Interface::Toolbox,
             caller: Some(self.caller.clone().heard_by(heard)),
             input,
             key,
         };
         let answer = self.engine.call(&endpoint, request).await;
-        #[cfg(feature = "artifacts")]
-        if let (Ok(output), crate::contract::Timing::Immediate) = (&answer.result, op.task) {
-            self.keep_artifacts(op, output);
+        if let (Ok(output), false) = (&answer.result, endpoint.duties.is_task) {
+            self.labels.keep(&self.engine.calls.contract, op, output);
         }
         Ok(answer)
     }
 
     /// The lines of a replay, or of a task whose result this is, are only in its receipt.
-    #[cfg(feature = "store")]
     async fn with_receipt(
         &self,
         mut step: ToolboxStep,
         result: &Result<Value, Problem>,
     ) -> ToolboxStep {
         let endpoint = self.allowed.get(&step.tool);
-        if endpoint.is_some_and(|it| it.descriptor.id == "ops.tasks.result") {
+        if endpoint.is_some_and(|it| it.id() == "ops.tasks.result") {
             let id = result.as_ref().ok().and_then(|it| it["receiptId"].as_str());
             step.receipt_id = id.map(str::to_owned);
         }
-        if let (Some(id), Ok(store)) = (&step.receipt_id, self.engine.store())
-            && step.lines.is_empty()
-            && let Ok(Some((_, mut receipt))) = store.receipt(id).await
-        {
-            step.lines = serde_json::from_value(receipt["log"].take()).unwrap_or_default();
+        if let Some(id) = step.receipt_id.as_ref().filter(|_| step.lines.is_empty()) {
+            step.lines = self.engine.state.log_of(id).await.unwrap_or_default();
         }
         step
     }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::Problem;
-use crate::problem::Kind;
+use crate::contract::problem::Kind;
 use crate::wire::{MostValues, literal};
 
 #[derive(Clone, Copy)]

@@ -6,12 +6,16 @@ mod weights;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sqlx::any::AnyRow;
-use sqlx::{Any, Executor, Row};
 
-use super::{LEAST_BYTES, Owner, Store, StoreError, Stored, Time, Tx};
-use super::{flag, signed, sought, to_word, unsigned, word};
+use super::error::{StoreError, Stored};
+use super::handle::{Reader, Store, Tx};
+use super::owner::Owner;
+use super::sql::{Row, signed, sought, sql, word};
+use super::time::Time;
 use crate::Artifact;
+
+/// The least that a file takes of a quota, so that empty ones are bounded too.
+pub(super) const LEAST_BYTES: u64 = 4096;
 
 pub(crate) struct Kept {
     pub artifact: Artifact,
@@ -33,56 +37,55 @@ pub(crate) struct Use {
     pub caller: String,
     pub operation: String,
     pub price: u64,
-    pub role: Role,
+    pub relation: Relation,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Role {
+pub(crate) enum Relation {
     Made,
     Took,
     /// A row from the first migration's table does not say which.
     Either,
 }
 
-fn read(row: &AnyRow) -> Stored<Kept> {
+fn read(row: &Row) -> Stored<Kept> {
     Ok(Kept {
         artifact: Artifact {
-            id: row.try_get("id")?,
-            label: row.try_get("label")?,
-            media_type: row.try_get("media_type")?,
-            bytes: unsigned(row.try_get("bytes")?),
-            sha256: row.try_get("sha256")?,
+            id: row.get("id")?,
+            label: row.get("label")?,
+            media_type: row.get("media_type")?,
+            bytes: row.get("bytes")?,
+            sha256: row.get("sha256")?,
         },
         owner: Owner::read(row, "owner")?,
-        blob: row.try_get("blob_key")?,
-        lasting: flag(row, "kept")?,
+        blob: row.get("blob_key")?,
+        lasting: row.get("kept")?,
     })
 }
 
-async fn by_id(database: impl Executor<'_, Database = Any>, id: &str) -> Stored<Option<Kept>> {
-    let select = sqlx::query("SELECT * FROM opgen_artifacts WHERE id = $1").bind(sought(id));
-    let found = select.fetch_optional(database).await?;
-    found.as_ref().map(read).transpose()
+impl Reader {
+    pub async fn artifact(&self, id: &str) -> Stored<Option<Kept>> {
+        self.first(
+            sql!("SELECT * FROM opgen_artifacts WHERE id = $1"; sought(id)),
+            read,
+        )
+        .await
+    }
 }
 
 impl Store {
-    pub async fn artifact(&self, id: &str) -> Stored<Option<Kept>> {
-        by_id(&self.readers, id).await
-    }
-
     pub async fn artifact_uses(&self, id: &str) -> Stored<Vec<Use>> {
-        let select = sqlx::query("SELECT * FROM opgen_artifact_uses WHERE artifact_id = $1");
-        let read = |row: &AnyRow| {
+        let select = "SELECT * FROM opgen_artifact_uses WHERE artifact_id = $1";
+        let read = |row: &Row| {
             Ok(Use {
-                caller: row.try_get("caller")?,
-                operation: row.try_get("operation")?,
-                price: unsigned(row.try_get("price")?),
-                role: word(row, "role")?,
+                caller: row.get("caller")?,
+                operation: row.get("operation")?,
+                price: row.get("price")?,
+                relation: row.word("role")?,
             })
         };
-        let rows = select.bind(id).fetch_all(&self.readers).await?;
-        rows.iter().map(read).collect()
+        self.all(sql!(select; id), read).await
     }
 
     /// The files of a tenant, or of none, the largest first.
@@ -91,96 +94,62 @@ impl Store {
         tenant: Option<&str>,
         name: Option<&str>,
     ) -> Stored<Vec<Kept>> {
-        let select = sqlx::query(
+        let select =
             "SELECT * FROM opgen_artifacts WHERE tenant = $1 AND owner = COALESCE($2, owner)
-             ORDER BY bytes DESC, id",
-        );
-        let select = select.bind(tenant.unwrap_or_default()).bind(name);
-        select
-            .fetch_all(&self.readers)
-            .await?
-            .iter()
-            .map(read)
-            .collect()
+             ORDER BY bytes DESC, id";
+        self.all(sql!(select; tenant.unwrap_or_default(), name), read)
+            .await
     }
 
     /// Some of the uploads that were last made before `cutoff`, and that no call has used.
     pub async fn unused_artifacts(&self, cutoff: Time) -> Stored<Vec<Kept>> {
         let select = "SELECT * FROM opgen_artifacts WHERE kept = 0 AND used_at < $1 LIMIT 500";
-        let rows = sqlx::query(select).bind(cutoff.0).fetch_all(&self.readers);
-        rows.await?.iter().map(read).collect()
+        self.all(sql!(select; cutoff), read).await
     }
 }
 
-impl Tx<'_> {
-    pub async fn artifact(&mut self, id: &str) -> Stored<Option<Kept>> {
-        by_id(&mut *self.sql, id).await
-    }
-
+impl Tx {
     /// Renews the owner's artifact of the same label, media type and content, and gives its id.
     pub async fn renew_twin(&mut self, new: &Kept) -> Stored<Option<String>> {
-        let update = sqlx::query_scalar(
-            "UPDATE opgen_artifacts SET used_at = $6
+        let update = "UPDATE opgen_artifacts SET used_at = $6
              WHERE tenant = $1 AND owner = $2 AND label = $3 AND sha256 = $4 AND media_type = $5
-               AND bytes = $7 RETURNING id",
-        )
-        .bind(new.owner.column())
-        .bind(&new.owner.name)
-        .bind(&new.artifact.label)
-        .bind(&new.artifact.sha256)
-        .bind(&new.artifact.media_type)
-        .bind(self.now.0)
-        .bind(signed(new.artifact.bytes));
-        let ids: Vec<String> = update.fetch_all(&mut *self.sql).await?;
+               AND bytes = $7 RETURNING id";
+        let (owner, file) = (&new.owner, &new.artifact);
+        let update = sql!(update; owner.column(), owner.name, file.label, file.sha256,
+            file.media_type, self.now, file.bytes);
+        let ids: Vec<String> = self.all(update, |row| row.get("id")).await?;
         Ok(ids.into_iter().min())
     }
 
     /// Gives a loose blob to a new artifact.
     pub async fn add_artifact(&mut self, kept: &Kept) -> Stored<()> {
-        sqlx::query(
+        let insert =
             "INSERT INTO opgen_artifacts (id, blob_key, owner, label, media_type, bytes, sha256,
                  used_at, tenant, kept)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0)",
-        )
-        .bind(&kept.artifact.id)
-        .bind(&kept.blob)
-        .bind(&kept.owner.name)
-        .bind(&kept.artifact.label)
-        .bind(&kept.artifact.media_type)
-        .bind(signed(kept.artifact.bytes))
-        .bind(&kept.artifact.sha256)
-        .bind(self.now.0)
-        .bind(kept.owner.column())
-        .execute(&mut *self.sql)
-        .await?;
-        self.weigh(&kept.owner, signed(kept.weight())).await?;
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0)";
+        let (owner, file) = (&kept.owner, &kept.artifact);
+        let insert = sql!(insert; file.id, kept.blob, owner.name, file.label, file.media_type,
+            file.bytes, file.sha256, self.now, owner.column());
+        self.execute(insert).await?;
+        self.weigh(owner, signed(kept.weight())).await?;
         let claim = "DELETE FROM opgen_loose_blobs WHERE blob_key = $1 AND due_at > $2";
-        let claim = sqlx::query(claim).bind(&kept.blob).bind(self.now.0);
-        match claim.execute(&mut *self.sql).await?.rows_affected() {
-            0 => Err(StoreError("a file was given up while being written".into())),
+        match self.change(sql!(claim; kept.blob, self.now)).await? {
+            0 => Err(StoreError::BlobGivenUp),
             _ => Ok(()),
         }
     }
 
     /// Keeps an artifact until it is deleted. Says whether it is still there.
     pub async fn make_lasting(&mut self, id: &str) -> Stored<bool> {
-        let update = sqlx::query("UPDATE opgen_artifacts SET kept = 1 WHERE id = $1").bind(id);
-        Ok(update.execute(&mut *self.sql).await?.rows_affected() > 0)
+        let update = "UPDATE opgen_artifacts SET kept = 1 WHERE id = $1";
+        Ok(self.change(sql!(update; id)).await? > 0)
     }
 
     pub async fn add_use(&mut self, id: &str, call: &Use) -> Stored<()> {
-        sqlx::query(
-            "INSERT INTO opgen_artifact_uses (artifact_id, caller, operation, price, role)
-             VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
-        )
-        .bind(id)
-        .bind(&call.caller)
-        .bind(&call.operation)
-        .bind(signed(call.price))
-        .bind(to_word(call.role))
-        .execute(&mut *self.sql)
-        .await?;
-        Ok(())
+        let insert = "INSERT INTO opgen_artifact_uses (artifact_id, caller, operation, price, role)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
+        let insert = sql!(insert; id, call.caller, call.operation, call.price, word(call.relation));
+        self.execute(insert).await
     }
 
     /// Ends an artifact and leaves its blob loose. With a `cutoff`, only one that is still unused.
@@ -189,19 +158,15 @@ impl Tx<'_> {
         id: &str,
         cutoff: Option<Time>,
     ) -> Stored<Option<Kept>> {
-        let delete = sqlx::query(
+        let delete =
             "DELETE FROM opgen_artifacts WHERE id = $1 AND ($2 = 0 OR kept = 0 AND used_at < $3)
-             RETURNING *",
-        )
-        .bind(id)
-        .bind(i64::from(cutoff.is_some()))
-        .bind(cutoff.unwrap_or(self.now).0);
-        let Some(row) = delete.fetch_all(&mut *self.sql).await?.pop() else {
+             RETURNING *";
+        let delete = sql!(delete; id, cutoff.is_some(), cutoff.unwrap_or(self.now));
+        let Some(kept) = self.first(delete, read).await? else {
             return Ok(None);
         };
-        let kept = read(&row)?;
-        let uses = sqlx::query("DELETE FROM opgen_artifact_uses WHERE artifact_id = $1");
-        uses.bind(id).execute(&mut *self.sql).await?;
+        let uses = "DELETE FROM opgen_artifact_uses WHERE artifact_id = $1";
+        self.execute(sql!(uses; id)).await?;
         self.weigh(&kept.owner, -signed(kept.weight())).await?;
         self.add_loose_blob(&kept.blob, Duration::ZERO).await?;
         Ok(Some(kept))

@@ -9,7 +9,7 @@ use super::oracle::Oracle;
 use super::variant::{Variant, stated};
 use crate::diff::change::{canonical, codes};
 use crate::model::Schema;
-use crate::model::schema::IntegerRange;
+use crate::model::integers::IntegerRange;
 
 #[derive(Clone)]
 pub struct Difference {

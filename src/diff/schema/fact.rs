@@ -1,7 +1,7 @@
 //! One difference between two schemas, and what it means for an input and for an output.
 
 use crate::diff::change::Class;
-use crate::diff::place::Place;
+use crate::diff::spot::Spot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Direction {
@@ -33,7 +33,7 @@ pub enum Shift {
 
 #[derive(Clone, Debug)]
 pub struct Fact {
-    pub at: Place,
+    pub at: Spot,
     pub shift: Shift,
     pub code: &'static str,
     /// What follows the place's name in a sentence.
@@ -41,7 +41,7 @@ pub struct Fact {
 }
 
 impl Fact {
-    pub(super) fn new(at: Place, shift: Shift, code: &'static str, text: String) -> Self {
+    pub(super) fn new(at: Spot, shift: Shift, code: &'static str, text: String) -> Self {
         Self {
             at,
             shift,

@@ -9,7 +9,8 @@ use super::oracle::Oracle;
 use super::variant::{Case, Listed, listed};
 use crate::diff::change::{canonical, code};
 use crate::model::Definitions;
-use crate::model::schema::{choices, conjuncts, properties, required, target};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{choices, properties, required, target};
 
 /// Among more variants than this, none is tried against each of the others.
 pub const MOST_PAIRWISE: usize = 100;

@@ -21,14 +21,15 @@ mod variant;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::place::Place;
-use crate::model::schema::target;
-use crate::model::{Contract, Schema};
 pub use fact::{Direction, Fact};
 use fact::{Shift, is_note};
 use oracle::Oracle;
 use side::Side;
 use variant::Kind;
+
+use super::spot::Spot;
+use crate::model::schema::target;
+use crate::model::{Contract, Schema};
 
 /// Recursive conjunctions can combine in exponentially many ways. Past this many pairs for each
 /// schema of the two contracts, the rest is undecided.
@@ -64,12 +65,12 @@ pub struct Graph<'a> {
     oracle: Oracle,
     pairs: Vec<Pair>,
     known: HashMap<(Mode, Vec<Address>, Vec<Address>), usize>,
-    pending: Vec<(usize, Mode, Parts<'a>, Parts<'a>, Place)>,
+    pending: Vec<(usize, Mode, Parts<'a>, Parts<'a>, Spot)>,
     /// The `oneOf`s that each pair has guarded already.
     overlaps: HashSet<(usize, (Address, Address))>,
     /// The pair that is being compared, and its place.
     current: usize,
-    at: Place,
+    at: Spot,
 }
 
 /// What each pair differs in, once all are compared.
@@ -89,7 +90,7 @@ impl<'a> Graph<'a> {
             pending: Vec::new(),
             overlaps: HashSet::new(),
             current: 0,
-            at: Place::service(),
+            at: Spot::service(),
         }
     }
 
@@ -157,15 +158,15 @@ impl<'a> Graph<'a> {
         self.pairs[self.current].inner.push(inner);
     }
 
-    fn tell(&mut self, at: Place, shift: Shift, code: &'static str, text: String) {
+    fn tell(&mut self, at: Spot, shift: Shift, code: &'static str, text: String) {
         let fact = Fact::new(at, shift, code, text);
         self.pairs[self.current].facts.push(fact);
     }
 
     /// Where the edit that changed one of these keywords was most likely made.
-    fn edited(&self, old: &[&Schema], new: &[&Schema], keywords: &[&str]) -> Place {
+    fn edited(&self, old: &[&Schema], new: &[&Schema], keywords: &[&str]) -> Spot {
         let before = old.iter().filter_map(|p| Some((self.old.place(p)?, *p)));
-        let before: BTreeMap<&Place, &Schema> = before.collect();
+        let before: BTreeMap<&Spot, &Schema> = before.collect();
         let placed = || new.iter().filter_map(|p| Some((self.new.place(p)?, *p)));
         let in_place = placed().find_map(|(place, part)| {
             let was = before.get(place)?;
@@ -187,19 +188,19 @@ impl<'a> Graph<'a> {
 
 impl Findings {
     fn new(mut pairs: Vec<Pair>) -> Self {
-        let differs = leading_to(&pairs, |pair| pair.facts.iter().any(Fact::has_meaning));
+        let differs = passing(&pairs, |pair| pair.facts.iter().any(Fact::has_meaning));
         for pair in &mut pairs {
             for (other, fact) in std::mem::take(&mut pair.guards) {
-                if differs[other] {
+                if differs.contains(&other) {
                     pair.facts.push(fact);
                 } else {
                     pair.inner.push(other);
                 }
             }
         }
-        let matters = leading_to(&pairs, |pair| !pair.facts.is_empty());
+        let matters = passing(&pairs, |pair| !pair.facts.is_empty());
         for pair in &mut pairs {
-            pair.inner.retain(|inner| matters[*inner]);
+            pair.inner.retain(|inner| matters.contains(inner));
         }
         Self { pairs }
     }
@@ -215,20 +216,15 @@ impl Findings {
     }
 }
 
-/// For each pair, whether it passes the test or leads to one that does.
-fn leading_to(pairs: &[Pair], test: impl Fn(&Pair) -> bool) -> Vec<bool> {
-    let mut outer = vec![Vec::new(); pairs.len()];
-    for (index, pair) in pairs.iter().enumerate() {
+/// The pairs that pass the test, or lead to one that does.
+fn passing(pairs: &[Pair], test: impl Fn(&Pair) -> bool) -> HashSet<usize> {
+    let edges = pairs.iter().enumerate().flat_map(|(index, pair)| {
         let guarded = pair.guards.iter().map(|(other, _)| other);
-        for inner in pair.inner.iter().chain(guarded) {
-            outer[*inner].push(index);
-        }
-    }
-    let mut leads = vec![false; pairs.len()];
-    let mut pending: Vec<usize> = (0..pairs.len()).filter(|at| test(&pairs[*at])).collect();
-    while let Some(index) = pending.pop() {
-        leads[index] = true;
-        pending.append(&mut outer[index]);
-    }
-    leads
+        pair.inner
+            .iter()
+            .chain(guarded)
+            .map(move |inner| (index, *inner))
+    });
+    let ends = (0..pairs.len()).filter(|at| test(&pairs[*at]));
+    crate::model::leading_to(edges, ends).into_keys().collect()
 }

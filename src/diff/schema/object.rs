@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use indexmap::IndexSet;
+use opgen::json::pointer_step;
 use serde_json::{Value, json};
 
 use super::fact::{Shift, is_note};
@@ -11,8 +12,9 @@ use super::oracle::Oracle;
 use super::variant::stated;
 use super::{Graph, Mode, Parts, bounds, opaque};
 use crate::diff::change::code;
-use crate::diff::place::Place;
-use crate::model::schema::{conjuncts, pointer_step, properties, required};
+use crate::diff::spot::Spot;
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{properties, required};
 use crate::model::{Definitions, Schema};
 
 pub const KEYWORDS: [&str; 9] = [
@@ -192,7 +194,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Where a field is named, or was.
-    fn field_place(&self, name: &str, step: &str, old: &Object, new: &Object) -> Place {
+    fn field_place(&self, name: &str, step: &str, old: &Object, new: &Object) -> Spot {
         let names = |part: &&&Schema| part["properties"].get(name).is_some();
         let mut places = new.parts.iter().filter_map(|part| self.new.place(part));
         let holder = match new.parts.iter().find(names) {

@@ -10,7 +10,8 @@ use super::oracle::SCALAR;
 use super::variant::{Kind, Variant};
 use super::{Address, Graph, Mode, Parts, array, object};
 use crate::diff::change::{canonical, code};
-use crate::model::schema::{conjuncts, list, rewrite, target};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{list, rewrite, target};
 use crate::model::{Definitions, Schema};
 
 /// Keywords that apply other schemas to a value, or not, depending on the value.

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use jsonschema::{Draft, Validator};
+use opgen::validator::Patterns;
 use serde_json::{Value, json};
 
 use crate::model::Schema;
-use crate::validator::Patterns;
 
 /// The keywords that constrain a string or a number.
 pub const SCALAR: [&str; 9] = [

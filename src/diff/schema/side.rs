@@ -1,17 +1,18 @@
 //! One contract's schemas: its definitions, and where each schema stands.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
+use opgen::json::pointer_step;
 use serde_json::Value;
 
 use super::Address;
-use crate::diff::place::Place;
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, pointer_step, target, walk};
-use crate::model::{Contract, Definitions, Schema, Subject};
+use crate::diff::spot::Spot;
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, references};
+use crate::model::{Contract, Definitions, Schema, Subject, leading_to};
 
 pub struct Side<'a> {
     pub definitions: &'a Definitions,
-    places: HashMap<Address, Place>,
+    places: HashMap<Address, Spot>,
 }
 
 impl<'a> Side<'a> {
@@ -21,7 +22,7 @@ impl<'a> Side<'a> {
             places: HashMap::new(),
         };
         for op in &contract.operations {
-            let place = Place::of(Subject::Operation(op.id.clone()));
+            let place = Spot::of(Subject::Operation(op.id.clone()));
             side.index(&op.input_schema, place.below("/inputSchema"));
             if let Some(output) = &op.output_schema {
                 side.index(output, place.below("/outputSchema"));
@@ -29,17 +30,17 @@ impl<'a> Side<'a> {
         }
         for (name, error) in &contract.errors {
             if let Some(data) = &error.data_schema {
-                let place = Place::of(Subject::Error(name.clone()));
+                let place = Spot::of(Subject::Error(name.clone()));
                 side.index(data, place.below("/dataSchema"));
             }
         }
         for (key, schema) in &contract.definitions {
-            side.index(schema, Place::of(Subject::Definition(key.clone())));
+            side.index(schema, Spot::of(Subject::Definition(key.clone())));
         }
         side
     }
 
-    fn index(&mut self, schema: &Schema, place: Place) {
+    fn index(&mut self, schema: &Schema, place: Spot) {
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             let below = |step: &str| place.below(&format!("/{keyword}{step}"));
             match value {
@@ -65,7 +66,7 @@ impl<'a> Side<'a> {
         self.places.len()
     }
 
-    pub fn place(&self, schema: &Schema) -> Option<&Place> {
+    pub fn place(&self, schema: &Schema) -> Option<&Spot> {
         self.places.get(&(schema as Address))
     }
 
@@ -74,32 +75,27 @@ impl<'a> Side<'a> {
     }
 
     /// Whether a place is in a definition whose name this side has.
-    pub fn defines(&self, place: &Place) -> bool {
+    pub fn defines(&self, place: &Spot) -> bool {
         matches!(&place.subject, Subject::Definition(key) if self.definitions.contains_key(key))
     }
 }
 
 /// The definitions that a schema names itself.
 pub fn targets(schema: &Schema) -> BTreeSet<&str> {
-    let mut keys = BTreeSet::new();
-    walk(schema, &mut |inner| keys.extend(target(inner)));
-    keys
+    references(schema).into_iter().collect()
 }
 
 /// The definitions that are equal on both sides, and reach only such.
 pub fn settled<'a>(old: &Definitions, new: &'a Definitions) -> BTreeSet<&'a str> {
-    let mut users = BTreeMap::<&str, Vec<&str>>::new();
-    let mut changed = Vec::new();
-    for (key, schema) in new {
-        changed.extend((old.get(key) != Some(schema)).then_some(key.as_str()));
-        for used in targets(schema) {
-            users.entry(used).or_default().push(key);
-        }
-    }
-    let mut settled: BTreeSet<&str> = new.keys().map(String::as_str).collect();
-    while let Some(key) = changed.pop() {
-        settled.remove(key);
-        changed.extend(users.remove(key).into_iter().flatten());
-    }
-    settled
+    let edges = new
+        .iter()
+        .flat_map(|(key, schema)| targets(schema).into_iter().map(|used| (key.as_str(), used)));
+    let changed = new
+        .iter()
+        .filter(|(key, schema)| old.get(*key) != Some(schema));
+    let unsettled = leading_to(edges, changed.map(|(key, _)| key.as_str()));
+    new.keys()
+        .map(String::as_str)
+        .filter(|key| !unsettled.contains_key(key))
+        .collect()
 }

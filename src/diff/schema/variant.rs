@@ -1,14 +1,13 @@
 //! A schema as a union of variants, each a conjunction with nothing left to follow.
 
-use std::collections::HashSet;
-
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::Parts;
 use super::oracle::Oracle;
-use super::{Address, Parts};
 use crate::diff::change::canonical;
-use crate::model::schema::{list, target};
+use crate::model::resolve::{Order, Resolver};
+use crate::model::schema::list;
 use crate::model::{Definitions, Domain, Kinds, Schema};
 
 /// Unions within unions multiply. They are multiplied out until this many schemas are copied.
@@ -96,26 +95,20 @@ impl<'a> Variant<'a> {
             parts: Vec::new(),
             turns: Vec::new(),
             unions: Vec::new(),
-            kinds: Kinds::ALL,
+            kinds: Kinds::ANY,
         };
         trunk.absorb(schemas.to_vec(), definitions);
         trunk
     }
 
-    fn absorb(&mut self, mut pending: Parts<'a>, definitions: &'a Definitions) {
-        let mut seen: HashSet<Address> = self.parts.iter().map(|p| *p as Address).collect();
-        pending.reverse();
-        while let Some(part) = pending.pop() {
-            if !seen.insert(part) {
-                continue;
-            }
+    fn absorb(&mut self, schemas: Parts<'a>, definitions: &'a Definitions) {
+        let mut resolver = Resolver::new(definitions, Order::Written).besides(&self.parts);
+        for part in resolver.all(schemas) {
             self.parts.push(part);
             self.kinds = self.kinds & Domain::own(part).kinds();
             let unions = ["anyOf", "oneOf"].into_iter();
             let unions = unions.filter(|keyword| part.get(keyword).is_some());
             self.unions.extend(unions.map(|keyword| (part, keyword)));
-            pending.extend(list(part, "allOf").iter().rev());
-            pending.extend(target(part).and_then(|key| definitions.get(key)));
         }
     }
 
@@ -153,7 +146,7 @@ impl<'a> Variant<'a> {
     pub fn case<'v>(&'v self, kind: Kind, oracle: &Oracle) -> Option<Case<'v, 'a>> {
         static NULL: [Value; 1] = [Value::Null];
         static BOOLEANS: [Value; 2] = [Value::Bool(false), Value::Bool(true)];
-        if !self.kinds.meets(kind.kinds()) {
+        if !self.kinds.has(kind.kinds()) {
             return None;
         }
         let mut values = listed(&self.parts).or_else(|| match kind {

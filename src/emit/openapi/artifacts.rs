@@ -6,13 +6,14 @@ use super::COMPONENTS;
 use super::response::{failure, problem};
 use crate::emit::json::members;
 use crate::model::ARTIFACT;
+use crate::model::names::{ARTIFACT_ROUTES, DOWNLOAD, UPLOAD};
 
 pub fn paths() -> [(String, Map<String, Value>); 2] {
     let content = json!({"*/*": {"schema": {"type": "string", "format": "binary"}}});
     let artifact = json!({"$ref": format!("{COMPONENTS}{ARTIFACT}")});
     let other = failure("Any other problem.", problem());
     let upload = json!({"post": {
-        "operationId": "ops.artifacts.upload",
+        "operationId": UPLOAD,
         "tags": ["ops"],
         "description": "Upload a file: the body is its content, and `Content-Type` its media type. A repeat gives the same artifact.",
         "parameters": [{
@@ -33,7 +34,7 @@ pub fn paths() -> [(String, Map<String, Value>); 2] {
         },
     }});
     let download = json!({"get": {
-        "operationId": "ops.artifacts.download",
+        "operationId": DOWNLOAD,
         "tags": ["ops"],
         "description": "Download a file.",
         "parameters": [{"name": "id", "in": "path", "required": true, "schema": {"type": "string"}}],
@@ -44,7 +45,7 @@ pub fn paths() -> [(String, Map<String, Value>); 2] {
         },
     }});
     [
-        ("/_ops/artifacts".to_owned(), members(&upload)),
-        ("/_ops/artifacts/{id}".to_owned(), members(&download)),
+        (ARTIFACT_ROUTES[0].to_owned(), members(&upload)),
+        (ARTIFACT_ROUTES[1].to_owned(), members(&download)),
     ]
 }

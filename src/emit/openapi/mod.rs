@@ -10,9 +10,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::{Map, Value, json};
 
 use super::json::{members, object, stated};
+use crate::model::integers::IntegerRange;
 use crate::model::reserved::OPENAPI_KEY;
-use crate::model::schema::{self, IntegerRange, Schema};
-use crate::model::{Auth, Contract, Operation, Task};
+use crate::model::schema::{self, Schema};
+use crate::model::{Auth, Contract, Descriptor, Timing, template};
 
 const SECURITY_SCHEME: &str = "token";
 const COMPONENTS: &str = "#/components/schemas/";
@@ -28,7 +29,7 @@ pub fn document(contract: &Contract) -> Value {
     let groups: BTreeSet<&str> = contract
         .operations
         .iter()
-        .filter_map(Operation::group)
+        .filter_map(Descriptor::group)
         .collect();
     let servers: Vec<Value> = service
         .servers
@@ -86,21 +87,20 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
     for op in &contract.operations {
         let rest = &op.bindings.rest;
         let method = rest.method.word().to_lowercase();
-        let (literals, own): (Vec<&str>, Vec<&str>) = split(&rest.path);
-        let plain: Vec<&str> = own.iter().map(|name| name.trim_end_matches('+')).collect();
-        let mut names = by_literals
-            .entry(literals.clone())
-            .or_insert(plain.clone())
+        let plain = || template::parameters(&rest.path).map(|(name, _)| name);
+        let shared = by_literals.entry(Vec::from_iter(template::literals(&rest.path)));
+        let mut names = shared
+            .or_insert_with(|| Vec::from_iter(plain().map(str::to_owned)))
             .clone();
         // `{name}` and `{name+}` are two routes. Only the `+` can tell them apart here.
         if paths
-            .get(&join(&literals, &names))
+            .get(&with_names(&rest.path, &names))
             .is_some_and(|item| item.contains_key(&method))
         {
-            names = own;
+            names = template::written(&rest.path).collect();
         }
-        let renamed = plain.iter().copied().zip(names.iter().copied()).collect();
-        let item = paths.entry(join(&literals, &names)).or_default();
+        let renamed = plain().zip(names.iter().map(String::as_str)).collect();
+        let item = paths.entry(with_names(&rest.path, &names)).or_default();
         item.insert(method, operation(contract, op, &renamed));
     }
     if contract.has_artifacts() {
@@ -111,28 +111,14 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
     paths
 }
 
-/// A path template's literals, and the parameters between them.
-fn split(template: &str) -> (Vec<&str>, Vec<&str>) {
-    let pieces = || template.split(['{', '}']);
-    (
-        pieces().step_by(2).collect(),
-        pieces().skip(1).step_by(2).collect(),
-    )
+fn with_names(path: &str, names: &[String]) -> String {
+    let mut names = names.iter();
+    template::fill(path, str::to_owned, |own, _| {
+        format!("{{{}}}", names.next().map_or(own, |it| it))
+    })
 }
 
-fn join(literals: &[&str], names: &[&str]) -> String {
-    let parameters = names
-        .iter()
-        .map(|name| format!("{{{name}}}"))
-        .chain([String::new()]);
-    literals
-        .iter()
-        .zip(parameters)
-        .map(|(literal, after)| format!("{literal}{after}"))
-        .collect()
-}
-
-fn operation(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &str>) -> Value {
+fn operation(contract: &Contract, op: &Descriptor, path_names: &HashMap<&str, &str>) -> Value {
     let parameters = request::parameters(contract, op, path_names);
     let security = match op.policy.scopes.as_slice() {
         _ if contract.service.auth == Auth::None => None,
@@ -160,14 +146,14 @@ fn operation(contract: &Contract, op: &Operation, path_names: &HashMap<&str, &st
 }
 
 /// The rest of the descriptor, so that `opgen import` can restore it.
-fn extension(op: &Operation) -> Value {
+fn extension(op: &Descriptor) -> Value {
     let mut stated = members(op);
     let elsewhere = ["id", "title", "description", "deprecated", "outputSchema"];
     stated.retain(|key, _| !elsewhere.contains(&key.as_str()) && !key.starts_with("x-"));
     let mut input = members(&exported(&op.input_schema));
     input.insert("properties".to_owned(), json!({}));
     stated.insert("inputSchema".to_owned(), input.into());
-    if let (Task::Durable, Some(result)) = (op.policy.task, &op.output_schema) {
+    if let (Timing::Durable, Some(result)) = (op.policy.task, &op.output_schema) {
         stated.insert("outputSchema".to_owned(), exported(result));
     }
     stated.into()
@@ -188,7 +174,7 @@ fn exported(schema: &Schema) -> Value {
 fn state_integer_limits(schema: &mut Schema) {
     let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
     // What a reference brings may need another range.
-    if schema::is_integer(schema) && !has(&["enum", "const", "$ref", "allOf"]) {
+    if crate::model::integers::is_integer(schema) && !has(&["enum", "const", "$ref", "allOf"]) {
         let (low, high) = IntegerRange::of(&[schema]).limits();
         let missing = [
             (!has(&["minimum", "exclusiveMinimum"])).then(|| ("minimum", json!(low))),

@@ -6,15 +6,15 @@ use serde_json::{Map, Value, json};
 
 use super::exported;
 use crate::emit::json::{members, stated};
-use crate::model::schema::{self, Schema};
-use crate::model::{Contract, Domains, Encoding, Idempotency, Kinds, Operation, Place, WireField};
+use crate::model::schema::Schema;
+use crate::model::{Contract, Descriptor, Domains, Idempotency, Kinds, Place, WireField};
 
 /// 1 to 255 printable ASCII characters, bare or as a quoted string of RFC 8941.
 const KEY_PATTERN: &str = r#"^([!#-~][ -~]{0,254}|"([ !#-\x5B\x5D-~]|\\["\\]){1,255}")$"#;
 
 pub fn parameters(
     contract: &Contract,
-    op: &Operation,
+    op: &Descriptor,
     path_names: &HashMap<&str, &str>,
 ) -> Vec<Value> {
     let fields = placed(op).filter(|(_, wire, _)| wire.place != Place::Body);
@@ -56,7 +56,7 @@ pub fn parameters(
     parameters
 }
 
-pub fn body(op: &Operation) -> Option<Value> {
+pub fn body(op: &Descriptor) -> Option<Value> {
     let rest = &op.bindings.rest;
     let fields: Vec<_> = placed(op)
         .filter(|(_, wire, _)| wire.place == Place::Body)
@@ -70,7 +70,7 @@ pub fn body(op: &Operation) -> Option<Value> {
         None => body_object(op, &fields),
     };
     let mut media = json!({"schema": exported(&schema)});
-    if rest.encoding == Encoding::Form {
+    if rest.encoding.is_pairs() {
         let joined = fields.iter().filter(|(_, wire, _)| !wire.explode);
         let encoding: Map<_, _> = joined
             .map(|(_, wire, _)| (wire.name.clone(), json!({"explode": false})))
@@ -87,13 +87,13 @@ pub fn body(op: &Operation) -> Option<Value> {
 
 type Placed<'a> = (&'a String, &'a WireField, &'a Schema);
 
-fn placed(op: &Operation) -> impl Iterator<Item = Placed<'_>> {
+fn placed(op: &Descriptor) -> impl Iterator<Item = Placed<'_>> {
     let wires = &op.bindings.rest.fields;
     op.fields()
         .filter_map(|(field, schema)| Some((field, wires.get(field)?, schema)))
 }
 
-fn body_object(op: &Operation, fields: &[Placed]) -> Schema {
+fn body_object(op: &Descriptor, fields: &[Placed]) -> Schema {
     // Keywords that relate fields hold for the body only where it is the whole input.
     if fields.len() == op.fields().count() && fields.iter().all(|(f, wire, _)| **f == wire.name) {
         return op.input_schema.clone();
@@ -126,10 +126,10 @@ fn text_form(contract: &Contract, schema: &Schema) -> TextForm {
     let domains = Domains::new(&contract.definitions);
     let nested = |inner: &Schema| {
         let kinds = Domains::new(&contract.definitions).of(inner).kinds();
-        kinds != Kinds::ALL && kinds.meets(Kinds::OBJECT | Kinds::ARRAY)
+        kinds != Kinds::ANY && kinds.has(Kinds::OBJECT | Kinds::ARRAY)
     };
-    let parts = schema::conjuncts(schema, &contract.definitions);
-    match domains.of(schema).kinds().without_null() {
+    let parts = crate::model::resolve::conjuncts(schema, &contract.definitions);
+    match domains.of(schema).kinds().without(Kinds::NULL) {
         Kinds::ARRAY
             if parts
                 .iter()

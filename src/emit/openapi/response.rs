@@ -6,19 +6,19 @@ use serde_json::{Map, Value, json};
 
 use super::{COMPONENTS, exported};
 use crate::emit::json::stated;
-use crate::model::schema;
-use crate::model::{Contract, HANDLER_ERRORS, Idempotency, Method, Operation, Task};
+use crate::model::problem::Kind;
+use crate::model::{Contract, Descriptor, Idempotency, Method, Timing};
 
 pub const PROBLEM: &str = "ops.Problem";
 
-pub fn all(contract: &Contract, op: &Operation) -> Map<String, Value> {
+pub fn all(contract: &Contract, op: &Descriptor) -> Map<String, Value> {
     let mut by_status = BTreeMap::<u16, (Vec<String>, Vec<Value>)>::new();
     for name in &op.errors {
         let declared = contract.errors.get(name);
-        let built_in = HANDLER_ERRORS.iter().find(|(code, ..)| code == name);
+        let built_in = Kind::of_records().find(|it| it.code == name);
         let known = declared
             .map(|e| (e.status, e.title.as_str()))
-            .or(built_in.map(|e| (e.1, e.2)));
+            .or(built_in.map(|e| (e.status, e.title)));
         let Some((status, title)) = known else {
             continue;
         };
@@ -53,9 +53,9 @@ pub fn all(contract: &Contract, op: &Operation) -> Map<String, Value> {
     responses
 }
 
-fn success(contract: &Contract, op: &Operation) -> Value {
+fn success(contract: &Contract, op: &Descriptor) -> Value {
     let rest = &op.bindings.rest;
-    let durable = op.policy.task == Task::Durable;
+    let durable = op.policy.task == Timing::Durable;
     let text =
         |description: &str| json!({"description": description, "schema": {"type": "string"}});
     let mut headers = Map::new();
@@ -63,7 +63,7 @@ fn success(contract: &Contract, op: &Operation) -> Value {
         let parts = op
             .output_schema
             .iter()
-            .flat_map(|s| schema::conjuncts(s, &contract.definitions));
+            .flat_map(|s| crate::model::resolve::conjuncts(s, &contract.definitions));
         let schema = parts
             .filter_map(|part| part["properties"].get(field))
             .next_back();

@@ -8,18 +8,20 @@ use super::items::{Body, ItemId, Items, Module, Type};
 use super::lower::{Lowering, Site};
 use super::names::{self, Case, Wish};
 use super::view::doc_lines;
-use crate::model::{Contract, Idempotency, Operation, Subject, Task};
+use crate::model::{Contract, Descriptor, Idempotency, Subject, Timing};
 
 #[derive(Serialize)]
 pub struct Group {
     pub module: String,
-    methods: Vec<Method>,
+    pub methods: Vec<Method>,
 }
 
 #[derive(Serialize)]
-struct Method {
-    id: String,
-    name: String,
+pub struct Method {
+    pub id: String,
+    pub name: String,
+    /// Its input as any module of the crate writes it.
+    pub input: Option<String>,
     constant: String,
     doc: Vec<String>,
     deprecated: bool,
@@ -54,7 +56,7 @@ pub struct Draft<'a> {
 }
 
 struct DraftMethod<'a> {
-    op: &'a Operation,
+    op: &'a Descriptor,
     name: String,
     input: Option<Type>,
     output: Type,
@@ -65,7 +67,7 @@ impl<'a> Draft<'a> {
     pub fn new(
         contract: &Contract,
         index: usize,
-        operations: &[&'a Operation],
+        operations: &[&'a Descriptor],
         lowering: &mut Lowering<'a>,
     ) -> Self {
         let module = Module::Group(index);
@@ -130,10 +132,10 @@ impl<'a> Draft<'a> {
             .collect();
         let constants = names::grant(&wishes, Case::Shouty, &[]);
         let inside = |of: &Type| items.spell(of, self.module);
-        let outside = |of: &Type| {
+        let from = |root: &str, of: &Type| {
             items.spell_with(of, &|id| match items.all[id].module {
-                Module::Types => format!("api::types::{}", items.name(id)),
-                Module::Group(_) => format!("api::{name}::{}", items.name(id)),
+                Module::Types => format!("{root}::types::{}", items.name(id)),
+                Module::Group(_) => format!("{root}::{name}::{}", items.name(id)),
             })
         };
         let methods = self
@@ -149,9 +151,10 @@ impl<'a> Draft<'a> {
                     doc: doc_lines(&about(op)),
                     deprecated: op.deprecated,
                     keyed: op.policy.idempotency == Idempotency::Required,
-                    durable: op.policy.task == Task::Durable,
+                    durable: op.policy.task == Timing::Durable,
                     types: method.signature(inside),
-                    outside: method.signature(outside),
+                    outside: method.signature(|it| from("api", it)),
+                    input: method.input.as_ref().map(|it| from("crate", it)),
                     errors: error_variants(op, contract, |name| error_data.get(name).map(inside)),
                 }
             });
@@ -177,14 +180,14 @@ impl DraftMethod<'_> {
     }
 }
 
-fn about(op: &Operation) -> String {
+fn about(op: &Descriptor) -> String {
     let notice = op.deprecated.then_some("Deprecated.");
     let texts = [notice, op.title.as_deref(), op.description.as_deref()];
     texts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
 fn error_variants(
-    op: &Operation,
+    op: &Descriptor,
     contract: &Contract,
     data: impl Fn(&str) -> Option<String>,
 ) -> Vec<ErrorVariant> {

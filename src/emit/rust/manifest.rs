@@ -1,9 +1,9 @@
 //! The Cargo manifests.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::emit::{Defect, template};
-use crate::model::{Auth, Model, schema};
+use crate::model::{Auth, Contract, Model, RuntimeSource, schema};
 
 pub fn api(model: &Model) -> Result<String, Defect> {
     let own = model
@@ -17,7 +17,8 @@ pub fn api(model: &Model) -> Result<String, Defect> {
         json!({
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
-            "keeps_state": model.contract.keeps_state(),
+            "needs_store": model.contract.needs_store(),
+            "runtime": runtime_dependency(model),
             "has_tokens": model.contract.service.auth != Auth::None,
             "serde": serde_dependency(serde),
             "dependencies": own.map(|(name, spec)| [name.clone(), toml(spec)]).collect::<Vec<_>>(),
@@ -38,27 +39,57 @@ fn serde_dependency(own: Option<&Value>) -> String {
     toml(&json!({"version": "1", "features": features}))
 }
 
-pub fn runtime(model: &Model) -> Result<String, Defect> {
-    let root = match &model.options.runtime_source {
-        Some(folder) => format!("../{folder}/lib.rs"),
-        None => "src/lib.rs".to_owned(),
+/// The API crate's dependency on the runtime.
+fn runtime_dependency(model: &Model) -> String {
+    let mut table = match &model.options.runtime_source {
+        RuntimeSource::Copied | RuntimeSource::Folder(_) => json!({"path": "runtime"}),
+        RuntimeSource::Dependency(given) => {
+            let mut table = json!(given);
+            table["package"] = given.get("package").cloned().unwrap_or(json!("opgen"));
+            table["default-features"] = false.into();
+            table
+        }
+    };
+    if has_idn(&model.contract) {
+        table["features"] = json!(["idna"]);
+    }
+    toml(&table)
+}
+
+/// The manifest of a service's own runtime: opgen's, without what only the compiler needs.
+pub fn runtime(model: &Model, library: &str) -> Result<String, Defect> {
+    let mut own: Value = toml::from_str(include_str!("../../../Cargo.toml"))?;
+    // `cargo package` rewrites that file in another order.
+    own.sort_all_objects();
+    let table = |value: &Value| value.as_object().cloned().unwrap_or_default();
+    let mut features = table(&own["features"]);
+    features.retain(|name, _| !matches!(&**name, "default" | "compiler"));
+    let wanted = Vec::from_iter(features.values().filter_map(Value::as_array).flatten());
+    let mut dependencies = table(&own["dependencies"]);
+    dependencies.retain(|name, it| {
+        it["optional"] != true || wanted.contains(&&json!(format!("dep:{name}")))
+    });
+    let lines = |table: &Map<String, Value>| {
+        let spelt = table.iter().map(|(name, it)| match it.as_object() {
+            Some(spec) if spec.len() == 1 => format!("{name} = {}", toml(&it["version"])),
+            _ => format!("{name} = {}", toml(it)),
+        });
+        Vec::from_iter(spelt).join("\n")
     };
     let view = json!({
         "name": model.contract.service.name,
-        "runtime_root": toml(&json!(root)),
-        "has_idn": has_idn(model),
+        "library": toml(&json!(library)),
+        "features": lines(&features),
+        "dependencies": lines(&dependencies),
+        "pins": lines(&table(&own["target"]["cfg(any())"]["dependencies"])),
     });
     template::render("crate/runtime.toml", view)
 }
 
 /// Whether a schema has one of the formats that need Unicode's tables for domain names.
-fn has_idn(model: &Model) -> bool {
-    let contract = &model.contract;
-    let operations = contract.operations.iter();
-    let own = operations.flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
-    let data = contract.errors.values().flat_map(|it| &it.data_schema);
+fn has_idn(contract: &Contract) -> bool {
     let mut found = false;
-    schema::walk_reachable(own.chain(data), &contract.definitions, &mut |it| {
+    schema::walk_reachable(contract.schemas(), &contract.definitions, &mut |it| {
         found |= matches!(it["format"].as_str(), Some("idn-email" | "idn-hostname"));
     });
     found

@@ -9,14 +9,14 @@ mod print;
 mod view;
 mod weight;
 
-use include_dir::{Dir, DirEntry, include_dir};
-use serde_json::json;
-
-use super::{Defect, Files, Output, template};
-use crate::model::Model;
+use include_dir::{Dir, include_dir};
 use items::Module;
+use serde_json::json;
 use view::Crate;
 use weight::Weights;
+
+use super::{Defect, Files, Output, template};
+use crate::model::{Model, RuntimeSource};
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
@@ -26,7 +26,10 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
     let mut write = |path: &str, text: String| files.insert(path.to_owned(), text);
 
     write("Cargo.toml", manifest::api(model)?);
-    write("runtime/Cargo.toml", manifest::runtime(model)?);
+    write(
+        "src/typed-call.rs",
+        template::render("crate/typed-call.rs", &view)?,
+    );
     write("src/lib.rs", template::render("crate/lib.rs", &view)?);
     write("src/bin/cli.rs", template::render("crate/cli.rs", &view)?);
     write("src/bin/mock.rs", template::render("crate/mock.rs", &view)?);
@@ -41,22 +44,19 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
         let text = template::render("crate/group.rs", json!({"group": group, "items": own}))?;
         write(&format!("src/{}.rs", group.module), text);
     }
-    if model.options.runtime_source.is_none() {
-        copy_runtime(&RUNTIME, files);
-    }
-    Ok(())
-}
-
-fn copy_runtime(folder: &Dir, files: &mut Files) {
-    for entry in folder.entries() {
-        match entry {
-            DirEntry::Dir(inner) => copy_runtime(inner, files),
-            DirEntry::File(file) => {
-                let path = file.path().to_string_lossy().replace('\\', "/");
-                files.insert(format!("runtime/src/{path}"), template::text_of(file));
-            }
+    let library = match &model.options.runtime_source {
+        RuntimeSource::Dependency(_) => return Ok(()),
+        RuntimeSource::Folder(folder) => format!("../{folder}/lib.rs"),
+        RuntimeSource::Copied => {
+            template::copy(&RUNTIME, "", "runtime/src", files);
+            "src/lib.rs".to_owned()
         }
-    }
+    };
+    files.insert(
+        "runtime/Cargo.toml".to_owned(),
+        manifest::runtime(model, &library)?,
+    );
+    Ok(())
 }
 
 /// A server crate with stub handlers, relative to the project's root.

@@ -347,8 +347,12 @@ fn docs(text: Option<&str>) -> Vec<Attribute> {
 }
 
 fn attribute(text: &str) -> Result<Attribute, Defect> {
-    let meta: syn::Meta = syn::parse_str(text)?;
-    Ok(parse_quote!(#[#meta]))
+    Ok(Attribute {
+        pound_token: Default::default(),
+        style: syn::AttrStyle::Outer,
+        bracket_token: Default::default(),
+        meta: syn::parse_str(text)?,
+    })
 }
 
 fn derive(traits: &str) -> Result<Attribute, Defect> {

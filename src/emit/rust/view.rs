@@ -11,7 +11,7 @@ use super::names::{self, Case, Wish};
 use crate::diagnostic::Diagnostic;
 use crate::emit::markdown;
 use crate::model::reserved::DEVICES;
-use crate::model::{Contract, Extra, Model, Operation, Subject, schema};
+use crate::model::{Contract, Descriptor, Extra, Model, Subject, schema};
 
 /// The module of the operations whose id has no dot.
 const UNGROUPED: &str = "root";
@@ -27,15 +27,51 @@ pub struct Crate {
     pub api: String,
     pub doc: Vec<String>,
     pub groups: Vec<Group>,
+    pub calls: Vec<TypedCall>,
+    pub interface: u32,
     pub has_llms_txt: bool,
     pub has_console: bool,
     pub has_agent_tools: bool,
 }
 
+/// A variant of the enum of calls.
+#[derive(Serialize)]
+pub struct TypedCall {
+    name: String,
+    id: String,
+    input: Option<String>,
+}
+
+fn typed_calls(groups: &[Group]) -> Vec<TypedCall> {
+    let methods = || {
+        groups
+            .iter()
+            .flat_map(|group| group.methods.iter().map(move |it| (group, it)))
+    };
+    let wishes = methods().map(|(group, method)| {
+        let group = if method.id.contains('.') {
+            &group.module
+        } else {
+            ""
+        };
+        Wish {
+            identity: method.id.clone(),
+            ..Wish::new(&format!("{group} {}", method.name), None)
+        }
+    });
+    let names = names::grant(&Vec::from_iter(wishes), Case::Pascal, &["BuiltIn"]);
+    let calls = methods().zip(names).map(|((_, method), name)| TypedCall {
+        name,
+        id: method.id.clone(),
+        input: method.input.clone(),
+    });
+    calls.collect()
+}
+
 impl Crate {
     pub fn new(model: &Model, diagnostics: &mut Vec<Diagnostic>) -> (Self, Items) {
         let contract = &model.contract;
-        let mut grouped = BTreeMap::<Option<&str>, Vec<&Operation>>::new();
+        let mut grouped = BTreeMap::<Option<&str>, Vec<&Descriptor>>::new();
         for op in contract.user_operations() {
             grouped.entry(op.group()).or_default().push(op);
         }
@@ -71,6 +107,7 @@ impl Crate {
         let groups =
             groups.map(|(draft, module)| draft.finish(module, contract, &items, &error_data));
 
+        let groups = Vec::from_iter(groups);
         let service = &contract.service;
         let about = format!(
             "{}\n\n{}",
@@ -83,7 +120,9 @@ impl Crate {
             api: format!("{stem}_api"),
             stem,
             doc: doc_lines(&about),
-            groups: groups.collect(),
+            calls: typed_calls(&groups),
+            groups,
+            interface: opgen::generated::INTERFACE,
             has_llms_txt: model.options.emit.contains(&Extra::LlmsTxt),
             has_console: model.options.emit.contains(&Extra::Console),
             has_agent_tools: model.options.emit.contains(&Extra::AgentTools),
@@ -108,9 +147,7 @@ fn user_definitions(contract: &Contract) -> BTreeSet<&str> {
             .iter()
             .filter(|(key, _)| !key.starts_with("ops."))
     };
-    let of_operations = contract
-        .user_operations()
-        .flat_map(|op| op.output_schema.iter().chain([&op.input_schema]));
+    let of_operations = contract.user_operations().flat_map(Descriptor::schemas);
     let of_errors = contract
         .errors
         .values()

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use opgen::json::is_too_large;
 use serde_json::{Map, Value, json};
 
 use super::portable::replace_reference;
 use crate::model::Kinds;
 use crate::model::schema::{self, JSON_TYPES, Schema};
-
-/// Model vendors refuse a whole request for a number beyond this, and JavaScript rounds it.
-const LARGEST: u64 = 1 << 53;
 
 pub(super) struct Loosener<'l> {
     /// The types of each definition's values.
@@ -114,16 +112,4 @@ fn drop_what_narrows(keywords: &mut Map<String, Value>, looser: &BTreeSet<String
 
 fn is_note(keyword: &str) -> bool {
     matches!(keyword, "default" | "examples") || keyword.starts_with("x-")
-}
-
-fn is_too_large(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => match number.as_i128() {
-            Some(whole) => whole.unsigned_abs() > LARGEST.into(),
-            None => number.as_f64().is_none_or(|it| it.abs() > LARGEST as f64),
-        },
-        Value::Array(items) => items.iter().any(is_too_large),
-        Value::Object(members) => members.values().any(is_too_large),
-        _ => false,
-    }
 }

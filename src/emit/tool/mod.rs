@@ -3,19 +3,20 @@
 mod loosen;
 mod portable;
 
+use portable::Form;
+pub use portable::Portable;
 use serde_json::json;
 
 use crate::diagnostic::{Code, Diagnostic, quote};
+use crate::model::names::KEY_ARGUMENT;
 use crate::model::schema::{self, Schema};
-use crate::model::{Idempotency, Model, Operation, Subject};
-use portable::Form;
-pub use portable::Portable;
+use crate::model::{Descriptor, Idempotency, Model, Subject};
 
 /// The input schema of the tool `name`, and a warning for each thing that could not be rewritten.
 pub fn input(
     model: &Model,
     portable: &Portable,
-    op: &Operation,
+    op: &Descriptor,
     name: &str,
 ) -> (Schema, Vec<Diagnostic>) {
     let warning = |pointer: &str, fault: String, help: &str| {
@@ -30,7 +31,10 @@ pub fn input(
     let unportable = op.fields().filter(|(field, _)| !is_portable_name(field));
     let mut warnings = Vec::from_iter(unportable.map(|(field, _)| {
         warning(
-            &format!("/inputSchema/properties/{}", schema::pointer_step(field)),
+            &format!(
+                "/inputSchema/properties/{}",
+                opgen::json::pointer_step(field)
+            ),
             format!("{rejected}: the field name {field:?} is not 1 to 64 of `A-Za-z0-9_.-`"),
             "rename the field, and keep its name on the wire under `bindings.rest.fields`",
         )
@@ -57,14 +61,14 @@ fn is_portable_name(name: &str) -> bool {
 }
 
 /// No tool protocol has an idempotency key, so a tool takes it as an argument.
-fn keyed_input(op: &Operation) -> Schema {
+fn keyed_input(op: &Descriptor) -> Schema {
     let mut input = op.input_schema.clone();
     if op.policy.idempotency == Idempotency::Required {
         let required: Vec<&str> = schema::required(&op.input_schema)
-            .chain(["idempotencyKey"])
+            .chain([KEY_ARGUMENT])
             .collect();
         input["required"] = json!(required);
-        input["properties"]["idempotencyKey"] = json!({
+        input["properties"][KEY_ARGUMENT] = json!({
             "type": "string",
             "description": "A new unique string for each new call. To retry a call, send the same one: the call then runs only once.",
         });
@@ -73,7 +77,7 @@ fn keyed_input(op: &Operation) -> Schema {
 }
 
 /// A tool has no member that marks it as deprecated.
-pub fn description(op: &Operation) -> Option<String> {
+pub fn description(op: &Descriptor) -> Option<String> {
     let notice = op.deprecated.then_some("Deprecated.");
     let parts: Vec<&str> = notice
         .into_iter()

@@ -67,7 +67,7 @@ impl<'a> Portable<'a> {
     }
 
     pub fn output(&self, original: &Schema) -> Schema {
-        let parts = schema::conjuncts(original, self.definitions).into_iter();
+        let parts = crate::model::resolve::conjuncts(original, self.definitions).into_iter();
         let brought = parts.filter_map(schema::target).map(|key| self.size(key));
         if brought.sum::<usize>() > MOST_IN_OUTPUT {
             return json!({"type": "object", "properties": {}});
@@ -88,7 +88,7 @@ impl<'a> Portable<'a> {
                 None => (self.referring(root, &keys), Form::Referring),
             },
         };
-        let kinds = |key: &str| self.measures.get(key).map_or(Kinds::ALL, |it| it.1);
+        let kinds = |key: &str| self.measures.get(key).map_or(Kinds::ANY, |it| it.1);
         Loosener::document(&mut schema, &kinds);
         schema::rewrite(&mut schema, &mut adapt);
         let own = schema.get_mut("$defs").and_then(Value::as_object_mut);
@@ -142,7 +142,7 @@ impl<'a> Portable<'a> {
 
 /// The root as one object with `properties`, and with no combination or condition.
 fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
-    let parts = schema::conjuncts(original, definitions);
+    let parts = crate::model::resolve::conjuncts(original, definitions);
     let mut members = Map::new();
     for (name, member) in parts.iter().copied().flat_map(schema::properties) {
         let merged = match members.get(name) {

@@ -10,7 +10,7 @@ use super::types::Types;
 use super::{Shared, text};
 use crate::emit::json::stated;
 use crate::emit::names::{self, Case, Wish};
-use crate::model::{Idempotency, Operation, Programmatic, Task, schema};
+use crate::model::{Descriptor, Idempotency, Programmatic, Timing, schema};
 
 #[derive(Serialize)]
 pub struct Group {
@@ -36,7 +36,7 @@ struct Declared {
 impl Group {
     pub fn new<'a>(
         [file, namespace]: [String; 2],
-        operations: &[&'a Operation],
+        operations: &[&'a Descriptor],
         shared: &Shared<'a>,
     ) -> Self {
         let wishes = operations.iter().map(|op| {
@@ -74,7 +74,7 @@ impl Group {
                 "outputSchema": op.output_schema,
             }))
         });
-        let declared = |(op, stem): (&'a Operation, &String)| {
+        let declared = |(op, stem): (&'a Descriptor, &String)| {
             Declared::new(op, stem, &shared.types, &shared.problems)
         };
         Self {
@@ -90,7 +90,7 @@ impl Group {
 
 impl Declared {
     fn new<'a>(
-        op: &'a Operation,
+        op: &'a Descriptor,
         stem: &str,
         types: &Types<'a>,
         problems: &BTreeMap<&str, String>,
@@ -108,7 +108,7 @@ impl Declared {
     }
 }
 
-fn method(op: &Operation, stem: &str, code_mode: bool) -> String {
+fn method(op: &Descriptor, stem: &str, code_mode: bool) -> String {
     let needs_input = schema::required(&op.input_schema).next().is_some();
     let arguments = match (op.policy.idempotency, needs_input) {
         (Idempotency::Required, _) => format!("[input: {stem}Input, options: sdk.KeyedOptions]"),
@@ -117,18 +117,20 @@ fn method(op: &Operation, stem: &str, code_mode: bool) -> String {
     };
     let (output, problem) = (format!("{stem}Output"), format!("{stem}Problem"));
     match (op.policy.task, &op.pagination) {
-        (Task::Durable, _) if code_mode => format!("sdk.Method<{arguments}, sdk.Task, {problem}>"),
-        (Task::Durable, _) => format!("sdk.DurableMethod<{arguments}, {output}, {problem}>"),
-        (Task::Immediate, Some(pagination)) => {
+        (Timing::Durable, _) if code_mode => {
+            format!("sdk.Method<{arguments}, sdk.Task, {problem}>")
+        }
+        (Timing::Durable, _) => format!("sdk.DurableMethod<{arguments}, {output}, {problem}>"),
+        (Timing::Immediate, Some(pagination)) => {
             let items = text::string(&pagination.items);
             format!("sdk.PagedMethod<{arguments}, {output}, {problem}, {items}>")
         }
-        (Task::Immediate, None) => format!("sdk.Method<{arguments}, {output}, {problem}>"),
+        (Timing::Immediate, None) => format!("sdk.Method<{arguments}, {output}, {problem}>"),
     }
 }
 
 /// A method's path from here, its operation and its type.
-type Leaf<'a> = (&'a [String], &'a Operation, String);
+type Leaf<'a> = (&'a [String], &'a Descriptor, String);
 
 fn tree(leaves: Vec<Leaf>) -> String {
     let mut branches: IndexMap<&String, Vec<Leaf>> = IndexMap::new();

@@ -1,24 +1,24 @@
 //! The package `<name>-sdk`: JavaScript that runs as it is, with its declarations beside it.
 //!
-//! What is made here is types and a table. The behaviour is `typescript/` of this repository,
-//! which `templates/typescript/runtime` holds compiled.
+//! What is made here is types and a table. The behaviour is in `web/sdk`.
 
 mod algebra;
 mod group;
 mod paths;
+pub mod runtime;
 mod text;
 mod types;
 
 use std::collections::BTreeMap;
 
+use group::Group;
 use serde_json::{Value, json};
+use types::Types;
 
 use super::names::{self, Case, Wish};
 use super::{Defect, Files, template};
 use crate::model::reserved::DEVICES;
-use crate::model::{Contract, Operation};
-use group::Group;
-use types::Types;
+use crate::model::{Contract, Descriptor};
 
 /// The types that both entries pass on from the runtime.
 const EXPORTED: [&str; 10] = [
@@ -116,12 +116,11 @@ pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
     ] {
         write(name, name, &view)?;
     }
-    template::copy("typescript/runtime", files);
-    Ok(())
+    runtime::copy("typescript/runtime", files)
 }
 
 fn groups<'a>(contract: &'a Contract, shared: &Shared<'a>) -> Vec<Group> {
-    let mut grouped: BTreeMap<Option<&str>, Vec<&Operation>> = BTreeMap::new();
+    let mut grouped: BTreeMap<Option<&str>, Vec<&Descriptor>> = BTreeMap::new();
     for op in &contract.operations {
         grouped.entry(op.group()).or_default().push(op);
     }

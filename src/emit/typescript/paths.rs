@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToLowerCamelCase;
 
-use crate::model::Operation;
+use crate::model::Descriptor;
 
 /// JavaScript itself calls or reads these: `await client` would make a call of one named `then`.
 const RESERVED: [&str; 5] = ["constructor", "then", "toJSON", "toString", "valueOf"];
@@ -13,7 +13,7 @@ const RESERVED: [&str; 5] = ["constructor", "then", "toJSON", "toString", "value
 ///
 /// A word is in camel case. Words that would be one, and a reserved one, are as written and end in
 /// `$`. None of the rivals keeps the plain form, so adding one can't silently redirect a call.
-pub fn of(operations: &[Operation]) -> BTreeMap<&str, Vec<String>> {
+pub fn of(operations: &[Descriptor]) -> BTreeMap<&str, Vec<String>> {
     let mut rivals: BTreeMap<(&str, String), BTreeSet<&str>> = BTreeMap::new();
     let mut parents = BTreeSet::new();
     for (parent, word) in operations.iter().flat_map(|op| steps(&op.id)) {

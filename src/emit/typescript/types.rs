@@ -34,7 +34,7 @@ pub struct Types<'a> {
 
 /// Where a type is written.
 #[derive(Clone, Copy)]
-struct Place {
+struct Position {
     /// What goes before a definition's name.
     prefix: &'static str,
     /// Members and items are left out, where only the type's width is wanted.
@@ -73,16 +73,16 @@ impl<'a> Types<'a> {
 
     fn at(&self, schema: &'a Schema, prefix: &'static str) -> String {
         let shallow = false;
-        self.whole(schema, Place { prefix, shallow }).written()
+        self.whole(schema, Position { prefix, shallow }).written()
     }
 
-    fn whole(&self, schema: &'a Schema, place: Place) -> Type {
-        self.within(schema, Kinds::ALL, false, place)
+    fn whole(&self, schema: &'a Schema, place: Position) -> Type {
+        self.within(schema, Kinds::ANY, false, place)
     }
 
     /// `known` are the kinds that the schemas around this one leave; `stated`, whether the type
     /// already says so.
-    fn within(&self, schema: &'a Schema, known: Kinds, stated: bool, place: Place) -> Type {
+    fn within(&self, schema: &'a Schema, known: Kinds, stated: bool, place: Position) -> Type {
         let kinds = self.domains.of(schema).kinds() & known;
         if kinds == Kinds::NONE {
             return Type::default();
@@ -108,18 +108,18 @@ impl<'a> Types<'a> {
         let own = shaped.then(|| self.own(schema, kinds, place));
         let parts = referred.into_iter().chain(own).chain(all).chain(any);
         let combined = Type::all_of(parts.collect());
-        match combined.is_unknown() && kinds != Kinds::ALL && !(stated && kinds == known) {
+        match combined.is_unknown() && kinds != Kinds::ANY && !(stated && kinds == known) {
             true => self.own(schema, kinds, place),
             false => combined,
         }
     }
 
-    fn named(&self, key: &'a str, kinds: Kinds, place: Place) -> Type {
+    fn named(&self, key: &'a str, kinds: Kinds, place: Position) -> Type {
         let (Some(name), Some(schema)) = (self.names.get(key), self.definitions.get(key)) else {
             return Type::of("unknown");
         };
         let known = self.widths.borrow().get(key).copied();
-        let shallow = Place {
+        let shallow = Position {
             shallow: true,
             ..place
         };
@@ -136,31 +136,31 @@ impl<'a> Types<'a> {
         let held = self.domains.of_definition(key).kinds();
         let unwanted = others
             .iter()
-            .filter(|(kind, _)| held.meets(*kind) && !kinds.meets(*kind));
+            .filter(|(kind, _)| held.has(*kind) && !kinds.has(*kind));
         let unwanted: Vec<&str> = unwanted.map(|(_, name)| *name).collect();
-        let term = match unwanted.is_empty() || (held == Kinds::ALL && !has_shape(schema)) {
+        let term = match unwanted.is_empty() || (held == Kinds::ANY && !has_shape(schema)) {
             true => name,
             false => format!("globalThis.Exclude<{name}, {}>", unwanted.join(" | ")),
         };
         let narrowed = Type::named(term, width);
-        match held == Kinds::ALL && !has_shape(schema) && kinds != Kinds::ALL {
+        match held == Kinds::ANY && !has_shape(schema) && kinds != Kinds::ANY {
             true => Type::all_of(vec![narrowed, self.own(&Value::Bool(true), kinds, place)]),
             false => narrowed,
         }
     }
 
     /// What a schema says by itself of values of these kinds.
-    fn own(&self, schema: &'a Schema, kinds: Kinds, place: Place) -> Type {
+    fn own(&self, schema: &'a Schema, kinds: Kinds, place: Position) -> Type {
         let constant = schema.get("const").map(std::slice::from_ref);
         if let Some(values) = constant.or(schema["enum"].as_array().map(Vec::as_slice)) {
             let admitted = values.iter().filter(|value| {
                 Domain::of_values(std::slice::from_ref(value))
                     .kinds()
-                    .meets(kinds)
+                    .has(kinds)
             });
             return Type::any_of(admitted.map(|value| Type::of(literal(value))));
         }
-        let one = |kind: Kinds, term: &dyn Fn() -> String| kinds.meets(kind).then(term);
+        let one = |kind: Kinds, term: &dyn Fn() -> String| kinds.has(kind).then(term);
         let terms = [
             one(Kinds::OBJECT, &|| self.object(schema, place)),
             one(Kinds::ARRAY, &|| self.array(schema, place)),
@@ -180,7 +180,7 @@ impl<'a> Types<'a> {
         Type::any_of(terms.into_iter().flatten().map(Type::of))
     }
 
-    fn object(&self, schema: &'a Schema, place: Place) -> String {
+    fn object(&self, schema: &'a Schema, place: Position) -> String {
         if place.shallow {
             // Never written: it only tells this object from another.
             return format!("{schema:p}");
@@ -232,7 +232,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn array(&self, schema: &'a Schema, place: Place) -> String {
+    fn array(&self, schema: &'a Schema, place: Position) -> String {
         if place.shallow {
             return format!("{schema:p}[]");
         }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use opgen::json::pointer_step;
 use serde_json::{Value, json};
 
 use crate::diagnostic::{Code, Diagnostic, quote};
 use crate::import::Notes;
 use crate::import::draft::{AT, origin};
 use crate::import::schema::{constraints, is_limit};
-use crate::model::schema::{
-    HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, list, pointer_step, required, target,
-};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, list, required, target};
 use crate::model::{Definitions, Schema};
 
 /// What a schema that no value satisfies gives up, a group to a round, the likeliest cause first.
@@ -23,14 +23,14 @@ const SUSPECTS: [fn(&str) -> bool; 5] = [
 ];
 
 /// A finding's place within a schema.
-pub struct Place<'a> {
+pub struct Culprit<'a> {
     /// The JSON pointers of the schemas around it, the outermost first.
     schemas: Vec<String>,
     /// The steps from the innermost of them: a keyword, and the way into its value.
     rest: &'a [String],
 }
 
-impl<'a> Place<'a> {
+impl<'a> Culprit<'a> {
     pub fn of(mut rest: &'a [String]) -> Self {
         let (mut schemas, mut pointer) = (vec![String::new()], String::new());
         loop {

@@ -11,7 +11,8 @@ use super::layout::{self, Holds};
 use super::{Notes, Refusal, yaml};
 use crate::diagnostic::{Code, Diagnostic, Severity, quote};
 use crate::load::{Node, SETTINGS, Sources};
-use crate::model::schema::{leading_to, reachable, references};
+use crate::model::leading_to;
+use crate::model::schema::{reachable, references};
 use crate::validate;
 
 /// The parts of an operation that only inform, so that it is the same operation without them.
@@ -120,14 +121,14 @@ fn round(
         let tree = trees.get(at.file.path.as_str());
         let steps = tree.map_or(Vec::new(), |tree| steps_to(tree, at.bytes.start));
         changed |= match files.get(&at.file.path) {
-            Some((Holds::Operation(index), _)) => {
+            Some((Holds::Descriptor(index), _)) => {
                 // Of two operations that clash, the document's first stays.
                 let others = finding
                     .related
                     .iter()
                     .filter(|_| finding.code == Code::DuplicateRoute);
                 let other = others.filter_map(|(at, _)| match files.get(&at.file.path)? {
-                    (Holds::Operation(other), _) => Some(*other),
+                    (Holds::Descriptor(other), _) => Some(*other),
                     (Holds::Definitions, _) => None,
                 });
                 mender.operation(other.fold(*index, usize::max), &steps, finding)
@@ -189,7 +190,7 @@ impl Mender<'_> {
         let mended = match steps {
             _ if finding.code == Code::InputNotObject => false,
             [key, inner @ ..] if SCHEMA_KEYS.contains(&key.as_str()) => {
-                let place = loosen::Place::of(inner);
+                let place = loosen::Culprit::of(inner);
                 let root = record.members.get_mut(key);
                 !self.done.insert((Some(index), place.below(&[key])))
                     || root.is_some_and(|root| {
@@ -221,7 +222,7 @@ impl Mender<'_> {
             return false;
         };
         let definitions = &mut self.draft.types.definitions;
-        let place = loosen::Place::of(inner);
+        let place = loosen::Culprit::of(inner);
         if section != "types" || !self.done.insert((None, place.below(&[key]))) {
             return false;
         }

@@ -9,7 +9,8 @@ use super::{Reader, Route};
 use crate::diagnostic::quote;
 use crate::import::part::Part;
 use crate::import::schema::{View, constraints};
-use crate::model::schema::{conjuncts, properties, required, target, type_names};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{properties, required, target, type_names};
 use crate::model::{Encoding, Method, Place, Schema};
 
 /// Keywords that judge an object as a whole, and so would judge the parameters beside its fields.
@@ -87,7 +88,7 @@ impl<'a> Reader<'a, '_> {
                 "the body is required, since it has required fields",
             );
         }
-        let is_form = request.encoding == Encoding::Form;
+        let is_form = request.encoding.is_pairs();
         for field in fields.iter_mut().filter(|_| is_form) {
             let stated = media.part.get("encoding").get(&field.name);
             let written = field.schema.clone();

@@ -9,7 +9,7 @@ use super::request::{Field, Request};
 use crate::import::draft::{AT, Members};
 use crate::import::part::Part;
 use crate::model::Place;
-use crate::model::schema::conjuncts;
+use crate::model::resolve::conjuncts;
 
 /// The examples of a parameter or a media type, each with its name.
 pub fn of<'a>(holder: &Part<'a>) -> Vec<(&'a str, Part<'a>)> {

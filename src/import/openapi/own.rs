@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::operation::{RESPELT, status};
-use super::request::{Field, Request, placeholders};
+use super::request::{Field, Request};
 use super::{Reader, Route, parameters, response};
 use crate::import::Notes;
 use crate::import::draft::{AT, Members, Record};
@@ -15,7 +15,7 @@ use crate::import::part::Part;
 use crate::import::schema::Schemas;
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::{list, properties, required};
-use crate::model::{Cli, Place, Rest, Schema};
+use crate::model::{Cli, Place, Rest, Schema, template};
 
 /// The whole REST binding, where `x-opgen` holds one.
 pub fn binding(operation: &Part) -> Option<Rest> {
@@ -107,8 +107,8 @@ impl<'a> Reader<'a, '_> {
         request.content_type.clone_from(&rest.content_type);
         request.whole_body = rest.body.is_some();
         // Operations that share a path share the first one's names for its parameters.
-        let in_path: HashMap<_, _> = placeholders(route.path)
-            .zip(placeholders(&rest.path))
+        let in_path: HashMap<_, _> = template::written(route.path)
+            .zip(template::written(&rest.path))
             .collect();
         for ((place, key), parameter) in parameters::declared(route)? {
             let is_key = place == "header" && key == "idempotency-key";

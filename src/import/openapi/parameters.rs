@@ -4,15 +4,16 @@ use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::request::{Field, Request, placeholders};
+use super::request::{Field, Request};
 use super::{Reader, Route, examples};
 use crate::diagnostic::quote;
 use crate::import::draft::AT;
 use crate::import::part::Part;
 use crate::import::schema::View;
 use crate::model::reserved::FRAMING_HEADERS;
-use crate::model::schema::{conjuncts, properties, required, target, type_names};
-use crate::model::{Auth, Place, Schema};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{properties, required, target, type_names};
+use crate::model::{Auth, Place, Schema, template};
 
 /// OpenAPI says to ignore these as parameters.
 const IGNORED_HEADERS: [&str; 2] = ["accept", "authorization"];
@@ -136,19 +137,18 @@ impl<'a> Reader<'a, '_> {
             });
         let path = &segments.collect::<Vec<_>>().join("/");
         let slash = if path.starts_with('/') { "" } else { "/" };
-        let mut template = slash.to_owned();
-        for (index, piece) in path.split_inclusive(['{', '}']).enumerate() {
-            match index % 2 {
-                0 if piece.is_ascii() => template.extend(utf8_percent_encode(piece, NOT_IN_URLS)),
-                0 => template += &piece.replace(' ', "%20"),
-                _ => template += piece,
-            }
-        }
+        let escaped = |piece: &str| match piece.is_ascii() {
+            true => utf8_percent_encode(piece, NOT_IN_URLS).to_string(),
+            false => piece.replace(' ', "%20"),
+        };
+        let parameter = |name: &str, spans| format!("{{{name}{}}}", if spans { "+" } else { "" });
+        let mut template = slash.to_owned() + &template::fill(path, escaped, parameter);
         if template != route.path {
             self.notes
                 .change(&route.item.at, format!("the path is {}", quote(&template)));
         }
-        for written in placeholders(path) {
+        for written in template::written(path) {
+            let written = written.as_str();
             let name = written.trim_matches(['+', '*']);
             let mut take =
                 |name: &str| declared.shift_remove(&("path".to_owned(), name.to_owned()));

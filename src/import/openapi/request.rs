@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::import::draft::{AT, Members};
 use crate::import::names::{self, Taken};
-use crate::model::{Encoding, Method, Place, Schema, WireField};
+use crate::model::names::KEY_ARGUMENT;
+use crate::model::{Encoding, Method, Place, Schema, WireField, template};
 
 pub struct Field {
     /// Its name in the input.
@@ -45,12 +46,6 @@ impl Field {
     }
 }
 
-/// The names between a path's braces, as they are written.
-pub fn placeholders(path: &str) -> impl Iterator<Item = &str> {
-    let pieces = path.split('{').skip(1);
-    pieces.filter_map(|piece| Some(piece.split_once('}')?.0))
-}
-
 impl Request {
     pub fn new(method: Method, path: String) -> Self {
         Self {
@@ -70,7 +65,7 @@ impl Request {
     pub fn name_fields(&mut self, keyed: bool) {
         let mut taken = Taken::default();
         if keyed {
-            taken.claim("idempotencyKey", "_");
+            taken.claim(KEY_ARGUMENT, "_");
         }
         let mut renamed = Vec::new();
         for field in &mut self.fields {
@@ -127,8 +122,8 @@ impl Request {
             .iter()
             .find(|field| field.wire.place == Place::Body);
         let body = body.filter(|_| self.whole_body).map(|field| &field.name);
-        let in_path: Vec<_> = placeholders(&self.path)
-            .map(|p| p.trim_end_matches('+'))
+        let in_path: Vec<_> = template::parameters(&self.path)
+            .map(|(name, _)| name)
             .collect();
         let mut fields = Members::new();
         for Field { name, wire, .. } in &self.fields {
@@ -148,7 +143,7 @@ impl Request {
             }
         }
         let stated = [
-            (self.encoding == Encoding::Form).then(|| ("encoding", json!(self.encoding.word()))),
+            (!self.encoding.is_json()).then(|| ("encoding", json!(self.encoding.word()))),
             self.content_type
                 .as_ref()
                 .map(|name| ("contentType", json!(name))),

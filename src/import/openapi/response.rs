@@ -6,7 +6,7 @@ use serde_json::json;
 use super::media::{self, JSON, Media};
 use super::{Reader, Route};
 use crate::import::part::Part;
-use crate::model::HANDLER_ERRORS;
+use crate::model::problem::Kind;
 
 /// The statuses that the service answers with by itself.
 const UNLISTED: [u16; 6] = [401, 405, 413, 415, 500, 501];
@@ -129,8 +129,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn error(&mut self, status: u16) -> Option<String> {
-        if let Some((name, ..)) = HANDLER_ERRORS.iter().find(|error| error.1 == status) {
-            return Some((*name).to_owned());
+        if let Some(own) = Kind::of_records().find(|it| it.status == status) {
+            return Some(own.code.to_owned());
         }
         if UNLISTED.contains(&status) || !(400..600).contains(&status) {
             return None;

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use heck::ToUpperCamelCase;
 use serde_json::{Value, json};
+pub use views::View;
 
 use super::Notes;
 use super::draft::{AT, Members};
@@ -15,8 +16,6 @@ use super::names::{self, Taken};
 use super::part::Part;
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, reference};
 use crate::model::{Definitions, Schema};
-
-pub use views::View;
 
 const COMPONENTS: &str = "/components/schemas/";
 /// A schema below this many others becomes a definition, since a record may nest only so deep.

@@ -7,10 +7,9 @@ use serde_json::Value;
 use super::Schemas;
 use crate::import::Notes;
 use crate::import::draft::{Members, origin};
-use crate::model::schema::{
-    children_mut, conjuncts, leading_to, list, properties, reference, rewrite, target,
-};
-use crate::model::{Definitions, Schema};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{children_mut, list, properties, reference, rewrite, target};
+use crate::model::{Definitions, Schema, leading_to};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum View {

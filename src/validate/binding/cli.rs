@@ -11,6 +11,7 @@ use crate::load::Node;
 use crate::model::Cli;
 use crate::validate::names::made_of;
 use crate::validate::read::{Keys, every};
+use crate::validate::record_schema::keys;
 use crate::validate::records::{Author, Context};
 use crate::validate::report::Report;
 use crate::validate::schema::may_be;
@@ -24,8 +25,7 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Cli> 
             (Keys::none(node), Some(path), Some(positional))
         }
         None => {
-            let known = ["path", "positional", "flags", "omit"];
-            let keys = cx.report.keys(node, "a CLI binding", &known)?;
+            let keys = cx.report.keys(node, "a CLI binding", keys!(Cli, "omit"))?;
             keys.optional("omit", Some)?;
             let path = keys
                 .need("path", "[jars, list]", cx.report)

@@ -15,6 +15,7 @@ use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
 use crate::model::schema::{properties, required};
 use crate::model::{Binding, Bindings, Mcp, Schema};
+use crate::validate::record_schema::keys;
 
 /// What bindings rely on. A `None` could not be read.
 pub(super) struct Shape<'a> {
@@ -85,9 +86,7 @@ fn no_field<'a, T>(
 }
 
 pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Bindings> {
-    let keys = cx
-        .report
-        .keys(node, "`bindings`", &["rest", "mcp", "cli"])?;
+    let keys = cx.report.keys(node, "`bindings`", keys!(Bindings))?;
     let rest = keys.need("rest", "GET /jars", cx.report);
     let rest = rest.and_then(|node| rest::read(node, shape, cx));
     let mcp = keys.optional("mcp", |node| omissible(node, cx, |cx| mcp(node, cx)));
@@ -127,7 +126,7 @@ fn omissible<'c, T>(
 
 fn mcp(mut node: &Node, cx: &mut Context) -> Option<Mcp> {
     if node.is_map() {
-        let keys = cx.report.keys(node, "an MCP binding", &["tool", "omit"])?;
+        let keys = cx.report.keys(node, "an MCP binding", keys!(Mcp, "omit"))?;
         keys.optional("omit", Some)?;
         node = keys.need("tool", "list_jars", cx.report)?;
     }

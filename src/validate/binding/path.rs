@@ -3,6 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use crate::diagnostic::{Code, Location, quote};
+use crate::model::template::{self, Part};
 use crate::validate::records::Author;
 use crate::validate::report::Report;
 
@@ -17,6 +18,8 @@ pub(super) struct Template<'a> {
 
 /// What is wrong with a template, and the remedy.
 type Fault = (&'static str, &'static str);
+
+const UNBALANCED: Fault = ("has an unmatched brace", "write a parameter as `{name}`");
 
 pub(super) fn read<'a>(
     text: &'a str,
@@ -46,7 +49,6 @@ pub(super) fn read<'a>(
 }
 
 fn parse(text: &str) -> Result<(Vec<&str>, String), Fault> {
-    let unbalanced = ("has an unmatched brace", "write a parameter as `{name}`");
     if !text.starts_with('/') {
         return Err((
             "does not start with `/`",
@@ -57,15 +59,19 @@ fn parse(text: &str) -> Result<(Vec<&str>, String), Fault> {
         let help = "remove it: clients and proxies would change the path";
         return Err(("has an empty, `.` or `..` segment", help));
     }
-    let mut pieces = text.split('{');
-    let mut outline = literal(pieces.next().unwrap_or_default())?;
-    let (mut parameters, mut spanning) = (Vec::new(), 0);
-    for piece in pieces {
-        let (written, after) = piece.split_once('}').ok_or(unbalanced)?;
-        let name = written.strip_suffix('+').unwrap_or(written);
-        spanning += usize::from(name != written);
+    let (mut outline, mut parameters, mut spanning) = (String::new(), Vec::new(), 0);
+    for part in template::parts(text) {
+        let (name, spans) = match part {
+            Part::Literal(text) => {
+                outline += &literal(text)?;
+                continue;
+            }
+            Part::Parameter { name, .. } if name.contains('{') => return Err(UNBALANCED),
+            Part::Parameter { name, spans } => (name, spans),
+        };
+        spanning += usize::from(spans);
         if name.is_empty() || name.contains(|c: char| "/?#".contains(c) || c.is_control()) {
-            return Err(("has a parameter with no usable name", unbalanced.1));
+            return Err(("has a parameter with no usable name", UNBALANCED.1));
         }
         if outline.ends_with("{}") {
             return Err((
@@ -78,7 +84,6 @@ fn parse(text: &str) -> Result<(Vec<&str>, String), Fault> {
         }
         parameters.push(name);
         outline += "{}";
-        outline += &literal(after)?;
     }
     if spanning > 1 {
         return Err((
@@ -98,8 +103,8 @@ fn is_dots(segment: &str) -> bool {
 
 /// A literal in one spelling, however it is escaped.
 fn literal(text: &str) -> Result<String, Fault> {
-    if text.contains('}') {
-        return Err(("has an unmatched brace", "write a parameter as `{name}`"));
+    if text.contains(['{', '}']) {
+        return Err(UNBALANCED);
     }
     if text.contains(['?', '#']) {
         let help = "remove it: a field that is not in the path goes in the query or the body";

@@ -8,22 +8,12 @@ use super::path::{self, Template};
 use super::{Shape, wire};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
-use crate::model::{Effect, Encoding, Method, Rest, Task};
+use crate::model::{Effect, Encoding, Method, Rest, Timing};
 use crate::validate::names::made_of;
 use crate::validate::read::{Keys, every};
+use crate::validate::record_schema::keys;
 use crate::validate::records::Context;
 use crate::validate::report::{Report, listed};
-
-const KEYS: [&str; 8] = [
-    "method",
-    "path",
-    "status",
-    "encoding",
-    "contentType",
-    "body",
-    "fields",
-    "responseHeaders",
-];
 
 pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest> {
     let (keys, method, path) = match node.text() {
@@ -32,7 +22,7 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest>
             (Keys::none(node), Some(method), Some(path))
         }
         None => {
-            let keys = cx.report.keys(node, "a REST binding", &KEYS)?;
+            let keys = cx.report.keys(node, "a REST binding", keys!(Rest))?;
             let method = keys.need("method", "GET", cx.report);
             let method = method.and_then(|node| cx.report.word(node, Method::WORDS));
             let path = keys.need("path", "/jars", cx.report);
@@ -102,7 +92,7 @@ fn short_form<'a>(text: &'a str, at: &Location, report: &mut Report) -> Option<(
 
 /// Whether a successful answer has a body.
 fn answers(shape: &Shape) -> bool {
-    matches!(shape.output, Some(Some(_))) || shape.stated.task == Some(Task::Durable)
+    matches!(shape.output, Some(Some(_))) || shape.stated.task == Some(Timing::Durable)
 }
 
 fn check_method(method: Method, at: &Location, shape: &Shape, report: &mut Report) {
@@ -125,7 +115,7 @@ fn check_method(method: Method, at: &Location, shape: &Shape, report: &mut Repor
 
 fn status(keys: &Keys, shape: &Shape, report: &mut Report) -> Option<u16> {
     let default = match shape.stated.task {
-        Some(Task::Durable) => 202,
+        Some(Timing::Durable) => 202,
         _ if answers(shape) => 200,
         _ => 204,
     };
@@ -153,7 +143,7 @@ fn content_type(
     let variant = text
         .strip_prefix("application/")
         .and_then(|rest| rest.strip_suffix("+json"));
-    let (message, help) = if encoding == Some(Encoding::Form) {
+    let (message, help) = if encoding.is_some_and(|it| !it.is_json()) {
         (
             "a form has its own media type".to_owned(),
             "remove `contentType` or `encoding`",
@@ -175,7 +165,7 @@ fn response_headers(
     cx: &mut Context,
 ) -> Option<IndexMap<String, String>> {
     let entries = cx.report.map(node)?;
-    if shape.stated.task == Some(Task::Durable) && !entries.is_empty() {
+    if shape.stated.task == Some(Timing::Durable) && !entries.is_empty() {
         let message = "a durable call answers with a task, so it has no output to put in headers";
         let help = "remove `responseHeaders`";
         return cx

@@ -10,6 +10,7 @@ use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
 use crate::model::{Auth, Encoding, Idempotency, Method, Place, WireField};
 use crate::validate::read::{Keys, every};
+use crate::validate::record_schema::keys;
 use crate::validate::records::{Author, Context};
 use crate::validate::report::Report;
 use crate::validate::schema::may_be;
@@ -121,7 +122,7 @@ impl<'a> Stated<'a> {
         let parts = shape.field(field).and_then(|schema| cx.types.parts(schema));
         if matches!(method, Method::Get | Method::Head) {
             no_body(method, at, cx.report);
-        } else if encoding == Encoding::Form && parts.is_some_and(|p| !may_be(&p, "object")) {
+        } else if encoding.is_pairs() && parts.is_some_and(|p| !may_be(&p, "object")) {
             let message = format!("{} is no object, so it can't be a whole form", quote(field));
             cx.report.add(
                 Code::InvalidBinding,
@@ -136,7 +137,7 @@ impl<'a> Stated<'a> {
         let (method, template, encoding) = route;
         let at = |key| self.at(field, key, template);
         let is_body = self.body.map(|(body, _)| body == field);
-        let in_json = wire.place == Place::Body && encoding == Encoding::Json;
+        let in_json = wire.place == Place::Body && encoding.is_json();
         let in_path = template.parameters.contains(&wire.name.as_str());
         let (code, key, fault, help) = match wire.place {
             Place::Path if !in_path => (
@@ -179,12 +180,8 @@ impl<'a> Stated<'a> {
             ),
             _ => return,
         };
-        cx.report.add(
-            code,
-            at(key),
-            format!("the field {} {fault}", quote(field)),
-            help,
-        );
+        let message = format!("the field {} {fault}", quote(field));
+        cx.report.add(code, at(key), message, help);
     }
 
     fn clash(&self, pair: [&str; 2], wire: &WireField, template: &Template, report: &mut Report) {
@@ -205,7 +202,7 @@ impl<'a> Stated<'a> {
 
 impl<'a> Departure<'a> {
     fn read(node: &'a Node, report: &mut Report) -> Option<Self> {
-        let keys = report.keys(node, "a field's binding", &["in", "name", "explode"])?;
+        let keys = report.keys(node, "a field's binding", keys!(WireField))?;
         let place = keys.optional("in", |node| report.word(node, Place::WORDS));
         let name = keys.optional("name", |node| report.text(node));
         let explode = keys.or("explode", true, |node| report.boolean(node));

@@ -1,10 +1,10 @@
 //! The validator against independent implementations, on seeded random schemas and patterns.
 
 use fastrand::Rng;
+use opgen::validator::{Budget, Patterns, Validator};
 use serde_json::{Map, Value, json};
 
 use crate::model::Definitions;
-use crate::validator::{Budget, Patterns, Validator};
 
 const NAMES: [&str; 4] = ["a", "b", "ab", "x1"];
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Types, broken, in_place};
 use crate::diagnostic::{Code, excerpt, quote};
 use crate::model::schema::{list, required, target, type_names, walk};
-use crate::model::{Definitions, Schema};
+use crate::model::{self, Definitions, Schema};
 use crate::validate::report::Report;
 
 /// How many references may apply to one value in a row.
@@ -106,20 +106,13 @@ pub(super) fn leading_to<'a>(
     definitions: &'a Definitions,
     marked: fn(&'a Schema, &mut Vec<&'a str>) -> bool,
 ) -> BTreeSet<&'a str> {
-    let (mut users, mut pending) = (Graph::new(), Vec::new());
+    let (mut edges, mut ends) = (Vec::new(), Vec::new());
     for (key, schema) in definitions {
         let mut targets = Vec::new();
-        pending.extend(marked(schema, &mut targets).then_some(key.as_str()));
-        for used in targets {
-            users.entry(used).or_default().push(key);
-        }
+        ends.extend(marked(schema, &mut targets).then_some(key.as_str()));
+        edges.extend(targets.into_iter().map(|used| (key.as_str(), used)));
     }
-    let mut found = BTreeSet::new();
-    while let Some(key) = pending.pop() {
-        found.insert(key);
-        pending.extend(users.remove(key).into_iter().flatten());
-    }
-    found
+    model::leading_to(edges, ends).into_keys().collect()
 }
 
 fn graph<'a>(definitions: &'a Definitions, edges: fn(&'a Schema, &mut Vec<&'a str>)) -> Graph<'a> {

@@ -4,7 +4,8 @@ use super::{Types, Values, cycles, keywords};
 use crate::diagnostic::Code;
 use crate::load::Node;
 use crate::model::Schema;
-use crate::model::schema::{conjuncts, list, properties, target};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{list, properties, target};
 
 impl Types {
     /// Queues a schema's default, or one that it inherits and may have ruled out.

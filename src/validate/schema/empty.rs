@@ -9,7 +9,8 @@ use super::keywords::judging;
 use super::{Types, Values};
 use crate::diagnostic::{Code, quote};
 use crate::load::Node;
-use crate::model::schema::{IntegerRange, JSON_TYPES, choices, list, properties, required, target};
+use crate::model::integers::IntegerRange;
+use crate::model::schema::{JSON_TYPES, choices, list, properties, required, target};
 use crate::model::{Domain, Domains, Kinds, Schema};
 use crate::validate::report::Report;
 
@@ -105,7 +106,7 @@ fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Re
         return None;
     }
     let domains = Domains::new(&types.definitions);
-    let mut domain = Domain::of_kinds(Kinds::ALL);
+    let mut domain = Domain::of_kinds(Kinds::ANY);
     for part in parts {
         let unions = choices(part).map(|branches| domains.of_any(branches));
         domain = unions.fold(domain.and(Domain::own(part)), Domain::and);
@@ -120,8 +121,7 @@ fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Re
     }
     let kinds = domain.kinds();
     // Other types may pass, but nobody means to require a field only to refuse every object.
-    if let (true, Some(Reason::Undeclared(name))) =
-        (kinds.meets(Kinds::OBJECT), object_reason(parts))
+    if let (true, Some(Reason::Undeclared(name))) = (kinds.has(Kinds::OBJECT), object_reason(parts))
     {
         return Some(Reason::Undeclared(name));
     }
@@ -130,7 +130,7 @@ fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Re
     }
     let possible = JSON_TYPES.into_iter().filter(|name| match *name {
         "number" => Kinds::NUMBER.within(kinds),
-        _ => kinds.meets(Kinds::named(name)),
+        _ => kinds.has(Kinds::named(name)),
     });
     let mut reasons = possible.map(|name| match name {
         "string" => crossed(parts, "minLength", "maxLength"),

@@ -9,7 +9,8 @@ use super::keywords::is_annotation;
 use super::{Types, Values, empty, in_place};
 use crate::diagnostic::Code;
 use crate::load::Node;
-use crate::model::schema::{choices, conjuncts, properties, required, target};
+use crate::model::resolve::{Order, Resolver, conjuncts};
+use crate::model::schema::{choices, properties, required};
 use crate::model::{Domains, Kinds, Schema};
 use crate::validate::report::Report;
 
@@ -45,7 +46,7 @@ impl Types {
     ) -> Option<Schema> {
         let parts = self.parts(input)?;
         let kinds = Domains::new(&self.definitions).of(input).kinds();
-        if !input.is_object() || !kinds.meets(Kinds::OBJECT) || self.forbids_all(input) {
+        if !input.is_object() || !kinds.has(Kinds::OBJECT) || self.forbids_all(input) {
             let message = "an input must be an object with named fields";
             let help = "put this schema under `properties`; `rest.body` can make it the whole body";
             return report.refuse(Code::InputNotObject, &node.at, message, help);
@@ -108,8 +109,8 @@ impl Types {
             }
             None => {
                 let schema = part.get("unevaluatedProperties")?;
-                let inner = self.applied(vec![(part, false)]).into_iter();
-                let named = inner.flat_map(|(inner, _)| properties(inner));
+                let inner = self.applied(vec![part]).into_iter();
+                let named = inner.flat_map(properties);
                 (schema, named.map(|(name, _)| name.as_str()).collect())
             }
         };
@@ -125,18 +126,10 @@ impl Types {
         patterns.any(|(pattern, _)| self.patterns.matches(pattern, name))
     }
 
-    /// These schemas and all that they apply to the same value, and whether each is only a test.
-    fn applied<'a>(&'a self, mut pending: Vec<(&'a Schema, bool)>) -> Vec<(&'a Schema, bool)> {
-        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-        pending.reverse();
-        while let Some((schema, test)) = pending.pop() {
-            found.push((schema, test));
-            let inner = in_place(schema).into_iter().rev();
-            pending.extend(inner.map(|(key, inner)| (inner, test || matches!(key, "if" | "not"))));
-            let key = target(schema).filter(|key| seen.insert((*key, test)));
-            pending.extend(key.and_then(|key| Some((self.definitions.get(key)?, test))));
-        }
-        found
+    /// These schemas, and all that they apply to the same value in a branch, a test or always.
+    fn applied<'a>(&'a self, schemas: Vec<&'a Schema>) -> Vec<&'a Schema> {
+        let inner = |schema| in_place(schema).into_iter().map(|(_, inner)| inner);
+        Resolver::new(&self.definitions, Order::Written).with(schemas, inner)
     }
 
     /// The fields that relating keywords name, each with a schema that admits what they give it.
@@ -148,22 +141,26 @@ impl Types {
         open: bool,
     ) -> IndexMap<&'a str, Schema> {
         let mut named = Fields::new();
-        let mut tested = BTreeSet::new();
+
         let branches = parts.iter().flat_map(|part| in_place(part));
         let branches = branches.filter(|(keyword, _)| *keyword != "allOf");
-        let branches = branches.map(|(keyword, inner)| (inner, matches!(keyword, "if" | "not")));
-        let branches = self.applied(branches.collect());
-        for (branch, test) in &branches {
+        let branches = self.applied(branches.map(|(_, inner)| inner).collect());
+        let tests = parts
+            .iter()
+            .chain(&branches)
+            .flat_map(|it| it.get("if").into_iter().chain(it.get("not")));
+        let tests = self
+            .applied(tests.collect())
+            .into_iter()
+            .flat_map(properties);
+        let tested: BTreeSet<&str> = tests.map(|(name, _)| name.as_str()).collect();
+        for branch in &branches {
             for (name, schema) in properties(branch) {
                 named.entry(name).or_default().push(schema);
-                tested.extend(test.then_some(name.as_str()));
             }
             required(branch).for_each(|name| _ = named.entry(name).or_default());
         }
-        for schema in parts
-            .iter()
-            .chain(branches.iter().map(|(branch, _)| branch))
-        {
+        for schema in parts.iter().chain(&branches) {
             let dependent = ["dependentRequired", "dependentSchemas"].into_iter();
             for (name, needs) in dependent
                 .filter_map(|key| schema[key].as_object())

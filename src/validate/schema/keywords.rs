@@ -1,9 +1,9 @@
 //! The keywords of JSON Schema 2020-12 that hold no schema, and what each takes.
 
+use opgen::json::ROUNDED;
 use serde_json::{Map, Value, json};
 
 use crate::diagnostic::{Code, quote};
-use crate::json::ROUNDED;
 use crate::load::{Data, Entry, Node};
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, type_names};
 use crate::validate::read::{EXTENSION, every, split_by_comma};

@@ -11,9 +11,8 @@ use super::{ARTIFACT, BROKEN, Types, broken, pattern};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::{Data, Entry, Node, commented_reference};
 use crate::model::Schema;
-use crate::model::schema::{
-    HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, drop_implied_bounds, reference,
-};
+use crate::model::integers::drop_implied_bounds;
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, reference};
 use crate::validate::names::definition_key;
 use crate::validate::read::every;
 use crate::validate::report::{Report, listed};
@@ -259,7 +258,7 @@ impl Lowering<'_> {
         let step = written.strip_prefix("#/$defs/");
         let step = step.filter(|step| !step.contains('/')).map(|step| {
             let step = percent_decode_str(step).decode_utf8_lossy();
-            step.replace("~1", "/").replace("~0", "~")
+            opgen::json::step_name(&step)
         });
         let name = step.as_deref().unwrap_or(written);
         let local = self.scopes.iter().find_map(|scope| scope.get(name));

@@ -15,21 +15,21 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(super) use empty::may_be;
+pub(super) use keywords::keyword_schemas;
+use opgen::json::pointer_step;
+use opgen::validator::Patterns;
 use serde_json::{Value, json};
+pub(super) use values::{Slot, Values};
 
 use super::names::definition_key;
 use super::report::Report;
 use crate::diagnostic::{Code, SourceFile, quote};
 use crate::load::{Entry, Node, Sources};
-use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, conjuncts, pointer_step, target};
-use crate::model::{Definitions, Schema};
-use crate::validator::Patterns;
-
-pub(super) use empty::may_be;
-pub(super) use keywords::keyword_schemas;
-pub(super) use values::{Slot, Values};
-
 pub(super) use crate::model::ARTIFACT;
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, target};
+use crate::model::{Definitions, Schema};
 
 /// Marks a schema with an error in its own keywords. Nothing is concluded from such a schema,
 /// which keeps one slip from causing many findings. No model holds the mark.

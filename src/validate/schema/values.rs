@@ -5,18 +5,17 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use opgen::json::{self, ROUNDED};
+use opgen::validator::{Budget, Flaw, Validator};
+use serde_json::Value;
 
 use super::{Types, cycles, is_broken};
 use crate::diagnostic::{Code, excerpt};
-use crate::json::{self, ROUNDED};
 use crate::load::Node;
-use crate::model::schema::{
-    IntegerRange, children_mut, conjuncts, is_integer, reachable, target, walk,
-};
+use crate::model::integers::bounded;
+use crate::model::schema::{reachable, target, walk};
 use crate::model::{Definitions, Schema};
 use crate::validate::report::Report;
-use crate::validator::{Budget, Flaw, Validator};
 
 /// How many faults of one value are shown.
 const FAULTS_SHOWN: usize = 10;
@@ -167,35 +166,4 @@ fn holds_error<'a>(schema: &'a Schema, targets: &mut Vec<&'a str>) -> bool {
         targets.extend(target(inner));
     });
     found
-}
-
-/// A copy in which each integer states its 64-bit range.
-fn bounded(schema: &Schema, whole: bool, definitions: &Definitions) -> Schema {
-    let mut copy = schema.clone();
-    bound(&mut copy, whole, definitions);
-    copy
-}
-
-/// The range depends on all of a value's conjuncts, so only a `whole` schema states it.
-fn bound(schema: &mut Schema, whole: bool, definitions: &Definitions) {
-    let range = Some(conjuncts(schema, definitions))
-        .filter(|parts| whole && parts.iter().any(|part| is_integer(part)))
-        .map(|parts| IntegerRange::of(&parts).limits());
-    let parts = schema
-        .as_object_mut()
-        .and_then(|members| members.remove("allOf"));
-    for child in children_mut(schema) {
-        bound(child, true, definitions);
-    }
-    let mut parts = match parts {
-        Some(Value::Array(parts)) => parts,
-        _ => Vec::new(),
-    };
-    parts
-        .iter_mut()
-        .for_each(|part| bound(part, false, definitions));
-    parts.extend(range.map(|(low, high)| json!({"minimum": low, "maximum": high})));
-    if let Some(members) = schema.as_object_mut().filter(|_| !parts.is_empty()) {
-        members.insert("allOf".to_owned(), parts.into());
-    }
 }

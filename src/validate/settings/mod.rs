@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use crate::diagnostic::{Code, Severity, quote};
 use crate::load::{Data, Node, Sources, folder};
 use crate::model::reserved::DEVICES;
-use crate::model::{Auth, Extra, Options, Service};
+use crate::model::{Auth, Extra, Options, ServiceInfo};
 use crate::validate::names::{is_token, made_of};
 use crate::validate::read::{EXTENSION, Keys, every};
 use crate::validate::report::Report;
@@ -55,7 +55,7 @@ pub(super) fn requires_another(settings: &Node, report: &mut Report) -> Option<(
     Some(())
 }
 
-pub(super) fn read(sources: &Sources, report: &mut Report) -> (Service, Options) {
+pub(super) fn read(sources: &Sources, report: &mut Report) -> (ServiceInfo, Options) {
     let node = &sources.settings;
     let keys = report.keys(node, "`opgen.yaml`", &KEYS);
     let name = node.get("name").and_then(|node| service_name(node, report));
@@ -66,7 +66,7 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (Service, Options)
     let title = node.get("title").and_then(|node| report.text(node));
     let servers = node.get("servers").and_then(|node| servers(node, report));
     let auth = node.get("auth").and_then(|node| auth(node, report));
-    let service = Service {
+    let service = ServiceInfo {
         name: name.to_owned(),
         version: version.unwrap_or("0.1.0").to_owned(),
         title: title.unwrap_or(name).to_owned(),
@@ -163,14 +163,16 @@ fn options(keys: &Keys, service: &str, sources: &Sources, report: &mut Report) -
     let types = part("types").and_then(|node| rust::types(node, report));
     let needed = part("dependencies")
         .and_then(|node| rust::dependencies(node, service, from_output, report));
-    let runtime = keys.get("runtimeSource");
+    let runtime = keys
+        .get("runtimeSource")
+        .and_then(|node| rust::runtime_source(node, from_output, report));
     Options {
         output: folder::between(&root, &output),
         emit: emit.unwrap_or_default(),
         allow: allow.unwrap_or_default(),
         rust_types: types.unwrap_or_default(),
         rust_dependencies: needed.unwrap_or_default(),
-        runtime_source: runtime.and_then(|node| from_output(node, report)),
+        runtime_source: runtime.unwrap_or_default(),
     }
 }
 

@@ -1,10 +1,11 @@
 //! The warnings about what OpenAPI 3.0 can't say.
 
+use opgen::json::pointer_step;
 use serde_json::Value;
 
 use super::respell::{LOST, Loose, backfires, judges};
 use crate::diagnostic::{Code, Diagnostic, quote};
-use crate::model::schema::{self, Schema, pointer_step};
+use crate::model::schema::{self, Schema};
 use crate::model::{Method, Model, Place, Subject};
 
 pub fn warn(model: &Model, loose: &Loose, found: &mut Vec<Diagnostic>) {

@@ -3,12 +3,12 @@
 mod losses;
 mod respell;
 
+use respell::{Loose, loose_definitions, respell};
 use serde_json::{Map, Value, json};
 
 use crate::diagnostic::Diagnostic;
 use crate::emit::Defect;
 use crate::model::Model;
-use respell::{Loose, loose_definitions, respell};
 
 pub fn document(model: &Model, found: &mut Vec<Diagnostic>) -> Result<openapiv3::OpenAPI, Defect> {
     let loose = loose_definitions(&model.contract.definitions);

@@ -40,7 +40,7 @@ pub fn loose_definitions(definitions: &Definitions) -> Loose<'_> {
         .clone()
         .flat_map(|(key, it)| schema::references(it).into_iter().map(move |to| (key, to)));
     let ends = named.filter(|(_, it)| is_loose(it, &Loose::new()));
-    schema::leading_to(edges, ends.map(|(key, _)| key))
+    crate::model::leading_to(edges, ends.map(|(key, _)| key))
         .into_keys()
         .collect()
 }

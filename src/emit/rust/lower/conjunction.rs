@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::model::resolve::{Order, Resolver};
 use crate::model::schema::{self, Definitions, Schema};
 use crate::model::{Domain, Domains, Kinds};
 
@@ -37,7 +38,14 @@ pub enum Part<'a> {
     Choice(&'a [Schema]),
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    /// A schema without what it brings.
+    fn within(schema: &'a Schema) -> impl Iterator<Item = Self> {
+        [Self::Own(schema)]
+            .into_iter()
+            .chain(schema::choices(schema).map(Self::Choice))
+    }
+
     /// Parts are the same when they are the same place in the contract.
     fn address(self) -> (u8, usize) {
         match self {
@@ -66,8 +74,7 @@ impl<'a> Conjunction<'a> {
         schema::list(schema, "allOf")
             .iter()
             .for_each(|part| self.push(part));
-        self.parts.push(Part::Own(schema));
-        self.parts.extend(schema::choices(schema).map(Part::Choice));
+        self.parts.extend(Part::within(schema));
     }
 
     /// The same, with one branch in place of the choice at `index`.
@@ -80,19 +87,19 @@ impl<'a> Conjunction<'a> {
 
     /// The same, with each definition's parts in place of the reference to it.
     pub fn expanded(&self, definitions: &'a Definitions) -> Self {
-        let (mut keys, mut places) = (HashSet::new(), HashSet::new());
+        let mut resolver = Resolver::new(definitions, Order::Inherited);
         let mut parts = Vec::new();
-        let mut pending: Vec<Part> = self.parts.iter().rev().copied().collect();
-        while let Some(part) = pending.pop() {
+        for &part in &self.parts {
             match part {
-                Part::Reference(key) if keys.insert(key) => {
-                    pending.extend(Self::of(definitions.get(key)).parts.into_iter().rev());
+                Part::Reference(key) => {
+                    let schemas = resolver.all(Vec::from_iter(definitions.get(key)));
+                    parts.extend(schemas.into_iter().flat_map(Part::within));
                 }
-                Part::Reference(_) => {}
-                _ if places.insert(part.address()) => parts.push(part),
-                _ => {}
+                Part::Own(_) | Part::Choice(_) => parts.push(part),
             }
         }
+        let mut places = HashSet::new();
+        parts.retain(|part| places.insert(part.address()));
         Self { parts }
     }
 
@@ -160,7 +167,7 @@ impl<'a> Conjunction<'a> {
             Part::Own(schema) => Domain::own(schema),
             Part::Choice(branches) => domains.of_any(branches),
         });
-        each.fold(Domain::of_kinds(Kinds::ALL), Domain::and)
+        each.fold(Domain::of_kinds(Kinds::ANY), Domain::and)
     }
 
     /// Equal for conjunctions of the same places, in any order.

@@ -16,7 +16,7 @@ use conjunction::Conjunction;
 use super::items::{Body, Item, ItemId, Module, Type};
 use super::names::{self, Wish};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::schema::{self, Schema};
+use crate::model::schema::Schema;
 use crate::model::{ARTIFACT, Domains, Kinds, Model, Subject};
 
 /// How many types one record's schema may give rise to. Combined unions multiply.
@@ -55,7 +55,8 @@ impl Site {
     }
 
     fn member(&self, name: &str) -> Self {
-        self.inside(name, &format!("/properties/{}", schema::pointer_step(name)))
+        let pointer = format!("/properties/{}", opgen::json::pointer_step(name));
+        self.inside(name, &pointer)
     }
 }
 
@@ -187,7 +188,7 @@ impl<'a> Lowering<'a> {
             Some(path) => Type::path(path),
             None if key == ARTIFACT => Type::path("runtime::Artifact"),
             None => {
-                let kinds = all.domain(&self.domains).kinds().without_null();
+                let kinds = all.domain(&self.domains).kinds().without(Kinds::NULL);
                 self.lower(all, kinds, &self.site_of(key), Some(id))
             }
         };
@@ -199,8 +200,8 @@ impl<'a> Lowering<'a> {
     /// The type of all of a schema's values, null included.
     fn any(&mut self, all: Conjunction<'a>, site: &Site) -> Type {
         let kinds = all.domain(&self.domains).kinds();
-        match self.lower(all, kinds.without_null(), site, None) {
-            of if of == Type::Any || kinds == Kinds::NULL || !kinds.meets(Kinds::NULL) => of,
+        match self.lower(all, kinds.without(Kinds::NULL), site, None) {
+            of if of == Type::Any || kinds == Kinds::NULL || !kinds.has(Kinds::NULL) => of,
             of => Type::Nullable(Box::new(of)),
         }
     }
@@ -263,8 +264,8 @@ impl<'a> Lowering<'a> {
             }
             if let Some(key) = all.sole_reference() {
                 // A definition that states no type says less than the type stated beside it.
-                let typed = self.domains.of_definition(key).kinds() != Kinds::ALL;
-                if typed || kinds == Kinds::ALL.without_null() {
+                let typed = self.domains.of_definition(key).kinds() != Kinds::ANY;
+                if typed || kinds == Kinds::ANY.without(Kinds::NULL) {
                     return Err(self.defined[key]);
                 }
             }
@@ -290,7 +291,7 @@ impl<'a> Lowering<'a> {
         kinds: Kinds,
     ) -> impl Iterator<Item = (usize, &'a Schema)> {
         let branches = branches.iter().enumerate();
-        branches.filter(move |(_, branch)| self.domains.of(branch).kinds().meets(kinds))
+        branches.filter(move |(_, branch)| self.domains.of(branch).kinds().has(kinds))
     }
 
     fn shape(&mut self, all: &Conjunction<'a>, kinds: Kinds, site: &Site) -> Lowered {

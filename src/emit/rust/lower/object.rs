@@ -74,7 +74,7 @@ impl<'a> Lowering<'a> {
             let of = if varies && self.holds_objects(&value) {
                 self.fall_back(&site, "the members that it holds depend on a condition")
             } else {
-                self.lower(value, kinds.without_null(), &site, None)
+                self.lower(value, kinds.without(Kinds::NULL), &site, None)
             };
             // Null is a value of these two types already, but an `Option` around them hides it.
             let holds_null = of == Type::Any || kinds == Kinds::NULL;
@@ -82,7 +82,7 @@ impl<'a> Lowering<'a> {
                 wire: name.to_owned(),
                 chosen_name: chosen_name.map(str::to_owned),
                 doc,
-                nullable: kinds.meets(Kinds::NULL) && !(required && holds_null),
+                nullable: kinds.has(Kinds::NULL) && !(required && holds_null),
                 of,
                 required,
             });
@@ -135,9 +135,9 @@ impl<'a> Lowering<'a> {
                 .domains
                 .of(items)
                 .kinds()
-                .meets(Kinds::OBJECT | Kinds::ARRAY)
+                .has(Kinds::OBJECT | Kinds::ARRAY)
         });
-        kinds.meets(Kinds::OBJECT) || (kinds.meets(Kinds::ARRAY) && !scalar_items)
+        kinds.has(Kinds::OBJECT) || (kinds.has(Kinds::ARRAY) && !scalar_items)
     }
 
     fn conditional(&self, all: &Conjunction<'a>) -> Conditional<'a> {

@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::{Conjunction, Lowered, Lowering};
 use crate::emit::rust::items::{Body, Type};
 use crate::model::Kinds;
-use crate::model::schema::{self, IntegerRange, Schema};
+use crate::model::integers::IntegerRange;
+use crate::model::schema::{self, Schema};
 
 const NUMBER: &str = "runtime::serde_json::Number";
 
@@ -29,7 +30,7 @@ impl<'a> Lowering<'a> {
             return Some(Lowered::Plain(Type::path(own)));
         }
         let domain = all.domain(&self.domains);
-        if kinds != Kinds::STRING || domain.open.meets(Kinds::STRING) {
+        if kinds != Kinds::STRING || domain.open.has(Kinds::STRING) {
             return Some(Lowered::Plain(Type::path(path)));
         }
         let docs = value_docs(all);

@@ -131,13 +131,13 @@ impl<'a> Lowering<'a> {
         site: &Site,
     ) -> Lowered {
         // With no `type`, only the kinds that the schema speaks of are worth a variant.
-        let untyped = kinds == Kinds::ALL.without_null();
+        let untyped = kinds == Kinds::ANY.without(Kinds::NULL);
         let spoken = |class| match class {
             Kinds::OBJECT => all.states_any(&["properties", "additionalProperties"]),
             Kinds::ARRAY => all.states_any(&["items"]),
             _ => false,
         };
-        let classes = CLASSES.iter().filter(|(class, _)| kinds.meets(*class));
+        let classes = CLASSES.iter().filter(|(class, _)| kinds.has(*class));
         let alternatives: Vec<_> = classes
             .filter(|(class, _)| !untyped || spoken(*class))
             .map(|(class, word)| {
@@ -184,8 +184,8 @@ impl<'a> Lowering<'a> {
         let tag = tag(&alternatives);
         let overlap = |a: &Alternative, b: &Alternative| {
             let shared = a.kinds & b.kinds;
-            shared.meets(Kinds::ARRAY)
-                || (shared.meets(Kinds::OBJECT) && !a.members.excludes(&b.members, tag))
+            shared.has(Kinds::ARRAY)
+                || (shared.has(Kinds::OBJECT) && !a.members.excludes(&b.members, tag))
         };
         let pairs = alternatives
             .iter()

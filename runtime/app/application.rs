@@ -1,0 +1,95 @@
+//! Asks the application's authenticator and policy, which may hang, panic or fail.
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+
+use super::auth::{AnyAuthenticator, Credentials};
+use super::caller::{Caller, Reach};
+use super::limits::Limits;
+use super::policy::{AnyPolicy, Call, Decision, Review, Share};
+use super::settings::Settings;
+use super::tenancy::Tenancy;
+use crate::Problem;
+use crate::contract::problem::Kind;
+
+pub(crate) struct Application {
+    authenticator: Box<dyn AnyAuthenticator>,
+    policy: Box<dyn AnyPolicy>,
+    pub tenancy: Tenancy,
+    pub limits: Limits,
+}
+
+impl Application {
+    pub fn new(settings: Settings, authenticator: Box<dyn AnyAuthenticator>) -> Self {
+        Self {
+            authenticator,
+            policy: settings.policy,
+            tenancy: settings.tenancy,
+            limits: settings.limits,
+        }
+    }
+
+    /// The caller of an operation or a transfer.
+    pub async fn identify(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        let caller = self.bearer(credentials).await?;
+        caller.map(|it| self.tenancy.vet(it)).transpose()
+    }
+
+    /// Whom `credentials` stand for: an agent with MCP's tools, if the bridge sent them.
+    pub async fn bearer(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        let caller = self
+            .consult("authenticator", self.authenticator.caller_of(credentials))
+            .await?;
+        let marked = credentials.headers().contains_key(crate::wire::MARK);
+        Ok(match marked {
+            true => caller.map(|it| it.confined_to(Reach::McpTools)),
+            false => caller,
+        })
+    }
+
+    /// The caller that a credential's id stands for now.
+    pub async fn holder_of(&self, credential: &str) -> Result<Option<Caller>, Problem> {
+        self.consult("authenticator", self.authenticator.holder_of(credential))
+            .await
+    }
+
+    /// The decision has a price exactly if the call has a cost.
+    pub async fn decide(&self, call: Call<'_>) -> Result<Decision, Problem> {
+        let mut decision = self.consult("policy", self.policy.decision(&call)).await?;
+        if decision.needs_approval && !call.may_require_approval {
+            return Err(Problem::forbidden(
+                "The policy wants this call approved, and the operation takes no approval.",
+            ));
+        }
+        decision.price = call.cost.map(|cost| decision.price.unwrap_or(cost));
+        Ok(decision)
+    }
+
+    pub async fn may_review(&self, review: Review<'_>) -> Result<bool, Problem> {
+        self.consult("policy", self.policy.allows(&review)).await
+    }
+
+    pub async fn may_share(&self, share: Share<'_>) -> Result<bool, Problem> {
+        self.consult("policy", self.policy.shares(&share)).await
+    }
+
+    async fn consult<T>(
+        &self,
+        who: &str,
+        asking: impl Future<Output = Result<T, Problem>>,
+    ) -> Result<T, Problem> {
+        let asking = AssertUnwindSafe(asking).catch_unwind();
+        let cause = match tokio::time::timeout(self.limits.timeout, asking).await {
+            Ok(Ok(Ok(found))) => return Ok(found),
+            Ok(Ok(Err(problem))) => match problem.kind() {
+                Some(Kind::Internal) | None => problem.to_string(),
+                Some(_) => return Err(problem),
+            },
+            Ok(Err(_)) => "it panicked".to_owned(),
+            Err(_) => return Err(Problem::unavailable(format!("The {who} timed out."))),
+        };
+        tracing::error!(cause, "the {who} failed");
+        Err(Kind::Internal.into())
+    }
+}

@@ -1,0 +1,116 @@
+//! How a request's credentials become a caller.
+
+use async_trait::async_trait;
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use http::header::AUTHORIZATION;
+use http::{Extensions, HeaderMap};
+
+use crate::contract::Auth;
+use crate::{Caller, Problem};
+
+/// Identifies callers. Write its methods as plain `async fn`.
+pub trait Authenticator: Send + Sync + 'static {
+    /// The caller of a request, or `None` if it has no valid credential.
+    fn authenticate(
+        &self,
+        credentials: &Credentials<'_>,
+    ) -> impl Future<Output = Result<Option<Caller>, Problem>> + Send;
+
+    /// The caller that [`Caller::credential_id`] stands for now, or `None` if it was revoked.
+    ///
+    /// It is asked before each attempt of a task, and about the parent of a code-mode token: when
+    /// one is made, and at each request that presents it.
+    fn lookup(
+        &self,
+        credential_id: &str,
+    ) -> impl Future<Output = Result<Option<Caller>, Problem>> + Send;
+}
+
+/// What a request offers to say who sent it.
+pub struct Credentials<'a> {
+    token: Option<String>,
+    headers: &'a HeaderMap,
+    extensions: &'a Extensions,
+}
+
+impl<'a> Credentials<'a> {
+    pub(crate) fn of_request(auth: &Auth, request: &'a http::request::Parts) -> Self {
+        Self::with_token(token(auth, &request.headers), request)
+    }
+
+    pub(crate) fn with_token(token: Option<String>, request: &'a http::request::Parts) -> Self {
+        Self {
+            token,
+            headers: &request.headers,
+            extensions: &request.extensions,
+        }
+    }
+
+    /// The token, from where the `auth` setting puts it, or from `<NAME>_TOKEN` on stdio.
+    ///
+    /// With `basic` it is `user:password`.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    /// The request's headers. There are none on stdio.
+    pub fn headers(&self) -> &HeaderMap {
+        self.headers
+    }
+
+    /// What the application's middleware attached to the request.
+    pub fn extensions(&self) -> &Extensions {
+        self.extensions
+    }
+}
+
+fn token(auth: &Auth, headers: &HeaderMap) -> Option<String> {
+    let after = |header: &str, prefix: &str| {
+        let value = headers.get(header)?.to_str().ok()?;
+        let (start, rest) = value.split_at_checked(prefix.len())?;
+        let parted = prefix.is_empty() || rest.starts_with(' ');
+        (parted && start.eq_ignore_ascii_case(prefix)).then(|| rest.trim().to_owned())
+    };
+    match auth {
+        Auth::None => None,
+        Auth::Bearer => after(AUTHORIZATION.as_str(), "Bearer"),
+        Auth::Basic => {
+            let encoded = after(AUTHORIZATION.as_str(), "Basic")?;
+            String::from_utf8(STANDARD.decode(encoded).ok()?).ok()
+        }
+        Auth::Header { header, prefix } => after(header, prefix),
+    }
+    .filter(|token| !token.is_empty())
+}
+
+/// [`Authenticator`] as a trait object.
+#[async_trait]
+pub(crate) trait AnyAuthenticator: Send + Sync {
+    async fn caller_of(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem>;
+    async fn holder_of(&self, credential_id: &str) -> Result<Option<Caller>, Problem>;
+}
+
+#[async_trait]
+impl<A: Authenticator> AnyAuthenticator for A {
+    async fn caller_of(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        self.authenticate(credentials).await
+    }
+
+    async fn holder_of(&self, credential_id: &str) -> Result<Option<Caller>, Problem> {
+        self.lookup(credential_id).await
+    }
+}
+
+/// Takes every request to be from one caller.
+pub(crate) struct Everyone(pub Caller);
+
+impl Authenticator for Everyone {
+    async fn authenticate(&self, _: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
+        Ok(Some(self.0.clone()))
+    }
+
+    async fn lookup(&self, credential_id: &str) -> Result<Option<Caller>, Problem> {
+        Ok((credential_id == self.0.credential_id()).then(|| self.0.clone()))
+    }
+}

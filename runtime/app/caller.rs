@@ -1,0 +1,172 @@
+//! Who is calling.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Problem;
+
+/// Who is calling. Keys, budgets and ownership follow the tenant and the name.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    name: String,
+    tenant: Option<String>,
+    kind: CallerKind,
+    scopes: Vec<String>,
+    credential: Option<String>,
+    /// Where a toolbox collects what the handler logs.
+    pub(crate) listener: Option<Arc<Mutex<Vec<String>>>>,
+    claims: Option<Arc<dyn Any + Send + Sync>>,
+    /// The id of the code-mode token that the call came with.
+    code_token: Option<String>,
+    reach: Reach,
+}
+
+/// The operations that a call's interface offers, and so those that a plan may hold there.
+#[derive(Clone, Debug)]
+pub(crate) enum Reach {
+    All,
+    McpTools,
+    /// A toolbox's, by their ids.
+    Allowlist(Arc<[String]>),
+}
+
+/// Only a human may call a `human_only` operation or give an approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CallerKind {
+    Human,
+    Agent,
+}
+
+impl Caller {
+    pub fn new(name: impl Into<String>, kind: CallerKind) -> Self {
+        Self {
+            name: name.into(),
+            tenant: None,
+            kind,
+            scopes: Vec::new(),
+            credential: None,
+            listener: None,
+            claims: None,
+            code_token: None,
+            reach: Reach::All,
+        }
+    }
+
+    /// Puts the caller in a tenant. Nothing that the runtime keeps for one is shown to another.
+    ///
+    /// The id is not empty and has no control character.
+    #[must_use]
+    pub fn with_tenant(mut self, id: impl ToString) -> Self {
+        self.tenant = Some(id.to_string());
+        self
+    }
+
+    #[must_use]
+    pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes = scopes.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Sets the id that [`Authenticator::lookup`](crate::Authenticator::lookup) is given.
+    ///
+    /// It is stored with the caller's tasks, so it must not be the token itself. It stands for one
+    /// caller in all tenants together.
+    #[must_use]
+    pub fn with_credential_id(mut self, id: impl Into<String>) -> Self {
+        self.credential = Some(id.into());
+        self
+    }
+
+    /// Attaches a value of the authenticator's own, for handlers and the policy to read.
+    #[must_use]
+    pub fn with_claims(mut self, claims: impl Any + Send + Sync) -> Self {
+        self.claims = Some(Arc::new(claims));
+        self
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The id of the caller's tenant, if it has one.
+    pub fn tenant(&self) -> Option<&str> {
+        self.tenant.as_deref()
+    }
+
+    /// Always [`CallerKind::Agent`] through MCP, the bridge or code mode, whatever the token.
+    pub fn kind(&self) -> CallerKind {
+        self.kind
+    }
+
+    pub fn scopes(&self) -> &[String] {
+        &self.scopes
+    }
+
+    pub fn has_scope(&self, scope: &str) -> bool {
+        self.scopes.iter().any(|held| held == scope)
+    }
+
+    /// The credential's id: the name, unless the authenticator gave another.
+    pub fn credential_id(&self) -> &str {
+        self.credential.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The authenticator's claims, if they are a `T`.
+    pub fn claims<T: Any>(&self) -> Option<&T> {
+        self.claims.as_deref()?.downcast_ref()
+    }
+
+    pub(crate) fn require_scopes(&self, scopes: &[impl AsRef<str>]) -> Result<(), Problem> {
+        let scopes = scopes.iter().map(AsRef::as_ref);
+        let missing: Vec<_> = scopes.filter(|scope| !self.has_scope(scope)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let missing = missing.join(", ");
+        let detail = format!("The caller lacks a scope that this needs: {missing}.");
+        Err(Problem::forbidden(detail))
+    }
+
+    pub(crate) fn heard_by(mut self, listener: &Arc<Mutex<Vec<String>>>) -> Self {
+        self.listener = Some(Arc::clone(listener));
+        self
+    }
+
+    pub(crate) fn anonymous() -> Self {
+        Self::new("anonymous", CallerKind::Agent)
+    }
+
+    pub(crate) fn into_program(mut self, code_token: String) -> Self {
+        self.code_token = Some(code_token);
+        self.into_agent()
+    }
+
+    pub(crate) fn code_token(&self) -> Option<&str> {
+        self.code_token.as_deref()
+    }
+
+    /// An agent that has only these operations at hand.
+    pub(crate) fn confined_to(mut self, reach: Reach) -> Self {
+        self.reach = reach;
+        self.into_agent()
+    }
+
+    /// Keeps a plan from being a way round an operation's stage or a toolbox's allowlist.
+    pub(crate) fn may_plan(&self, op: &crate::contract::Descriptor) -> Result<(), Problem> {
+        let why = match &self.reach {
+            Reach::McpTools if op.mcp_tool().is_none() => "is not served over MCP",
+            Reach::Allowlist(ids) if !ids.contains(&op.id) => "is not allowed here",
+            _ => return Ok(()),
+        };
+        Err(Problem::forbidden(format!("`{}` {why}.", op.id)))
+    }
+
+    pub(crate) fn into_agent(mut self) -> Self {
+        self.kind = CallerKind::Agent;
+        self
+    }
+}

@@ -1,0 +1,22 @@
+//! What the application gives a service: its callers, its rules and its limits.
+
+mod application;
+mod auth;
+mod caller;
+mod limits;
+mod policy;
+mod settings;
+mod start_error;
+mod tenancy;
+
+pub(crate) use application::Application;
+pub(crate) use auth::{AnyAuthenticator, Everyone};
+pub use auth::{Authenticator, Credentials};
+pub(crate) use caller::Reach;
+pub use caller::{Caller, CallerKind};
+pub use limits::Limits;
+pub use policy::{Call, Decision, Policy, Review, Share, Shared};
+pub(crate) use settings::{Settings, setting};
+pub use start_error::StartError;
+pub(crate) use start_error::damaged;
+pub(crate) use tenancy::{Tenancy, is_tenant};

@@ -1,0 +1,195 @@
+//! The application's say in each call: deny it, hold it for a person, or price it.
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::{Artifact, Caller, CallerKind, Problem};
+
+/// The application's rules. Write its methods as plain `async fn`; each has a default.
+pub trait Policy: Send + Sync + 'static {
+    /// Judges a valid call by an authorised caller. An error denies it.
+    ///
+    /// It must have no effect: it is asked again for a repeat, and before a task first runs.
+    fn decide(&self, call: &Call<'_>) -> impl Future<Output = Result<Decision, Problem>> + Send {
+        std::future::ready(Ok(call.default_decision()))
+    }
+
+    /// Whether a person may approve or deny a call, and see its task and its receipt.
+    ///
+    /// It is asked only about a person of the call's tenant, who needs the operation's scopes too.
+    fn may_review(
+        &self,
+        review: &Review<'_>,
+    ) -> impl Future<Output = Result<bool, Problem>> + Send {
+        std::future::ready(Ok(review.allowed_by_default()))
+    }
+
+    /// Whether a caller may read a task or a file of another caller's. By default none may.
+    ///
+    /// It is asked only within a tenant, and the viewer needs the operation's scopes too.
+    fn may_share(&self, share: &Share<'_>) -> impl Future<Output = Result<bool, Problem>> + Send {
+        let _ = share;
+        std::future::ready(Ok(false))
+    }
+}
+
+/// A call that is about to run.
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// The operation's id.
+    pub operation: &'a str,
+    pub caller: &'a Caller,
+    /// Valid, with its defaults filled in. While a plan is priced, a stand-in of the right type
+    /// takes the place of each value that another node will give.
+    pub input: &'a Value,
+    /// Whether the record says `approval: policy_may_require`.
+    pub may_require_approval: bool,
+    /// The record's `cost`.
+    pub cost: Option<u64>,
+}
+
+impl<'a> Call<'a> {
+    /// A call with no approval and no cost, such as a test of a policy needs.
+    pub fn new(operation: &'a str, caller: &'a Caller, input: &'a Value) -> Self {
+        Self {
+            operation,
+            caller,
+            input,
+            may_require_approval: false,
+            cost: None,
+        }
+    }
+
+    /// Asks for approval whenever an agent calls an operation that may require it.
+    pub fn default_decision(&self) -> Decision {
+        if self.may_require_approval && self.caller.kind() == CallerKind::Agent {
+            Decision::require_approval()
+        } else {
+            Decision::allow()
+        }
+    }
+}
+
+/// What the policy makes of a call that it does not deny.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub struct Decision {
+    pub needs_approval: bool,
+    /// The price in credits, in place of the record's `cost`.
+    pub price: Option<u64>,
+}
+
+impl Decision {
+    pub fn allow() -> Self {
+        Self {
+            needs_approval: false,
+            price: None,
+        }
+    }
+
+    /// Holds the call until a person approves. If its record can't be held, it is denied.
+    pub fn require_approval() -> Self {
+        Self {
+            needs_approval: true,
+            price: None,
+        }
+    }
+
+    /// Quotes a price. An operation with no `cost` stays free.
+    pub fn with_price(mut self, credits: u64) -> Self {
+        self.price = Some(credits);
+        self
+    }
+}
+
+/// A person who wants to review a call.
+#[non_exhaustive]
+pub struct Review<'a> {
+    /// Always a human.
+    pub reviewer: &'a Caller,
+    /// The operation's id.
+    pub operation: &'a str,
+    /// Whoever made the call.
+    pub caller_name: &'a str,
+    /// The call's tenant, which is the reviewer's too.
+    pub tenant: Option<&'a str>,
+    /// The input as an approval shows it. A task and a receipt have none.
+    pub input: Option<&'a Value>,
+    pub price: u64,
+}
+
+impl<'a> Review<'a> {
+    /// A review of a free call with no input, such as a test of a policy needs.
+    pub fn new(operation: &'a str, reviewer: &'a Caller, caller_name: &'a str) -> Self {
+        Self {
+            reviewer,
+            operation,
+            caller_name,
+            tenant: reviewer.tenant(),
+            input: None,
+            price: 0,
+        }
+    }
+
+    /// Whether the reviewer holds `ops:approve` and did not make the call.
+    pub fn allowed_by_default(&self) -> bool {
+        self.reviewer.has_scope("ops:approve") && self.reviewer.name() != self.caller_name
+    }
+}
+
+/// A caller who wants to read what belongs to another caller of its tenant.
+#[non_exhaustive]
+pub struct Share<'a> {
+    pub viewer: &'a Caller,
+    pub owner_name: &'a str,
+    pub thing: Shared<'a>,
+}
+
+/// What a [`Share`] is about.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Shared<'a> {
+    /// Its view and its result. `operation` is an id.
+    Task { id: &'a str, operation: &'a str },
+    /// Its content, and its use as an input.
+    File(&'a Artifact),
+}
+
+impl<'a> Share<'a> {
+    /// As a test of a policy needs it.
+    pub fn new(viewer: &'a Caller, owner_name: &'a str, thing: Shared<'a>) -> Self {
+        Self {
+            viewer,
+            owner_name,
+            thing,
+        }
+    }
+}
+
+pub(crate) struct DefaultPolicy;
+
+impl Policy for DefaultPolicy {}
+
+/// [`Policy`] as a trait object.
+#[async_trait]
+pub(crate) trait AnyPolicy: Send + Sync {
+    async fn decision(&self, call: &Call<'_>) -> Result<Decision, Problem>;
+    async fn allows(&self, review: &Review<'_>) -> Result<bool, Problem>;
+    async fn shares(&self, share: &Share<'_>) -> Result<bool, Problem>;
+}
+
+#[async_trait]
+impl<P: Policy> AnyPolicy for P {
+    async fn decision(&self, call: &Call<'_>) -> Result<Decision, Problem> {
+        self.decide(call).await
+    }
+
+    async fn allows(&self, review: &Review<'_>) -> Result<bool, Problem> {
+        self.may_review(review).await
+    }
+
+    async fn shares(&self, share: &Share<'_>) -> Result<bool, Problem> {
+        self.may_share(share).await
+    }
+}

@@ -1,0 +1,115 @@
+//! What a record's terms oblige the server to do.
+//!
+//! A key of [`Terms`] that is not taken apart here does not compile. Nor does one that goes into no
+//! duty, or a duty that no step reads.
+
+#![deny(unused_variables)]
+#![cfg_attr(feature = "store", deny(dead_code))]
+
+use super::request::Interface;
+use crate::contract::problem::Kind;
+use crate::contract::{Approval, Effect, Idempotency, Programmatic, Stage, Terms, Timing};
+use crate::{Caller, CallerKind, Problem};
+
+pub(crate) struct Duties {
+    pub mutates: bool,
+    pub takes_key: bool,
+    pub is_task: bool,
+    pub may_need_approval: bool,
+    pub cost: Option<u64>,
+    /// Whether its output must be neither stored nor cached.
+    pub is_secret: bool,
+    /// Whether a call by a program uses up one of its token's.
+    pub is_counted: bool,
+    pub may_be_planned: bool,
+    pub is_run: bool,
+    pub leaves_receipt: bool,
+    needs_token: bool,
+    needs_person: bool,
+    bars_programs: bool,
+    scopes: Vec<String>,
+    stage: Stage,
+}
+
+impl Duties {
+    pub fn of(terms: &Terms) -> Self {
+        let Terms {
+            effect,
+            idempotency,
+            task,
+            approval,
+            programmatic,
+            stage,
+            scopes,
+            anonymous,
+            secret,
+            cost,
+            workflow,
+            // Hints for an agent's host, which oblige the server to nothing.
+            destructive: _,
+            open_world: _,
+        } = terms.clone();
+        let (may_need_approval, needs_person) = match approval {
+            Approval::Never => (false, false),
+            Approval::PolicyMayRequire => (true, false),
+            Approval::HumanOnly => (false, true),
+        };
+        let (is_counted, bars_programs) = match programmatic {
+            Programmatic::Read => (false, false),
+            Programmatic::Bounded => (true, false),
+            Programmatic::DirectOnly => (false, true),
+        };
+        Self {
+            mutates: effect == Effect::Mutation,
+            takes_key: idempotency == Idempotency::Required,
+            is_task: task == Timing::Durable,
+            may_need_approval,
+            cost,
+            is_secret: secret,
+            is_counted,
+            may_be_planned: workflow,
+            is_run: terms.is_run(),
+            leaves_receipt: terms.leaves_receipt(),
+            needs_token: !anonymous,
+            needs_person,
+            bars_programs,
+            scopes,
+            stage,
+        }
+    }
+
+    pub fn is_open_on(&self, interface: Interface) -> bool {
+        match interface {
+            Interface::Rest => true,
+            Interface::Toolbox => self.stage >= Stage::Agentic,
+            Interface::Mcp => self.stage == Stage::Mcp,
+        }
+    }
+
+    /// Whether this caller may call the operation at all.
+    pub fn authorise(&self, caller: Option<Caller>) -> Result<Caller, Problem> {
+        let caller = caller.or_else(|| (!self.needs_token).then(Caller::anonymous));
+        let caller = caller.ok_or(Kind::Unauthenticated)?;
+        if self.needs_person && caller.kind() != CallerKind::Human {
+            return Err(Problem::forbidden("Only a person may call this operation."));
+        }
+        if self.bars_programs && caller.code_token().is_some() {
+            let detail = "A program in code mode may not call a `direct_only` operation.";
+            return Err(Problem::forbidden(detail));
+        }
+        caller.require_scopes(&self.scopes)?;
+        Ok(caller)
+    }
+
+    /// The call's key. One that would be ignored is refused, or its sender would think a repeat safe.
+    pub fn honour(&self, key: Option<String>) -> Result<Option<String>, Problem> {
+        match key {
+            _ if self.takes_key => crate::tools::well_formed_key(key).map(Some),
+            Some(_) if self.mutates => Err(Kind::InvalidInput.because(
+                "This operation takes no idempotency key: every call of it runs, a repeat too. \
+                 Nothing was done. Send the call without the key.",
+            )),
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A handler with its types erased, and what it is given and leaves behind in one call.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use serde_path_to_error::{Path, Segment};
+use tokio_util::sync::CancellationToken;
+
+use crate::json::child_pointer;
+use crate::{Caller, Problem};
+
+/// Decodes a valid input for its handler. That has no effect, so it comes before any claim.
+pub(crate) type Handler = Box<dyn Fn(&Value) -> Result<Bound, Problem> + Send + Sync>;
+/// A handler that has its typed input and has not started.
+pub(crate) type Bound = Box<dyn FnOnce(Arc<Invocation>) -> BoxFuture<'static, Returned> + Send>;
+pub(crate) type Returned = Result<Value, Problem>;
+
+pub(crate) struct Invocation {
+    /// The operation's place in the contract.
+    pub position: usize,
+    pub caller: Caller,
+    pub request_id: String,
+    pub attempt: Option<Attempt>,
+    notes: Mutex<Map<String, Value>>,
+}
+
+/// One run of a handler that the store knows of.
+pub(crate) struct Attempt {
+    pub key: String,
+    pub number: u32,
+    pub price: u64,
+    pub cancellation: CancellationToken,
+}
+
+impl Invocation {
+    pub fn new(
+        position: usize,
+        caller: Caller,
+        request_id: String,
+        attempt: Option<Attempt>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            position,
+            caller,
+            request_id,
+            attempt,
+            notes: Mutex::default(),
+        })
+    }
+
+    /// The members that the handler adds to the receipt.
+    pub fn notes(&self) -> MutexGuard<'_, Map<String, Value>> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The result of a task that was cancelled.
+pub(crate) fn cancelled() -> Problem {
+    Problem::conflict("The task was cancelled.")
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| beyond_its_type(value, pointer(error.path())))
+}
+
+fn pointer(path: &Path) -> String {
+    let mut pointer = String::new();
+    for segment in path {
+        pointer = match segment {
+            Segment::Seq { index } => format!("{pointer}/{index}"),
+            Segment::Map { key } => child_pointer(&pointer, key),
+            Segment::Enum { .. } | Segment::Unknown => break,
+        };
+    }
+    pointer
+}
+
+/// Serde's own message is left out, since it quotes the value.
+pub(crate) fn beyond_its_type(input: &Value, pointer: String) -> Problem {
+    let detail = match input.pointer(&pointer) {
+        Some(Value::Number(_)) => "is beyond the range of its 64-bit type",
+        _ => "holds a value that is beyond the range of its type",
+    };
+    Problem::invalid_input(pointer, detail)
+}

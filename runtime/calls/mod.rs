@@ -1,0 +1,19 @@
+//! The steps of a call that need no store: who may make it, what its input must be, what the
+//! policy says, and what its handler may answer.
+
+mod duties;
+mod endpoint;
+mod examine;
+mod invocation;
+pub(crate) mod outcome;
+mod request;
+pub(crate) mod request_id;
+mod schema;
+
+pub(crate) use endpoint::Endpoint;
+pub(crate) use examine::{Calls, InputFiles, Resolved, too_deep_to_store};
+pub(crate) use invocation::{
+    Attempt, Bound, Handler, Invocation, Returned, beyond_its_type, cancelled, decode,
+};
+pub(crate) use request::{Answer, Interface, Request};
+pub(crate) use schema::{Root, Schema, too_deep};

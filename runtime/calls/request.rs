@@ -1,0 +1,49 @@
+//! A call and its answer, as every interface hands them over.
+
+use serde_json::{Map, Value};
+
+use crate::{Caller, Problem};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Interface {
+    Rest,
+    Mcp,
+    Toolbox,
+}
+
+impl Interface {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Rest => "rest",
+            Self::Mcp => "mcp",
+            Self::Toolbox => "toolbox",
+        }
+    }
+}
+
+pub(crate) struct Request {
+    pub id: String,
+    pub interface: Interface,
+    /// `None` without a valid credential.
+    pub caller: Option<Caller>,
+    /// What the interface could not decode is reported only to a caller who may make the call.
+    pub input: Result<Map<String, Value>, Problem>,
+    pub key: Option<String>,
+}
+
+pub(crate) struct Answer {
+    /// The output, `null` where there is none, or a task's view.
+    pub result: Result<Value, Problem>,
+    pub receipt: Option<String>,
+    pub replayed: bool,
+}
+
+impl From<Result<Value, Problem>> for Answer {
+    fn from(result: Result<Value, Problem>) -> Self {
+        Self {
+            result,
+            receipt: None,
+            replayed: false,
+        }
+    }
+}

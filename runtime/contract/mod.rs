@@ -1,0 +1,26 @@
+//! What the compiler writes and the runtime enforces, in the structs that both use.
+//!
+//! The doc comment of a field that a record has is its description in the editor's schema.
+
+mod binding;
+mod descriptor;
+mod graph;
+pub mod integers;
+mod kinds;
+pub mod names;
+pub mod problem;
+pub mod resolve;
+pub mod schema;
+mod service;
+pub mod template;
+mod terms;
+mod words;
+
+pub use binding::{Binding, Bindings, Cli, Encoding, Mcp, Method, Place, Rest, WireField};
+pub use descriptor::{Descriptor, Example, Pagination};
+pub use graph::leading_to;
+pub use kinds::Kinds;
+pub use names::{ARTIFACT, CODE_MODE_TOKEN};
+pub use schema::{Definitions, Schema};
+pub use service::{Auth, CONTRACT_FORMAT, Contract, DeclaredError, ServiceInfo};
+pub use terms::{Approval, Effect, Idempotency, Programmatic, Stage, Terms, Timing};

@@ -1,0 +1,17 @@
+//! The names that the compiler's documents and the runtime must spell alike.
+
+/// The key of the built-in definition of a file.
+pub const ARTIFACT: &str = "ops.Artifact";
+/// The built-in operation that makes tokens for an agent's programs.
+pub const CODE_MODE_TOKEN: &str = "ops.codeMode.token";
+/// The built-in operation whose task is a whole plan.
+pub const APPLY_PLAN: &str = "ops.plans.apply";
+/// The path of an upload, and that of a download.
+pub const ARTIFACT_ROUTES: [&str; 2] = ["/_ops/artifacts", "/_ops/artifacts/{id}"];
+/// Those two routes as operations, for OpenAPI and the policy. They have no descriptor.
+pub const UPLOAD: &str = "ops.artifacts.upload";
+pub const DOWNLOAD: &str = "ops.artifacts.download";
+/// The tool argument that holds a call's idempotency key.
+pub const KEY_ARGUMENT: &str = "idempotencyKey";
+/// Where a tool's `_meta` holds its policy.
+pub const POLICY_KEY: &str = "dev.opgen/policy";

@@ -1,0 +1,132 @@
+//! A whole service. Serialised, [`Contract`] is `contract.json`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::descriptor::Descriptor;
+use super::names::{ARTIFACT, CODE_MODE_TOKEN};
+use super::schema::{Definitions, Schema};
+
+/// The format of `contract.json` that this version writes and enforces.
+pub const CONTRACT_FORMAT: u32 = 1;
+
+/// The service as callers meet it. Serialised, this is `contract.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contract {
+    pub format: u32,
+    pub service: ServiceInfo,
+    /// Sorted by id, the built-in `ops.` operations among them.
+    pub operations: Vec<Descriptor>,
+    /// The user's errors. The built-in ones have no entry.
+    pub errors: BTreeMap<String, DeclaredError>,
+    #[serde(rename = "$defs")]
+    pub definitions: Definitions,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServiceInfo {
+    pub name: String,
+    pub version: String,
+    pub title: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<String>,
+    pub auth: Auth,
+}
+
+/// How a token travels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "scheme", rename_all = "snake_case")]
+pub enum Auth {
+    None,
+    Bearer,
+    Basic,
+    /// The header's value is `prefix`, a space if there is a prefix, and the token.
+    Header {
+        header: String,
+        prefix: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct DeclaredError {
+    /// The HTTP status.
+    pub status: u16,
+    /// What went wrong, for people.
+    pub title: String,
+    /// The data that comes with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_schema: Option<Schema>,
+}
+
+impl Contract {
+    /// Reads a contract to act on. A key that this version does not know might be a rule.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let contract: Self = serde_json::from_str(text).map_err(|it| it.to_string())?;
+        if contract.format != CONTRACT_FORMAT {
+            let format = contract.format;
+            return Err(format!(
+                "it has format {format}, and this runtime reads {CONTRACT_FORMAT}"
+            ));
+        }
+        for op in &contract.operations {
+            if let Some(key) = op.extensions.keys().find(|key| !key.starts_with("x-")) {
+                return Err(format!(
+                    "`{}` says `{key}`, which this runtime can't enforce",
+                    op.id
+                ));
+            }
+        }
+        Ok(contract)
+    }
+
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.operations
+            .binary_search_by(|op| op.id.as_str().cmp(id))
+            .ok()
+    }
+
+    pub fn operation(&self, id: &str) -> Option<&Descriptor> {
+        self.operations.get(self.position(id)?)
+    }
+
+    /// The operations that the user wrote.
+    pub fn user_operations(&self) -> impl Iterator<Item = &Descriptor> {
+        self.operations.iter().filter(|op| !op.is_built_in())
+    }
+
+    /// Every input, output and error's data.
+    pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        let data = self.errors.values().flat_map(|it| &it.data_schema);
+        self.operations
+            .iter()
+            .flat_map(Descriptor::schemas)
+            .chain(data)
+    }
+
+    pub fn has_artifacts(&self) -> bool {
+        self.definitions.contains_key(ARTIFACT)
+    }
+
+    pub fn has_code_mode(&self) -> bool {
+        self.operation(CODE_MODE_TOKEN).is_some()
+    }
+
+    /// Whether the records need the store. Stored tokens may need it besides.
+    pub fn needs_store(&self) -> bool {
+        self.operations.iter().any(|op| op.policy.is_run())
+            || self.has_code_mode()
+            || self.has_artifacts()
+    }
+}
+
+impl ServiceInfo {
+    /// The name of one of the service's environment variables.
+    pub fn variable(&self, suffix: &str) -> String {
+        format!("{}_{suffix}", self.name.to_uppercase().replace('-', "_"))
+    }
+}

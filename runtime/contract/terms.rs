@@ -1,0 +1,69 @@
+//! A record's policy keys: the terms on which its operation is called.
+
+use serde::{Deserialize, Serialize};
+
+use super::words::words;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Terms {
+    /// Whether it changes anything.
+    pub effect: Effect,
+    /// Whether a call carries a key that makes it safe to repeat.
+    pub idempotency: Idempotency,
+    /// Whether a call answers at once, or with a task.
+    pub task: Timing,
+    /// Whether a person must approve a call, or make it.
+    pub approval: Approval,
+    /// Whether an agent's program may call it.
+    pub programmatic: Programmatic,
+    /// How far it is opened to agents.
+    pub stage: Stage,
+    /// The scopes that a caller must hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+    /// Whether it can be called with no token.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub anonymous: bool,
+    /// Whether its output is shown once and never stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
+    /// The credits that a call costs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<u64>,
+    /// Whether it may be a node of a plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub workflow: bool,
+    /// MCP's hint that it may destroy something.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destructive: Option<bool>,
+    /// MCP's hint that it reaches outside the service.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open_world: Option<bool>,
+}
+
+words!(Effect { Read = "read", Mutation = "mutation" });
+words!(Idempotency { None = "none", Required = "required" });
+words!(Timing { Immediate = "immediate", Durable = "durable" });
+words!(Approval { Never = "never", PolicyMayRequire = "policy_may_require", HumanOnly = "human_only" });
+words!(Programmatic { Read = "read", Bounded = "bounded", DirectOnly = "direct_only" });
+words!(Stage { Strict = "strict", Agentic = "agentic", Mcp = "mcp" });
+
+impl Terms {
+    /// Whether a call leaves a receipt.
+    pub fn leaves_receipt(&self) -> bool {
+        self.effect == Effect::Mutation && self.is_accounted()
+    }
+
+    /// Whether each call is a run, which the store keeps.
+    pub fn is_run(&self) -> bool {
+        self.is_accounted() || self.task == Timing::Durable
+    }
+
+    fn is_accounted(&self) -> bool {
+        self.idempotency == Idempotency::Required
+            || self.approval == Approval::PolicyMayRequire
+            || self.cost.is_some()
+    }
+}

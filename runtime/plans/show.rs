@@ -1,0 +1,145 @@
+//! A plan as its owner and its reviewers see it.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::graph::{self, Progress};
+use super::ids::no_plan;
+use crate::runs::{Runs, Subject};
+use crate::store::{Node, Plan, Recorded, Role, Run, Time};
+use crate::{Caller, Problem, TaskStatus};
+
+/// `started` are the runs that name the plan.
+pub(super) fn plan(plan: &Plan, started: &[Run], now: Time) -> Value {
+    let task = started.iter().find(|it| it.node_id().is_none());
+    let statuses = started
+        .iter()
+        .filter_map(|it| Some((it.node_id()?.to_owned(), it.status())));
+    let cancelled = task.is_some_and(Run::is_cancel_requested);
+    let progress = graph::progress(&plan.nodes, &statuses.collect(), cancelled);
+    let nodes = plan.nodes.iter().map(|it| {
+        let run = started.iter().find(|run| run.node_id() == Some(&it.id));
+        node(it, run, &progress)
+    });
+    let price = (plan.nodes.iter().map(|it| it.price)).fold(0, u64::saturating_add);
+
+    let mut shown = Value::from(plan.sealed());
+    shown["status"] = match task {
+        Some(task) => json!(task.status()),
+        None if plan.expires_at <= now => json!("expired"),
+        None => json!("prepared"),
+    };
+    shown["price"] = price.into();
+    if let Some(task) = task {
+        shown["taskId"] = json!(task.id);
+    }
+    shown["nodes"] = nodes.collect();
+    shown
+}
+
+fn node(node: &Node, run: Option<&Run>, progress: &HashMap<&str, Progress>) -> Value {
+    let mut shown = json!(node);
+    shown["status"] = json!("pending");
+    if let Some(Progress::Skipped(cause)) = progress.get(node.id.as_str()) {
+        let why = cause.map_or("the plan was cancelled".to_owned(), |id| {
+            format!("node `{id}` did not succeed")
+        });
+        shown["status"] = json!("skipped");
+        shown["problem"] = json!(Problem::conflict(format!("It never started: {why}.")));
+    }
+    let Some(run) = run else {
+        return shown;
+    };
+    shown["status"] = json!(run.status());
+    shown["taskId"] = json!(run.id);
+    if run.status() == TaskStatus::AwaitingApproval {
+        shown["approvalId"] = json!(run.approval_id);
+    }
+    let Some((answer, receipt)) = run.ending() else {
+        return shown;
+    };
+    match answer {
+        Recorded::Output(output) => shown["output"] = output.clone(),
+        Recorded::Problem(problem) => shown["problem"] = json!(problem),
+    }
+    if let Some(receipt) = receipt {
+        shown["receiptId"] = json!(receipt);
+    }
+    shown
+}
+
+/// For each node, whether `viewer` may know of its call. One who may of none has no such plan.
+pub(super) async fn known_nodes(
+    runs: &Runs,
+    viewer: &Caller,
+    plan: &Plan,
+) -> Result<Vec<bool>, Problem> {
+    let mut known = Vec::new();
+    for node in &plan.nodes {
+        let call = Subject::new(&plan.owner, &node.operation, node.price);
+        known.push(runs.access.is_party(viewer, call).await?);
+    }
+    known.contains(&true).then_some(known).ok_or_else(no_plan)
+}
+
+/// For each node, whether `viewer` may see its input and its answer.
+async fn visible_nodes(runs: &Runs, viewer: &Caller, plan: &Plan) -> Result<Vec<bool>, Problem> {
+    let (mut visible, mut refusal) = (known_nodes(runs, viewer, plan).await?, None);
+    for (node, visible) in plan.nodes.iter().zip(&mut visible).filter(|it| *it.1) {
+        if let Some(lack) = runs.access.lacks_scopes(viewer, &node.operation).await? {
+            (*visible, refusal) = (false, Some(lack));
+        }
+    }
+    match refusal {
+        Some(refusal) if !visible.contains(&true) => Err(refusal),
+        _ => Ok(visible),
+    }
+}
+
+/// The plan that `task` applies, if `viewer` holds the scopes of all its nodes.
+pub(crate) async fn require_plan_scopes(
+    runs: &Runs,
+    viewer: &Caller,
+    task: &Run,
+) -> Result<Option<Plan>, Problem> {
+    let Role::Plan(id) = &task.role else {
+        return Ok(None);
+    };
+    let plan = runs.store.plan(id).await?.ok_or_else(no_plan)?;
+    for node in &plan.nodes {
+        runs.access.require_scopes(viewer, &node.operation).await?;
+    }
+    Ok(Some(plan))
+}
+
+/// The result of a plan's task holds every node, so a reviewer of only some may not have it.
+pub(crate) async fn require_whole_plan(
+    runs: &Runs,
+    viewer: &Caller,
+    task: &Run,
+) -> Result<(), Problem> {
+    if let Some(plan) = require_plan_scopes(runs, viewer, task).await?
+        && !plan.owner.is(viewer)
+        && known_nodes(runs, viewer, &plan).await?.contains(&false)
+    {
+        return Err(Problem::not_found(
+            "The result holds calls that the caller may not review. The plan shows the others.",
+        ));
+    }
+    Ok(())
+}
+
+pub(crate) async fn show_plan(runs: &Runs, viewer: &Caller, id: &str) -> Result<Value, Problem> {
+    let store = &runs.store;
+    // First, since a plan is deleted before its runs are.
+    let started = store.runs_of_plan(id).await?;
+    let found = store.plan(id).await?.ok_or_else(no_plan)?;
+    let visible = visible_nodes(runs, viewer, &found).await?;
+    let mut shown = plan(&found, &started, store.now());
+    let nodes = shown["nodes"].as_array_mut().into_iter().flatten();
+    for (node, visible) in nodes.filter_map(Value::as_object_mut).zip(visible) {
+        node.retain(|member, _| visible || !matches!(&**member, "input" | "output" | "problem"));
+    }
+    Ok(shown)
+}

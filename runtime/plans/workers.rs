@@ -1,0 +1,139 @@
+//! Which workers can run a plan's nodes, and the worker's own chores for plans.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::ids::of_node;
+use crate::Problem;
+use crate::contract::names::APPLY_PLAN;
+use crate::contract::schema;
+use crate::runs::Runs;
+use crate::store::{Node, Store, hash, new_id};
+
+/// This process as a worker.
+pub(crate) struct Presence {
+    id: String,
+    /// So that it need not wait for its own word to reach the store.
+    working: AtomicBool,
+    descriptors: OnceLock<BTreeMap<String, String>>,
+}
+
+impl Default for Presence {
+    fn default() -> Self {
+        Self {
+            id: new_id("worker"),
+            working: AtomicBool::new(false),
+            descriptors: OnceLock::new(),
+        }
+    }
+}
+
+struct Working<'a>(&'a AtomicBool);
+
+impl Drop for Working<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, SeqCst);
+    }
+}
+
+impl Presence {
+    /// For each `workflow` operation, the hash of its descriptor with all that this refers to.
+    pub(super) fn descriptors(&self, runs: &Runs) -> &BTreeMap<String, String> {
+        self.descriptors.get_or_init(|| {
+            let contract = &runs.calls.contract;
+            let hashes = contract
+                .operations
+                .iter()
+                .filter(|op| op.policy.workflow)
+                .map(|op| {
+                    let errors =
+                        Vec::from_iter(op.errors.iter().map(|code| contract.errors.get(code)));
+                    let data = errors.iter().flatten().flat_map(|it| &it.data_schema);
+                    let definitions =
+                        schema::needed(op.schemas().chain(data), &contract.definitions);
+                    (op.id.clone(), hash(&json!([definitions, [op, errors]])))
+                });
+            hashes.collect()
+        })
+    }
+
+    pub(super) async fn require_workers(&self, runs: &Runs, nodes: &[Node]) -> Result<(), Problem> {
+        let mut workers = runs.store.live_workers().await?;
+        if self.working.load(SeqCst) {
+            workers.push(self.descriptors(runs).clone());
+        }
+        let is_served = |node: &Node| {
+            (workers.iter()).any(|it| it.get(&node.operation) == Some(&node.descriptor))
+        };
+        let Some(node) = nodes.iter().find(|it| !is_served(it)) else {
+            return Ok(());
+        };
+        let detail = format!(
+            "No live worker has the plan's descriptor of `{}`. Start one, or prepare the plan \
+         again if the operation has changed.",
+            node.operation
+        );
+        Err(of_node(&node.id, Problem::unavailable(detail)))
+    }
+
+    /// Keeps this worker known and closes expired plans. Ends only if the contract has no plans.
+    pub(crate) async fn tend_plans(&self, runs: &Runs) {
+        if runs.calls.contract.operation(APPLY_PLAN).is_none() {
+            return;
+        }
+        let working = Working(&self.working);
+        working.0.store(true, SeqCst);
+        // A failure is logged where it happens, and the next round makes up for it.
+        let advertising = async {
+            loop {
+                let _failed = self.advertise(runs, runs.limits.lease).await;
+                sleep(runs.limits.lease / 4).await;
+            }
+        };
+        let closing = async {
+            loop {
+                let _failed = close_expired(&runs.store).await;
+                sleep(runs.limits.plan_expiry.min(Duration::from_secs(1))).await;
+            }
+        };
+        tokio::join!(advertising, closing);
+    }
+
+    /// Tells the other processes at once that this worker has stopped.
+    pub(crate) async fn withdraw(&self, runs: &Runs) {
+        if runs.calls.contract.operation(APPLY_PLAN).is_some() {
+            let _lapses_anyway = self.advertise(runs, Duration::ZERO).await;
+        }
+    }
+
+    async fn advertise(&self, runs: &Runs, time: Duration) -> Result<(), Problem> {
+        let descriptors = self.descriptors(runs);
+        // Workers take turns among themselves, and hold up no caller.
+        let mut tx = runs.store.write_about("opgen_workers").await?;
+        let (id, until) = (&self.id, tx.now.plus(time));
+        tx.advertise(id, descriptors, until).await?;
+        Ok(tx.commit().await?)
+    }
+}
+
+/// Erases the inputs of plans that can no longer be applied.
+async fn close_expired(store: &Store) -> Result<(), Problem> {
+    for id in store.expired_plans().await? {
+        let mut tx = store.write().await?;
+        if let Some(plan) = tx.plan(&id).await?.filter(|it| !it.applied)
+            && tx.close_plan(&plan).await?
+        {
+            for node in &plan.nodes {
+                tx.erase_input(&plan.task_of(&node.id)).await?;
+            }
+            tx.commit().await?;
+        }
+    }
+    Ok(())
+}

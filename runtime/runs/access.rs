@@ -1,0 +1,108 @@
+//! Who may see what a call has left: its task, its approval, its receipt or its file.
+//!
+//! Every such question is answered here, and the tenant is compared before the policy is asked.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::app::Application;
+use crate::contract::Contract;
+use crate::store::{Approval, Owner, Run, Store};
+use crate::{Caller, CallerKind, Problem, Review, Share, Shared};
+
+/// A call that someone asks about.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub owner: &'a Owner,
+    pub operation: &'a str,
+    pub price: u64,
+    /// Only an approval shows it.
+    pub input: Option<&'a Value>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(owner: &'a Owner, operation: &'a str, price: u64) -> Self {
+        Self {
+            owner,
+            operation,
+            price,
+            input: None,
+        }
+    }
+}
+
+impl<'a> From<&'a Run> for Subject<'a> {
+    fn from(run: &'a Run) -> Self {
+        Self::new(&run.owner, &run.operation, run.price)
+    }
+}
+
+impl<'a> From<&'a Approval> for Subject<'a> {
+    fn from(approval: &'a Approval) -> Self {
+        Self {
+            input: Some(&approval.input),
+            ..Self::new(&approval.owner, &approval.operation, approval.price)
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Access {
+    pub app: Arc<Application>,
+    pub contract: Arc<Contract>,
+    pub store: Store,
+}
+
+impl Access {
+    /// Whether the policy lets `reviewer` review the call. Its scopes are another question.
+    pub async fn may_review(&self, reviewer: &Caller, call: Subject<'_>) -> Result<bool, Problem> {
+        if reviewer.kind() != CallerKind::Human || !call.owner.shares_tenant_with(reviewer) {
+            return Ok(false);
+        }
+        let review = Review {
+            input: call.input,
+            price: call.price,
+            ..Review::new(call.operation, reviewer, &call.owner.name)
+        };
+        self.app.may_review(review).await
+    }
+
+    /// Whether `viewer` made the call or may review it, and so may know of it.
+    pub async fn is_party(&self, viewer: &Caller, call: Subject<'_>) -> Result<bool, Problem> {
+        Ok(call.owner.is(viewer) || self.may_review(viewer, call).await?)
+    }
+
+    pub async fn is_shared(
+        &self,
+        viewer: &Caller,
+        owner: &Owner,
+        thing: Shared<'_>,
+    ) -> Result<bool, Problem> {
+        if !owner.shares_tenant_with(viewer) {
+            return Ok(false);
+        }
+        self.app
+            .may_share(Share::new(viewer, &owner.name, thing))
+            .await
+    }
+
+    /// The refusal for a viewer who lacks a scope of the operation, whose record may be gone.
+    pub async fn lacks_scopes(
+        &self,
+        viewer: &Caller,
+        operation: &str,
+    ) -> Result<Option<Problem>, Problem> {
+        let held = match self.contract.operation(operation) {
+            Some(record) => viewer.require_scopes(&record.policy.scopes),
+            None => viewer.require_scopes(&self.store.last_scopes(operation).await?),
+        };
+        Ok(held.err())
+    }
+
+    pub async fn require_scopes(&self, viewer: &Caller, operation: &str) -> Result<(), Problem> {
+        self.lacks_scopes(viewer, operation)
+            .await?
+            .map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,216 @@
+//! Replays a call whose key is known, and begins the run of any other.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Runs;
+use super::attempt::{Live, begin_attempt};
+use super::code_mode::Count;
+use super::ending::{end_if_lapsed, has_lapsed};
+use super::gate::{Gate, gate};
+use super::shown::answer_of;
+use crate::calls::{Answer, Bound, Endpoint};
+use crate::contract::names::APPLY_PLAN;
+use crate::contract::problem::Kind;
+use crate::store::{ApprovalStatus, Hashes, Owner, Plan, Role, Run, Time, Tx, hash, hash_sorted};
+use crate::validator::Budget;
+use crate::wire::literal::Literals;
+use crate::{Caller, CallerKind, Decision, Problem};
+
+/// A call that keeps state, as far as it is known before validation.
+pub(crate) struct Claim {
+    endpoint: Arc<Endpoint>,
+    caller: Caller,
+    owner: Owner,
+    key: Option<String>,
+    request_id: String,
+    sent_hash: String,
+    filled_hash: String,
+    /// What `sent_hash` is for a run whose long numbers were hashed as floats.
+    float_hash: Option<String>,
+    /// Whether it has a number that was rounded, so that the other hashes are of another input.
+    is_rounded: bool,
+}
+
+impl Claim {
+    pub fn new(
+        endpoint: &Arc<Endpoint>,
+        caller: &Caller,
+        key: Option<String>,
+        request_id: String,
+        (sent, literals): (&mut Value, &Literals),
+    ) -> Self {
+        let filled_hash = hash_sorted(&endpoint.input.filled_view(sent));
+        Self {
+            endpoint: Arc::clone(endpoint),
+            caller: caller.clone(),
+            owner: Owner::of(caller),
+            key,
+            request_id,
+            sent_hash: hash(sent),
+            filled_hash,
+            float_hash: literals.as_floats(sent, hash),
+            is_rounded: literals.has_rounded(),
+        }
+    }
+
+    /// Either spelling counts, so that a retry still matches after the defaults have changed.
+    fn repeats(&self, run: &Run) -> bool {
+        let known = |hash: &String| *hash == run.hashes.sent || *hash == run.hashes.filled;
+        let as_written = !self.is_rounded && (known(&self.sent_hash) || known(&self.filled_hash));
+        let as_floats = !run.hashes.exact && self.float_hash.iter().any(known);
+        run.operation == self.endpoint.id() && (as_written || as_floats)
+    }
+
+    fn run(&self, plan: Option<&Plan>, shown: &Value, now: Time) -> Run {
+        let duties = &self.endpoint.duties;
+        let role = match plan {
+            Some(plan) => Role::Plan(plan.id.clone()),
+            None if duties.is_task => Role::Task,
+            None => Role::Call,
+        };
+        let mut run = Run::new(role, self.endpoint.id(), &self.caller, now);
+        (run.key, run.request_id) = (self.key.clone(), self.request_id.clone());
+        (run.mutation, run.receipted) = (duties.mutates, duties.leaves_receipt);
+        run.hashes = Hashes {
+            sent: self.sent_hash.clone(),
+            filled: self.filled_hash.clone(),
+            shown: hash(shown),
+            exact: true,
+        };
+        run
+    }
+}
+
+/// The answer that the key already has, if it is known.
+pub(crate) async fn replay(runs: &Runs, claim: &Claim) -> Result<Option<Answer>, Problem> {
+    let (store, Some(key)) = (&runs.store, &claim.key) else {
+        return Ok(None);
+    };
+    let mut known = store.run_with_key(&claim.owner, key).await?;
+    if let Some(run) = known
+        .as_ref()
+        .filter(|it| has_lapsed(runs, it, store.now()))
+    {
+        end_if_lapsed(runs, &run.id).await?;
+        known = store.run_with_key(&claim.owner, key).await?;
+    }
+    known.map(|run| repeat(claim, run)).transpose()
+}
+
+/// Claims the key, uses the approval and reserves the price, all or none. Then it runs an
+/// immediate call, and leaves a durable one to the worker.
+pub(crate) async fn admit(
+    runs: &Arc<Runs>,
+    claim: Claim,
+    decision: Decision,
+    input: &Value,
+    bound: Bound,
+) -> Result<Answer, Problem> {
+    let shown = claim
+        .endpoint
+        .input
+        .masked(input, true, &Budget::default())?;
+    let plan = match claim.endpoint.id() == APPLY_PLAN {
+        true => Some(runs.planner.to_apply(runs, &claim.caller, input).await?),
+        false => None,
+    };
+    let mut tx = runs.store.write_for(&claim.owner).await?;
+    if let Some(key) = &claim.key
+        && let Some(run) = tx.run_with_key(&claim.owner, key).await?
+    {
+        return repeat(&claim, run);
+    }
+    let mut run = claim.run(plan.as_ref(), &shown, tx.now);
+    if decision.needs_approval
+        && let Some(twin) = waiting_twin(&mut tx, &run).await?
+    {
+        return Ok(answer_of(twin, true));
+    }
+    let count = Count::of(&claim.endpoint, &claim.caller);
+    if let Some(count) = &count {
+        count.take(&mut tx).await?;
+    }
+    let refusal = match gate(runs, &mut tx, &mut run, decision, (input, &shown)).await? {
+        Gate::Refused(problem) => Some(problem),
+        Gate::Waiting if !run.is_task() => {
+            let problem = Kind::ApprovalRequired
+                .because("Nothing was done. Repeat the call once a person has approved it.");
+            Some(problem.with_data(json!({"approvalId": run.approval_id})))
+        }
+        Gate::Waiting | Gate::Open => None,
+    };
+    if let Some(problem) = refusal {
+        if let Some(count) = &count {
+            count.give_back(&mut tx).await?;
+        }
+        // What became of the approval is kept. The run, and so the key, is not.
+        tx.commit().await?;
+        return Err(problem);
+    }
+    if run.is_task() {
+        if let Some(plan) = &plan {
+            begin_plan(runs, &mut tx, plan, &mut run).await?;
+        } else {
+            tx.save(&run).await?;
+            tx.keep_input(&run.id, input, shown != *input).await?;
+        }
+        tx.commit_step("task").await?;
+        runs.wake.notify_one();
+        return Ok(answer_of(run, false));
+    }
+    let live = Live::enter(runs, &run.id).ok_or(Kind::Internal)?;
+    begin_attempt(runs, tx, &mut run).await?;
+    Ok(live.run(&claim.endpoint, claim.caller, run, bound).await)
+}
+
+fn repeat(claim: &Claim, run: Run) -> Result<Answer, Problem> {
+    if run.owner != claim.owner {
+        // It is from before the name had a tenant, so it may be this caller's or a namesake's.
+        let kind = if run.mutation {
+            Kind::OutcomeUnknown
+        } else {
+            Kind::Conflict
+        };
+        return Err(kind.because(
+            "A caller of this name used the key before it had a tenant. The call is not run again, \
+             and its answer is not shown until the operator assigns it to a tenant.",
+        ));
+    }
+    if !claim.repeats(&run) {
+        return Err(Kind::IdempotencyKeyReused.into());
+    }
+    Ok(answer_of(run, true))
+}
+
+/// The task of the same call that already waits for a person. Only a call with no key finds one.
+async fn waiting_twin(tx: &mut Tx, run: &Run) -> Result<Option<Run>, Problem> {
+    if !run.is_task() {
+        return Ok(None);
+    }
+    let approvals = tx.approvals_of(run).await?.into_iter();
+    let mut pending =
+        approvals.filter(|it| it.status == ApprovalStatus::Pending && it.expires_at > tx.now);
+    match pending.find_map(|approval| approval.task_id) {
+        Some(id) => Ok(tx.run(&id).await?),
+        None => Ok(None),
+    }
+}
+
+/// Makes `task` the one that applies the plan, saves it, and starts the first nodes.
+async fn begin_plan(runs: &Runs, tx: &mut Tx, plan: &Plan, task: &mut Run) -> Result<(), Problem> {
+    if !tx.mark_applied(&plan.id).await? {
+        return Err(match tx.task_of_plan(&plan.id).await? {
+            Some(first) => Problem::conflict("The plan was applied already.")
+                .with_data(json!({"taskId": first.id})),
+            None => Problem::conflict("The plan has expired. Prepare it again."),
+        });
+    }
+    if plan.kind == CallerKind::Agent {
+        task.kind = CallerKind::Agent;
+    }
+    task.follow(false);
+    tx.save(task).await?;
+    runs.planner.advance(runs, tx, &plan.id).await
+}

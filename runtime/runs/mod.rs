@@ -1,0 +1,28 @@
+//! The steps of a call that keeps state, and the work that goes on between calls.
+//!
+//! Such a call is a run. [`admit`] replays or begins one, [`gate`] judges its approval and its
+//! price, [`attempt`] runs its handler, and [`ending`] records what came of it.
+
+mod access;
+mod admit;
+mod attempt;
+mod cancel;
+pub(crate) mod code_mode;
+mod ending;
+mod gate;
+mod process;
+pub(crate) mod review;
+mod shown;
+mod task;
+#[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]
+mod temporal;
+mod worker;
+
+pub(crate) use access::{Access, Subject};
+pub(crate) use admit::{Claim, admit, replay};
+pub(crate) use cancel::cancel;
+pub(crate) use ending::{Ending, end};
+pub(crate) use process::{Planner, Runs};
+pub(crate) use shown::view;
+pub(crate) use temporal::Temporal;
+pub(crate) use worker::work;

@@ -1,0 +1,174 @@
+//! Takes a task that is due through the checks before an attempt.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tracing::Instrument;
+
+use super::Runs;
+use super::attempt::{LONGEST_BACKOFF, Live, begin_attempt, has_attempts_left};
+use super::ending::{Ending, end_now};
+use super::gate::{Gate, gate};
+use crate::app::Tenancy;
+use crate::calls::{Bound, Endpoint, request_id};
+use crate::contract::problem::Kind;
+use crate::store::{Hashes, Run, hash};
+use crate::validator::Budget;
+use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
+
+/// What the checks that need no transaction have found.
+struct Checked {
+    caller: Caller,
+    bound: Bound,
+    /// With the input as it is shown. Only before the first attempt: later ones keep its approval
+    /// and its reservation.
+    decision: Option<(Decision, Value)>,
+}
+
+/// Makes the next attempt of a task that was `seen` to be due, unless another process has.
+///
+/// An error means that the store failed, and that the task is as it was.
+pub(super) async fn deliver(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), Problem> {
+    let span = request_id::span(&seen.request_id);
+    attempt_if_due(runs, seen, live).instrument(span).await
+}
+
+async fn attempt_if_due(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), Problem> {
+    let store = &runs.store;
+    let Some(endpoint) = runs.calls.endpoint(&seen.operation) else {
+        return Ok(());
+    };
+    let mut input = store.input(&seen.id).await?.unwrap_or_default();
+    let mut checked = match input.is_object() {
+        true => check(runs, endpoint, &seen, &mut input).await,
+        false => Err(Kind::Internal.because("The task's stored input can't be read.")),
+    };
+
+    let mut tx = store.write_for(&seen.owner).await?;
+    let now = tx.now;
+    let unchanged = |run: &Run| {
+        (run.status(), run.attempt(), run.due_at())
+            == (seen.status(), seen.attempt(), seen.due_at())
+            && run.owner == seen.owner
+            && run.due_at().is_some_and(|due| due <= now)
+    };
+    let Some(mut run) = tx.run(&seen.id).await?.filter(unchanged) else {
+        return Ok(());
+    };
+    if run.status() == TaskStatus::Running {
+        run.doubt();
+        if !has_attempts_left(runs, &run) {
+            return end_now(runs, tx, &mut run, Ending::Unknown).await;
+        }
+    }
+    if let Some((decision, shown)) = checked.as_mut().ok().and_then(|it| it.decision.take()) {
+        if run.node_id().is_some() {
+            // Only now is its input whole.
+            run.hashes = Hashes {
+                sent: hash(&input),
+                filled: hash(&input),
+                shown: hash(&shown),
+                exact: true,
+            };
+            (run.mutation, run.receipted) = (endpoint.duties.mutates, endpoint.duties.mutates);
+        }
+        match gate(runs, &mut tx, &mut run, decision, (&input, &shown)).await? {
+            // With its bound values, for the attempts that may follow.
+            Gate::Open if run.node_id().is_some() => tx.replace_input(&run.id, &input).await?,
+            Gate::Open => {}
+            Gate::Refused(problem) => checked = Err(problem),
+            Gate::Waiting => {
+                tx.save(&run).await?;
+                return Ok(tx.commit().await?);
+            }
+        }
+    }
+    match checked {
+        Ok(Checked { caller, bound, .. }) => {
+            begin_attempt(runs, tx, &mut run).await?;
+            let (id, attempt) = (run.id.clone(), run.attempt());
+            let answer = live.run(endpoint, caller, run, bound).await;
+            let code = answer.result.as_ref().err().map(Problem::code);
+            let (operation, receipt) = (endpoint.id(), &answer.receipt);
+            tracing::info!(operation, id, attempt, code, receipt, "attempt");
+            Ok(())
+        }
+        Err(problem) if problem.is_passing() => {
+            // No attempt is spent. The wait grows with the task's age instead.
+            let wait = (tx.now.since(run.created_at) / 4).min(LONGEST_BACKOFF);
+            run.queue(tx.now.plus(wait.max(runs.limits.backoff)));
+            tx.save(&run).await?;
+            Ok(tx.commit().await?)
+        }
+        Err(problem) => end_now(runs, tx, &mut run, Ending::NotRun(problem)).await,
+    }
+}
+
+async fn check(
+    runs: &Runs,
+    endpoint: &Endpoint,
+    task: &Run,
+    input: &mut Value,
+) -> Result<Checked, Problem> {
+    let holder = holder(runs, task).await?;
+
+    let mut caller = holder
+        // Work that may be half done is finished, even for a caller who has gone.
+        .or_else(|| {
+            task.may_be_half_done()
+                .then(|| task.owner.caller(task.kind))
+        })
+        .ok_or_else(|| Kind::Unauthenticated.because("The task's credential was revoked."))?;
+    if task.kind == CallerKind::Agent {
+        caller = caller.into_agent();
+    }
+    let first = task.attempt() == 0;
+    if first {
+        caller = endpoint.duties.authorise(Some(caller))?;
+    }
+    let (bound, decision) = if first && task.node_id().is_some() {
+        let (bound, decision) = runs
+            .planner
+            .examine(runs, (endpoint, &caller), task, input)
+            .await?;
+        (bound, Some(decision))
+    } else if first {
+        endpoint.input.still_admits(input)?;
+        let bound = endpoint.bind(input)?;
+        (
+            bound,
+            Some(runs.calls.decide(endpoint, &caller, input).await?),
+        )
+    } else {
+        (endpoint.bind(input)?, None)
+    };
+    let shown = || endpoint.input.masked(input, true, &Budget::default());
+    Ok(Checked {
+        caller,
+        bound,
+        decision: decision
+            .map(|it| shown().map(|shown| (it, shown)))
+            .transpose()?,
+    })
+}
+
+/// The task's caller as it is now, or `None` if its credential no longer stands for it.
+async fn holder(runs: &Runs, task: &Run) -> Result<Option<Caller>, Problem> {
+    let holder = runs.calls.app.holder_of(&task.credential).await?;
+    let has_tenant = holder.as_ref().is_some_and(|it| it.tenant().is_some());
+    if task.owner.tenant.is_none() && (has_tenant || runs.calls.app.tenancy == Tenancy::Always) {
+        tracing::warn!(
+            id = task.id,
+            "the task has no tenant, and waits for `tenants assign`"
+        );
+        return Err(Problem::unavailable("The task has no tenant yet."));
+    }
+    if holder.as_ref().is_some_and(|it| !task.owner.is(it)) {
+        tracing::error!(
+            id = task.id,
+            "the task's credential id stands for another caller or tenant"
+        );
+        return Ok(None);
+    }
+    Ok(holder)
+}

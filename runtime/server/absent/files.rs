@@ -1,0 +1,65 @@
+//! Stands in for `files` in a server that was built without them. Records that need them don't start.
+
+use axum::body::Body;
+use axum::response::Response;
+use clap::Command;
+use http::request::Parts;
+use rmcp::ErrorData;
+use rmcp::model::{ContentBlock, ReadResourceRequestMethod, ReadResourceResult};
+use serde_json::Value;
+
+use crate::app::Settings;
+use crate::calls::{Calls, Returned};
+use crate::contract::{Contract, Descriptor};
+use crate::{Caller, Problem, StartError};
+
+#[derive(Default)]
+pub(crate) struct Files(());
+
+impl Files {
+    pub fn extend(command: Command, _: &Contract) -> Command {
+        command
+    }
+
+    pub fn place<S>(
+        _: &Settings,
+        contract: &Contract,
+        _: &S,
+    ) -> Result<Option<String>, StartError> {
+        let why = "the records use `ops.Artifact`; turn on the runtime's `artifacts` feature";
+        match contract.has_artifacts() {
+            true => Err(StartError(why.into())),
+            false => Ok(None),
+        }
+    }
+
+    pub fn open<A>(_: Option<String>, _: bool, _: &A, _: &mut Calls) -> Result<Self, StartError> {
+        Ok(Self(()))
+    }
+
+    pub async fn delete(&self, _: &Caller, _: &str) -> Returned {
+        Err(Problem::not_implemented())
+    }
+
+    pub async fn keep_sweeping(&self) {}
+
+    pub fn is_transfer(&self, _: &Parts) -> bool {
+        false
+    }
+
+    pub async fn transfer(&self, _: &Parts, _: Body) -> Result<Response, Problem> {
+        Err(Problem::not_implemented())
+    }
+
+    pub fn links(&self, _: &Descriptor, _: &Value) -> Vec<ContentBlock> {
+        Vec::new()
+    }
+
+    pub async fn read_resource(
+        &self,
+        _: Result<Option<Caller>, Problem>,
+        _: &str,
+    ) -> Result<ReadResourceResult, ErrorData> {
+        Err(ErrorData::method_not_found::<ReadResourceRequestMethod>())
+    }
+}

@@ -1,0 +1,42 @@
+//! The handler of the built-in operations. Those that describe the contract are answered here.
+
+use serde_json::{Value, json};
+
+use super::context::{Context, Host};
+use crate::Problem;
+use crate::calls::{Handler, Returned};
+use crate::contract::{Contract, schema};
+
+pub(super) fn handler(host: &Host) -> Handler {
+    let host = host.clone();
+    Box::new(move |input| {
+        let input = input.clone();
+        Ok(host.bind(|context| answer(context, input)))
+    })
+}
+
+async fn answer(context: Context, input: Value) -> Returned {
+    let (engine, caller) = (&context.engine, context.caller());
+    let id = input["id"].as_str().unwrap_or_default();
+    match context.operation() {
+        "ops.list" => Ok(json!({"operations": engine.calls.contract.operations})),
+        "ops.describe" => describe(&engine.calls.contract, id),
+        "ops.artifacts.delete" => engine.state.files.delete(caller, id).await,
+        other => engine.state.answer(other, caller, &input).await,
+    }
+}
+
+/// One descriptor, with the definitions that it refers to.
+fn describe(contract: &Contract, id: &str) -> Returned {
+    let op = contract
+        .operation(id)
+        .ok_or_else(|| Problem::not_found("No operation has this id."))?;
+    let (mut shown, definitions) = (
+        json!(op),
+        schema::needed(op.schemas(), &contract.definitions),
+    );
+    if !definitions.is_empty() {
+        shown["$defs"] = definitions.into();
+    }
+    Ok(shown)
+}

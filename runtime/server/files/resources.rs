@@ -1,0 +1,73 @@
+//! Artifacts as MCP resources: links in a tool's result, and what reading one gives.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use rmcp::ErrorData;
+use rmcp::model::{ContentBlock, ReadResourceResult, Resource, ResourceContents};
+use serde_json::{Value, json};
+
+use crate::contract::problem::Kind;
+use crate::contract::{Contract, Descriptor};
+use crate::files::{Files, download, no_artifact};
+use crate::wire::artifacts::{ROUTE, of_output};
+use crate::{Caller, Problem};
+
+const SCHEME: &str = "opgen://artifacts/";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
+
+pub(super) fn links(contract: &Contract, op: &Descriptor, output: &Value) -> Vec<ContentBlock> {
+    let artifacts = of_output(contract, op, output).into_iter();
+    let links = artifacts.map(|it| {
+        let uri = format!("{SCHEME}{}", utf8_percent_encode(&it.id, ESCAPED));
+        let mut link = Resource::new(uri, if it.label.is_empty() { it.id } else { it.label });
+        link.mime_type = Some(it.media_type).filter(|it| !it.is_empty());
+        link.size = (!it.sha256.is_empty()).then_some(it.bytes);
+        ContentBlock::resource_link(link)
+    });
+    links.collect()
+}
+
+/// `caller` is what the request's credentials came to. An error's data is the problem.
+pub(super) async fn read(
+    files: Option<&Files>,
+    caller: Result<Option<Caller>, Problem>,
+    uri: &str,
+) -> Result<ReadResourceResult, ErrorData> {
+    let reading = async {
+        let caller = caller?.ok_or(Kind::Unauthenticated)?.into_agent();
+        resource(files.ok_or_else(no_artifact)?, &caller, uri).await
+    };
+    let contents = reading.await.map_err(|problem: Problem| {
+        let (message, data) = (problem.to_string(), Some(json!(problem)));
+        match problem.status() {
+            404 => ErrorData::resource_not_found(message, data),
+            500.. => ErrorData::internal_error(message, data),
+            _ => ErrorData::invalid_request(message, data),
+        }
+    })?;
+    Ok(ReadResourceResult::new(vec![contents]))
+}
+
+async fn resource(files: &Files, caller: &Caller, uri: &str) -> Result<ResourceContents, Problem> {
+    let id = uri.strip_prefix(SCHEME);
+    let id = percent_decode_str(id.ok_or_else(no_artifact)?).decode_utf8_lossy();
+    let mut reader = download(files, caller, &id).await?;
+    let limit = files.limits.max_resource;
+    if reader.bytes > limit {
+        return Err(Kind::TooLarge.because(format!(
+            "MCP carries a file of at most {limit} bytes. Download this one with GET \
+             {ROUTE}/{id}."
+        )));
+    }
+    let content = reader.whole().await?;
+    let media_type = &reader.artifact().media_type;
+    let is_text = media_type.starts_with("text/") || media_type.contains("json");
+    let contents = match std::str::from_utf8(&content) {
+        Ok(text) if is_text => ResourceContents::text(text, uri),
+        _ => ResourceContents::blob(BASE64_STANDARD.encode(&content), uri),
+    };
+    Ok(match media_type.is_empty() {
+        true => contents,
+        false => contents.with_mime_type(media_type),
+    })
+}

@@ -1,0 +1,92 @@
+//! Opens a store, brings its tables up to date, and keeps it to one service.
+
+use super::digest::new_id;
+use super::error::{StoreError, Stored};
+use super::handle::Store;
+use super::sql::{IfAbsent, Row, sql};
+use super::sqlite;
+use crate::{Limits, StartError};
+
+/// A store's version counts those that it has had. A released one never changes.
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+];
+
+pub(crate) async fn open(
+    url: &str,
+    service: &str,
+    limits: &Limits,
+    absent: IfAbsent,
+) -> Result<Store, StartError> {
+    // Any other URL than SQLite's is never repeated, since it may hold a password.
+    let (name, database) = match url.split_once(':') {
+        Some(("sqlite", path)) => (sqlite::name(path), sqlite::open(path, limits, absent).await),
+        #[cfg(feature = "postgres")]
+        Some(("postgres" | "postgresql", _)) => (
+            "in PostgreSQL".to_owned(),
+            super::postgres::open(url, limits).await,
+        ),
+        #[cfg(not(feature = "postgres"))]
+        Some(("postgres" | "postgresql", _)) => {
+            return Err(StartError::without("postgres", service));
+        }
+        _ => {
+            let why = "name the store as sqlite:PATH or postgres://USER@HOST/DATABASE";
+            return Err(StartError(why.into()));
+        }
+    };
+    let opening = async {
+        let store = Store::new(database?);
+        // Not through `tracing`, so that no log filter hides a start in the wrong place.
+        match migrate(&store, service, absent).await? {
+            Some(0) => eprintln!("created the store {name}"),
+            Some(_) => eprintln!("migrated the store {name}; an older server must not use it"),
+            None => {}
+        }
+        Ok::<_, StoreError>(store)
+    };
+    (opening.await).map_err(|why| StartError(format!("can't open the store {name}: {why}")))
+}
+
+/// All in one transaction, so a process that dies here leaves the store as it was. Returns the
+/// version that it had, unless that was the latest.
+async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<Option<u64>> {
+    let mut tx = store.write().await?;
+    let create = "CREATE TABLE IF NOT EXISTS opgen_store \
+        (id TEXT NOT NULL, service TEXT NOT NULL, version BIGINT NOT NULL)";
+    tx.transaction.script(create.into()).await?;
+    let read = |row: &Row| Ok((row.get("id")?, row.get("service")?, row.get("version")?));
+    let found = tx.first(sql!("SELECT * FROM opgen_store"), read).await?;
+    if found.is_none() && absent == IfAbsent::Fail {
+        return Err(StoreError::Absent);
+    }
+    let (id, owner, version) = found.unwrap_or((new_id("store"), service.to_owned(), 0));
+    if owner != service {
+        return Err(StoreError::Unusable(format!(
+            "it belongs to the service `{owner}`; give `{service}` a store of its own"
+        )));
+    }
+    let latest = MIGRATIONS.len() as u64;
+    if version > latest {
+        return Err(StoreError::Unusable(format!(
+            "it has version {version} and this server knows only {latest}; run the newer server"
+        )));
+    }
+    if version == latest {
+        return Ok(None);
+    }
+    for migration in MIGRATIONS.into_iter().skip(version as usize) {
+        let migration =
+            migration.replace("{the receipt's caller}", store.database.receipt_caller());
+        tx.transaction.script(migration).await?;
+    }
+    if version == 0 {
+        tx.add_signing_key().await?;
+    }
+    tx.execute(sql!("DELETE FROM opgen_store")).await?;
+    let insert = "INSERT INTO opgen_store (id, service, version) VALUES ($1, $2, $3)";
+    tx.execute(sql!(insert; id, service, latest)).await?;
+    tx.commit_step("migration").await?;
+    Ok(Some(version))
+}

@@ -1,0 +1,294 @@
+//! A run: a call that keeps state, from its admission to its answer. Its states are all here.
+//!
+//! ```text
+//!     ┌───────── wait_for ───────▶ AwaitingApproval
+//!     │   ┌────── queue ────────────┘    │
+//!   Queued ── begin_attempt ──▶ Running  │ end
+//!     │   ◀────── queue ────────┘  │ end ▼
+//!     └─ follow ─▶ Following ── end ──▶ Ended
+//! ```
+//!
+//! A run is changed only in a transaction that has read it afresh, and then saved.
+
+mod rows;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::digest::new_id;
+use super::owner::Owner;
+use super::time::Time;
+use crate::{Caller, CallerKind, Problem, TaskStatus};
+
+#[derive(Clone)]
+pub(crate) struct Run {
+    pub id: String,
+    pub role: Role,
+    pub operation: String,
+    pub owner: Owner,
+    pub kind: CallerKind,
+    pub credential: String,
+    pub key: Option<String>,
+    /// Of the request that began it.
+    pub request_id: String,
+    pub hashes: Hashes,
+    /// What its record said, since a later contract may lack the operation.
+    pub mutation: bool,
+    pub receipted: bool,
+    pub created_at: Time,
+    pub price: u64,
+    pub approval_id: Option<String>,
+    pub approver: Option<String>,
+    progress: Progress,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Role {
+    /// Its caller waits for the answer.
+    Call,
+    Task,
+    /// The task that applies this plan. It has no handler, and follows its nodes.
+    Plan(String),
+    /// A task that is a plan's node.
+    Node {
+        plan: String,
+        node: String,
+    },
+}
+
+/// Of the input as it came, with its defaults, and with its `writeOnly` values hidden too.
+#[derive(Clone, Default)]
+pub(crate) struct Hashes {
+    pub sent: String,
+    pub filled: String,
+    pub shown: String,
+    /// Whether they are of its numbers as they were written, and not of the nearest floats.
+    pub exact: bool,
+}
+
+#[derive(Clone)]
+struct Progress {
+    state: State,
+    /// How often a handler was started. Only the latest attempt can record a result.
+    attempt: u32,
+    /// Whether an attempt may have had an effect that no result accounts for.
+    uncertain: bool,
+    cancel_requested: bool,
+    /// The credits that are reserved for it.
+    held: u64,
+}
+
+#[derive(Clone)]
+enum State {
+    Queued {
+        due: Time,
+    },
+    AwaitingApproval {
+        until: Time,
+    },
+    Running {
+        lease: Time,
+    },
+    Following {
+        awaits_approval: bool,
+    },
+    Ended {
+        status: TaskStatus,
+        answer: Recorded,
+        receipt_id: Option<String>,
+        at: Time,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Recorded {
+    Output(Value),
+    Problem(Problem),
+}
+
+impl Progress {
+    fn queued(due: Time) -> Self {
+        Self {
+            state: State::Queued { due },
+            attempt: 0,
+            uncertain: false,
+            cancel_requested: false,
+            held: 0,
+        }
+    }
+}
+
+/// The transitions.
+impl Run {
+    /// A free read with no key, which is due at once.
+    pub fn new(role: Role, operation: &str, caller: &Caller, now: Time) -> Self {
+        Self {
+            id: new_id(if role == Role::Call { "call" } else { "task" }),
+            role,
+            operation: operation.to_owned(),
+            owner: Owner::of(caller),
+            kind: caller.kind(),
+            credential: caller.credential_id().to_owned(),
+            key: None,
+            request_id: String::new(),
+            hashes: Hashes::default(),
+            mutation: false,
+            receipted: false,
+            created_at: now,
+            price: 0,
+            approval_id: None,
+            approver: None,
+            progress: Progress::queued(now),
+        }
+    }
+
+    /// Another run of the same caller and request, which is due at once.
+    pub fn beget(&self, id: String, role: Role, now: Time) -> Self {
+        Self {
+            id,
+            role,
+            created_at: now,
+            progress: Progress::queued(now),
+            ..self.clone()
+        }
+    }
+
+    pub fn queue(&mut self, due: Time) {
+        self.progress.state = State::Queued { due };
+    }
+
+    /// It holds no credits meanwhile.
+    pub fn wait_for(&mut self, approval_id: String, until: Time) {
+        self.approval_id = Some(approval_id);
+        (self.progress.state, self.progress.held) = (State::AwaitingApproval { until }, 0);
+    }
+
+    pub fn hold_price(&mut self) {
+        self.progress.held = self.price;
+    }
+
+    pub fn begin_attempt(&mut self, lease: Time) {
+        self.progress.attempt += 1;
+        self.renew(lease);
+    }
+
+    pub fn renew(&mut self, lease: Time) {
+        self.progress.state = State::Running { lease };
+    }
+
+    /// A plan's task awaits approval exactly while one of its nodes does.
+    pub fn follow(&mut self, awaits_approval: bool) {
+        self.progress.state = State::Following { awaits_approval };
+    }
+
+    /// An attempt has ended with no word of its effect.
+    pub fn doubt(&mut self) {
+        self.progress.uncertain = true;
+    }
+
+    pub fn request_cancel(&mut self) {
+        self.progress.cancel_requested = true;
+    }
+
+    /// `succeeded` is not in the answer, since a secret's is a problem. It is `unknown` if nothing
+    /// says what the handler did.
+    pub fn end(
+        &mut self,
+        (succeeded, unknown): (bool, bool),
+        answer: Recorded,
+        receipt_id: Option<String>,
+        at: Time,
+    ) {
+        let status = match succeeded {
+            true => TaskStatus::Succeeded,
+            false if self.is_cancel_requested() && !unknown => TaskStatus::Cancelled,
+            false => TaskStatus::Failed,
+        };
+        self.progress.state = State::Ended {
+            status,
+            answer,
+            receipt_id,
+            at,
+        };
+        (self.progress.uncertain, self.progress.held) = (unknown && self.mutation, 0);
+    }
+}
+
+impl Run {
+    pub fn is_task(&self) -> bool {
+        self.role != Role::Call
+    }
+
+    /// The plan that it applies or is a node of.
+    pub fn plan_id(&self) -> Option<&str> {
+        match &self.role {
+            Role::Plan(plan) | Role::Node { plan, .. } => Some(plan),
+            Role::Call | Role::Task => None,
+        }
+    }
+
+    pub fn node_id(&self) -> Option<&str> {
+        match &self.role {
+            Role::Node { node, .. } => Some(node),
+            Role::Call | Role::Task | Role::Plan(_) => None,
+        }
+    }
+
+    pub fn status(&self) -> TaskStatus {
+        match self.progress.state {
+            State::Queued { .. } => TaskStatus::Queued,
+            State::AwaitingApproval { .. }
+            | State::Following {
+                awaits_approval: true,
+            } => TaskStatus::AwaitingApproval,
+            State::Running { .. } | State::Following { .. } => TaskStatus::Running,
+            State::Ended { status, .. } => status,
+        }
+    }
+
+    /// When it next needs a worker: its turn, or the end of its lease or of its approval.
+    pub fn due_at(&self) -> Option<Time> {
+        match self.progress.state {
+            State::Queued { due: at }
+            | State::AwaitingApproval { until: at }
+            | State::Running { lease: at } => Some(at),
+            State::Following { .. } | State::Ended { .. } => None,
+        }
+    }
+
+    /// Once it has ended: its answer, and the id of its receipt.
+    pub fn ending(&self) -> Option<(&Recorded, Option<&str>)> {
+        match &self.progress.state {
+            State::Ended {
+                answer, receipt_id, ..
+            } => Some((answer, receipt_id.as_deref())),
+            _ => None,
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ending().is_some()
+    }
+
+    /// Whether a handler is at work, or one may have had an effect. Only a handler can stop it then.
+    pub fn may_be_half_done(&self) -> bool {
+        self.is_uncertain() || self.status() == TaskStatus::Running
+    }
+
+    pub fn attempt(&self) -> u32 {
+        self.progress.attempt
+    }
+
+    pub fn is_uncertain(&self) -> bool {
+        self.progress.uncertain
+    }
+
+    pub fn is_cancel_requested(&self) -> bool {
+        self.progress.cancel_requested
+    }
+
+    pub fn held(&self) -> u64 {
+        self.progress.held
+    }
+}

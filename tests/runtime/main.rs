@@ -1,0 +1,20 @@
+//! The runtime, tested through running services: the example's, and fixtures made from records.
+
+mod cli;
+mod code_mode;
+mod contract;
+mod crash;
+mod discovery;
+mod example;
+mod files;
+mod fleet;
+mod hosted;
+mod inputs;
+mod manual;
+mod plans;
+mod release;
+mod server;
+mod state;
+mod support;
+mod tenants;
+mod wire;

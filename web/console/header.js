@@ -1,0 +1,70 @@
+// The bar above every page: the sections, the count of waiting approvals, the budget, signing in.
+
+import { contract, operations } from "./contract.js";
+import { button, fill, h, refill } from "./dom.js";
+import { recall, setToken } from "./session.js";
+import { credits } from "./show/labels.js";
+import { signIn } from "./sign-in.js";
+import { watch } from "./watch.js";
+
+/** @import { Result } from "./sdk/api.js" */
+
+const PAUSE_MS = 3000;
+
+/** @param {{ name: string, title: string }[]} sections */
+export function header(sections) {
+  const waiting = h("span");
+  const account = h("div", { class: "account" });
+  const links = sections.map(({ name, title }) =>
+    h("a", { href: `#/${name}` }, title, name === "approvals" && waiting),
+  );
+  const { title, version, auth } = contract.service;
+  const icon = h("img", { src: new URL("icon.svg", import.meta.url).href, alt: "" });
+  const element = h(
+    "header",
+    {},
+    button("Skip to the page", () => document.querySelector("main")?.focus(), { class: "skip" }),
+    h("div", { class: "brand" }, icon, h("strong", {}, title), h("small", {}, version)),
+    h("nav", { "aria-label": "Sections" }, ...links),
+    account,
+  );
+
+  function update() {
+    const [count, budget] = [h("span", { class: "count" }), h("small")];
+    const token = recall("token");
+    fill(waiting, count);
+    const action = token
+      ? button("Sign out", () => setToken(undefined))
+      : button("Sign in", signIn);
+    refill(account, budget, auth.scheme !== "none" && action);
+    if (token && operations.has("ops.approvals.list")) showCount(count);
+    if ((token || auth.scheme === "none") && operations.has("ops.budget")) showBudget(budget);
+  }
+  addEventListener("tokenchange", update);
+  update();
+
+  /** @param {string | undefined} current */
+  function mark(current) {
+    links.forEach(
+      (link, at) => (link.ariaCurrent = sections[at]?.name === current ? "page" : null),
+    );
+  }
+  return { element, mark };
+}
+
+/** @param {HTMLElement} element */
+function showCount(element) {
+  /** @param {Result<{ approvals: unknown[] }>} result */
+  const show = (result) => fill(element, result.ok && String(result.output.approvals.length || ""));
+  void watch(element, { id: "ops.approvals.list", pauseMs: PAUSE_MS }, show);
+}
+
+/** @param {HTMLElement} element */
+function showBudget(element) {
+  /** @param {Result<{ remaining: number | bigint | null }>} result */
+  const show = (result) => {
+    const left = result.ok ? result.output.remaining : null;
+    fill(element, left !== null && `${credits(left)} left`);
+  };
+  void watch(element, { id: "ops.budget", pauseMs: PAUSE_MS }, show);
+}

@@ -1,0 +1,179 @@
+// A plan: its graph, the chosen node's details, and applying or cancelling it.
+
+import { call } from "../calls.js";
+import { button, fill, h, link, refill } from "../dom.js";
+import { note } from "../session.js";
+import { credits, status, time } from "../show/labels.js";
+import { problemView } from "../show/problem.js";
+import { facts, text, valuePanel } from "../show/value.js";
+import { stringifyJson } from "../sdk/json.js";
+import { watch } from "../watch.js";
+import { graph } from "./graph.js";
+import { canceller, ending } from "./task.js";
+
+/** @import { Problem, Result } from "../sdk/api.js" */
+/** @import { Json, Members } from "../sdk/contract.js" */
+
+/**
+ * @typedef {object} PlanNode
+ * @property {string} id
+ * @property {string} operation
+ * @property {string} status
+ * @property {string[]} dependsOn
+ * @property {Members} [input]
+ * @property {{ [pointer: string]: { from: string, pointer: string } }} bind
+ * @property {number | bigint} price
+ * @property {boolean} needsApproval
+ * @property {Json} [output]
+ * @property {Problem} [problem]
+ * @property {string} [receiptId]
+ */
+
+/**
+ * @typedef {object} Plan
+ * @property {string} id
+ * @property {string} caller
+ * @property {string} status
+ * @property {number | bigint} price
+ * @property {string} digest
+ * @property {string} expiresAt
+ * @property {string} [taskId]
+ * @property {PlanNode[]} nodes
+ */
+
+const ENDED = ["expired", "succeeded", "failed", "cancelled"];
+const WANTS_ATTENTION = ["failed", "awaiting_approval"];
+
+/** @param {string} id */
+export function planView(id) {
+  const summary = h("div", { "aria-live": "polite" }, h("p", { class: "hint" }, "Loading…"));
+  const [picture, details, actions] = [h("div"), h("div", { class: "stack details" }), h("div")];
+  const element = h(
+    "div",
+    { class: "stack plan" },
+    summary,
+    h("div", { class: "split" }, picture, details),
+    actions,
+  );
+  /** @type {ReturnType<typeof graph> | undefined} */
+  let drawn;
+  /** @type {PlanNode[]} */
+  let nodes = [];
+  /** @type {string | undefined} */
+  let chosen;
+  /** @type {string | undefined} */
+  let stage;
+  let detailed = "";
+
+  function draw() {
+    const node =
+      nodes.find((one) => one.id === chosen) ??
+      nodes.find((one) => WANTS_ATTENTION.includes(one.status)) ??
+      nodes[0];
+    drawn?.update(nodes, node?.id);
+    const now = stringifyJson(node);
+    if (node && now !== detailed) refill(details, ...nodeDetails(node));
+    detailed = now;
+  }
+
+  /** @param {Result<Plan>} result */
+  function show(result) {
+    if (!result.ok) return fill(summary, problemView(result.problem));
+    const plan = result.output;
+    ({ nodes } = plan);
+    note(
+      "plans",
+      id,
+      nodes
+        .map((node) => node.operation)
+        .join(", ")
+        .slice(0, 200),
+    );
+    const done = nodes.filter((node) => node.status === "succeeded").length;
+    const progress = h("span", {}, `${done} of ${nodes.length} done`);
+    const price = h("span", {}, credits(plan.price));
+    fill(
+      summary,
+      h(
+        "p",
+        { class: "summary" },
+        status(plan.status),
+        progress,
+        price,
+        h("span", {}, "Prepared by ", text(plan.caller)),
+      ),
+    );
+    if (!drawn) {
+      drawn = graph(nodes, (node) => ((chosen = node), draw()));
+      fill(picture, drawn.element);
+      drawn.centre();
+    }
+    draw();
+    const now = ENDED.includes(plan.status) ? "ended" : plan.taskId ? "running" : "prepared";
+    if (now !== stage) {
+      refill(
+        actions,
+        now === "prepared"
+          ? applier(plan)
+          : now === "running" && canceller(plan.taskId ?? "", "Cancel the plan"),
+      );
+    }
+    stage = now;
+    return now === "ended" ? "done" : undefined;
+  }
+  void watch(element, { id: "ops.plans.get", input: { id } }, show);
+  return element;
+}
+
+/** @param {PlanNode} node */
+function nodeDetails(node) {
+  const bound = Object.entries(node.bind).map(([pointer, source]) =>
+    h(
+      "div",
+      {},
+      h("code", {}, text(pointer)),
+      " is ",
+      h("code", {}, text(source.pointer || "the output")),
+      ` of ${source.from}`,
+    ),
+  );
+  return [
+    h("div", { class: "title apart" }, h("h2", { class: "id" }, node.id), status(node.status)),
+    facts([
+      ["Operation", link("operations", node.operation)],
+      ["Price", credits(node.price)],
+      [
+        "Approval",
+        node.status === "awaiting_approval"
+          ? h("a", { href: "#/approvals" }, "Open the approvals")
+          : node.needsApproval && "Needed",
+      ],
+      ["After", node.dependsOn.join(", ")],
+      ["Bound", bound.length > 0 && h("div", {}, ...bound)],
+    ]),
+    node.input && Object.keys(node.input).length > 0 && valuePanel("Input", node.input),
+    ...ending(node),
+  ];
+}
+
+/** @param {Plan} plan */
+function applier({ id, digest, expiresAt }) {
+  const fault = h("div");
+  async function apply() {
+    const result = await call("ops.plans.apply", { id, digest });
+    if (result.ok) refill(element, h("p", { class: "hint" }, "Starting…"));
+    else fill(fault, problemView(result.problem));
+  }
+  const until = h(
+    "small",
+    {},
+    `Whoever prepared it can apply it until ${time(expiresAt)}. Nothing is rolled back.`,
+  );
+  const element = h(
+    "div",
+    { class: "stack" },
+    h("div", { class: "actions" }, button("Apply the plan", apply, { class: "primary" }), until),
+    fault,
+  );
+  return element;
+}

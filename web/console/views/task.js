@@ -1,0 +1,93 @@
+// A task, followed to its end.
+
+import { call } from "../calls.js";
+import { button, fill, h, link, refill } from "../dom.js";
+import { note, seen } from "../session.js";
+import { status } from "../show/labels.js";
+import { problemView } from "../show/problem.js";
+import { valuePanel } from "../show/value.js";
+import { watch } from "../watch.js";
+
+/** @import { Problem, Result, Task } from "../sdk/api.js" */
+/** @import { Json } from "../sdk/contract.js" */
+/** @typedef {{ output?: Json, problem?: Problem, receiptId?: string }} Ending */
+
+/** @param {string} id */
+export function taskView(id) {
+  const state = h(
+    "div",
+    { class: "stack", "aria-live": "polite" },
+    h("p", { class: "hint" }, "Loading…"),
+  );
+  const cancel = canceller(id, "Cancel the task");
+  const element = h("div", { class: "stack" }, state);
+
+  /** @param {Result<Task>} result */
+  function show(result) {
+    if (!result.ok) return fill(state, unseen(result.problem));
+    const task = result.output;
+    note("tasks", id);
+    const inbox = h("a", { href: "#/approvals" }, "Open the approvals");
+    fill(
+      state,
+      h("p", {}, status(task.status)),
+      task.needsPerson && h("p", {}, "It waits for a person. ", inbox),
+    );
+    if (!task.done) return void (cancel.isConnected || element.append(cancel));
+    refill(element, state, resultView(id));
+    return "done";
+  }
+  void watch(element, { id: "ops.tasks.get", input: { id } }, show);
+  return element;
+}
+
+/**
+ * A poll's own problem, which must not pass for the task's.
+ * @param {Problem} problem
+ */
+function unseen(problem) {
+  const advice = "The task could not be read. That says nothing of whether it has taken effect.";
+  return problemView(problem, h("p", {}, advice));
+}
+
+/** @param {string} id */
+function resultView(id) {
+  const element = h("div", { class: "stack" });
+  /** @param {Result<Ending>} result */
+  function show(result) {
+    if (!result.ok) return fill(element, unseen(result.problem));
+    const { receiptId } = result.output;
+    if (receiptId) note("receipts", receiptId, seen().find((one) => one.id === id)?.about);
+    fill(element, ...ending(result.output));
+    return "done";
+  }
+  void watch(element, { id: "ops.tasks.result", input: { id } }, show);
+  return element;
+}
+
+/**
+ * How a task or a plan's node ended.
+ * @param {Ending} how
+ */
+export function ending({ output, problem, receiptId }) {
+  return [
+    output !== undefined && output !== null && valuePanel("Output", output),
+    problem && problemView(problem),
+    receiptId && h("p", { class: "hint" }, "Receipt ", link("receipts", receiptId)),
+  ];
+}
+
+/**
+ * @param {string} id
+ * @param {string} label
+ */
+export function canceller(id, label) {
+  async function cancel() {
+    const result = await call("ops.tasks.cancel", { id });
+    const asked = h("p", { class: "hint" }, "Asked to stop. What finishes anyway has succeeded.");
+    refill(element, ...(result.ok ? [asked] : [problemView(result.problem), action]));
+  }
+  const action = h("div", { class: "actions" }, button(label, cancel, { class: "danger" }));
+  const element = h("div", { class: "stack" }, action);
+  return element;
+}
