@@ -45,58 +45,25 @@ mod wire;
 mod write_only;
 
 #[cfg(feature = "server")]
-pub use app::Authenticator;
-#[cfg(feature = "server")]
-pub use app::Call;
-#[cfg(feature = "server")]
-pub use app::Caller;
-#[cfg(feature = "server")]
-pub use app::CallerKind;
-#[cfg(feature = "server")]
-pub use app::Credentials;
-#[cfg(feature = "server")]
-pub use app::Decision;
-#[cfg(feature = "server")]
-pub use app::Limits;
-#[cfg(feature = "server")]
-pub use app::Policy;
-#[cfg(feature = "server")]
-pub use app::Review;
-#[cfg(feature = "server")]
-pub use app::Share;
-#[cfg(feature = "server")]
-pub use app::Shared;
-#[cfg(feature = "server")]
-pub use app::StartError;
+pub use app::{
+    Authenticator, Call, Caller, CallerKind, Credentials, Decision, Limits, Policy, Review, Share,
+    Shared, StartError,
+};
 #[cfg(feature = "server")]
 pub use axum;
 pub use chrono;
 #[cfg(feature = "client")]
-pub use client::Client;
-#[cfg(feature = "client")]
-pub use client::ClientConfig;
+pub use client::{Client, ClientConfig};
 pub use contract::problem::{Fault, Problem};
 #[cfg(feature = "artifacts")]
-pub use files::ArtifactReader;
-#[cfg(feature = "artifacts")]
-pub use files::ArtifactWriter;
+pub use files::{ArtifactReader, ArtifactWriter};
 #[cfg(feature = "server")]
 pub use http;
 pub use indexmap::{self, IndexMap};
 pub use operation::{Task, TaskStatus};
 pub use serde_json;
 #[cfg(feature = "server")]
-pub use server::Context;
-#[cfg(feature = "server")]
-pub use server::Service;
-#[cfg(feature = "server")]
-pub use server::Toolbox;
-#[cfg(feature = "server")]
-pub use server::ToolboxStep;
-#[cfg(feature = "server")]
-pub use server::Toolboxes;
-#[cfg(feature = "server")]
-pub use server::Worker;
+pub use server::{Context, Service, Toolbox, ToolboxStep, Toolboxes, Worker};
 pub use types::{Artifact, Maybe};
 pub use uuid;
 
@@ -109,11 +76,7 @@ pub mod generated {
     pub use crate::client::client;
     pub use crate::operation::{Documents, INTERFACE, NoInput, Operation, OperationError};
     #[cfg(feature = "server")]
-    pub use crate::server::Table;
-    #[cfg(feature = "server")]
-    pub use crate::server::built_in;
-    #[cfg(feature = "server")]
-    pub use crate::server::typed;
+    pub use crate::server::{Table, built_in, typed};
     pub use crate::types::{Union, declared, declared_data};
 }
 

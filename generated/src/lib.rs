@@ -26,6 +26,7 @@
 
 pub use ::hosting_runtime as runtime;
 
+// Stops the build if the runtime is not the one that this code was generated for.
 runtime::must_match!(2);
 
 pub mod types;

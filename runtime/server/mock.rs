@@ -109,7 +109,6 @@ fn choose<'a>(context: &'a Context, types: Types, input: &Value) -> Option<&'a E
     let as_typed = |example| (types.input)(&as_called(example)).map(normalised);
     let exact = examples.iter().find(|example| as_called(example) == *input);
     // An input's files have been looked up, and an uploaded one has an id that no example knows.
-
     let exact = [true, false].into_iter().fold(exact, |found, by_id| {
         let (contract, op) = (&*context.engine.calls.contract, endpoint.descriptor());
         let bare = |input| without_artifacts(contract, op, input, by_id);

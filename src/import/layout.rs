@@ -19,7 +19,7 @@ const TYPES_TO_A_FILE: usize = 200;
 #[derive(Clone, Copy)]
 pub enum Holds {
     /// The draft's operation of this index.
-    Descriptor(usize),
+    Operation(usize),
     Definitions,
 }
 
@@ -34,10 +34,7 @@ pub fn files(draft: &Draft) -> BTreeMap<String, (Holds, String)> {
             None => (String::new(), record.id()),
         };
         let path = paths.claim(&format!("{folder}{}", names::file(name)), "-");
-        files.insert(
-            path + ".yaml",
-            (Holds::Descriptor(index), operation(record)),
-        );
+        files.insert(path + ".yaml", (Holds::Operation(index), operation(record)));
         folders.push(folder);
     }
 

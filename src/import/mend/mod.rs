@@ -121,14 +121,14 @@ fn round(
         let tree = trees.get(at.file.path.as_str());
         let steps = tree.map_or(Vec::new(), |tree| steps_to(tree, at.bytes.start));
         changed |= match files.get(&at.file.path) {
-            Some((Holds::Descriptor(index), _)) => {
+            Some((Holds::Operation(index), _)) => {
                 // Of two operations that clash, the document's first stays.
                 let others = finding
                     .related
                     .iter()
                     .filter(|_| finding.code == Code::DuplicateRoute);
                 let other = others.filter_map(|(at, _)| match files.get(&at.file.path)? {
-                    (Holds::Descriptor(other), _) => Some(*other),
+                    (Holds::Operation(other), _) => Some(*other),
                     (Holds::Definitions, _) => None,
                 });
                 mender.operation(other.fold(*index, usize::max), &steps, finding)
