@@ -1,11 +1,10 @@
 """A server's CPU for one call, over REST and over MCP."""
 
 import json
-import tempfile
 import urllib.request
 
 from common import TARGET, WORK, table
-from servers import INPUT, Load, Server, build, load, serve, started
+from servers import INPUT, SERVER, Load, Server, build, load, started
 
 REVISION = "2025-11-25"
 ACCEPT = {"Accept": "application/json, text/event-stream"}
@@ -41,10 +40,7 @@ def main() -> None:
     found = {}
     with started(TARGET / "release/bare-axum") as server:
         found["REST, a bare axum handler"] = rest(server, "search")
-    with (
-        tempfile.TemporaryDirectory(dir=WORK) as folder,
-        started(*serve(f"sqlite:{folder}/store.db")) as server,
-    ):
+    with started(SERVER, "serve", "--listen", "127.0.0.1:0") as server:
         found["REST, opgen, a read"] = rest(server, "search")
         found["REST, opgen, a mutation with its log line"] = rest(server, "update")
         found["MCP, opgen, a read"] = mcp(server)

@@ -67,22 +67,21 @@ def groups(operations: int) -> list[str]:
     return [f"area{index}" for index in range(operations // len(METHODS))]
 
 
-def write_records(folder: Path, operations: int, keyed: bool = False) -> None:
-    """With `keyed`, each `create` needs an idempotency key."""
+def write_records(folder: Path, operations: int) -> None:
     records = folder / "operations"
     records.mkdir(parents=True, exist_ok=True)
     settings = "name: catalog\nauth: none\nallow: [large-catalog]\n"
     (folder / "opgen.yaml").write_text(settings)
     (records / "shared.yaml").write_text(SHARED_RECORDS)
     for group in groups(operations):
-        texts = [record(group, verb, keyed and verb == "create") for verb in METHODS]
+        texts = [record(group, verb) for verb in METHODS]
         (records / f"{group}.yaml").write_text("---\n".join(texts))
 
 
-def record(group: str, verb: str, keyed: bool) -> str:
+def record(group: str, verb: str) -> str:
     method = METHODS[verb]
     policy = (
-        f"effect: mutation\nidempotency: {'required' if keyed else 'none'}\n"
+        "effect: mutation\nidempotency: none\n"
         "task: immediate\napproval: never\nprogrammatic: direct_only"
     )
     return f"""\

@@ -48,9 +48,9 @@ def typical(times: int, measure: Callable[[], Cost]) -> Cost:
     return Cost(*(median(column) for column in zip(*costs)))
 
 
-def records(operations: int, name: str = "", keyed: bool = False) -> Path:
+def records(operations: int, name: str = "") -> Path:
     folder = WORK / (name or f"opgen-{operations}")
-    catalog.write_records(folder, operations, keyed)
+    catalog.write_records(folder, operations)
     return folder
 
 

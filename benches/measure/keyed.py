@@ -1,28 +1,42 @@
-"""Mutations a second on each store, each with a new idempotency key and a signed receipt."""
+"""Mutations with a new key and a signed receipt each, beside those of the last release."""
 
-import json
-import os
-import tempfile
+from statistics import median
 
-from common import WORK, table
-from servers import INPUT, build, load, serve, started
+from common import table
+from till import CALLERS, STORES, Till, build, build_release, opened
 
 
-def rate(store: str) -> str:
-    with started(*serve(store)) as server:
-        key = {"Idempotency-Key": "key-NUMBER"}
-        found = load(server, "/area0/item-1/create", json.dumps(INPUT), key)
-    return f"{found.a_second:,.0f}"
+def measure(till: Till) -> tuple[float, float, float]:
+    with till.serving() as server:
+        url, alone = server.url + "/pay", till._replace(tokens=till.tokens[:1])
+        till.healthy(url, CALLERS, 1)
+        return (
+            till.healthy(url, CALLERS, 4).paid,
+            alone.healthy(url, CALLERS, 2).paid,
+            alone.healthy(url, 1, 2).milliseconds,
+        )
 
 
 def main() -> None:
-    build()
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        table(
-            ["store", "keyed mutations a second"],
-            ["SQLite", rate(f"sqlite:{folder}/store.db")],
-            ["PostgreSQL", rate(os.environ["POSTGRES"])],
-        )
+    programs = {"the last release": build_release(), "now": build()}
+    rows = []
+    for kind in STORES:
+        rounds: dict[str, list[tuple[float, ...]]] = {name: [] for name in programs}
+        for _ in range(7):
+            for name, program in programs.items():
+                with opened(program, kind) as till:
+                    rounds[name].append(measure(till))
+        for name, found in rounds.items():
+            many, one, lone = map(median, zip(*found))
+            rows.append(
+                [f"{kind}, {name}", f"{many:,.0f}", f"{one:,.0f}", f"{lone:.2f} ms"]
+            )
+    head = [
+        f"a second, {CALLERS} callers",
+        f"one caller, {CALLERS} at once",
+        "a lone call",
+    ]
+    table(["keyed mutations", *head], *rows)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class Load(NamedTuple):
 
 def build() -> None:
     """One group of the catalog, whose handlers copy input to output, beside the bare axum server."""
-    folder = records(10, "served", keyed=True)
+    folder = records(10, "served")
     shutil.copytree(ROOT / "benches/peers/axum", folder / "axum", dirs_exist_ok=True)
     workspace(folder, "axum")
     methods = "".join(
@@ -81,8 +81,7 @@ def build() -> None:
         "use catalog_api::{area0::*, runtime::{Context, Problem}, types::Money};\n"
         f"impl Handlers for crate::App {{{methods}}}\n"
     )
-    features = ["--features", "catalog-api/postgres"]
-    run(folder, "cargo", "build", "--release", "--workspace", *features)
+    run(folder, "cargo", "build", "--release", "--workspace")
 
 
 @contextmanager
@@ -97,10 +96,6 @@ def started(*command: str | Path) -> Iterator[Server]:
             yield Server(url[0], child.pid)
         finally:
             child.terminate()
-
-
-def serve(store: str) -> list[str | Path]:
-    return [SERVER, "serve", "--listen", "127.0.0.1:0", "--store", store]
 
 
 def load(server: Server, path: str, body: str, headers: dict[str, str]) -> Load:

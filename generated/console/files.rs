@@ -50,5 +50,6 @@
     ("views/plan.js", include_str!("views/plan.js")),
     ("views/receipt.js", include_str!("views/receipt.js")),
     ("views/task.js", include_str!("views/task.js")),
+    ("waiting.js", include_str!("waiting.js")),
     ("watch.js", include_str!("watch.js")),
 ]

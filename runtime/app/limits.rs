@@ -51,10 +51,18 @@ macro_rules! limits {
 limits! {
     /// The size of a request's body, in bytes.
     max_body: usize = 4 << 20, number;
+    /// The size of all large bodies that are held at once, in bytes, and that of unsent answers.
+    max_in_flight: usize = 64 << 20, number;
+    /// How many connections are open at once.
+    max_connections: usize = 4096, number;
+    /// How many mutations and calls with a cost or an approval run at once.
+    max_calls: usize = 512, number;
     /// How deep an input may nest.
     max_depth: usize = 64, number;
-    /// The time for a request to arrive, and for an immediate handler, authenticator or policy.
+    /// The time for a request to arrive, a transfer to move, and an immediate handler, authenticator or policy.
     timeout: Duration = Duration::from_secs(30), time;
+    /// How long a connection is kept between two requests.
+    idle_timeout: Duration = Duration::from_secs(620), time;
     /// The time that running calls get to finish when the server stops.
     grace: Duration = Duration::from_secs(30), time;
     /// The time for one attempt of a task.
@@ -65,6 +73,10 @@ limits! {
     backoff: Duration = Duration::from_secs(1), time;
     /// How many tasks one process runs at once.
     max_tasks: usize = 32, number;
+    /// How many tasks one caller may have queued.
+    max_caller_queue: u64 = 5000, number;
+    /// How many tasks one tenant may have queued.
+    max_tenant_queue: u64 = 20_000, number;
     /// How long a process may be silent before its calls count as abandoned.
     lease: Duration = Duration::from_secs(5), time;
     /// How long an approval waits for a person, and then for its use.
@@ -85,6 +97,8 @@ limits! {
     max_store: u64 = 1 << 40, number;
     /// The size of an uploaded file, in bytes.
     max_artifact: u64 = 2 << 30, number;
+    /// How many uploads one process takes at once.
+    max_uploads: usize = 64, number;
     /// The size of a file that MCP carries, in bytes.
     max_resource: u64 = 8 << 20, number;
     /// The size of one caller's files together, in bytes.

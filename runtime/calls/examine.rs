@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::endpoint::Endpoint;
@@ -26,6 +27,8 @@ pub(crate) struct Calls {
     pub files: Option<Arc<dyn InputFiles>>,
     /// Work that outlives its connection, and that a graceful stop waits for.
     pub running: TaskTracker,
+    /// Fires when that stop begins.
+    pub stopping: CancellationToken,
 }
 
 /// What an examination needs of the files that an input names.
@@ -86,6 +89,7 @@ impl Calls {
             app,
             files: None,
             running,
+            stopping: CancellationToken::new(),
         }
     }
 

@@ -61,6 +61,11 @@ pub(crate) fn cancelled() -> Problem {
     Problem::conflict("The task was cancelled.")
 }
 
+/// What a handler returns when it gives way to a shutdown.
+pub(crate) fn stopping() -> Problem {
+    Problem::unavailable("The server is stopping.").for_a_moment()
+}
+
 pub(crate) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     serde_path_to_error::deserialize(value)
         .map_err(|error| beyond_its_type(value, pointer(error.path())))

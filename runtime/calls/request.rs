@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::slots::Space;
 use crate::{Caller, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +30,8 @@ pub(crate) struct Request {
     /// What the interface could not decode is reported only to a caller who may make the call.
     pub input: Result<Map<String, Value>, Problem>,
     pub key: Option<String>,
+    #[expect(dead_code, reason = "it is held until the call ends")]
+    pub space: Space,
 }
 
 pub(crate) struct Answer {

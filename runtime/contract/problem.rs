@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::terms::Effect;
 use crate::json::{LONGEST_NAME, LONGEST_TEXT, MOST_FAULTS, child_pointer, clip};
 
+const RETRY_AFTER: &str = "retryAfter";
+
 /// Declares the built-in problems: variant, code, HTTP status, CLI exit status, source and title.
 macro_rules! kinds {
     ($($kind:ident $code:literal $status:literal $exit:literal $source:ident $title:literal)+) => {
@@ -224,6 +226,19 @@ impl Problem {
     /// Whether the same call may well pass later.
     pub(crate) fn is_passing(&self) -> bool {
         matches!(self.kind(), Some(Kind::Unavailable | Kind::RateLimited))
+    }
+
+    /// Advises a repeat after a second.
+    pub(crate) fn for_a_moment(self) -> Self {
+        self.with_data(serde_json::json!({RETRY_AFTER: 1}))
+    }
+
+    /// The seconds after which a repeat is advised.
+    pub(crate) fn retry_after(&self) -> Option<u64> {
+        self.data()
+            .filter(|_| self.is_passing())?
+            .get(RETRY_AFTER)?
+            .as_u64()
     }
 
     pub(crate) fn with_data(mut self, data: Value) -> Self {

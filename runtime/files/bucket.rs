@@ -9,8 +9,14 @@ use clap::Arg;
 use object_store::local::LocalFileSystem;
 use object_store::{ObjectStore, ObjectStoreExt};
 
+use super::s3;
 use crate::contract::ServiceInfo;
-use crate::{Problem, StartError};
+use crate::{Limits, Problem, StartError};
+
+/// S3's bounds on the parts of a file.
+pub(super) const PART_BYTES: usize = 5 << 20;
+const LARGEST_PART: u64 = 5 << 30;
+const MOST_PARTS: u64 = 10_000;
 
 pub(super) struct Bucket {
     pub objects: Arc<dyn ObjectStore>,
@@ -31,11 +37,20 @@ pub(crate) fn flag(info: &ServiceInfo) -> Arg {
 }
 
 impl Bucket {
-    pub fn open(place: &str) -> Result<Self, StartError> {
+    pub fn open(place: &str, limits: &Limits) -> Result<Self, StartError> {
         match place.split_once("://") {
             None => Self::folder(place)
                 .map_err(|why| StartError(format!("can't keep files in {place}: {why}"))),
-            Some(("s3", path)) => Self::s3(path),
+            Some(("s3", _)) if limits.max_artifact > MOST_PARTS * LARGEST_PART => {
+                Err(StartError(format!(
+                    "S3 takes a file of at most {} bytes; lower --max-artifact",
+                    MOST_PARTS * LARGEST_PART
+                )))
+            }
+            Some(("s3", path)) => Ok(Self {
+                objects: s3::open(path, limits.timeout)?,
+                folder: None,
+            }),
             // The URL is not repeated, since it may hold a password.
             Some(_) => Err(StartError(
                 "files are kept in a folder or at s3://BUCKET/PREFIX, and at no other URL".into(),
@@ -54,38 +69,13 @@ impl Bucket {
         })
     }
 
-    #[cfg(feature = "s3")]
-    fn s3(path: &str) -> Result<Self, StartError> {
-        use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
-        let refuse = |why: &dyn Display| StartError(format!("can't keep files in S3: {why}"));
-        let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
-        if bucket.is_empty() || bucket.contains(['@', ':']) || path.contains('?') {
-            let form = "name it as s3://BUCKET/PREFIX, and give the rest in AWS_ variables";
-            return Err(refuse(&form));
-        }
-        // This fails only when the application has chosen a provider, which then stands.
-        #[allow(
-            deprecated,
-            reason = "the other provider, aws-lc, is far slower to build"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // The default of 30 seconds covers a whole download.
-        let timeout = AmazonS3ConfigKey::Client(object_store::ClientConfigKey::Timeout);
-        let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
-        if std::env::var_os("AWS_TIMEOUT").is_none() {
-            builder = builder.with_config(timeout, "1h");
-        }
-        let whole = builder.build().map_err(|error| refuse(&error))?;
-        Ok(Self {
-            objects: Arc::new(object_store::prefix::PrefixStore::new(whole, prefix)),
-            folder: None,
-        })
-    }
-
-    #[cfg(not(feature = "s3"))]
-    fn s3(_: &str) -> Result<Self, StartError> {
-        let how = "this server was built without S3; turn on the API crate's `s3` feature";
-        Err(StartError(how.into()))
+    /// The size of the parts in which a file of up to `largest` bytes is written.
+    pub fn part_bytes(&self, largest: u64) -> usize {
+        let needed = largest.div_ceil(MOST_PARTS).min(LARGEST_PART);
+        let needed = usize::try_from(needed)
+            .ok()
+            .filter(|_| self.folder.is_none());
+        needed.unwrap_or(0).max(PART_BYTES)
     }
 
     /// Removes a blob, finished or not.

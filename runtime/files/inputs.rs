@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::access::visible;
 use super::keeper::{Files, no_artifact};
 use crate::calls::{Endpoint, InputFiles, Resolved};
-use crate::store::{Owner, Relation, Use};
+use crate::store::{Owner, Relation, Turn, Use};
 use crate::validator::Budget;
 use crate::wire::artifacts::places;
 use crate::{Caller, Fault, Problem};
@@ -76,14 +76,18 @@ impl InputFiles for Files {
         };
         // In one order, or two callers who share files could each wait for the other's.
         ids.sort();
-        let mut tx = self.store.write_for(&Owner::of(caller)).await?;
-        for id in &ids {
-            if tx.make_lasting(id).await? {
-                tx.add_use(id, &call).await?;
-            } else if !self.examples.contains_key(id) {
-                return Err(no_artifact());
-            }
-        }
-        Ok(tx.commit().await?)
+        let examples = Vec::from_iter(ids.iter().map(|id| self.examples.contains_key(id)));
+        self.store
+            .write(Turn::of(&Owner::of(caller)), async move |tx| {
+                for (id, is_example) in ids.iter().zip(&examples) {
+                    if tx.make_lasting(id).await? {
+                        tx.add_use(id, &call).await?;
+                    } else if !is_example {
+                        return Err(no_artifact());
+                    }
+                }
+                Ok(())
+            })
+            .await
     }
 }

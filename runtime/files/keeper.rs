@@ -8,6 +8,7 @@ use tokio_util::task::TaskTracker;
 use super::bucket::Bucket;
 use super::examples;
 use crate::app::{Settings, setting};
+use crate::calls::Slots;
 use crate::contract::ServiceInfo;
 use crate::contract::problem::Kind;
 use crate::runs::Access;
@@ -21,6 +22,7 @@ pub(crate) struct Files {
     pub(super) store: Store,
     pub access: Access,
     pub limits: Limits,
+    pub uploads: Slots,
     pub running: TaskTracker,
 }
 
@@ -57,7 +59,8 @@ impl Files {
         running: TaskTracker,
     ) -> Result<Self, StartError> {
         Ok(Self {
-            bucket: Bucket::open(place)?,
+            bucket: Bucket::open(place, &access.app.limits)?,
+            uploads: Slots::new(access.app.limits.max_uploads, "uploads"),
             examples: if is_mock {
                 examples::of(&access.contract)
             } else {

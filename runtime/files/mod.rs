@@ -9,6 +9,8 @@ mod keeper;
 mod quota;
 mod read;
 mod remove;
+#[cfg_attr(not(feature = "s3"), path = "no_s3.rs")]
+mod s3;
 mod write;
 
 pub(crate) use bucket::flag;

@@ -10,7 +10,7 @@ use super::access::visible;
 use super::bucket::failed;
 use super::{Files, examples, no_artifact};
 use crate::contract::names::DOWNLOAD;
-use crate::store::Kept;
+use crate::store::{Kept, Turn};
 use crate::{Artifact, Call, Caller, Problem};
 
 const PIECE_BYTES: usize = 256 << 10;
@@ -50,9 +50,13 @@ pub(crate) async fn read_any(
 ) -> Result<ArtifactReader, Problem> {
     let kept = files.kept_for(caller, id).await?.ok_or_else(no_artifact)?;
     if !kept.lasting {
-        let mut tx = files.store.write_for(&kept.owner).await?;
-        tx.make_lasting(id).await?;
-        tx.commit().await?;
+        let id = id.to_owned();
+        files
+            .store
+            .write(Turn::of(&kept.owner), async move |tx| {
+                tx.make_lasting(&id).await
+            })
+            .await?;
     }
     reader(files, kept).await
 }

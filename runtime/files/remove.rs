@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::access::visible;
 use super::{Files, examples, no_artifact};
-use crate::store::{Kept, Time};
+use crate::store::{Kept, Time, Turn};
 use crate::{Caller, Problem};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
@@ -28,9 +28,11 @@ pub(crate) async fn delete_any(files: &Files, caller: &Caller, id: &str) -> Resu
 
 /// With a `cutoff`, only if it is still an unused upload from before that.
 async fn remove(files: &Files, kept: &Kept, cutoff: Option<Time>) -> Result<(), Problem> {
-    let mut tx = files.store.write_for(&kept.owner).await?;
-    let removed = tx.remove_artifact(&kept.artifact.id, cutoff).await?;
-    tx.commit().await?;
+    let id = kept.artifact.id.clone();
+    let removing = files.store.write(Turn::of(&kept.owner), async move |tx| {
+        tx.remove_artifact(&id, cutoff).await
+    });
+    let removed = removing.await?;
     if let Some(removed) = removed {
         let _swept_otherwise = remove_blob(files, &removed.blob).await;
     }
@@ -56,10 +58,12 @@ async fn sweep(files: &Files) -> Result<bool, Problem> {
     for kept in &unused {
         remove(files, kept, Some(cutoff)).await?;
     }
-    let mut tx = store.write_about("opgen_loose_blobs").await?;
     // A lease later, so that a writer who claimed its blob just in time has committed.
-    let due = tx.due_blobs(tx.now.minus(files.limits.lease)).await?;
-    tx.commit().await?;
+    let lease = files.limits.lease;
+    let due = store.write(Turn::about("opgen_loose_blobs"), async move |tx| {
+        tx.due_blobs(tx.now.minus(lease)).await
+    });
+    let due = due.await?;
     for blob in &due {
         remove_blob(files, blob).await?;
     }
@@ -68,7 +72,9 @@ async fn sweep(files: &Files) -> Result<bool, Problem> {
 
 pub(super) async fn remove_blob(files: &Files, blob: &str) -> Result<(), Problem> {
     files.bucket.remove(blob).await?;
-    let mut tx = files.store.write_about(blob).await?;
-    tx.forget_loose_blob(blob).await?;
-    Ok(tx.commit().await?)
+    let (turn, blob) = (Turn::about(blob), blob.to_owned());
+    Ok(files
+        .store
+        .write(turn, async move |tx| tx.forget_loose_blob(&blob).await)
+        .await?)
 }

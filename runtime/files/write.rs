@@ -9,18 +9,16 @@ use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::bucket::failed;
+use super::bucket::{PART_BYTES, failed};
 use super::quota::Room;
 use super::remove::remove_blob;
 use super::{Files, unpromised};
 use crate::contract::names::UPLOAD;
-use crate::store::{Kept, Owner, Relation, Tx, Use, hash, new_id};
+use crate::store::{Kept, Owner, Relation, Turn, Tx, Use, hash, new_id};
 use crate::wire::artifacts::{ID_PREFIX, UNKNOWN_TYPE};
-use crate::{Artifact, Caller, Problem};
+use crate::{Artifact, Caller, Limits, Problem};
 
 pub(crate) const LABEL_CHARACTERS: usize = 255;
-/// The least that S3 takes as a part. One is filled while two are on their way.
-const PART_BYTES: usize = 5 << 20;
 /// For how many leases a blob is spared after its writer was last heard of.
 const SPARED_LEASES: u32 = 12;
 
@@ -80,12 +78,20 @@ pub(crate) async fn writer(
     };
 
     let spared = files.limits.lease.saturating_mul(SPARED_LEASES);
-    let mut tx = files.store.write_for(&kept.owner).await?;
-    let room = Room::while_writing(&mut tx, &kept, &files.limits).await?;
-    tx.add_loose_blob(&kept.blob, spared).await?;
-    tx.commit().await?;
+    let (keeper, new) = (Arc::clone(files), kept.clone());
+    let opening = files.store.write(Turn::of(&kept.owner), async move |tx| {
+        let room = Room::while_writing(tx, &new, &keeper.limits).await?;
+        tx.add_loose_blob(&new.blob, spared).await?;
+        Ok::<_, Problem>(room)
+    });
+    let room = opening.await?;
     let lease = tokio::spawn(spare(Arc::clone(files), kept.blob.clone(), spared));
-    let sink = BufWriter::with_capacity(objects, kept.blob.as_str().into(), PART_BYTES);
+    let largest = match operation {
+        UPLOAD => files.limits.max_artifact,
+        _ => files.limits.max_artifact.max(room.bytes),
+    };
+    let part = files.bucket.part_bytes(largest);
+    let sink = BufWriter::with_capacity(objects, kept.blob.as_str().into(), part);
     Ok(ArtifactWriter {
         files: Arc::clone(files),
         kept,
@@ -99,6 +105,7 @@ pub(crate) async fn writer(
         // Less than a part is still in memory, and needs nothing reserved.
         allowed: room.bytes.min(PART_BYTES as u64 - 1),
         digest: Sha256::new(),
+        // One part is filled while two are on their way.
         sink: Some(sink.with_max_concurrency(2)),
         lease: Some(AbortOnDropHandle::new(lease)),
     })
@@ -107,12 +114,11 @@ pub(crate) async fn writer(
 async fn spare(files: Arc<Files>, blob: String, spared: Duration) {
     loop {
         tokio::time::sleep(files.limits.lease).await;
-        let renewal = async {
-            let mut tx = files.store.write_about(&blob).await?;
-            tx.spare_loose_blob(&blob, spared).await?;
-            Ok::<_, Problem>(tx.commit().await?)
-        };
-        let _tried_again = renewal.await;
+        let (turn, blob) = (Turn::about(&blob).finishing(), blob.clone());
+        let renewal = files.store.write(turn, async move |tx| {
+            tx.spare_loose_blob(&blob, spared).await
+        });
+        let _tried_again = renewal.await.map_err(Problem::from);
     }
 }
 
@@ -140,6 +146,29 @@ async fn free_id(
     })
 }
 
+/// Gives the artifact, and whether it is new.
+async fn add(
+    tx: &mut Tx,
+    mut kept: Kept,
+    call: &Use,
+    limits: &Limits,
+) -> Result<(Artifact, bool), Problem> {
+    let twin = tx.renew_twin(&kept).await?;
+    let is_new = twin.is_none();
+    if let Some(id) = twin {
+        kept.artifact.id = id;
+    } else {
+        (Room::of(tx, &kept, limits).await?).require(kept.weight())?;
+        kept.artifact.id = free_id(tx, &kept).await?;
+        tx.add_artifact(&kept).await?;
+    }
+    if kept.lasting {
+        tx.make_lasting(&kept.artifact.id).await?;
+    }
+    tx.add_use(&kept.artifact.id, call).await?;
+    Ok((kept.artifact, is_new))
+}
+
 fn broken() -> Problem {
     failed("an earlier write of this artifact failed")
 }
@@ -152,14 +181,19 @@ impl ArtifactWriter {
         if needed <= self.allowed {
             return Ok(());
         }
-        let mut tx = self.files.store.write_for(&self.kept.owner).await?;
-        let room = Room::while_writing(&mut tx, &self.kept, &self.files.limits).await?;
-        room.require(needed)?;
-        // A little ahead, so that a large file asks seldom.
-        let allowed = needed.saturating_add(written / 8).min(room.bytes);
-        tx.reserve(&self.kept, allowed).await?;
-        tx.commit().await?;
-        self.allowed = allowed;
+        let (files, kept) = (Arc::clone(&self.files), self.kept.clone());
+        let reserving = self
+            .files
+            .store
+            .write(Turn::of(&kept.owner), async move |tx| {
+                let room = Room::while_writing(tx, &kept, &files.limits).await?;
+                room.require(needed)?;
+                // A little ahead, so that a large file asks seldom.
+                let allowed = needed.saturating_add(written / 8).min(room.bytes);
+                tx.reserve(&kept, allowed).await?;
+                Ok::<_, Problem>(allowed)
+            });
+        self.allowed = reserving.await?;
         Ok(())
     }
 
@@ -198,30 +232,27 @@ impl ArtifactWriter {
     pub(crate) async fn keep(&mut self) -> Result<Artifact, Problem> {
         let mut sink = self.sink.take().ok_or_else(broken)?;
         sink.shutdown().await.map_err(failed)?;
-        let (files, kept) = (&self.files, &mut self.kept);
-        kept.artifact.sha256 = hex::encode(std::mem::take(&mut self.digest).finalize());
-
-        let mut tx = files.store.write_for(&kept.owner).await?;
-        let twin = tx.renew_twin(kept).await?;
-        let is_new = twin.is_none();
-        if let Some(id) = twin {
-            kept.artifact.id = id;
-        } else {
-            (Room::of(&mut tx, kept, &files.limits).await?).require(kept.weight())?;
-            kept.artifact.id = free_id(&mut tx, kept).await?;
-            tx.add_artifact(kept).await?;
-        }
-        if kept.lasting {
-            tx.make_lasting(&kept.artifact.id).await?;
-        }
-        tx.add_use(&kept.artifact.id, &self.call).await?;
+        self.kept.artifact.sha256 = hex::encode(std::mem::take(&mut self.digest).finalize());
+        let (files, kept, call) = (
+            Arc::clone(&self.files),
+            self.kept.clone(),
+            self.call.clone(),
+        );
         // A commit that fails may have happened. If it has not, the sweep removes the blob.
-        self.lease = None;
-        tx.commit().await?;
+        let lease = self.lease.take();
+        let keeping = self
+            .files
+            .store
+            .write(Turn::of(&kept.owner).finishing(), async move |tx| {
+                add(tx, kept.clone(), &call, &files.limits).await
+            });
+        let (artifact, is_new) = keeping.await.inspect_err(|refusal| {
+            self.lease = lease.filter(|_| !refusal.is_passing());
+        })?;
         if !is_new {
-            let _swept_otherwise = remove_blob(files, &kept.blob).await;
+            let _swept_otherwise = remove_blob(&self.files, &self.kept.blob).await;
         }
-        Ok(kept.artifact.clone())
+        Ok(artifact)
     }
 
     /// What removes all that was written, unless that is kept.

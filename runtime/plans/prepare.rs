@@ -11,7 +11,7 @@ use super::{Presence, show};
 use crate::calls::{Endpoint, Resolved, Returned, too_deep_to_store};
 use crate::json::is_storable;
 use crate::runs::Runs;
-use crate::store::{Node, Owner, Plan, Source, hash, new_id};
+use crate::store::{Node, Owner, Plan, Source, Turn, Tx, hash, new_id};
 use crate::validator::Budget;
 use crate::{Caller, CallerKind, Problem};
 
@@ -83,35 +83,44 @@ pub(crate) async fn prepare(
         return Err(too_deep_to_store());
     }
 
-    let owner = Owner::of(caller);
-    let mut tx = runs.store.write_for(&owner).await?;
-    let most = runs.limits.max_open_plans;
-    if tx.count_open_plans(&owner).await? >= most.into() {
-        let detail = format!("The caller has {most} plans that it has not applied yet.");
-        return Err(Problem::rate_limited(detail));
-    }
-    let mut plan = Plan {
+    let draft = Plan {
         id: new_id("plan"),
-        owner,
+        owner: Owner::of(caller),
         kind: caller.kind(),
         digest: hash(&json!(nodes)),
         nodes,
         key_id: String::new(),
         signature: String::new(),
-        expires_at: tx.now.plus(runs.limits.plan_expiry),
+        expires_at: runs.store.now().plus(runs.limits.plan_expiry),
         applied: false,
     };
+    let (turn, most) = (
+        Turn::of(&draft.owner).admitting(),
+        runs.limits.max_open_plans,
+    );
+    runs.store
+        .write(turn, async move |tx| {
+            keep(tx, draft.clone(), &inputs, most).await
+        })
+        .await
+}
+
+/// Signs and stores the plan, unless its owner has `most` already.
+async fn keep(tx: &mut Tx, mut plan: Plan, inputs: &[Value], most: u32) -> Returned {
+    if tx.count_open_plans(&plan.owner).await? >= most.into() {
+        let detail = format!("The caller has {most} plans that it has not applied yet.");
+        return Err(Problem::rate_limited(detail));
+    }
     let sealed = tx.signer().await?.sign(plan.signed());
     let text = |member: &str| sealed[member].as_str().unwrap_or_default().to_owned();
     (plan.key_id, plan.signature) = (text("keyId"), text("signature"));
     tx.add_plan(&plan).await?;
-    for (node, input) in plan.nodes.iter().zip(&inputs) {
+    for (node, input) in plan.nodes.iter().zip(inputs) {
         let (task, sensitive) = (plan.task_of(&node.id), *input != node.input);
         tx.keep_input(&task, input, sensitive).await?;
     }
-    let shown = show::plan(&plan, &[], tx.now);
-    tx.commit_step("plan").await?;
-    Ok(shown)
+    tx.step = Some("plan");
+    Ok(show::plan(&plan, &[], tx.now))
 }
 
 /// Gives `node` today's price and need of approval. `supposed` is its input with stand-ins.

@@ -14,7 +14,7 @@ use crate::Problem;
 use crate::contract::names::APPLY_PLAN;
 use crate::contract::schema;
 use crate::runs::Runs;
-use crate::store::{Node, Store, hash, new_id};
+use crate::store::{Node, Store, Turn, hash, new_id};
 
 /// This process as a worker.
 pub(crate) struct Presence {
@@ -113,27 +113,31 @@ impl Presence {
     }
 
     async fn advertise(&self, runs: &Runs, time: Duration) -> Result<(), Problem> {
-        let descriptors = self.descriptors(runs);
-        // Workers take turns among themselves, and hold up no caller.
-        let mut tx = runs.store.write_about("opgen_workers").await?;
-        let (id, until) = (&self.id, tx.now.plus(time));
-        tx.advertise(id, descriptors, until).await?;
-        Ok(tx.commit().await?)
+        let (id, descriptors) = (self.id.clone(), self.descriptors(runs).clone());
+        // Like a lease, it must not lapse behind a queue of calls.
+        runs.store
+            .write(Turn::about("opgen_workers").finishing(), async move |tx| {
+                Ok(tx.advertise(&id, &descriptors, tx.now.plus(time)).await?)
+            })
+            .await
     }
 }
 
 /// Erases the inputs of plans that can no longer be applied.
 async fn close_expired(store: &Store) -> Result<(), Problem> {
     for id in store.expired_plans().await? {
-        let mut tx = store.write().await?;
-        if let Some(plan) = tx.plan(&id).await?.filter(|it| !it.applied)
-            && tx.close_plan(&plan).await?
-        {
-            for node in &plan.nodes {
-                tx.erase_input(&plan.task_of(&node.id)).await?;
+        let Some(plan) = store.plan(&id).await?.filter(|it| !it.applied) else {
+            continue;
+        };
+        let closing = store.write(Turn::of(&plan.owner), async move |tx| {
+            if tx.close_plan(&plan).await? {
+                for node in &plan.nodes {
+                    tx.erase_input(&plan.task_of(&node.id)).await?;
+                }
             }
-            tx.commit().await?;
-        }
+            Ok::<_, Problem>(())
+        });
+        closing.await?;
     }
     Ok(())
 }

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Runs;
-use super::attempt::{Live, begin_attempt};
 use super::code_mode::Count;
 use super::ending::{end_if_lapsed, has_lapsed};
 use super::gate::{Gate, gate};
 use super::shown::answer_of;
+use super::{Runs, attempt};
 use crate::calls::{Answer, Bound, Endpoint};
 use crate::contract::names::APPLY_PLAN;
 use crate::contract::problem::Kind;
-use crate::store::{ApprovalStatus, Hashes, Owner, Plan, Role, Run, Time, Tx, hash, hash_sorted};
+use crate::store::{
+    ApprovalStatus, Excuse, Hashes, Owner, Plan, Role, Run, Time, Turn, Tx, hash, hash_sorted,
+};
 use crate::validator::Budget;
 use crate::wire::literal::Literals;
 use crate::{Caller, CallerKind, Decision, Problem};
@@ -84,7 +85,7 @@ impl Claim {
 }
 
 /// The answer that the key already has, if it is known.
-pub(crate) async fn replay(runs: &Runs, claim: &Claim) -> Result<Option<Answer>, Problem> {
+pub(crate) async fn replay(runs: &Arc<Runs>, claim: &Claim) -> Result<Option<Answer>, Problem> {
     let (store, Some(key)) = (&runs.store, &claim.key) else {
         return Ok(None);
     };
@@ -93,7 +94,7 @@ pub(crate) async fn replay(runs: &Runs, claim: &Claim) -> Result<Option<Answer>,
         .as_ref()
         .filter(|it| has_lapsed(runs, it, store.now()))
     {
-        end_if_lapsed(runs, &run.id).await?;
+        end_if_lapsed(runs, run).await?;
         known = store.run_with_key(&claim.owner, key).await?;
     }
     known.map(|run| repeat(claim, run)).transpose()
@@ -105,64 +106,141 @@ pub(crate) async fn admit(
     runs: &Arc<Runs>,
     claim: Claim,
     decision: Decision,
-    input: &Value,
+    input: Value,
     bound: Bound,
 ) -> Result<Answer, Problem> {
     let shown = claim
         .endpoint
         .input
-        .masked(input, true, &Budget::default())?;
+        .masked(&input, true, &Budget::default())?;
     let plan = match claim.endpoint.id() == APPLY_PLAN {
-        true => Some(runs.planner.to_apply(runs, &claim.caller, input).await?),
+        true => Some(runs.planner.to_apply(runs, &claim.caller, &input).await?),
         false => None,
     };
-    let mut tx = runs.store.write_for(&claim.owner).await?;
-    if let Some(key) = &claim.key
-        && let Some(run) = tx.run_with_key(&claim.owner, key).await?
-    {
-        return repeat(&claim, run);
+    let mut run = claim.run(plan.as_ref(), &shown, runs.store.now());
+    let live = (!run.is_task()).then(|| runs.leases.enter(&run)).flatten();
+    let (endpoint, caller) = (Arc::clone(&claim.endpoint), claim.caller.clone());
+    let mut turn = Turn::of(&claim.owner).admitting();
+    let is_free = decision.price.unwrap_or(0) == 0 && Count::of(&endpoint, &caller).is_none();
+    if is_free && !decision.needs_approval && !run.is_task() {
+        turn = turn.only(run.key.as_ref().unwrap_or(&run.id));
     }
-    let mut run = claim.run(plan.as_ref(), &shown, tx.now);
-    if decision.needs_approval
-        && let Some(twin) = waiting_twin(&mut tx, &run).await?
-    {
-        return Ok(answer_of(twin, true));
-    }
-    let count = Count::of(&claim.endpoint, &claim.caller);
-    if let Some(count) = &count {
-        count.take(&mut tx).await?;
-    }
-    let refusal = match gate(runs, &mut tx, &mut run, decision, (input, &shown)).await? {
-        Gate::Refused(problem) => Some(problem),
-        Gate::Waiting if !run.is_task() => {
-            let problem = Kind::ApprovalRequired
-                .because("Nothing was done. Repeat the call once a person has approved it.");
-            Some(problem.with_data(json!({"approvalId": run.approval_id})))
-        }
-        Gate::Waiting | Gate::Open => None,
+    let admission = Admission {
+        claim,
+        draft: run.clone(),
+        decision,
+        input,
+        shown,
+        plan,
     };
-    if let Some(problem) = refusal {
-        if let Some(count) = &count {
-            count.give_back(&mut tx).await?;
+    let admitted = runs.write(turn, async move |runs, tx| admission.write(runs, tx).await);
+    match (admitted.await, live) {
+        (Ok(Admitted::Running(run)), live) => {
+            let live = live.ok_or(Kind::Internal)?;
+            Ok(attempt::make(runs, live, (&endpoint, caller), *run, bound).await)
         }
-        // What became of the approval is kept. The run, and so the key, is not.
-        tx.commit().await?;
-        return Err(problem);
+        (Ok(Admitted::Answered(answer)), live) => {
+            if live.is_none() {
+                runs.wake.notify_one();
+            }
+            answer
+        }
+        (Err(refusal), Some(live)) if runs.leases.has_begun(&run.id) => {
+            run.begin_attempt(runs.store.now(), Excuse::None);
+            attempt::withdraw(runs, live, run, refusal.clone());
+            Err(refusal)
+        }
+        (Err(refusal), _) => Err(refusal),
     }
-    if run.is_task() {
-        if let Some(plan) = &plan {
-            begin_plan(runs, &mut tx, plan, &mut run).await?;
+}
+
+struct Admission {
+    claim: Claim,
+    draft: Run,
+    decision: Decision,
+    input: Value,
+    shown: Value,
+    plan: Option<Plan>,
+}
+
+enum Admitted {
+    /// Its handler is to start.
+    Running(Box<Run>),
+    Answered(Result<Answer, Problem>),
+}
+
+impl Admission {
+    async fn write(&self, runs: &Runs, tx: &mut Tx) -> Result<Admitted, Problem> {
+        let Self {
+            claim,
+            draft,
+            decision,
+            input,
+            shown,
+            plan,
+        } = self;
+        if let Some(key) = &claim.key
+            && let Some(run) = tx.run_with_key(&claim.owner, key).await?
+        {
+            return Ok(Admitted::Answered(repeat(claim, run)));
+        }
+        let mut run = draft.beget(draft.id.clone(), draft.role.clone(), tx.now);
+        if decision.needs_approval
+            && let Some(twin) = waiting_twin(tx, &run).await?
+        {
+            return Ok(Admitted::Answered(Ok(answer_of(twin, true))));
+        }
+        if run.is_task() {
+            require_room(runs, tx, &run.owner).await?;
+        }
+        let count = Count::of(&claim.endpoint, &claim.caller);
+        if let Some(count) = &count {
+            count.take(tx).await?;
+        }
+        let refusal = match gate(runs, tx, &mut run, *decision, (input, shown)).await? {
+            Gate::Refused(problem) => Some(problem),
+            Gate::Waiting if !run.is_task() => {
+                let problem = Kind::ApprovalRequired
+                    .because("Nothing was done. Repeat the call once a person has approved it.");
+                Some(problem.with_data(json!({"approvalId": run.approval_id})))
+            }
+            Gate::Waiting | Gate::Open => None,
+        };
+        if let Some(problem) = refusal {
+            if let Some(count) = &count {
+                count.give_back(tx).await?;
+            }
+            // What became of the approval is kept. The run, and so the key, is not.
+            return Ok(Admitted::Answered(Err(problem)));
+        }
+        if !run.is_task() {
+            runs.leases.begin_attempt(tx, &mut run).await?;
+            return Ok(Admitted::Running(Box::new(run)));
+        }
+        if let Some(plan) = plan {
+            begin_plan(runs, tx, plan, &mut run).await?;
         } else {
             tx.save(&run).await?;
-            tx.keep_input(&run.id, input, shown != *input).await?;
+            tx.keep_input(&run.id, input, shown != input).await?;
         }
-        tx.commit_step("task").await?;
-        runs.wake.notify_one();
-        return Ok(answer_of(run, false));
+        tx.step = Some("task");
+        Ok(Admitted::Answered(Ok(answer_of(run, false))))
     }
-    let live = Live::enter(runs, &run.id).ok_or(Kind::Internal)?;
-    begin_attempt(runs, tx, &mut run).await?;
-    Ok(live.run(&claim.endpoint, claim.caller, run, bound).await)
+}
+
+/// Only a new task is refused, never a retry, or a node of a plan that has begun.
+async fn require_room(runs: &Runs, tx: &mut Tx, owner: &Owner) -> Result<(), Problem> {
+    let ((own, shared), limits) = (tx.queued(owner).await?, &runs.limits);
+    for (queued, most, whose) in [
+        (own, limits.max_caller_queue, "caller"),
+        (shared, limits.max_tenant_queue, "tenant"),
+    ] {
+        if queued >= most {
+            let detail = format!("The {whose} has {most} tasks queued already.");
+            return Err(Problem::rate_limited(detail).for_a_moment());
+        }
+    }
+    Ok(())
 }
 
 fn repeat(claim: &Claim, run: Run) -> Result<Answer, Problem> {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::Runs;
 use crate::app::AnyAuthenticator;
 use crate::calls::{Endpoint, Returned};
-use crate::store::{CodeToken, Owner, Store, Tx};
+use crate::store::{CodeToken, Owner, Store, Turn, Tx};
 use crate::{Caller, Credentials, Problem};
 
 pub(crate) async fn mint(runs: &Runs, parent: &Caller, max_calls: u32) -> Returned {
@@ -22,11 +22,13 @@ pub(crate) async fn mint(runs: &Runs, parent: &Caller, max_calls: u32) -> Return
         ));
     }
     // Mints take turns among themselves, since each deletes the tokens that have expired.
-    let mut tx = runs.store.write_about("opgen_code_tokens").await?;
-    let token = tx
-        .create_code_token(parent, max_calls, runs.limits.code_mode_expiry)
-        .await?;
-    tx.commit().await?;
+    let (parent, lifetime) = (parent.clone(), runs.limits.code_mode_expiry);
+    let minting = runs
+        .store
+        .write(Turn::about("opgen_code_tokens"), async move |tx| {
+            tx.create_code_token(&parent, max_calls, lifetime).await
+        });
+    let token = minting.await?;
     Ok(json!({"token": token}))
 }
 
@@ -67,25 +69,27 @@ pub(crate) async fn count_call(
     let Some(count) = Count::of(endpoint, caller) else {
         return Ok(());
     };
-    let mut tx = runs.store.write_for(&Owner::of(caller)).await?;
-    count.take(&mut tx).await?;
-    Ok(tx.commit().await?)
+    runs.store
+        .write(Turn::of(&Owner::of(caller)), async move |tx| {
+            count.take(tx).await
+        })
+        .await
 }
 
 /// The count of a code-mode token, as it bears on one call.
-pub(super) struct Count<'a>(&'a str);
+pub(super) struct Count(String);
 
-impl<'a> Count<'a> {
+impl Count {
     /// `None` for a call that is not counted.
-    pub fn of(endpoint: &Endpoint, caller: &'a Caller) -> Option<Self> {
+    pub fn of(endpoint: &Endpoint, caller: &Caller) -> Option<Self> {
         caller
             .code_token()
             .filter(|_| endpoint.duties.is_counted)
-            .map(Self)
+            .map(|id| Self(id.to_owned()))
     }
 
     pub async fn take(&self, tx: &mut Tx) -> Result<(), Problem> {
-        if tx.add_code_calls(self.0, -1).await? {
+        if tx.add_code_calls(&self.0, -1).await? {
             return Ok(());
         }
         let detail = "This code-mode token has made all the bounded calls that it may.";
@@ -94,7 +98,7 @@ impl<'a> Count<'a> {
 
     /// For a call that was refused in the transaction that took it.
     pub async fn give_back(&self, tx: &mut Tx) -> Result<(), Problem> {
-        tx.add_code_calls(self.0, 1).await?;
+        tx.add_code_calls(&self.0, 1).await?;
         Ok(())
     }
 }

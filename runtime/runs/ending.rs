@@ -1,5 +1,7 @@
 //! Ends a run: its answer, its charge and its receipt, in one transaction.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
 use super::Runs;
@@ -7,7 +9,7 @@ use super::gate::unapproved;
 use crate::calls::Answer;
 use crate::contract::problem::Kind;
 use crate::json::is_storable;
-use crate::store::{ApprovalStatus, Recorded, Role, Run, Time, Tx, hash};
+use crate::store::{ApprovalStatus, Recorded, Role, Run, Time, Turn, Tx, hash};
 use crate::{Problem, TaskStatus, calls};
 
 pub(crate) enum Ending {
@@ -77,9 +79,6 @@ pub(crate) async fn end(
     } else {
         0
     };
-    if charged > 0 {
-        tx.charge(&run.owner, charged).await?;
-    }
     let mut receipt_id = None;
     if let Some(outcome) = outcome.filter(|_| run.receipted) {
         let answer_hash = (!secret).then(|| match &result {
@@ -89,6 +88,10 @@ pub(crate) async fn end(
         let mut members = receipt(runs, run, outcome, answer_hash, charged);
         members.extend(notes.clone());
         receipt_id = Some(tx.issue(&run.owner, members).await?);
+    }
+    // After the last read, so that the writes can go with those of the group.
+    if charged > 0 {
+        tx.charge(&run.owner, charged).await?;
     }
     let answer = match &result {
         Ok(_) if secret => Recorded::Problem(already_delivered(receipt_id.as_deref())),
@@ -126,47 +129,54 @@ pub(crate) async fn end(
     })
 }
 
-/// Ends a run on which no handler is reporting, and commits.
+/// Ends a run on which no handler is reporting.
 pub(super) async fn end_now(
     runs: &Runs,
-    mut tx: Tx,
-    run: &mut Run,
+    tx: &mut Tx,
+    mut run: Run,
     ending: Ending,
-) -> Result<(), Problem> {
-    let answer = end(runs, &mut tx, run, ending, &Map::new()).await?;
-    tx.commit_step("ending").await?;
-    let code = answer.result.as_ref().err().map(Problem::code);
-    let (operation, request) = (&run.operation, &run.request_id);
-    tracing::info!(operation, id = run.id, request, code, "ended");
-    Ok(())
+) -> Result<Run, Problem> {
+    end(runs, tx, &mut run, ending, &Map::new()).await?;
+    tx.step = Some("ending");
+    Ok(run)
+}
+
+/// Once the transaction of [`end_now`] is committed.
+pub(super) fn log_ending(run: &Run) {
+    if let Some((Recorded::Problem(problem), _)) = run.ending() {
+        let (operation, request, code) = (&run.operation, &run.request_id, problem.code());
+        tracing::info!(operation, id = run.id, request, code, "ended");
+    }
 }
 
 /// Whether the process of an immediate run is gone, or a task's approval has expired.
 pub(super) fn has_lapsed(runs: &Runs, run: &Run, now: Time) -> bool {
     run.due_at().is_some_and(|due| due <= now)
-        && (!run.is_task() || run.status() == TaskStatus::AwaitingApproval)
-        && !runs.live().contains_key(&run.id)
+        && !runs.leases.holds(&run.id)
+        && match run.is_task() {
+            true => run.status() == TaskStatus::AwaitingApproval,
+            false => runs.leases.can_judge(),
+        }
 }
 
-pub(super) async fn end_if_lapsed(runs: &Runs, id: &str) -> Result<(), Problem> {
-    let store = &runs.store;
-    let Some(seen) = store.run(id).await? else {
-        return Ok(());
-    };
-    let tx = store.write_for(&seen.owner).await?;
-    let run = tx.run(id).await?;
-    let Some(mut run) = run.filter(|run| has_lapsed(runs, run, tx.now)) else {
-        return Ok(());
-    };
-    let ending = if run.is_task() {
-        Ending::NotRun(unapproved(
-            Kind::ApprovalExpired,
-            run.approval_id.as_deref(),
-        ))
-    } else {
-        Ending::Unknown
-    };
-    end_now(runs, tx, &mut run, ending).await
+pub(super) async fn end_if_lapsed(runs: &Arc<Runs>, seen: &Run) -> Result<(), Problem> {
+    let id = seen.id.clone();
+    let ending = runs.write(Turn::of(&seen.owner), async move |runs, tx| {
+        let run = tx.run(&id).await?;
+        let Some(run) = run.filter(|run| has_lapsed(runs, run, tx.now)) else {
+            return Ok(None);
+        };
+        let ending = match run.is_task() {
+            true => Ending::NotRun(unapproved(
+                Kind::ApprovalExpired,
+                run.approval_id.as_deref(),
+            )),
+            false => Ending::Unknown,
+        };
+        end_now(runs, tx, run, ending).await.map(Some)
+    });
+    ending.await?.iter().for_each(log_ending);
+    Ok(())
 }
 
 fn receipt(

@@ -10,8 +10,10 @@ mod cancel;
 pub(crate) mod code_mode;
 mod ending;
 mod gate;
+mod leases;
 mod process;
 pub(crate) mod review;
+mod shares;
 mod shown;
 mod task;
 #[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]

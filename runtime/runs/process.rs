@@ -1,17 +1,19 @@
 //! What the steps of a run share within one process.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use super::access::Access;
+use super::leases::Leases;
 use crate::calls::{Bound, Calls, Endpoint};
-use crate::store::{Plan, Run, Store, Tx};
+use crate::store::{Plan, Probe, Run, Store, Turn, Tx};
 use crate::{Caller, Decision, Limits, Problem};
 
 /// How soon a worker sees what another process, or the passing of time, has made due.
@@ -21,11 +23,16 @@ pub(crate) struct Runs {
     pub calls: Arc<Calls>,
     pub access: Access,
     pub store: Store,
+    pub probe: Probe,
+    /// The outcomes that the store has failed to take so far.
+    pub unstored: TaskTracker,
     pub limits: Limits,
     pub(super) planner: Arc<dyn Planner>,
     /// Tells the worker that a task may be due.
     pub(super) wake: Notify,
-    live: Mutex<HashMap<String, CancellationToken>>,
+    pub leases: Arc<Leases>,
+    /// Drops the handlers of tasks, once a stopping process can wait for them no longer.
+    pub(super) out_of_grace: CancellationToken,
 }
 
 /// What a run needs of plans, which are made of runs.
@@ -48,20 +55,67 @@ pub(crate) trait Planner: Send + Sync {
 }
 
 impl Runs {
-    pub fn new(calls: &Arc<Calls>, access: Access, planner: Arc<dyn Planner>) -> Self {
-        Self {
+    pub fn start(calls: &Arc<Calls>, access: Access, planner: Arc<dyn Planner>) -> Arc<Self> {
+        let limits = calls.app.limits.clone();
+        let runs = Arc::new(Self {
             calls: Arc::clone(calls),
             store: access.store.clone(),
+            probe: Probe::default(),
+            unstored: TaskTracker::new(),
             access,
-            limits: calls.app.limits.clone(),
+            leases: Leases::new(limits.lease, calls.stopping.clone()),
+            limits,
             planner,
             wake: Notify::new(),
-            live: Mutex::default(),
+            out_of_grace: CancellationToken::new(),
+        });
+        if calls.endpoints.iter().any(|it| it.duties.is_run) {
+            runs.store
+                .spawn(keep_leases(Arc::downgrade(&runs), calls.stopping.clone()));
         }
+        runs
     }
 
-    /// The runs that this process is working on, each with its cancellation signal.
-    pub(super) fn live(&self) -> MutexGuard<'_, HashMap<String, CancellationToken>> {
-        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+    /// [`Store::write`], for a transaction that needs these.
+    pub fn write<T, F>(
+        self: &Arc<Self>,
+        turn: Turn,
+        body: F,
+    ) -> impl Future<Output = Result<T, Problem>> + Send + use<T, F>
+    where
+        T: Send + 'static,
+        F: AsyncFn(&Self, &mut Tx) -> Result<T, Problem> + Send + 'static,
+    {
+        let runs = Arc::clone(self);
+        self.store
+            .write(turn, async move |tx| body(&runs, tx).await)
+    }
+
+    /// Ends the attempts that still run, and gives them a moment to queue their tasks again.
+    pub async fn hand_back_tasks(&self) {
+        self.out_of_grace.cancel();
+        let handing = async {
+            while !self.leases.tasks().is_empty() {
+                sleep(POLL / 10).await;
+            }
+        };
+        let _or_their_leases_lapse = timeout(Duration::from_secs(1), handing).await;
+    }
+}
+
+/// A stop is written down at once, since a kill may follow it.
+async fn keep_leases(runs: Weak<Runs>, stopping: CancellationToken) {
+    let renew = |runs: Arc<Runs>| (runs.leases.period(), runs.leases.renew(&runs.store));
+    loop {
+        let was_stopping = stopping.is_cancelled();
+        let Some((period, renewal)) = runs.upgrade().map(renew) else {
+            return;
+        };
+        let next = sleep(period);
+        let _logged = renewal.await;
+        tokio::select! {
+            () = next => {}
+            () = stopping.cancelled(), if !was_stopping => {}
+        }
     }
 }

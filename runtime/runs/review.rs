@@ -1,40 +1,65 @@
 //! A person's verdict on a call that waits.
 
+use std::sync::Arc;
+
 use serde_json::Map;
 
 use super::ending::Ending;
 use super::gate::unapproved;
 use super::{Runs, end};
 use crate::contract::problem::Kind;
-use crate::store::{Approval, ApprovalStatus, Owner, Tx};
+use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Turn, Tx};
 use crate::{Caller, Problem, TaskStatus};
 
-/// The pending approvals that `reviewer` may judge.
-pub(crate) async fn inbox(runs: &Runs, reviewer: &Caller) -> Result<Vec<Approval>, Problem> {
-    let mut inbox = Vec::new();
-    for approval in runs.store.pending_approvals(&Owner::of(reviewer)).await? {
-        if runs
-            .access
-            .lacks_scopes(reviewer, &approval.operation)
-            .await?
-            .is_none()
-            && runs.access.may_review(reviewer, (&approval).into()).await?
-        {
-            inbox.push(approval);
+/// A page may end early: once the policy has been asked this often, or at this size.
+const MOST_JUDGED: usize = 1000;
+const PAGE_BYTES: usize = 4 << 20;
+const AT_A_TIME: usize = 25;
+
+/// A page of the pending approvals that `reviewer` may judge, and where the next begins.
+pub(crate) async fn inbox(
+    runs: &Runs,
+    reviewer: &Caller,
+    mut after: Cursor,
+    limit: usize,
+) -> Result<(Vec<Approval>, Option<Cursor>), Problem> {
+    let (owner, mut page, mut bytes) = (Owner::of(reviewer), Vec::new(), 0);
+    for _ in 0..MOST_JUDGED / AT_A_TIME {
+        let pending = runs
+            .store
+            .pending_approvals(&owner, &after, AT_A_TIME)
+            .await?;
+        let is_last = pending.len() < AT_A_TIME;
+        for approval in pending {
+            if page.len() == limit || bytes > PAGE_BYTES {
+                return Ok((page, Some(after)));
+            }
+            after = approval.cursor.clone();
+            if approval.status == ApprovalStatus::Pending
+                && (runs.access.lacks_scopes(reviewer, &approval.operation))
+                    .await?
+                    .is_none()
+                && runs.access.may_review(reviewer, (&approval).into()).await?
+            {
+                bytes += approval.input.to_string().len();
+                page.push(approval);
+            }
+        }
+        if is_last {
+            return Ok((page, None));
         }
     }
-    Ok(inbox)
+    Ok((page, Some(after)))
 }
 
 /// Approves or denies. Giving the verdict that an approval already has changes nothing.
 pub(crate) async fn judge(
-    runs: &Runs,
+    runs: &Arc<Runs>,
     reviewer: &Caller,
     id: &str,
     verdict: ApprovalStatus,
 ) -> Result<Approval, Problem> {
     let store = &runs.store;
-    let missing = || Problem::not_found("No approval has this id.");
     let within = |approval: &Approval| approval.owner.shares_tenant_with(reviewer);
     let approval = store
         .approval(id)
@@ -48,7 +73,27 @@ pub(crate) async fn judge(
         .require_scopes(reviewer, &approval.operation)
         .await?;
 
-    let mut tx = store.write_for(&approval.owner).await?;
+    let (reviewer, id) = (reviewer.clone(), id.to_owned());
+    let giving = runs.write(Turn::of(&approval.owner), async move |runs, tx| {
+        give(runs, tx, &reviewer, &id, verdict).await
+    });
+    let approval = giving.await?;
+    runs.wake.notify_one();
+    Ok(approval)
+}
+
+fn missing() -> Problem {
+    Problem::not_found("No approval has this id.")
+}
+
+async fn give(
+    runs: &Runs,
+    tx: &mut Tx,
+    reviewer: &Caller,
+    id: &str,
+    verdict: ApprovalStatus,
+) -> Result<Approval, Problem> {
+    let within = |approval: &Approval| approval.owner.shares_tenant_with(reviewer);
     let mut approval = tx.approval(id).await?.filter(within).ok_or_else(missing)?;
     match approval.status {
         ApprovalStatus::Used if verdict == ApprovalStatus::Approved => return Ok(approval),
@@ -60,7 +105,7 @@ pub(crate) async fn judge(
         given if given == verdict => return Ok(approval),
         _ => return Err(Problem::conflict("The approval is no longer pending.")),
     }
-    settle(runs, &mut tx, &mut approval, reviewer, verdict).await?;
+    settle(runs, tx, &mut approval, reviewer, verdict).await?;
     if verdict == ApprovalStatus::Denied {
         // Or a caller could ask under several keys at once, and wait for another reviewer.
         let call = (
@@ -69,11 +114,10 @@ pub(crate) async fn judge(
             &*approval.judged_hash,
         );
         for mut twin in tx.approvals_about(call, ApprovalStatus::Pending).await? {
-            settle(runs, &mut tx, &mut twin, reviewer, verdict).await?;
+            settle(runs, tx, &mut twin, reviewer, verdict).await?;
         }
     }
-    tx.commit_step("verdict").await?;
-    runs.wake.notify_one();
+    tx.step = Some("verdict");
     Ok(approval)
 }
 

@@ -6,13 +6,14 @@ use serde_json::Value;
 use tracing::Instrument;
 
 use super::Runs;
-use super::attempt::{LONGEST_BACKOFF, Live, begin_attempt, has_attempts_left};
-use super::ending::{Ending, end_now};
+use super::attempt::{self, LONGEST_BACKOFF, has_attempts_left};
+use super::ending::{Ending, end_now, log_ending};
 use super::gate::{Gate, gate};
+use super::leases::Live;
 use crate::app::Tenancy;
 use crate::calls::{Bound, Endpoint, request_id};
 use crate::contract::problem::Kind;
-use crate::store::{Hashes, Run, hash};
+use crate::store::{Hashes, Run, Turn, Tx, hash};
 use crate::validator::Budget;
 use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
 
@@ -39,68 +40,108 @@ async fn attempt_if_due(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), P
         return Ok(());
     };
     let mut input = store.input(&seen.id).await?.unwrap_or_default();
-    let mut checked = match input.is_object() {
+    let checked = match input.is_object() {
         true => check(runs, endpoint, &seen, &mut input).await,
         false => Err(Kind::Internal.because("The task's stored input can't be read.")),
     };
-
-    let mut tx = store.write_for(&seen.owner).await?;
-    let now = tx.now;
-    let unchanged = |run: &Run| {
-        (run.status(), run.attempt(), run.due_at())
-            == (seen.status(), seen.attempt(), seen.due_at())
-            && run.owner == seen.owner
-            && run.due_at().is_some_and(|due| due <= now)
+    let (call, verdict) = match checked {
+        Ok(Checked {
+            caller,
+            bound,
+            decision,
+        }) => (Some((caller, bound)), Ok(decision)),
+        Err(problem) => (None, Err(problem)),
     };
-    let Some(mut run) = tx.run(&seen.id).await?.filter(unchanged) else {
-        return Ok(());
+    let (turn, mutates) = (Turn::of(&seen.owner), endpoint.duties.mutates);
+    let start = Start {
+        seen,
+        input,
+        mutates,
+        verdict,
     };
-    if run.status() == TaskStatus::Running {
-        run.doubt();
-        if !has_attempts_left(runs, &run) {
-            return end_now(runs, tx, &mut run, Ending::Unknown).await;
-        }
-    }
-    if let Some((decision, shown)) = checked.as_mut().ok().and_then(|it| it.decision.take()) {
-        if run.node_id().is_some() {
-            // Only now is its input whole.
-            run.hashes = Hashes {
-                sent: hash(&input),
-                filled: hash(&input),
-                shown: hash(&shown),
-                exact: true,
-            };
-            (run.mutation, run.receipted) = (endpoint.duties.mutates, endpoint.duties.mutates);
-        }
-        match gate(runs, &mut tx, &mut run, decision, (&input, &shown)).await? {
-            // With its bound values, for the attempts that may follow.
-            Gate::Open if run.node_id().is_some() => tx.replace_input(&run.id, &input).await?,
-            Gate::Open => {}
-            Gate::Refused(problem) => checked = Err(problem),
-            Gate::Waiting => {
-                tx.save(&run).await?;
-                return Ok(tx.commit().await?);
-            }
-        }
-    }
-    match checked {
-        Ok(Checked { caller, bound, .. }) => {
-            begin_attempt(runs, tx, &mut run).await?;
+    let started = runs.write(turn, async move |runs, tx| start.write(runs, tx).await);
+    match (started.await?, call) {
+        (Some(run), _) if run.has_ended() => log_ending(&run),
+        (Some(run), Some((caller, bound))) => {
             let (id, attempt) = (run.id.clone(), run.attempt());
-            let answer = live.run(endpoint, caller, run, bound).await;
+            let answer = attempt::make(runs, live, (endpoint, caller), run, bound).await;
             let code = answer.result.as_ref().err().map(Problem::code);
             let (operation, receipt) = (endpoint.id(), &answer.receipt);
             tracing::info!(operation, id, attempt, code, receipt, "attempt");
-            Ok(())
         }
-        Err(problem) if problem.is_passing() => {
-            // No attempt is spent. The wait grows with the task's age instead.
-            let wait = (tx.now.since(run.created_at) / 4).min(LONGEST_BACKOFF);
-            run.queue(tx.now.plus(wait.max(runs.limits.backoff)));
-            tx.save(&run).await?;
-            Ok(tx.commit().await?)
+        _ => {}
+    }
+    Ok(())
+}
+
+struct Start {
+    seen: Run,
+    input: Value,
+    mutates: bool,
+    verdict: Result<Option<(Decision, Value)>, Problem>,
+}
+
+impl Start {
+    /// Gives the task if it has ended or begun an attempt.
+    async fn write(&self, runs: &Runs, tx: &mut Tx) -> Result<Option<Run>, Problem> {
+        let (Self { seen, input, .. }, now) = (self, tx.now);
+        let is_due = |run: &Run| {
+            (run.status(), run.attempt(), run.due_at())
+                == (seen.status(), seen.attempt(), seen.due_at())
+                && run.owner == seen.owner
+                && run.due_at().is_some_and(|due| due <= now)
+                && (run.status() != TaskStatus::Running || runs.leases.can_judge())
+                && !runs.calls.stopping.is_cancelled()
+        };
+        let Some(mut run) = tx.run(&seen.id).await?.filter(is_due) else {
+            return Ok(None);
+        };
+        if run.status() == TaskStatus::Running {
+            run.lapse();
+            if !has_attempts_left(runs, &run) {
+                return end_now(runs, tx, run, Ending::Unknown).await.map(Some);
+            }
         }
-        Err(problem) => end_now(runs, tx, &mut run, Ending::NotRun(problem)).await,
+        let mut refusal = self.verdict.as_ref().err().cloned();
+        if let Ok(Some((decision, shown))) = &self.verdict {
+            if run.node_id().is_some() {
+                // Only now is its input whole.
+                run.hashes = Hashes {
+                    sent: hash(input),
+                    filled: hash(input),
+                    shown: hash(shown),
+                    exact: true,
+                };
+                (run.mutation, run.receipted) = (self.mutates, self.mutates);
+            }
+            match gate(runs, tx, &mut run, *decision, (input, shown)).await? {
+                // With its bound values, for the attempts that may follow.
+                Gate::Open if run.node_id().is_some() => tx.replace_input(&run.id, input).await?,
+                Gate::Open => {}
+                Gate::Refused(problem) => refusal = Some(problem),
+                Gate::Waiting => {
+                    tx.save(&run).await?;
+                    return Ok(None);
+                }
+            }
+        }
+        match refusal {
+            None => runs
+                .leases
+                .begin_attempt(tx, &mut run)
+                .await
+                .map(|()| Some(run)),
+            Some(problem) if problem.is_passing() => {
+                // No attempt is spent. The wait grows with the task's age instead.
+                let wait = (now.since(run.created_at) / 4).min(LONGEST_BACKOFF);
+                run.queue(now.plus(wait.max(runs.limits.backoff)));
+                tx.save(&run).await?;
+                Ok(None)
+            }
+            Some(problem) => end_now(runs, tx, run, Ending::NotRun(problem))
+                .await
+                .map(Some),
+        }
     }
 }
 

@@ -3,16 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use super::attempt::{Live, STORE_RETRY};
-use super::ending::end_if_lapsed;
+use super::attempt::STORE_RETRY;
+use super::ending::{end_if_lapsed, has_lapsed};
 use super::process::POLL;
+use super::shares::Shares;
 use super::task::deliver;
 use super::{Runs, Temporal};
-use crate::{Problem, TaskStatus};
+use crate::Problem;
+use crate::store::Run;
 
+const MOST_AT_ONCE: usize = 256;
 const CLEAN_UP: Duration = Duration::from_secs(60);
 
 /// Never ends. A failure of the store is logged where it happens, and the next round retries.
@@ -37,58 +41,67 @@ async fn deliver_tasks(runs: &Arc<Runs>, temporal: Option<&Temporal>) {
     let slots = Arc::new(Semaphore::new(
         runs.limits.max_tasks.min(Semaphore::MAX_PERMITS),
     ));
+    let mut shares = Shares::default();
     loop {
-        if fill(runs, &slots, &operations).await.is_err() {
-            sleep(STORE_RETRY).await;
+        match fill(runs, &slots, &mut shares, &operations).await {
+            Ok(true) => {}
+            Ok(false) => drop(timeout(POLL, runs.wake.notified()).await),
+            Err(_) => sleep(STORE_RETRY).await,
         }
-        let _woken = timeout(POLL, runs.wake.notified()).await;
     }
 }
 
-/// Starts due tasks in the free slots: first those whose lease has ended, then queued ones.
+/// Starts due tasks in the free slots: first those whose lease has ended, then queued ones. Says
+/// whether it started a queued one, and so may have left more.
 async fn fill(
     runs: &Arc<Runs>,
     slots: &Arc<Semaphore>,
+    shares: &mut Shares,
     operations: &[&str],
-) -> Result<(), Problem> {
-    for status in [TaskStatus::Running, TaskStatus::Queued] {
-        if slots.available_permits() == 0 {
-            break;
-        }
-        for task in runs
-            .store
-            .due_tasks(status, operations, runs.limits.max_tasks)
-            .await?
-        {
-            let Ok(slot) = Arc::clone(slots).try_acquire_owned() else {
-                break;
-            };
-            let Some(live) = Live::enter(runs, &task.id) else {
-                continue;
-            };
-            let (running, runs) = (&runs.calls.running, Arc::clone(runs));
-            running.spawn(async move {
-                let failed = deliver(&runs, task, live).await.is_err();
-                if failed {
-                    sleep(STORE_RETRY).await;
-                }
-                drop(slot);
-                runs.wake.notify_one();
-            });
-        }
+) -> Result<bool, Problem> {
+    let due = runs.store.due(operations);
+    if slots.available_permits() > 0 && runs.leases.can_judge() {
+        start(runs, slots, due.lapsed(runs.limits.max_tasks).await?);
     }
-    Ok(())
+    let room = slots.available_permits().min(MOST_AT_ONCE);
+    Ok(room > 0
+        && start(
+            runs,
+            slots,
+            shares.next(&due, room, &runs.leases.tasks()).await?,
+        ))
 }
 
-async fn end_lapsed(runs: &Runs) {
+fn start(runs: &Arc<Runs>, slots: &Arc<Semaphore>, tasks: Vec<Run>) -> bool {
+    let mut has_started = false;
+    for task in tasks {
+        let Ok(slot) = Arc::clone(slots).try_acquire_owned() else {
+            break;
+        };
+        let Some(live) = runs.leases.enter(&task) else {
+            continue;
+        };
+        has_started = true;
+        let (running, runs) = (&runs.calls.running, Arc::clone(runs));
+        running.spawn(async move {
+            if deliver(&runs, task, live).await.is_err() {
+                sleep(STORE_RETRY).await;
+            }
+            drop(slot);
+            runs.wake.notify_one();
+        });
+    }
+    has_started
+}
+
+async fn end_lapsed(runs: &Arc<Runs>) {
     loop {
         let round = async {
-            for id in runs.store.overdue().await? {
-                end_if_lapsed(runs, &id).await?;
-            }
-            Ok::<_, Problem>(())
+            let (overdue, now) = (runs.store.overdue().await?, runs.store.now());
+            let lapsed = overdue.iter().filter(|it| has_lapsed(runs, it, now));
+            try_join_all(Vec::from_iter(lapsed.map(|it| end_if_lapsed(runs, it)))).await
         };
-        sleep(round.await.map_or(STORE_RETRY, |()| POLL)).await;
+        sleep(round.await.map_or(STORE_RETRY, |_| POLL)).await;
     }
 }
 
@@ -98,7 +111,7 @@ async fn clean_up(runs: &Runs) {
         // In batches, so that calls get their turn to write.
         let more = runs.store.purge(runs.store.now().minus(retention)).await;
         if more.map_err(Problem::from) != Ok(true) {
-            runs.store.scrub().await;
+            let _logged = runs.store.scrub().await.map_err(Problem::from);
             sleep(retention.clamp(POLL, CLEAN_UP)).await;
         }
     }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use tokio::net::{TcpListener, lookup_host};
+use tokio::net::lookup_host;
 use tokio::sync::mpsc::Receiver;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -220,18 +220,13 @@ async fn serve(
         Ok((Site::new(&engine, guard)?, engine))
     };
     let (site, mut engine) = start(first).await?;
-    let listener = TcpListener::bind(&*addresses)
-        .await
-        .map_err(cannot_listen)?;
+    let listener = http::listen(&addresses).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     // Not through `tracing`, so that no log filter hides the port.
     eprintln!("listening on http://{address}");
     let (publish, latest) = tokio::sync::watch::channel(site);
-    let (shared, router) = (
-        (running.clone(), engine.limits().timeout),
-        http::standalone(latest),
-    );
-    running.spawn(http::accept(shared, listener, router, stop.clone()));
+    let (limits, router) = (engine.limits().clone(), http::standalone(latest));
+    running.spawn(http::accept(limits, listener, router, stop.clone()));
     loop {
         let mut next = None;
         let replace = async {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use serde_json::Value;
 
 use super::engine::Engine;
-use crate::calls::{Bound, Endpoint, Invocation, Returned, cancelled};
+use crate::calls::{Bound, Endpoint, Invocation, Returned, cancelled, stopping};
 use crate::{Caller, Problem};
 
 const LOG_LINES: usize = 100;
@@ -104,6 +104,20 @@ impl Context {
             None => std::future::pending().await,
         }
         cancelled()
+    }
+
+    /// Whether the process is shutting down.
+    pub fn is_stopping(&self) -> bool {
+        self.engine.calls.stopping.is_cancelled()
+    }
+
+    /// Waits until the process begins to shut down.
+    ///
+    /// A handler that gives way returns the problem that this gives. A task may do so half way: it
+    /// is tried again at once, and this attempt is not counted. Any other call must have had no effect.
+    pub async fn stopping(&self) -> Problem {
+        self.engine.calls.stopping.cancelled().await;
+        stopping()
     }
 
     /// Adds a line to the call's log, which its receipt and a toolbox show.

@@ -9,7 +9,9 @@ use super::metrics::Metrics;
 use super::state::State;
 use crate::app::Reach;
 use crate::calls::outcome::{self, Outcome};
-use crate::calls::{Answer, Calls, Endpoint, Interface, Invocation, Request, request_id, too_deep};
+use crate::calls::{
+    Answer, Calls, Endpoint, Interface, Invocation, Request, Room, Slots, request_id, too_deep,
+};
 use crate::contract::problem::Kind;
 use crate::operation::OwnedDocuments;
 use crate::{Caller, Limits, Problem};
@@ -20,6 +22,8 @@ pub(crate) struct Engine {
     pub documents: OwnedDocuments,
     pub mcp_discovery: bool,
     pub metrics: Metrics,
+    pub slots: Slots,
+    pub room: Room,
 }
 
 impl Engine {
@@ -27,14 +31,27 @@ impl Engine {
         &self.calls.app.limits
     }
 
-    pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, request: Request) -> Answer {
+    pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, mut request: Request) -> Answer {
         let (duties, span) = (&endpoint.duties, request_id::span(&request.id));
         if !duties.mutates && !duties.is_run {
             return self.logged(endpoint, request).instrument(span).await;
         }
+        let mut slot = Vec::new();
+        // A toolbox's call is part of one that runs, and a built-in one may be what ends an overload.
+        let is_exempt =
+            request.interface == Interface::Toolbox || endpoint.descriptor().is_built_in();
+        if request.input.is_ok() && !is_exempt {
+            match self.slots.take(request.caller.as_ref()).await {
+                Ok(taken) => slot = taken,
+                Err(refusal) => request.input = Err(refusal),
+            }
+        }
         // On a task of its own, so that a dropped connection does not cancel it.
         let (engine, endpoint) = (Arc::clone(self), Arc::clone(endpoint));
-        let call = async move { engine.logged(&endpoint, request).await };
+        let call = async move {
+            let _slot = slot;
+            engine.logged(&endpoint, request).await
+        };
         let ended = self.calls.running.spawn(call.instrument(span)).await;
         ended.unwrap_or_else(|_| Err(Kind::unknown(duties.mutates).into()).into())
     }

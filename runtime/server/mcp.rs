@@ -107,6 +107,9 @@ impl Tools {
             caller,
             key: key.or_else(|| is_misled.then(String::new)),
             input,
+            space: head
+                .and_then(|it| it.extensions.get().cloned())
+                .unwrap_or_default(),
         };
         Ok(engine.call(endpoint, request).await)
     }

@@ -1,38 +1,65 @@
 //! Reads the body of a request, and makes responses.
 
+use std::pin::pin;
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream, Bytes};
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::extract::OriginalUri;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use http::header::{ALLOW, CONTENT_TYPE};
+use http::header::{ALLOW, CONTENT_TYPE, RETRY_AFTER};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode};
+use tokio::time::Instant;
 
+use crate::calls::{Room, Space};
 use crate::contract::problem::Kind;
-use crate::{Limits, Problem};
+use crate::{Caller, Limits, Problem};
 
 /// How long the rest of a body that is refused is read and dropped.
 pub(super) const LINGER: Duration = Duration::from_secs(5);
 
-/// The whole body, within the limits on size and time.
-pub(super) async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
+/// A body up to this size takes none of the room, so that large ones hold up no small one.
+const SMALL: usize = 16 << 10;
+
+/// The whole body, within the limits on size, time and memory. Only a large one needs its `sender`.
+pub(super) async fn read(
+    body: Body,
+    limits: &Limits,
+    room: &Room,
+    sender: impl Future<Output = Option<Caller>>,
+) -> Result<(Bytes, Space), Problem> {
+    let stated = body.size_hint().exact().and_then(|it| it.try_into().ok());
+    let largest = stated.unwrap_or(limits.max_body);
+    let (mut chunks, mut whole, mut space) = (body.into_data_stream(), Vec::new(), None);
     let reading = async {
-        let mut chunks = body.into_data_stream();
-        let mut whole = Vec::new();
-        while let Some(chunk) = chunks.next().await {
+        let (mut since, mut sender) = (Instant::now(), pin!(sender));
+        loop {
+            let chunk = tokio::select! {
+                biased;
+                chunk = chunks.next() => chunk,
+                refusal = room.evicts(since, whole.len()), if space.is_some() => return Err(refusal),
+            };
+            let Some(chunk) = chunk else { return Ok(()) };
             let chunk = chunk.map_err(|_| Problem::invalid_input("", "the body broke off"))?;
-            if whole.len() + chunk.len() > limits.max_body {
-                tokio::spawn(tokio::time::timeout(LINGER, discard(chunks)));
+            if largest.max(whole.len() + chunk.len()) > limits.max_body {
                 return Err(limits.too_large());
+            }
+            if whole.len() + chunk.len() > SMALL && space.is_none() {
+                space = Some(room.take(sender.as_mut().await.as_ref(), largest).await?);
+                since = Instant::now();
+                whole.reserve_exact(stated.unwrap_or(0).saturating_sub(whole.len()));
             }
             whole.extend_from_slice(&chunk);
         }
-        Ok(whole.into())
     };
     let read = tokio::time::timeout(limits.timeout, reading).await;
-    read.map_err(|_| Problem::unavailable("The request's body did not arrive in time."))?
+    let read =
+        read.map_err(|_| Problem::unavailable("The request's body did not arrive in time."))?;
+    if read.is_err() {
+        tokio::spawn(tokio::time::timeout(LINGER, discard(chunks)));
+    }
+    read.map(|()| (whole.into(), space.unwrap_or_default()))
 }
 
 /// A client that sends all before it reads would otherwise see a broken pipe, not the problem.
@@ -59,7 +86,11 @@ pub(super) fn status(code: u16) -> StatusCode {
 pub(super) fn respond_with(problem: &Problem) -> Response {
     let body = serde_json::json!(problem).to_string();
     let media_type = "application/problem+json";
-    typed(status(problem.status()), media_type, body.into())
+    let mut response = typed(status(problem.status()), media_type, body.into());
+    if let Some(seconds) = problem.retry_after() {
+        response.headers_mut().insert(RETRY_AFTER, seconds.into());
+    }
+    response
 }
 
 pub(super) fn wrong_method(allowed: &str) -> Response {

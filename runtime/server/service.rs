@@ -13,7 +13,7 @@ use super::http::{self, Guard};
 use super::metrics::Metrics;
 use super::state::State;
 use crate::app::{Everyone, Settings, Tenancy, damaged};
-use crate::calls::Handler;
+use crate::calls::{Handler, Room, Slots};
 use crate::contract::{Auth, Contract};
 use crate::operation::OwnedDocuments;
 use crate::{Authenticator, Caller, Limits, Policy, StartError, Worker};
@@ -162,6 +162,8 @@ impl Service {
         }
         let (calls, state) = State::open(settings, &contract, handlers, running).await?;
         let engine = Arc::new(Engine {
+            slots: Slots::new(calls.app.limits.max_calls, "calls"),
+            room: Room::new(calls.app.limits.max_in_flight),
             calls,
             state,
             documents: self.documents,

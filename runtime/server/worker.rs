@@ -17,9 +17,11 @@ impl Worker {
 
     pub(super) async fn drain(self) {
         let (running, grace) = (&self.0.calls.running, self.0.limits().grace);
+        self.0.calls.stopping.cancel();
         running.close();
         if tokio::time::timeout(grace, running.wait()).await.is_err() {
             tracing::warn!(calls = running.len(), "stopping with calls still running");
+            self.0.state.hand_back_tasks().await;
         }
     }
 }

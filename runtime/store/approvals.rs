@@ -5,11 +5,13 @@ use serde_json::{Map, Value};
 
 use super::digest::new_id;
 use super::error::Stored;
-use super::handle::{Reader, Store, Tx};
+use super::handle::Store;
 use super::owner::Owner;
+use super::reader::Reader;
 use super::run::Run;
 use super::sql::{Row, sought, sql, word};
 use super::time::Time;
+use super::tx::Tx;
 
 pub(crate) struct Approval {
     pub id: String,
@@ -25,6 +27,23 @@ pub(crate) struct Approval {
     pub status: ApprovalStatus,
     pub reviewer: Option<String>,
     pub expires_at: Time,
+    /// Its place in the inbox.
+    pub cursor: Cursor,
+}
+
+/// A place in a list that is ordered by time and then by id.
+#[derive(Clone, Default)]
+pub(crate) struct Cursor(i64, String);
+
+impl Cursor {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (time, id) = text.split_once('.')?;
+        Some(Self(time.parse().ok()?, sought(id)))
+    }
+
+    pub fn text(&self) -> String {
+        format!("{}.{}", self.0, self.1)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -55,6 +74,7 @@ fn read(row: &Row) -> Stored<Approval> {
         input: input.unwrap_or_else(|| Map::new().into()),
         reviewer: row.get("reviewer")?,
         expires_at: row.get("expires_at")?,
+        cursor: Cursor(row.get("created_at")?, row.get("id")?),
     })
 }
 
@@ -69,15 +89,18 @@ impl Reader {
 }
 
 impl Store {
-    /// Those of the tenant of `reviewer`, oldest first.
-    pub async fn pending_approvals(&self, reviewer: &Owner) -> Stored<Vec<Approval>> {
-        let select = "SELECT * FROM opgen_approvals WHERE status = 'pending' AND tenant = $1 AND expires_at > $2
-             ORDER BY created_at, id";
-        let mut approvals: Vec<_> = self
-            .all(sql!(select; reviewer.column(), self.now()), read)
-            .await?;
-        approvals.retain(|it| it.status == ApprovalStatus::Pending);
-        Ok(approvals)
+    /// The next ones of the tenant of `reviewer`, oldest first. One that can't be read is closed.
+    pub async fn pending_approvals(
+        &self,
+        reviewer: &Owner,
+        after: &Cursor,
+        limit: usize,
+    ) -> Stored<Vec<Approval>> {
+        let select = "SELECT * FROM opgen_approvals WHERE status = 'pending' AND tenant = $1
+             AND created_at >= $3 AND (created_at > $3 OR id > $4) AND expires_at > $2
+             ORDER BY created_at, id LIMIT $5";
+        let select = sql!(select; reviewer.column(), self.now(), after.0, after.1, limit as u64);
+        self.all(select, read).await
     }
 }
 

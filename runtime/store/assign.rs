@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::artifacts::LEAST_BYTES;
 use super::error::Stored;
-use super::handle::{Store, Tx};
+use super::handle::Store;
 use super::owner::Owner;
 use super::sql::{Row, sql};
+use super::tx::Tx;
 
 /// Which of the things with no tenant are meant.
 pub(crate) enum Selection<'a> {

@@ -3,10 +3,11 @@
 //! A caller may have one, and so may its tenant. The lesser of the two bounds a call.
 
 use super::error::Stored;
-use super::handle::{Reader, Tx};
 use super::owner::Owner;
+use super::reader::Reader;
 use super::run::Run;
 use super::sql::sql;
+use super::tx::Tx;
 
 impl Reader {
     /// `None` without a budget. Of the runs besides `except`, those from `attempt` on are counted.
@@ -75,7 +76,7 @@ impl Tx {
         if let Some(tenant) = &owner.tenant
             && self.any(sql!(shared; tenant)).await?
         {
-            self.lock_tenant(tenant).await?;
+            self.exclude_others().await?;
         }
         let (whose, attempt) = (
             (owner.column(), Some(&*owner.name)),

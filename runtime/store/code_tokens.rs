@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::digest::{hash_text, new_id, random_secret};
 use super::error::Stored;
-use super::handle::{Store, Tx};
+use super::handle::Store;
 use super::owner::Owner;
 use super::sql::{Row, sql};
+use super::tx::Tx;
 use crate::Caller;
 
 /// Tells these tokens from any that an authenticator knows.

@@ -31,8 +31,12 @@ pub(super) fn hash_text(text: &str) -> String {
 }
 
 /// A new id that can't be guessed, such as `task_3f…`.
+///
+/// It begins with the time, so that a large index grows at one end and not on every page.
 pub(crate) fn new_id(prefix: &str) -> String {
-    format!("{prefix}_{}", uuid::Uuid::new_v4().simple())
+    let milliseconds = chrono::Utc::now().timestamp_millis() as u128;
+    let random = uuid::Uuid::new_v4().as_u128() & ((1 << 84) - 1);
+    format!("{prefix}_{:032x}", milliseconds << 84 | random)
 }
 
 pub(super) fn random_secret() -> Stored<[u8; 32]> {

@@ -1,30 +1,33 @@
 //! Why the store could not do something. Its callers learn only that it is unavailable.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::{Problem, StartError};
 
 pub(crate) type Stored<T> = Result<T, StoreError>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum StoreError {
     Absent,
     /// It can't be used as it was named, for a reason that its operator can mend.
     Unusable(String),
-    /// No connection came free in time.
+    /// It was locked, or gave no answer, for too long.
     Busy,
-    /// The database ended a transaction by itself.
-    RolledBack,
+    /// What room is left is kept for the calls that are running.
+    Full,
+    /// A commit failed, and may have happened all the same.
+    Unconfirmed(Arc<Self>),
     /// A row lacks this column, or holds something else in it.
     Column(String),
     /// A file was written for longer than its blob was spared.
     BlobGivenUp,
-    Failed(Box<dyn std::error::Error + Send + Sync>),
+    Failed(Arc<dyn std::error::Error + Send + Sync>),
 }
 
 impl<E: std::error::Error + Send + Sync + 'static> From<E> for StoreError {
     fn from(error: E) -> Self {
-        Self::Failed(error.into())
+        Self::Failed(Arc::new(error))
     }
 }
 
@@ -36,8 +39,9 @@ impl fmt::Display for StoreError {
                  store, run `store migrate`",
             ),
             Self::Unusable(why) => f.write_str(why),
-            Self::Busy => f.write_str("no connection came free in time"),
-            Self::RolledBack => f.write_str("the database gave the transaction up"),
+            Self::Busy => f.write_str("it is locked or too busy"),
+            Self::Full => f.write_str("it has nearly reached --max-store"),
+            Self::Unconfirmed(cause) => write!(f, "a commit was not confirmed: {cause}"),
             Self::Column(name) => write!(f, "the column `{name}` can't be read"),
             Self::BlobGivenUp => f.write_str("a file was given up while being written"),
             Self::Failed(cause) => cause.fmt(f),
@@ -48,7 +52,7 @@ impl fmt::Display for StoreError {
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         tracing::error!(%error, "the store failed");
-        Self::unavailable("The store is unavailable. Repeat the call later.")
+        Self::unavailable("The store is unavailable. Repeat the call later.").for_a_moment()
     }
 }
 

@@ -1,34 +1,41 @@
-//! An open store, its transactions, and the reading that both can do.
+//! An open store.
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
 
-use super::error::Stored;
-use super::owner::Owner;
-use super::sql::{Database, Row, Sql, Statement, Transaction};
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::oneshot;
+
+use super::error::{StoreError, Stored};
+use super::queue::Job;
+use super::reader::Reader;
+use super::sql::Database;
 use super::time::Time;
-
-#[derive(Clone)]
-pub(crate) struct Reader(Arc<dyn Sql>);
+use super::turn::Turn;
+use super::tx::Tx;
+use super::writer;
 
 #[derive(Clone)]
 pub(crate) struct Store {
-    pub(super) database: Arc<dyn Database>,
     reader: Reader,
+    database: Arc<dyn Database>,
+    jobs: UnboundedSender<Job>,
+    runtime: Handle,
+    /// Last, since the thread ends when `jobs` is gone.
+    _thread: Arc<Joined>,
 }
 
-/// A transaction that writes. Dropped without a commit, it has changed nothing.
-///
-/// No two of them overlap for one caller, so what one reads of a caller's rows stays true until it
-/// ends.
-pub(crate) struct Tx {
-    pub(super) transaction: Arc<dyn Transaction>,
-    reader: Reader,
-    store: Store,
-    /// When it began, by the database's clock.
-    pub now: Time,
-    /// Whether it deleted a value that must leave no trace in the files.
-    pub(super) erased_secret: bool,
+/// So that the database is closed by the time that a process ends.
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        let is_another = |it: &JoinHandle<()>| it.thread().id() != std::thread::current().id();
+        let _logged = self.0.take().filter(is_another).map(JoinHandle::join);
+    }
 }
 
 impl Deref for Store {
@@ -38,78 +45,63 @@ impl Deref for Store {
     }
 }
 
-impl Deref for Tx {
-    type Target = Reader;
-    fn deref(&self) -> &Reader {
-        &self.reader
-    }
-}
-
-impl Reader {
-    pub(super) async fn all<T, C: FromIterator<T>>(
-        &self,
-        select: Statement,
-        read: impl Fn(&Row) -> Stored<T>,
-    ) -> Stored<C> {
-        self.0.run(select).await?.rows.iter().map(read).collect()
-    }
-
-    pub(super) async fn first<T>(
-        &self,
-        select: Statement,
-        read: impl Fn(&Row) -> Stored<T>,
-    ) -> Stored<Option<T>> {
-        self.0.run(select).await?.rows.first().map(read).transpose()
-    }
-
-    pub(super) async fn any(&self, select: Statement) -> Stored<bool> {
-        Ok(!self.0.run(select).await?.rows.is_empty())
-    }
-
-    /// The column `count` of the first row, or zero.
-    pub(super) async fn count(&self, select: Statement) -> Stored<u64> {
-        Ok(self
-            .first(select, |row| row.get("count"))
-            .await?
-            .unwrap_or(0))
-    }
-}
-
 impl Store {
-    pub(super) fn new(database: Arc<dyn Database>) -> Self {
-        Self {
-            reader: Reader(database.clone()),
+    /// Starts the store's thread, and opens the database there.
+    pub(super) async fn start(
+        open: impl AsyncFnOnce() -> Stored<Arc<dyn Database>> + Send + 'static,
+        patience: Duration,
+    ) -> Stored<Self> {
+        let ((jobs, asked), (tell, opened)) = (unbounded_channel(), oneshot::channel());
+        let work = move || match Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => {
+                runtime.block_on(async {
+                    let database = open().await;
+                    let _unwanted = tell.send(database.clone().map(|it| (it, Handle::current())));
+                    if let Ok(database) = database {
+                        writer::write(&*database, asked, patience).await;
+                        database.close().await;
+                    }
+                });
+                runtime.shutdown_background();
+            }
+            Err(error) => drop(tell.send(Err(error.into()))),
+        };
+        let thread = std::thread::Builder::new().name("store".into());
+        // Inputs are walked and dropped there, to the depth that the store holds.
+        let thread = thread.stack_size(8 << 20).spawn(work)?;
+        let (database, runtime) = opened.await??;
+        Ok(Self {
+            reader: Reader::new(database.clone()),
             database,
-        }
-    }
-
-    /// A transaction that overlaps no other. In PostgreSQL it holds up every server, so it is for
-    /// what is rare, or about no one caller.
-    pub async fn write(&self) -> Stored<Tx> {
-        self.begin(None).await
-    }
-
-    /// A transaction that changes only the rows of `owner`, and may overlap those of others.
-    pub async fn write_for(&self, owner: &Owner) -> Stored<Tx> {
-        self.begin(Some(&format!("{}\n{}", owner.column(), owner.name)))
-            .await
-    }
-
-    /// A transaction that takes turns with the others about `topic`, such as a table, and holds
-    /// up no caller.
-    pub async fn write_about(&self, topic: &str) -> Stored<Tx> {
-        self.begin(Some(topic)).await
-    }
-
-    async fn begin(&self, topic: Option<&str>) -> Stored<Tx> {
-        let (transaction, now) = self.database.begin(topic).await?;
-        Ok(Tx {
-            reader: Reader(transaction.clone()),
-            transaction,
-            store: self.clone(),
-            now,
-            erased_secret: false,
+            jobs,
+            runtime,
+            _thread: Arc::new(Joined(Some(thread))),
         })
+    }
+
+    /// Runs `body` as a transaction, which is kept unless it gives an error, and answers once that
+    /// is on the disk.
+    ///
+    /// It runs on the store's thread, so it must call none of the application's code. It may run
+    /// twice, so it must change nothing but the store.
+    pub fn write<T, E, F>(
+        &self,
+        turn: Turn,
+        body: F,
+    ) -> impl Future<Output = Result<T, E>> + Send + use<T, E, F>
+    where
+        T: Send + 'static,
+        E: From<StoreError> + Send + 'static,
+        F: AsyncFn(&mut Tx) -> Result<T, E> + Send + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        let _shows_in_the_answer = self.jobs.send(Job::new(turn, body, reply));
+        async { answer.await.map_err(StoreError::from)?? }
+    }
+
+    /// Runs `chore` on the store's thread, until the store is dropped.
+    pub fn spawn(&self, chore: impl Future<Output = ()> + Send + 'static) {
+        self.runtime.spawn(chore);
     }
 
     /// Whether the database is on this machine.
@@ -123,48 +115,11 @@ impl Store {
     }
 
     /// Removes what was deleted from SQLite's log as well, if no reader is in the way.
-    pub async fn scrub(&self) {
-        if let Err(error) = self.database.scrub().await {
-            tracing::warn!(%error, "could not empty the store's log");
-        }
-    }
-
-    pub async fn close(self) {
-        self.database.close().await
-    }
-}
-
-impl Tx {
-    /// Says how many rows it wrote.
-    pub(super) async fn change(&mut self, statement: Statement) -> Stored<u64> {
-        Ok(self.transaction.run(statement).await?.changed)
-    }
-
-    pub(super) async fn execute(&mut self, statement: Statement) -> Stored<()> {
-        self.change(statement).await.map(drop)
-    }
-
-    /// Makes the transactions of a tenant's callers take turns from here on, so that what they
-    /// share is not given out twice.
-    pub(super) async fn lock_tenant(&mut self, tenant: &str) -> Stored<()> {
-        self.transaction.lock_tenant(tenant).await
-    }
-
-    pub async fn commit(self) -> Stored<()> {
-        self.transaction.commit().await?;
-        // Scrubbing needs SQLite's one writer, which these two hold.
-        drop((self.transaction, self.reader));
-        if self.erased_secret {
-            self.store.scrub().await;
-        }
-        Ok(())
-    }
-
-    /// Commits a step of the call path. The crash test kills the process at these two events.
-    pub async fn commit_step(self, step: &str) -> Stored<()> {
-        tracing::trace!("committing {step}");
-        self.commit().await?;
-        tracing::trace!("committed {step}");
-        Ok(())
+    pub async fn scrub(&self) -> Stored<()> {
+        let scrub = async |tx: &mut Tx| {
+            tx.erased_secret = true;
+            Ok(())
+        };
+        self.write(Turn::about("the log"), scrub).await
     }
 }

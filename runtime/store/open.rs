@@ -5,12 +5,15 @@ use super::error::{StoreError, Stored};
 use super::handle::Store;
 use super::sql::{IfAbsent, Row, sql};
 use super::sqlite;
+use super::turn::Turn;
+use super::tx::Tx;
 use crate::{Limits, StartError};
 
 /// A store's version counts those that it has had. A released one never changes.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
 ];
 
 pub(crate) async fn open(
@@ -20,13 +23,22 @@ pub(crate) async fn open(
     absent: IfAbsent,
 ) -> Result<Store, StartError> {
     // Any other URL than SQLite's is never repeated, since it may hold a password.
-    let (name, database) = match url.split_once(':') {
-        Some(("sqlite", path)) => (sqlite::name(path), sqlite::open(path, limits, absent).await),
+    let (own, patience) = (limits.clone(), limits.store_timeout);
+    let (name, store) = match url.split_once(':') {
+        Some(("sqlite", path)) => {
+            let (name, path) = (sqlite::name(path), path.to_owned());
+            let open = async move || sqlite::open(&path, &own, absent);
+            (name, Store::start(open, patience).await)
+        }
         #[cfg(feature = "postgres")]
-        Some(("postgres" | "postgresql", _)) => (
-            "in PostgreSQL".to_owned(),
-            super::postgres::open(url, limits).await,
-        ),
+        Some(("postgres" | "postgresql", _)) => {
+            let url = url.to_owned();
+            let open = async move || super::postgres::open(&url, patience).await;
+            (
+                "in PostgreSQL".to_owned(),
+                Store::start(open, patience).await,
+            )
+        }
         #[cfg(not(feature = "postgres"))]
         Some(("postgres" | "postgresql", _)) => {
             return Err(StartError::without("postgres", service));
@@ -37,9 +49,10 @@ pub(crate) async fn open(
         }
     };
     let opening = async {
-        let store = Store::new(database?);
+        let (store, service) = (store?, service.to_owned());
+        let migrate = async move |tx: &mut Tx| migrate(tx, &service, absent).await;
         // Not through `tracing`, so that no log filter hides a start in the wrong place.
-        match migrate(&store, service, absent).await? {
+        match store.write(Turn::whole(), migrate).await? {
             Some(0) => eprintln!("created the store {name}"),
             Some(_) => eprintln!("migrated the store {name}; an older server must not use it"),
             None => {}
@@ -51,11 +64,10 @@ pub(crate) async fn open(
 
 /// All in one transaction, so a process that dies here leaves the store as it was. Returns the
 /// version that it had, unless that was the latest.
-async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<Option<u64>> {
-    let mut tx = store.write().await?;
+async fn migrate(tx: &mut Tx, service: &str, absent: IfAbsent) -> Stored<Option<u64>> {
     let create = "CREATE TABLE IF NOT EXISTS opgen_store \
         (id TEXT NOT NULL, service TEXT NOT NULL, version BIGINT NOT NULL)";
-    tx.transaction.script(create.into()).await?;
+    tx.script(create).await?;
     let read = |row: &Row| Ok((row.get("id")?, row.get("service")?, row.get("version")?));
     let found = tx.first(sql!("SELECT * FROM opgen_store"), read).await?;
     if found.is_none() && absent == IfAbsent::Fail {
@@ -78,8 +90,8 @@ async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<Optio
     }
     for migration in MIGRATIONS.into_iter().skip(version as usize) {
         let migration =
-            migration.replace("{the receipt's caller}", store.database.receipt_caller());
-        tx.transaction.script(migration).await?;
+            migration.replace("{the receipt's caller}", tx.group().dialect.receipt_caller);
+        tx.script(&migration).await?;
     }
     if version == 0 {
         tx.add_signing_key().await?;
@@ -87,6 +99,6 @@ async fn migrate(store: &Store, service: &str, absent: IfAbsent) -> Stored<Optio
     tx.execute(sql!("DELETE FROM opgen_store")).await?;
     let insert = "INSERT INTO opgen_store (id, service, version) VALUES ($1, $2, $3)";
     tx.execute(sql!(insert; id, service, latest)).await?;
-    tx.commit_step("migration").await?;
+    tx.step = Some("migration");
     Ok(Some(version))
 }

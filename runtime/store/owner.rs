@@ -2,6 +2,7 @@
 
 use super::error::Stored;
 use super::sql::Row;
+use super::turn::{Scope, Turn};
 use crate::{Caller, CallerKind};
 
 /// A tenant, or none, and a name within it.
@@ -37,7 +38,7 @@ impl Owner {
     }
 
     /// The tenant as its column holds it.
-    pub(super) fn column(&self) -> &str {
+    pub fn column(&self) -> &str {
         self.tenant.as_deref().unwrap_or_default()
     }
 
@@ -48,5 +49,15 @@ impl Owner {
             tenant: Some(tenant).filter(|it| !it.is_empty()),
             name: row.get(name)?,
         })
+    }
+}
+
+impl Turn {
+    /// It changes only the rows of `owner`, so what it reads of them stays true until it ends.
+    pub fn of(owner: &Owner) -> Self {
+        let topic = format!("{}\n{}", owner.column(), owner.name);
+        // A tenant's callers share a budget and a quota.
+        let lock = (owner.tenant.as_ref()).map_or_else(|| topic.clone(), |it| format!("{it}\n"));
+        Self::new(Scope::Part { lock, topic })
     }
 }

@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::error::Stored;
-use super::handle::{Reader, Store, Tx};
+use super::handle::Store;
 use super::owner::Owner;
+use super::reader::Reader;
 use super::sql::{Row, sought, sql, word};
 use super::time::Time;
+use super::tx::Tx;
 use crate::{CallerKind, TaskStatus};
 
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub id: String,
     pub owner: Owner,
@@ -26,7 +29,7 @@ pub(crate) struct Plan {
 }
 
 /// As it is shown and hashed. Its true input is kept like a task's, under the id of its run.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Node {
     pub id: String,
@@ -44,7 +47,7 @@ pub(crate) struct Node {
 }
 
 /// Where a bound value comes from.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Source {
     pub from: String,
     pub pointer: String,

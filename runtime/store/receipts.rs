@@ -7,9 +7,10 @@ use serde_json::{Map, Value, json};
 
 use super::digest::{canonical, new_id, random_secret};
 use super::error::{StoreError, Stored};
-use super::handle::{Reader, Tx};
 use super::owner::Owner;
+use super::reader::Reader;
 use super::sql::{Row, sought, sql};
+use super::tx::Tx;
 
 pub(crate) struct Signer {
     id: String,
@@ -34,10 +35,10 @@ impl Signer {
     /// Adds `keyId`, and then a `signature` over every other member.
     pub fn sign(&self, mut receipt: Map<String, Value>) -> Value {
         receipt.insert("keyId".into(), self.id.as_str().into());
-        let signature = self.key.sign(canonical(&json!(receipt)).as_bytes());
-        let signature = URL_SAFE_NO_PAD.encode(signature.to_bytes());
-        receipt.insert("signature".into(), signature.into());
-        receipt.into()
+        let mut receipt = Value::from(receipt);
+        let signature = self.key.sign(canonical(&receipt).as_bytes());
+        receipt["signature"] = URL_SAFE_NO_PAD.encode(signature.to_bytes()).into();
+        receipt
     }
 
     pub fn has_signed(&self, receipt: &Map<String, Value>) -> bool {
@@ -80,22 +81,33 @@ impl Tx {
         Ok(id)
     }
 
-    /// Read each time, so that a rotation reaches every server at once.
+    /// Read by each group, so that a rotation reaches every server at once.
     pub async fn signer(&mut self) -> Stored<Signer> {
-        let newest = self.first(sql!(NEWEST_FIRST), Signer::read).await?;
-        newest.ok_or_else(|| StoreError::Unusable("it has no signing key".into()))
+        let known = &self.group().key;
+        let read = |row: &Row| match known.get() {
+            Some(known) => Ok(known.clone()),
+            None => Signer::read(row).map(|it| known.get_or_init(|| (it.id, it.key)).clone()),
+        };
+        let newest = match known.get() {
+            Some(known) => Some(known.clone()),
+            None => self.first(sql!(NEWEST_FIRST), read).await?,
+        };
+        let (id, key) =
+            newest.ok_or_else(|| StoreError::Unusable("it has no signing key".into()))?;
+        Ok(Signer { id, key })
     }
 
     /// Signs and keeps a receipt with these members, and returns its id.
     pub async fn issue(&mut self, owner: &Owner, members: Map<String, Value>) -> Stored<String> {
         let signer = self.signer().await?;
         let id = new_id("receipt");
-        let mut receipt = Map::from_iter([("id".to_owned(), id.as_str().into())]);
+        let mut receipt = Map::with_capacity(members.len() + 4);
+        receipt.insert("id".into(), id.as_str().into());
         receipt.extend(members);
         receipt.insert("time".into(), self.now.rfc3339().into());
         let insert = "INSERT INTO opgen_receipts (id, receipt, created_at, tenant, caller)
             VALUES ($1, $2, $3, $4, $5)";
-        let receipt = signer.sign(receipt).to_string();
+        let receipt = serde_json::to_string(&signer.sign(receipt))?;
         self.execute(sql!(insert; id, receipt, self.now, owner.column(), owner.name))
             .await?;
         Ok(id)

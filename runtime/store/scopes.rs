@@ -7,6 +7,7 @@ use serde_json::json;
 use super::error::Stored;
 use super::handle::Store;
 use super::sql::{Row, sql};
+use super::turn::Turn;
 use crate::contract::Contract;
 
 impl Store {
@@ -15,20 +16,22 @@ impl Store {
         let read = |row: &Row| Ok((row.get("operation")?, row.get("scopes")?));
         let known: HashMap<String, String> =
             self.all(sql!("SELECT * FROM opgen_scopes"), read).await?;
-        let now =
-            (contract.operations.iter()).map(|op| (&op.id, json!(op.policy.scopes).to_string()));
-        let changed = now.filter(|(id, scopes)| known.get(*id).map_or("[]", |it| it) != scopes);
+        let now = (contract.operations.iter())
+            .map(|op| (op.id.clone(), json!(op.policy.scopes).to_string()));
+        let changed = now.filter(|(id, scopes)| known.get(id).map_or("[]", |it| it) != scopes);
         let changed = Vec::from_iter(changed);
         if changed.is_empty() {
             return Ok(());
         }
-        let mut tx = self.write_about("opgen_scopes").await?;
-        for (id, scopes) in changed {
-            let upsert = "INSERT INTO opgen_scopes (operation, scopes) VALUES ($1, $2)
+        self.write(Turn::about("opgen_scopes"), async move |tx| {
+            for (id, scopes) in &changed {
+                let upsert = "INSERT INTO opgen_scopes (operation, scopes) VALUES ($1, $2)
                  ON CONFLICT (operation) DO UPDATE SET scopes = $2";
-            tx.execute(sql!(upsert; id, scopes)).await?;
-        }
-        tx.commit().await
+                tx.execute(sql!(upsert; id, scopes)).await?;
+            }
+            Ok(())
+        })
+        .await
     }
 
     pub async fn last_scopes(&self, operation: &str) -> Stored<Vec<String>> {

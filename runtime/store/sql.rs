@@ -6,9 +6,11 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::error::{StoreError, Stored};
 use super::time::Time;
+use super::turn::Turn;
 
 /// A statement, and after a `;` the values of its `$1`, `$2` and so on.
 macro_rules! sql {
@@ -21,23 +23,32 @@ macro_rules! sql {
 }
 pub(super) use sql;
 
+#[derive(Clone)]
 pub(super) struct Statement {
     pub text: Cow<'static, str>,
     pub values: Vec<Cell>,
 }
 
+impl Statement {
+    pub fn only_reads(&self) -> bool {
+        self.text.starts_with("SELECT")
+    }
+}
+
 /// A null has a type too, since PostgreSQL asks for it.
+#[derive(Clone)]
 pub(super) enum Cell {
     Text(Option<String>),
     Integer(Option<i64>),
 }
 
+#[derive(Clone)]
 pub(super) struct Row {
     pub columns: Arc<[String]>,
     pub cells: Vec<Cell>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Done {
     pub rows: Vec<Row>,
     /// How many rows it wrote.
@@ -49,11 +60,14 @@ pub(super) trait Sql: Send + Sync {
     async fn run(&self, statement: Statement) -> Stored<Done>;
 }
 
-/// Its own statements only read.
+/// Its own statements only read. All else is asked of it on the store's thread.
 #[async_trait]
 pub(super) trait Database: Sql {
-    /// A transaction that excludes the others of `topic`, or with none all others, and its time.
-    async fn begin(&self, topic: Option<&str>) -> Stored<(Arc<dyn Transaction>, Time)>;
+    /// One transaction for these turns, or for as many as it can have. It waits briefly for the
+    /// first if it may.
+    async fn begin(&self, turns: &[&Turn], may_wait: bool) -> Stored<Begun>;
+    /// How many transactions it can have open, beside one for the leases.
+    fn writers(&self) -> usize;
     /// Its time, without asking it.
     fn now(&self) -> Time;
     fn is_local(&self) -> bool;
@@ -63,20 +77,35 @@ pub(super) trait Database: Sql {
     }
     /// Says goodbye to a server.
     async fn close(&self) {}
-    /// The `caller` of the JSON in the column `receipt`. The databases share no way to say it.
-    fn receipt_caller(&self) -> &'static str;
+    fn dialect(&self) -> &'static Dialect;
 }
 
-/// Dropped without a commit, it has changed nothing.
+/// Where the databases differ.
+pub(super) struct Dialect {
+    /// The `caller` of the JSON in the column `receipt`.
+    pub receipt_caller: &'static str,
+    /// Ends a `SELECT` of rows to change, and leaves out those that another transaction holds.
+    pub skip_locked: &'static str,
+    pub largest_group: usize,
+}
+
+pub(super) struct Begun {
+    pub session: Box<dyn Session>,
+    pub now: Time,
+    /// For each turn, whether it has come.
+    pub held: Vec<bool>,
+    pub is_full: bool,
+}
+
+/// An open transaction. Dropped without a commit, it has changed nothing.
 #[async_trait]
-pub(super) trait Transaction: Sql {
+pub(super) trait Session: Send {
+    /// In order. Neighbours of one text may be run as one, and then count no changed rows.
+    async fn run(&mut self, statements: Vec<Statement>) -> Stored<Vec<Done>>;
     /// Runs several statements that have no parameters.
-    async fn script(&self, text: String) -> Stored<()>;
-    /// A database with one writer has no need of it.
-    async fn lock_tenant(&self, _tenant: &str) -> Stored<()> {
-        Ok(())
-    }
-    async fn commit(&self) -> Stored<()>;
+    async fn script(&mut self, text: &str) -> Stored<()>;
+    /// Runs `last`, and commits.
+    async fn commit(self: Box<Self>, last: Vec<Statement>) -> Stored<()>;
 }
 
 /// What opening a store does where there is none.
@@ -203,10 +232,10 @@ impl Row {
 
 /// An enum's value as the word that serde gives it.
 pub(super) fn word(value: impl Serialize) -> String {
-    serde_json::json!(value)
-        .as_str()
-        .unwrap_or_default()
-        .to_owned()
+    match serde_json::json!(value) {
+        Value::String(word) => word,
+        _ => String::new(),
+    }
 }
 
 /// An id that a caller gave, fit to be looked up. None has a NUL, which PostgreSQL refuses.

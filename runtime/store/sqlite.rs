@@ -4,28 +4,42 @@ use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, Mutex, mpsc};
-use std::thread::JoinHandle;
+use std::thread::{JoinHandle, sleep};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use futures_util::future::BoxFuture;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tokio::sync::{Mutex as Turns, OwnedMutexGuard, oneshot};
 
 use super::error::{StoreError, Stored};
-use super::sql::{Cell, Database, Done, IfAbsent, Row, Sql, Statement, Transaction};
+use super::sql::{Begun, Cell, Database, Dialect, Done, IfAbsent, Row, Session, Sql, Statement};
 use super::time::Time;
+use super::turn::Turn;
 use crate::Limits;
 
 const PAGE_BYTES: u64 = 4096;
 const READERS: usize = 4;
+/// SQLite has no queue for its lock. So a writer asks for it often, and one that has held it for a
+/// `STREAK` leaves it free for a `PAUSE`, in which another process finds it.
+const ASK_EVERY: Duration = Duration::from_micros(250);
+const STREAK: Duration = Duration::from_millis(50);
+const PAUSE: Duration = Duration::from_millis(1);
+const ASKS: i32 = 200;
 
 struct Sqlite {
     readers: Threads,
     /// After the readers, since the last connection to close tidies the log away.
-    writer: Arc<Turns<Threads>>,
+    writer: Arc<Turns<Writer>>,
     patience: Duration,
+    /// Past this many pages, the rest is kept for the calls that are running.
+    most_for_new_work: i64,
+}
+
+struct Writer {
+    connection: Connection,
+    streak_began: Instant,
+    last_ended: Instant,
 }
 
 /// The store's URL with its whole path, which shows a wrong working folder for what it is.
@@ -35,11 +49,7 @@ pub(super) fn name(path: &str) -> String {
     format!("sqlite:{}", whole.display())
 }
 
-pub(super) async fn open(
-    path: &str,
-    limits: &Limits,
-    absent: IfAbsent,
-) -> Stored<Arc<dyn Database>> {
+pub(super) fn open(path: &str, limits: &Limits, absent: IfAbsent) -> Stored<Arc<dyn Database>> {
     let path = path.strip_prefix("//").unwrap_or(path);
     if matches!(path, "" | ":memory:") || path.contains('?') {
         let why = "it must name a file, with no options, as in sqlite:data/app.db";
@@ -54,19 +64,28 @@ pub(super) async fn open(
         .store_timeout
         .min(Duration::from_millis(i32::MAX as u64));
     let pages = (limits.max_store / PAGE_BYTES).clamp(1, u64::from(u32::MAX - 1));
-    let opening = tokio::task::spawn_blocking(move || {
-        let connect = || connect(&path, patience, pages);
-        let writer = Arc::new(Turns::new(Threads::new(vec![connect()?])?));
-        #[cfg(unix)]
-        make_private(&path);
-        let readers = Threads::new((0..READERS).map(|_| connect()).collect::<Stored<_>>()?)?;
-        Ok(Arc::new(Sqlite {
-            readers,
-            writer,
-            patience,
-        }) as _)
-    });
-    opening.await?
+    let connect = || connect(&path, patience, pages);
+    let mut connection = connect()?;
+    connection.busy_handler(Some(|asks| {
+        sleep(ASK_EVERY);
+        asks < ASKS
+    }))?;
+    // A savepoint's journal holds secrets, so it goes to no file.
+    connection.execute_batch(
+        "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 4096",
+    )?;
+    #[cfg(unix)]
+    make_private(&path);
+    Ok(Arc::new(Sqlite {
+        readers: Threads::new((0..READERS).map(|_| connect()).collect::<Stored<_>>()?)?,
+        writer: Arc::new(Turns::new(Writer {
+            connection,
+            streak_began: Instant::now(),
+            last_ended: Instant::now(),
+        })),
+        patience,
+        most_for_new_work: (pages - (pages / 16).min(1 << 14)).try_into()?,
+    }))
 }
 
 fn connect(path: &Path, patience: Duration, pages: u64) -> Stored<Connection> {
@@ -81,7 +100,7 @@ fn connect(path: &Path, patience: Duration, pages: u64) -> Stored<Connection> {
         {
             return Err(error.into());
         }
-        std::thread::sleep(Duration::from_millis(10));
+        sleep(Duration::from_millis(10));
     }
     let settings = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
     connection.execute_batch(&format!("{settings}; PRAGMA max_page_count = {pages}"))?;
@@ -141,16 +160,14 @@ impl Threads {
         })
     }
 
-    /// The job runs even if its answer is not awaited.
-    fn ask<T: Send + 'static>(
+    async fn ask(
         &self,
-        job: impl FnOnce(&Connection) -> Stored<T> + Send + 'static,
-    ) -> BoxFuture<'static, Stored<T>> {
+        job: impl FnOnce(&Connection) -> Stored<Done> + Send + 'static,
+    ) -> Stored<Done> {
         let (reply, answer) = oneshot::channel();
-        let _shows_in_the_answer = self
-            .queue
-            .send(Box::new(move |it| drop(reply.send(job(it)))));
-        Box::pin(async { answer.await? })
+        let job = move |connection: &Connection| drop(reply.send(job(connection)));
+        let _shows_in_the_answer = self.queue.send(Box::new(job)).is_ok();
+        answer.await?
     }
 }
 
@@ -163,44 +180,44 @@ impl Drop for Threads {
     }
 }
 
-fn execute(connection: &Connection, Statement { text, values }: Statement) -> Stored<Done> {
-    let mut statement = connection.prepare_cached(&text)?;
-    // To SQLite `$2` is a name, and its position is where it first appears.
-    for (number, value) in (1..).zip(&values) {
-        match (statement.parameter_index(&format!("${number}"))?, value) {
-            (Some(at), Cell::Text(text)) => statement.raw_bind_parameter(at, text)?,
-            (Some(at), Cell::Integer(integer)) => statement.raw_bind_parameter(at, integer)?,
-            (None, _) => {}
+/// `known` are the columns of the statement before, which is mostly of the same text.
+fn execute(
+    connection: &Connection,
+    Statement { text, values }: Statement,
+    known: &mut Arc<[String]>,
+) -> Stored<Done> {
+    // To SQLite `$2` is a name, whose position is where it first appears.
+    let mut statement = connection.prepare_cached(&text.replace('$', "?"))?;
+    for (at, value) in (1..=statement.parameter_count()).zip(&values) {
+        match value {
+            Cell::Text(text) => statement.raw_bind_parameter(at, text)?,
+            Cell::Integer(integer) => statement.raw_bind_parameter(at, integer)?,
         }
     }
     let (mut found, mut rows) = (statement.raw_query(), Vec::<Row>::new());
     while let Some(row) = found.next()? {
         // Not before the first row: after a migration, that step is what renews a `SELECT *`.
-        let names = (0..row.as_ref().column_count()).map(|at| row.as_ref().column_name(at));
-        let columns = match rows.first() {
-            Some(first) => Arc::clone(&first.columns),
-            None => names
-                .map(|it| it.map(Into::into))
-                .collect::<Result<_, _>>()?,
-        };
-        let cell = |index| match row.get_ref(index)? {
-            ValueRef::Integer(integer) => Ok(Cell::Integer(Some(integer))),
-            _ => row.get(index).map(Cell::Text),
-        };
-        let cells = (0..columns.len()).map(cell).collect::<Result<_, _>>()?;
-        rows.push(Row { columns, cells });
+        let names =
+            (0..row.as_ref().column_count()).filter_map(|at| row.as_ref().column_name(at).ok());
+        if rows.is_empty() && !names.clone().eq(known.iter()) {
+            *known = names.map(Into::into).collect();
+        }
+        let mut cells = Vec::with_capacity(known.len());
+        for index in 0..known.len() {
+            cells.push(match row.get_ref(index)? {
+                ValueRef::Integer(integer) => Cell::Integer(Some(integer)),
+                _ => Cell::Text(row.get(index)?),
+            });
+        }
+        rows.push(Row {
+            columns: Arc::clone(known),
+            cells,
+        });
     }
     Ok(Done {
         rows,
         changed: connection.changes(),
     })
-}
-
-impl Sqlite {
-    async fn writer(&self) -> Stored<OwnedMutexGuard<Threads>> {
-        let turn = tokio::time::timeout(self.patience, Arc::clone(&self.writer).lock_owned());
-        turn.await.map_err(|_| StoreError::Busy)
-    }
 }
 
 #[async_trait]
@@ -210,7 +227,7 @@ impl Sql for Sqlite {
         self.readers
             .ask(move |connection| match asked.elapsed() > patience {
                 true => Err(StoreError::Busy),
-                false => execute(connection, statement),
+                false => execute(connection, statement, &mut Arc::default()),
             })
             .await
     }
@@ -218,15 +235,39 @@ impl Sql for Sqlite {
 
 #[async_trait]
 impl Database for Sqlite {
-    async fn begin(&self, _: Option<&str>) -> Stored<(Arc<dyn Transaction>, Time)> {
-        // Made first, so that a `begin` which is cancelled is rolled back too.
-        let writing = Writing(self.writer().await?);
+    async fn begin(&self, turns: &[&Turn], _may_wait: bool) -> Stored<Begun> {
+        // The thread has timers and requests to see to, and nothing below waits for them.
+        tokio::task::yield_now().await;
+        let mut writer = Arc::clone(&self.writer).lock_owned().await;
+        if writer.last_ended.elapsed() < PAUSE && writer.streak_began.elapsed() > STREAK {
+            sleep(PAUSE);
+        }
+        if writer.last_ended.elapsed() >= PAUSE {
+            writer.streak_began = Instant::now();
+        }
         // It takes the write lock at once, and so never fails halfway for want of it.
-        writing
-            .0
-            .ask(|it| Ok(it.execute_batch("BEGIN IMMEDIATE")?))
-            .await?;
-        Ok((Arc::new(writing) as _, self.now()))
+        match writer.connection.execute_batch("BEGIN IMMEDIATE") {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                return Err(StoreError::Busy);
+            }
+            begun => begun?,
+        }
+        let writing = Writing(writer);
+        let pages = |pragma| {
+            let mut pragma = writing.0.connection.prepare_cached(pragma)?;
+            pragma.query_row([], |row| row.get::<_, i64>(0))
+        };
+        let used = pages("PRAGMA page_count")? - pages("PRAGMA freelist_count")?;
+        Ok(Begun {
+            session: Box::new(writing),
+            now: self.now(),
+            held: vec![true; turns.len()],
+            is_full: used > self.most_for_new_work,
+        })
+    }
+
+    fn writers(&self) -> usize {
+        1
     }
 
     fn now(&self) -> Time {
@@ -239,56 +280,48 @@ impl Database for Sqlite {
 
     /// Waits only briefly for readers, since every writer waits for this.
     async fn scrub(&self) -> Stored<()> {
-        let patience = self.patience;
-        let truncate = move |connection: &Connection| {
-            connection.busy_timeout(Duration::from_millis(200))?;
-            let done = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-            Ok(connection.busy_timeout(patience).and(done)?)
-        };
-        self.writer().await?.ask(truncate).await
+        let writer = self.writer.lock().await;
+        Ok((writer.connection).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
-    fn receipt_caller(&self) -> &'static str {
-        "CASE WHEN json_valid(receipt) THEN receipt ->> 'caller' END"
-    }
-}
-
-struct Writing(OwnedMutexGuard<Threads>);
-
-impl Writing {
-    /// When the disk is full SQLite rolls back by itself. What followed would each commit alone.
-    fn within<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&Connection) -> Stored<T> + Send + 'static,
-    ) -> BoxFuture<'static, Stored<T>> {
-        self.0.ask(|connection| match connection.is_autocommit() {
-            true => Err(StoreError::RolledBack),
-            false => job(connection),
-        })
+    fn dialect(&self) -> &'static Dialect {
+        &Dialect {
+            receipt_caller: "CASE WHEN json_valid(receipt) THEN receipt ->> 'caller' END",
+            skip_locked: "",
+            largest_group: 256,
+        }
     }
 }
+
+/// Its statements block the store's thread, which has nothing better to do meanwhile.
+struct Writing(OwnedMutexGuard<Writer>);
 
 #[async_trait]
-impl Sql for Writing {
-    async fn run(&self, statement: Statement) -> Stored<Done> {
-        self.within(|it| execute(it, statement)).await
-    }
-}
-
-#[async_trait]
-impl Transaction for Writing {
-    async fn script(&self, text: String) -> Stored<()> {
-        self.within(move |it| Ok(it.execute_batch(&text)?)).await
+impl Session for Writing {
+    async fn run(&mut self, statements: Vec<Statement>) -> Stored<Vec<Done>> {
+        let (connection, mut known) = (&self.0.connection, Arc::default());
+        (statements
+            .into_iter()
+            .map(|it| execute(connection, it, &mut known)))
+        .collect()
     }
 
-    async fn commit(&self) -> Stored<()> {
-        self.script("COMMIT".into()).await
+    async fn script(&mut self, text: &str) -> Stored<()> {
+        Ok(self.0.connection.execute_batch(text)?)
+    }
+
+    async fn commit(mut self: Box<Self>, last: Vec<Statement>) -> Stored<()> {
+        self.run(last).await?;
+        let committed = self.script("COMMIT").await;
+        committed.map_err(|error| StoreError::Unconfirmed(error.into()))
     }
 }
 
 impl Drop for Writing {
-    /// After a commit there is nothing to roll back.
     fn drop(&mut self) {
-        drop(self.within(|it| Ok(it.execute_batch("ROLLBACK")?)));
+        if !self.0.connection.is_autocommit() {
+            let _the_next_begin_fails = self.0.connection.execute_batch("ROLLBACK");
+        }
+        self.0.last_ended = Instant::now();
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::error::Stored;
 use super::handle::Store;
 use super::sql::sql;
+use super::turn::Turn;
 
 impl Store {
     /// Tells this store from every other that shares a Temporal namespace.
@@ -20,12 +21,13 @@ impl Store {
         let elect = "INSERT INTO opgen_sweepers (queue, process, ends_at) VALUES ($1, $2, $3)
              ON CONFLICT (queue) DO UPDATE SET process = $2, ends_at = $3
              WHERE opgen_sweepers.process = $2 OR opgen_sweepers.ends_at <= $4";
-        let mut tx = self.write_about(queue).await?;
-        let elected = tx
-            .change(sql!(elect; queue, process, tx.now.plus(term), tx.now))
-            .await?
-            > 0;
-        tx.commit().await?;
-        Ok(elected)
+        let (turn, queue, process) = (Turn::about(queue), queue.to_owned(), process.to_owned());
+        self.write(turn, async move |tx| {
+            Ok(tx
+                .change(sql!(elect; queue, process, tx.now.plus(term), tx.now))
+                .await?
+                > 0)
+        })
+        .await
     }
 }

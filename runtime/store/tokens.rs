@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::digest::{hash_text, new_id, random_secret};
 use super::error::Stored;
-use super::handle::{Store, Tx};
+use super::handle::Store;
 use super::owner::Owner;
 use super::sql::{Row, sql, word};
 use super::time::Time;
+use super::tx::Tx;
 use crate::{Authenticator, Caller, Credentials, Problem};
 
 /// Lets a secret scanner recognise a token.

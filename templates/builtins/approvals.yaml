@@ -16,15 +16,22 @@ types:
       nodeId: {type: string, description: That node's id.}
 ---
 id: ops.approvals.list
-description: List the held calls that you may review.
+description: List the held calls that you may review, oldest first.
 effect: read
 approval: human_only
 programmatic: direct_only
+inputSchema:
+  type: object
+  properties:
+    limit: {type: integer, minimum: 1, maximum: 1000, default: 100, description: The most that a page holds.}
+    cursor: {type: string, maxLength: 200, pattern: '^[0-9]{1,18}\.', description: The `next` of the page before.}
 outputSchema:
   type: object
   required: [approvals]
   properties:
     approvals: {type: array, items: ops.Approval}
+    next: {type: string, description: Absent from the last page. An earlier one may be short or empty.}
+pagination: {cursor: cursor, next: next, items: approvals}
 bindings:
   rest: GET /_ops/approvals
   cli: ops approvals list

@@ -12,6 +12,7 @@ mod hosted;
 mod inputs;
 mod manual;
 mod plans;
+mod pressure;
 mod release;
 mod server;
 mod state;

@@ -5,6 +5,7 @@ import { button, fill, h, refill } from "./dom.js";
 import { recall, setToken } from "./session.js";
 import { credits } from "./show/labels.js";
 import { signIn } from "./sign-in.js";
+import { PAGE, waiting as firstWaiting } from "./waiting.js";
 import { watch } from "./watch.js";
 
 /** @import { Result } from "./sdk/api.js" */
@@ -54,9 +55,16 @@ export function header(sections) {
 
 /** @param {HTMLElement} element */
 function showCount(element) {
-  /** @param {Result<{ approvals: unknown[] }>} result */
-  const show = (result) => fill(element, result.ok && String(result.output.approvals.length || ""));
-  void watch(element, { id: "ops.approvals.list", pauseMs: PAUSE_MS }, show);
+  /** @param {Result<{ approvals: unknown[], next?: string }>} result */
+  function show(result) {
+    const count = result.ok ? result.output.approvals.length : 0;
+    fill(element, result.ok && count > 0 && `${count}${result.output.next ? "+" : ""}`);
+  }
+  void watch(
+    element,
+    { id: "ops.approvals.list", pauseMs: PAUSE_MS, ask: () => firstWaiting(PAGE) },
+    show,
+  );
 }
 
 /** @param {HTMLElement} element */

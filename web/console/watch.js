@@ -14,15 +14,15 @@ const PASSING = ["unavailable", "rate_limited", "internal"];
  * when `show` says "done", or on a problem that will not pass by itself.
  * @template Output
  * @param {Element} element
- * @param {{ id: string, input?: Members, pauseMs?: number }} read
+ * @param {{ id: string, input?: Members, pauseMs?: number, ask?: () => Promise<Result<Output>> }} read
  * @param {(result: Result<Output>) => "done" | void} show
  */
-export async function watch(element, { id, input, pauseMs = PAUSE_MS }, show) {
+export async function watch(element, { id, input, pauseMs = PAUSE_MS, ask }, show) {
   let shown;
   do {
     if (shown === undefined || !document.hidden) {
       /** @type {Result<Output>} */
-      const result = await call(id, input);
+      const result = await (ask?.() ?? call(id, input));
       if (!element.isConnected) return;
       const text = stringifyJson(result);
       if (text !== shown && show(result) === "done") return;

@@ -11,8 +11,8 @@ export interface Methods {
       readonly approve: sdk.Method<[input: ApprovalsApproveInput, options?: sdk.CallOptions], ApprovalsApproveOutput, ApprovalsApproveProblem>;
       /** Refuse a held call. */
       readonly deny: sdk.Method<[input: ApprovalsDenyInput, options?: sdk.CallOptions], ApprovalsDenyOutput, ApprovalsDenyProblem>;
-      /** List the held calls that you may review. */
-      readonly list: sdk.Method<[input?: ApprovalsListInput, options?: sdk.CallOptions], ApprovalsListOutput, ApprovalsListProblem>;
+      /** List the held calls that you may review, oldest first. */
+      readonly list: sdk.PagedMethod<[input?: ApprovalsListInput, options?: sdk.CallOptions], ApprovalsListOutput, ApprovalsListProblem, "approvals">;
     };
     readonly artifacts: {
       /** Delete a file of yours for good, which frees its share of your quota. */
@@ -86,9 +86,16 @@ export type ApprovalsDenyInput = {
 export type ApprovalsDenyOutput = types.OpsApproval;
 export type ApprovalsDenyProblem = sdk.CommonProblem;
 
-export type ApprovalsListInput = { [key: string]: never };
+export type ApprovalsListInput = {
+  /** The most that a page holds. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+};
 export type ApprovalsListOutput = {
   approvals: types.OpsApproval[];
+  /** Absent from the last page. An earlier one may be short or empty. */
+  next?: string;
 };
 export type ApprovalsListProblem = sdk.CommonProblem;
 

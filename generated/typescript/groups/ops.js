@@ -55,15 +55,33 @@ export const operations = [
     effect: "read",
     task: "immediate",
     programmatic: "direct_only",
+    pagination: { cursor: "cursor", next: "next", items: "approvals" },
     rest: {
       method: "GET",
       path: "/_ops/approvals",
       encoding: "json",
-      fields: {},
+      fields: {
+        limit: { in: "query", name: "limit" },
+        cursor: { in: "query", name: "cursor" },
+      },
     },
     inputSchema: {
       type: "object",
-      properties: {},
+      properties: {
+        limit: {
+          type: "integer",
+          minimum: 1,
+          maximum: 1000,
+          default: 100,
+          description: "The most that a page holds.",
+        },
+        cursor: {
+          type: "string",
+          maxLength: 200,
+          pattern: "^[0-9]{1,18}\\.",
+          description: "The `next` of the page before.",
+        },
+      },
       additionalProperties: false,
     },
     outputSchema: {
@@ -73,6 +91,10 @@ export const operations = [
         approvals: {
           type: "array",
           items: { $ref: "#/$defs/ops.Approval" },
+        },
+        next: {
+          type: "string",
+          description: "Absent from the last page. An earlier one may be short or empty.",
         },
       },
     },

@@ -5,15 +5,17 @@
 
 mod patience;
 mod sweep;
+mod target;
 mod worker;
 
 use std::sync::Arc;
 
 use patience::{Failure, PATIENCE, RETRY};
 use serde_json::json;
+use temporalio_client::errors::ClientConnectError;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::{Code, Request};
-use temporalio_client::{Client, ClientOptions, ConnectionOptions, RetryOptions, Url};
+use temporalio_client::{Client, ClientOptions, ConnectionOptions};
 use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeNamespaceRequest;
 use tokio::time::{sleep, timeout};
 
@@ -22,40 +24,55 @@ use crate::store::hash;
 use crate::{Problem, StartError};
 
 pub(crate) struct Temporal {
-    address: Url,
+    connection: ConnectionOptions,
     namespace: String,
 }
 
 impl Temporal {
     /// A Temporal that is down is no reason to refuse calls: their tasks wait in the store.
     pub async fn open(url: &str, _service: &str) -> Result<Self, StartError> {
-        let (address, namespace) = parse(url).ok_or_else(|| {
-            StartError("name the engine as temporal://HOST:PORT/NAMESPACE".into())
-        })?;
-        let temporal = Self { address, namespace };
-        if temporal.lacks_namespace().await.is_ok_and(|lacks| lacks) {
-            return Err(StartError(format!(
+        let (connection, namespace) = target::parse(url)?;
+        let temporal = Self {
+            connection,
+            namespace,
+        };
+        let why = match temporal.refusal().await {
+            Ok(Some(Code::NotFound)) => format!(
                 "Temporal has no namespace `{}`; create it, or name another in the engine's URL",
                 temporal.namespace
-            )));
-        }
-        Ok(temporal)
+            ),
+            Ok(Some(Code::Unauthenticated | Code::PermissionDenied)) => format!(
+                "Temporal does not let this server use the namespace `{}`; check TEMPORAL_API_KEY",
+                temporal.namespace
+            ),
+            _ => return Ok(temporal),
+        };
+        Err(StartError(why))
     }
 
-    async fn lacks_namespace(&self) -> Result<bool, Failure> {
+    /// What Temporal has against a use of the namespace.
+    async fn refusal(&self) -> Result<Option<Code>, Failure> {
         let request = Request::new(DescribeNamespaceRequest {
             namespace: self.namespace.clone(),
             ..Default::default()
         });
-        let mut connection = self.connect().await?.connection().clone();
+        let mut connection = match self.connect().await {
+            Ok(client) => client.connection().clone(),
+            Err(error) => {
+                return match error.downcast_ref() {
+                    Some(ClientConnectError::SystemInfoCallError(status)) => {
+                        Ok(Some(status.code()))
+                    }
+                    _ => Err(error),
+                };
+            }
+        };
         let described = timeout(PATIENCE, connection.describe_namespace(request)).await?;
-        Ok(described.is_err_and(|status| status.code() == Code::NotFound))
+        Ok(described.err().map(|status| status.code()))
     }
 
     async fn connect(&self) -> Result<Client, Failure> {
-        let connection = ConnectionOptions::new(self.address.clone())
-            .retry_options(RetryOptions::no_retries())
-            .build();
+        let connection = self.connection.clone();
         let options = ClientOptions::new(self.namespace.clone()).build();
         Ok(timeout(PATIENCE, Client::connect(connection, options)).await??)
     }
@@ -71,7 +88,7 @@ impl Temporal {
             };
             match ready.await {
                 Ok(ready) => break ready,
-                Err(error) => tracing::warn!(%error, "can't reach Temporal; tasks wait for it"),
+                Err(error) => tracing::warn!(?error, "can't reach Temporal; tasks wait for it"),
             }
             sleep(RETRY).await;
         };
@@ -85,14 +102,4 @@ impl Temporal {
             worker::work(runs, &client, &queue),
         );
     }
-}
-
-/// The server's address and the namespace, if the URL has these and no more.
-fn parse(url: &str) -> Option<(Url, String)> {
-    let (server, namespace) = url.strip_prefix("temporal://")?.split_once('/')?;
-    let plain = !url.contains(['@', '?', '#']) && !namespace.is_empty() && !namespace.contains('/');
-    let (_, port) = server.rsplit_once(':').filter(|_| plain)?;
-    port.parse::<u16>().ok()?;
-    let address = Url::parse(&format!("http://{server}")).ok()?;
-    Some((address, namespace.to_owned()))
 }

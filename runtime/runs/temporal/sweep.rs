@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use futures_util::future::try_join_all;
 use futures_util::stream::{self, StreamExt};
 use temporalio_client::{Client, WorkflowIdConflictPolicy, WorkflowStartOptions};
 use tokio::time::{sleep, timeout};
@@ -11,11 +12,13 @@ use super::patience::{Failure, PATIENCE, RETRY};
 use super::worker::{Delivery, Offer};
 use crate::runs::Runs;
 use crate::runs::process::POLL;
-use crate::store::new_id;
+use crate::runs::shares::Shares;
+use crate::store::{Run, new_id};
 use crate::{Problem, TaskStatus};
 
-/// How many due tasks Temporal is told of at a time. A longer backlog waits in the store.
-const WINDOW: usize = 256;
+/// How many due tasks Temporal is told of at a time. The rest wait in the store, where callers get
+/// their fair shares.
+const WINDOW: usize = 32;
 const STARTS_AT_ONCE: usize = 16;
 /// One process sweeps for a queue, and another takes over when it has been silent this long.
 /// Two at once do no harm.
@@ -26,8 +29,8 @@ const MEMORY: Duration = Duration::from_secs(15);
 /// Never ends.
 pub(super) async fn sweep(runs: &Runs, operations: &[&str], client: &Client, queue: &str) {
     let process = new_id("process");
-    // When each workflow was started, by its id.
-    let mut started = HashMap::<String, Instant>::new();
+    // The task of each workflow and when that was started, by the workflow's id.
+    let (mut started, mut shares) = (HashMap::<String, (Run, Instant)>::new(), Shares::default());
     loop {
         let term = async {
             if !(runs.store.elect(queue, &process, TERM).await).map_err(Problem::from)? {
@@ -36,13 +39,13 @@ pub(super) async fn sweep(runs: &Runs, operations: &[&str], client: &Client, que
             }
             let elected = Instant::now();
             while elected.elapsed() < TERM / 4 {
-                started.retain(|_, when| when.elapsed() < MEMORY);
-                let mut offers = due(runs, operations, queue).await?;
-                offers.retain(|(id, _)| !started.contains_key(id));
-                let starts = offers.into_iter().map(|it| start(client, queue, it));
+                started.retain(|_, it| it.1.elapsed() < MEMORY);
+                let mut tasks = due(runs, operations, &mut shares, &mut started).await?;
+                tasks.retain(|it| !started.contains_key(&workflow_of(it)));
+                let starts = tasks.into_iter().map(|it| start(runs, client, queue, it));
                 let mut starts = stream::iter(Vec::from_iter(starts)).buffered(STARTS_AT_ONCE);
-                while let Some(id) = starts.next().await {
-                    started.insert(id?, Instant::now());
+                while let Some(task) = starts.next().await.transpose()? {
+                    started.insert(workflow_of(&task), (task, Instant::now()));
                 }
                 let _woken = timeout(POLL, runs.wake.notified()).await;
             }
@@ -56,29 +59,42 @@ pub(super) async fn sweep(runs: &Runs, operations: &[&str], client: &Client, que
     }
 }
 
-/// Each due task with the id of its workflow, which is new whenever the task falls due again.
+/// It is new whenever the task falls due again.
+fn workflow_of(task: &Run) -> String {
+    format!(
+        "{} {}",
+        task.id,
+        task.due_at().map(|it| it.rfc3339()).unwrap_or_default()
+    )
+}
+
+/// Forgets the `started` workflows whose tasks have moved on, and finds tasks for their places.
 async fn due(
     runs: &Runs,
     operations: &[&str],
-    queue: &str,
-) -> Result<Vec<(String, Offer)>, Problem> {
-    let mut offers = Vec::new();
-    for status in [TaskStatus::Running, TaskStatus::Queued] {
-        for task in runs.store.due_tasks(status, operations, WINDOW).await? {
-            let due = task.due_at().map(|it| it.rfc3339()).unwrap_or_default();
-            let id = format!("{} {due} {queue}", task.id);
-            offers.push((id, Offer::of(task, &runs.limits)));
-        }
+    shares: &mut Shares,
+    started: &mut HashMap<String, (Run, Instant)>,
+) -> Result<Vec<Run>, Problem> {
+    let now = Vec::from_iter(started.values().map(|it| runs.store.run(&it.0.id)));
+    let now = try_join_all(now).await?;
+    let waiting = Vec::from_iter(now.iter().flatten().map(workflow_of));
+    started.retain(|id, _| waiting.contains(id));
+    let queued = started
+        .values()
+        .map(|it| &it.0)
+        .filter(|it| it.status() == TaskStatus::Queued);
+    let queued = Vec::from_iter(queued.map(|it| (it.id.clone(), it.owner.clone())));
+    let due = runs.store.due(operations);
+    let mut tasks = due.lapsed(WINDOW).await?;
+    if queued.len() < WINDOW {
+        tasks.extend(shares.next(&due, WINDOW - queued.len(), &queued).await?);
     }
-    Ok(offers)
+    Ok(tasks)
 }
 
-async fn start(
-    client: &Client,
-    queue: &str,
-    (id, offer): (String, Offer),
-) -> Result<String, Failure> {
-    let options = WorkflowStartOptions::new(queue, id.clone())
+async fn start(runs: &Runs, client: &Client, queue: &str, task: Run) -> Result<Run, Failure> {
+    let offer = Offer::of(&task, &runs.limits);
+    let options = WorkflowStartOptions::new(queue, format!("{} {queue}", workflow_of(&task)))
         .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
         .task_timeout(offer.silence)
         // So that none is left for ever on a queue whose workers have all been replaced.
@@ -86,5 +102,5 @@ async fn start(
         .build();
     let starting = client.start_workflow(Delivery::run, offer, options);
     timeout(PATIENCE, starting).await??;
-    Ok(id)
+    Ok(task)
 }

@@ -21,7 +21,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::patience::{Failure, PATIENCE, RETRY};
 use crate::runs::Runs;
-use crate::runs::attempt::Live;
 use crate::runs::task::deliver;
 use crate::store::Run;
 use crate::{Limits, Problem, TaskStatus};
@@ -40,9 +39,9 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn of(task: Run, limits: &Limits) -> Self {
+    pub fn of(task: &Run, limits: &Limits) -> Self {
         Self {
-            task: task.id,
+            task: task.id.clone(),
             longest: limits.task_timeout.min(YEAR) + Duration::from_secs(10 * 60),
             silence: limits.lease.clamp(HEARTBEAT * 3, HEARTBEAT * 60),
         }
@@ -104,10 +103,15 @@ async fn deliver_if_due(runs: Arc<Runs>, id: String) -> Result<(), Problem> {
     }) else {
         return Ok(());
     };
-    match Live::enter(&runs, &id) {
+    if task.status() == TaskStatus::Running && !runs.leases.can_judge() {
+        return Err(Problem::unavailable(
+            "The store has just been out of reach.",
+        ));
+    }
+    match runs.leases.enter(&task) {
         Some(live) => deliver(&runs, task, live).await,
-        None if task.status() == TaskStatus::Running => Ok(()),
-        None => Err(Problem::unavailable("The last attempt is still ending.")),
+        None if task.status() == TaskStatus::Running && runs.leases.holds(&id) => Ok(()),
+        None => Err(Problem::unavailable("Another attempt must end first.")),
     }
 }
 

@@ -61,6 +61,8 @@ impl State {
         stop.await
     }
 
+    pub async fn hand_back_tasks(&self) {}
+
     pub async fn public_keys(&self) -> Result<Vec<Value>, Problem> {
         Ok(Vec::new())
     }
@@ -69,7 +71,7 @@ impl State {
         None
     }
 
-    pub async fn is_reachable(&self) -> bool {
+    pub async fn is_usable(&self) -> bool {
         true
     }
 

@@ -98,6 +98,7 @@ async fn upload(
         .app
         .decide(Call::new(UPLOAD, &caller, &input))
         .await?;
+    let _slot = files.uploads.take(Some(&caller)).await?;
     let mut writer = (writer(files, &caller, (UPLOAD, 0), &label, media_type)).await?;
     let keeping = async {
         writer.reserve(stated.unwrap_or(0)).await?;

@@ -9,21 +9,27 @@ use http::{HeaderValue, Method, StatusCode};
 use serde_json::{Value, json};
 
 use crate::json::{LONGEST_TEXT, clip};
+use crate::server::engine::Engine;
 use crate::server::mcp::OverHttp;
 use crate::server::respond::{json, read};
 use crate::tools::{self, Arguments};
-use crate::{Limits, Problem};
+use crate::{Credentials, Problem};
 
 /// An error longer than this, in bytes, repeats too much of its request.
 const LONGEST_ERROR: usize = 4 * LONGEST_TEXT;
 
 pub(super) async fn answer(
     service: &OverHttp,
-    limits: &Limits,
+    engine: &Engine,
     mut head: Parts,
     body: Body,
 ) -> Result<Response, Problem> {
-    let mut message = read(body, limits).await?;
+    let sender = async {
+        let credentials = Credentials::of_request(&engine.calls.contract.service.auth, &head);
+        engine.calls.app.identify(&credentials).await.ok().flatten()
+    };
+    let (mut message, space) = read(body, engine.limits(), &engine.room, sender).await?;
+    head.extensions.insert(space);
     if head.method == Method::POST {
         match tools::cut(&message) {
             Ok(Some(cut)) => {

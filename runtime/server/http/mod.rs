@@ -3,6 +3,7 @@
 mod connections;
 mod console;
 mod guard;
+mod line;
 mod mcp;
 mod patterns;
 mod rest;
@@ -15,7 +16,7 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
 use axum::routing::any;
-pub(crate) use connections::accept;
+pub(crate) use connections::{accept, listen};
 pub(crate) use guard::Guard;
 use http::header::WWW_AUTHENTICATE;
 use http::request::Parts;
@@ -124,7 +125,7 @@ impl Site {
         }
         match head.uri.path() {
             // Boxed, since every REST call would otherwise pay for this future's size.
-            MCP => Box::pin(mcp::answer(&self.mcp, engine.limits(), head, body)).await,
+            MCP => Box::pin(mcp::answer(&self.mcp, engine, head, body)).await,
             path if PAGES.contains(&path)
                 && ![Method::GET, Method::HEAD].contains(&head.method) =>
             {

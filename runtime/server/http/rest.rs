@@ -9,7 +9,7 @@ use http::request::Parts;
 use http::{HeaderMap, HeaderName, StatusCode};
 use serde_json::{Map, Value};
 
-use crate::calls::{Answer, Endpoint, Interface, Request, request_id};
+use crate::calls::{Answer, Endpoint, Interface, Request, Space, request_id};
 use crate::contract::{Descriptor, Idempotency, Place, Timing};
 use crate::server::engine::Engine;
 use crate::server::respond::{LINGER, discard, json, prefix, read, respond_with, set, status};
@@ -33,8 +33,16 @@ pub(super) async fn call(
     {
         Ok(caller) => {
             // The call path refuses the same callers, and logs that. Their body is never kept.
+            let mut space = Space::default();
             let input = match endpoint.duties.authorise(caller.clone()) {
-                Ok(_) => input(engine, operation, params, head, body).await,
+                Ok(_) => read(body, engine.limits(), &engine.room, async {
+                    caller.clone()
+                })
+                .await
+                .and_then(|(body, taken)| {
+                    space = taken;
+                    input(engine, operation, params, head, &body)
+                }),
                 Err(refusal) => {
                     let rest = discard(body.into_data_stream());
                     tokio::spawn(tokio::time::timeout(LINGER, rest));
@@ -47,6 +55,7 @@ pub(super) async fn call(
                 caller,
                 input,
                 key: key(operation, &head.headers),
+                space,
             };
             engine.call(endpoint, request).await
         }
@@ -55,14 +64,13 @@ pub(super) async fn call(
     respond(endpoint, head, &answer)
 }
 
-async fn input(
+fn input(
     engine: &Engine,
     operation: &Descriptor,
     params: &[(String, String)],
     head: &Parts,
-    body: Body,
+    body: &[u8],
 ) -> Result<Map<String, Value>, Problem> {
-    let body = read(body, engine.limits()).await?;
     let (query, most) = (
         head.uri.query(),
         MostValues::for_body(engine.limits().max_body),
@@ -73,7 +81,7 @@ async fn input(
         params,
         query,
         &head.headers,
-        &body,
+        body,
         most,
     )
 }

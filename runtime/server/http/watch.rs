@@ -24,7 +24,7 @@ pub(super) fn alive() -> Response {
 pub(super) async fn ready(engine: &Engine) -> Response {
     let reason = match engine.calls.running.is_closed() {
         true => Some("stopping"),
-        false => (!engine.state.is_reachable().await).then_some("store"),
+        false => (!engine.state.is_usable().await).then_some("store"),
     };
     let (status, body) = match reason {
         None => (StatusCode::OK, json!({"alive": true, "ready": true})),

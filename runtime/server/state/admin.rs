@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::open::open_store;
 use crate::app::{Settings, Tenancy, is_tenant};
 use crate::contract::{Auth, Contract, ServiceInfo};
-use crate::store::{IfAbsent, Owner, Selection, Store};
+use crate::store::{IfAbsent, Owner, Selection, Store, Turn, Tx};
 use crate::{CallerKind, StartError};
 
 /// What the store's integers can hold.
@@ -186,7 +186,6 @@ pub(crate) async fn run(
     };
     let store = open_store(settings, info, absent).await?;
     let done = execute(&store, command).await;
-    store.close().await;
     writeln!(std::io::stdout(), "{}", done?)
         .map_err(|error| StartError(format!("can't write the result: {error}")))?;
     Ok(true)
@@ -234,35 +233,38 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
             };
             let (tenant, name) = (new.tenant, new.name);
             let owner = Owner { tenant, name };
-            let mut tx = store.write().await?;
-            let (id, token) =
-                (tx.create_token(&owner.caller(kind).with_scopes(new.scopes))).await?;
-            if let Some(credits) = new.budget {
-                tx.set_budget(&owner, credits).await?;
-            }
-            tx.commit().await?;
+            let holder = owner.caller(kind).with_scopes(new.scopes);
+            let creating = store.write(Turn::whole(), async move |tx| {
+                if let Some(credits) = new.budget {
+                    tx.set_budget(&owner, credits).await?;
+                }
+                tx.create_token(&holder).await
+            });
+            let (id, token) = creating.await?;
             Ok(json!({"id": id, "token": token}))
         }
         Admin::Tokens(Tokens::List) => Ok(json!({"tokens": store.tokens().await?})),
         Admin::Tokens(Tokens::Grant { id, scopes }) => {
-            let mut tx = store.write().await?;
-            let scopes = tx.grant(&id, &scopes).await?.ok_or_else(no_token)?;
-            tx.commit().await?;
-            Ok(json!({"id": id, "scopes": scopes}))
+            store
+                .write(Turn::whole(), async move |tx| {
+                    let scopes = tx.grant(&id, &scopes).await?.ok_or_else(no_token)?;
+                    Ok(json!({"id": id, "scopes": scopes}))
+                })
+                .await
         }
         Admin::Tokens(Tokens::Revoke { id }) => {
-            let mut tx = store.write().await?;
-            if !tx.revoke_token(&id).await? {
-                return Err(no_token());
-            }
-            tx.commit().await?;
-            Ok(json!({"id": id, "revoked": true}))
+            store
+                .write(Turn::whole(), async move |tx| {
+                    match tx.revoke_token(&id).await? {
+                        true => Ok(json!({"id": id, "revoked": true})),
+                        false => Err(no_token()),
+                    }
+                })
+                .await
         }
         Admin::Keys(Keys::Rotate) => {
-            let mut tx = store.write().await?;
-            let id = tx.add_signing_key().await?;
-            tx.commit().await?;
-            Ok(json!({"id": id}))
+            let id = store.write(Turn::whole(), async |tx| tx.add_signing_key().await);
+            Ok(json!({"id": id.await?}))
         }
         Admin::Budgets(Budgets::Set {
             name: Some(name),
@@ -270,9 +272,12 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
             tenant,
         }) => {
             let owner = Owner { tenant, name };
-            let mut tx = store.write().await?;
-            tx.set_budget(&owner, credits).await?;
-            tx.commit().await?;
+            let whose = owner.clone();
+            store
+                .write(Turn::whole(), async move |tx| {
+                    tx.set_budget(&whose, credits).await
+                })
+                .await?;
             let mut set = json!({"name": owner.name, "remaining": store.remaining(&owner).await?});
             if let Some(tenant) = owner.tenant {
                 set["tenant"] = tenant.into();
@@ -286,27 +291,35 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
         }) => {
             let tenant =
                 tenant.ok_or_else(|| StartError("give a caller's name or --tenant".into()))?;
-            let mut tx = store.write().await?;
-            tx.set_tenant_budget(&tenant, credits).await?;
-            tx.commit().await?;
+            let whose = tenant.clone();
+            store
+                .write(Turn::whole(), async move |tx| {
+                    tx.set_tenant_budget(&whose, credits).await
+                })
+                .await?;
             Ok(json!({"tenant": tenant, "remaining": store.remaining_of_tenant(&tenant).await?}))
         }
         Admin::Tenants(Tenants::Unassigned) => Ok(json!({"unassigned": store.unassigned().await?})),
-        Admin::Tenants(Tenants::Assign { tenant, whose }) => assign(store, &tenant, &whose).await,
+        Admin::Tenants(Tenants::Assign { tenant, whose }) => {
+            store
+                .write(Turn::whole(), async move |tx| {
+                    assign(tx, &tenant, &whose).await
+                })
+                .await
+        }
 
         Admin::Files(files) => files.execute(store).await,
         Admin::Store(Tables::Migrate) => Ok(json!({"migrated": true})),
     }
 }
 
-async fn assign(store: &Store, tenant: &str, whose: &Whose) -> Result<Value, StartError> {
+async fn assign(tx: &mut Tx, tenant: &str, whose: &Whose) -> Result<Value, StartError> {
     let selection = match (&whose.name, &whose.credential, &whose.file) {
         (Some(name), ..) => Selection::Name(name),
         (_, Some(id), _) => Selection::Credential(id),
         (.., Some(id)) => Selection::File(id),
         (None, None, None) => Selection::All,
     };
-    let mut tx = store.write().await?;
     if let Selection::Credential(id) = selection
         && let Some(name) = tx.would_lift_budget(tenant, id).await?
     {
@@ -324,6 +337,5 @@ async fn assign(store: &Store, tenant: &str, whose: &Whose) -> Result<Value, Sta
         let why = "there is nothing of that to assign; see `tenants unassigned`";
         return Err(StartError(why.into()));
     }
-    tx.commit().await?;
     Ok(json!({"tenant": tenant, "assigned": moved}))
 }

@@ -4,7 +4,7 @@ use clap::Subcommand;
 use serde_json::{Value, json};
 
 use crate::StartError;
-use crate::store::Store;
+use crate::store::{Store, Turn};
 
 #[derive(Subcommand)]
 pub(crate) enum Files {
@@ -35,12 +35,14 @@ impl Files {
                 Ok(json!({"files": Value::from_iter(files)}))
             }
             Self::Delete { id } => {
-                let mut tx = store.write().await?;
-                if tx.remove_artifact(&id, None).await?.is_none() {
-                    return Err(StartError("no file has this id; see `files list`".into()));
-                }
-                tx.commit().await?;
-                Ok(json!({"id": id, "deleted": true}))
+                store
+                    .write(Turn::whole(), async move |tx| {
+                        match tx.remove_artifact(&id, None).await? {
+                            Some(_) => Ok(json!({"id": id, "deleted": true})),
+                            None => Err(StartError("no file has this id; see `files list`".into())),
+                        }
+                    })
+                    .await
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Handlers of the built-in operations on tasks, approvals, receipts and budgets.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -9,12 +11,12 @@ use crate::contract::CODE_MODE_TOKEN;
 use crate::contract::problem::Kind;
 use crate::plans::Presence;
 use crate::runs::{Runs, Subject, cancel, code_mode, review, view};
-use crate::store::{Approval, ApprovalStatus, Owner, Role, Run};
+use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Role, Run};
 use crate::{Caller, Problem, Shared, TaskStatus, plans};
 
 /// The contract has only those that its records need.
 pub(super) async fn answer(
-    runs: &Runs,
+    runs: &Arc<Runs>,
     presence: &Presence,
     operation: &str,
     caller: &Caller,
@@ -26,7 +28,7 @@ pub(super) async fn answer(
         "ops.tasks.get" => Ok(view(&visible_task(runs, caller, id, Intent::Read).await?)),
         "ops.tasks.result" => task_result(runs, caller, id).await,
         "ops.tasks.cancel" => cancel_task(runs, caller, id).await,
-        "ops.approvals.list" => list_approvals(runs, caller).await,
+        "ops.approvals.list" => list_approvals(runs, caller, input).await,
         "ops.approvals.approve" => judge(ApprovalStatus::Approved).await,
         "ops.approvals.deny" => judge(ApprovalStatus::Denied).await,
         "ops.receipts.get" => get_receipt(runs, caller, id).await,
@@ -103,7 +105,7 @@ async fn awaited_approval(runs: &Runs, task: Run) -> Result<Option<String>, Prob
     Ok(waiting.find_map(|run| run.approval_id))
 }
 
-async fn cancel_task(runs: &Runs, viewer: &Caller, id: &str) -> Returned {
+async fn cancel_task(runs: &Arc<Runs>, viewer: &Caller, id: &str) -> Returned {
     let task = visible_task(runs, viewer, id, Intent::Cancel).await?;
     plans::require_plan_scopes(runs, viewer, &task).await?;
     let task = cancel(runs, &task).await?;
@@ -131,12 +133,22 @@ async fn shown(runs: &Runs, approval: &Approval) -> Returned {
     Ok(shown)
 }
 
-async fn list_approvals(runs: &Runs, viewer: &Caller) -> Returned {
+async fn list_approvals(runs: &Runs, viewer: &Caller, input: &Value) -> Returned {
+    let after = input["cursor"]
+        .as_str()
+        .map_or(Some(Cursor::default()), Cursor::parse);
+    let after =
+        after.ok_or_else(|| Problem::invalid_input("/cursor", "is not the `next` of a page"))?;
+    let (page, next) = review::inbox(runs, viewer, after, decode(&input["limit"])?).await?;
     let mut approvals = Vec::new();
-    for approval in review::inbox(runs, viewer).await? {
-        approvals.push(shown(runs, &approval).await?);
+    for approval in &page {
+        approvals.push(shown(runs, approval).await?);
     }
-    Ok(json!({"approvals": approvals}))
+    let mut page = json!({"approvals": approvals});
+    if let Some(next) = next {
+        page["next"] = next.text().into();
+    }
+    Ok(page)
 }
 
 async fn get_receipt(runs: &Runs, viewer: &Caller, id: &str) -> Returned {

@@ -62,7 +62,7 @@ impl State {
         };
         let files = Files::open(place, is_mock, &access, &mut calls)?;
         let (calls, presence) = (Arc::new(calls), Arc::new(Presence::default()));
-        let runs = Some(Arc::new(Runs::new(&calls, access, presence.clone())));
+        let runs = Some(Runs::start(&calls, access, presence.clone()));
         Ok((
             calls,
             Self {
@@ -95,7 +95,7 @@ impl State {
         }
         literals.refuse_rounded()?;
         let (bound, decision) = (runs.calls.examine(endpoint, &caller, &mut input, faults)).await?;
-        runs::admit(runs, claim, decision, &input, bound).await
+        runs::admit(runs, claim, decision, input, bound).await
     }
 
     pub async fn count_call(&self, endpoint: &Endpoint, caller: &Caller) -> Result<(), Problem> {
@@ -135,6 +135,12 @@ impl State {
         let _lapses = timeout(runs.limits.lease / 4, self.presence.withdraw(runs)).await;
     }
 
+    pub async fn hand_back_tasks(&self) {
+        if let Some(runs) = &self.runs {
+            runs.hand_back_tasks().await;
+        }
+    }
+
     /// The keys that receipts were signed with.
     pub async fn public_keys(&self) -> Result<Vec<Value>, Problem> {
         let Some(runs) = &self.runs else {
@@ -149,14 +155,19 @@ impl State {
         serde_json::from_value(receipt["log"].take()).ok()
     }
 
-    pub async fn is_reachable(&self) -> bool {
+    /// A service that only keeps its tokens there need only read it.
+    pub async fn is_usable(&self) -> bool {
         let Some(runs) = &self.runs else {
             return true;
         };
-        matches!(
-            timeout(runs.limits.store_timeout, runs.store.run("")).await,
-            Ok(Ok(_))
-        )
+        let asking = async {
+            match runs.calls.contract.needs_store() {
+                true => runs.probe.ask(&runs.store).await,
+                false => runs.store.run("").await.map(drop),
+            }
+        };
+        let answer = timeout(runs.limits.store_timeout, asking).await;
+        answer.is_ok_and(|it| it.map_err(Problem::from).is_ok()) && runs.unstored.is_empty()
     }
 
     pub async fn add_gauges(&self, registry: &mut Registry) {

@@ -158,6 +158,7 @@ impl Toolbox {
             caller: Some(self.caller.clone().heard_by(heard)),
             input,
             key,
+            space: Default::default(),
         };
         let answer = self.engine.call(&endpoint, request).await;
         if let (Ok(output), false) = (&answer.result, endpoint.duties.is_task) {

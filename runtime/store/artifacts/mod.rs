@@ -8,15 +8,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::error::{StoreError, Stored};
-use super::handle::{Reader, Store, Tx};
+use super::handle::Store;
 use super::owner::Owner;
+use super::reader::Reader;
 use super::sql::{Row, signed, sought, sql, word};
 use super::time::Time;
+use super::tx::Tx;
 use crate::Artifact;
 
 /// The least that a file takes of a quota, so that empty ones are bounded too.
 pub(super) const LEAST_BYTES: u64 = 4096;
 
+#[derive(Clone)]
 pub(crate) struct Kept {
     pub artifact: Artifact,
     pub owner: Owner,
@@ -33,6 +36,7 @@ impl Kept {
 }
 
 /// A call that has to do with an artifact, by a caller of the artifact's tenant.
+#[derive(Clone)]
 pub(crate) struct Use {
     pub caller: String,
     pub operation: String,

@@ -24,7 +24,7 @@ impl Tx {
         let Some(tenant) = &owner.tenant else {
             return Ok((own, None));
         };
-        self.lock_tenant(tenant).await?;
+        self.exclude_others().await?;
         let all = "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) AS count FROM opgen_storage
             WHERE tenant = $1";
         Ok((own, Some(self.count(sql!(all; tenant)).await?)))

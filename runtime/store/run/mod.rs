@@ -10,8 +10,12 @@
 //!
 //! A run is changed only in a transaction that has read it afresh, and then saved.
 
+mod due;
 mod rows;
 
+use std::time::Duration;
+
+pub(crate) use due::Due;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -71,6 +75,10 @@ struct Progress {
     state: State,
     /// How often a handler was started. Only the latest attempt can record a result.
     attempt: u32,
+    /// How many of those attempts do not count against it.
+    spared: u32,
+    /// How many of them in a row ended with the death of their process.
+    deaths: u32,
     /// Whether an attempt may have had an effect that no result accounts for.
     uncertain: bool,
     cancel_requested: bool,
@@ -88,6 +96,7 @@ enum State {
     },
     Running {
         lease: Time,
+        excuse: Excuse,
     },
     Following {
         awaits_approval: bool,
@@ -99,6 +108,21 @@ enum State {
         at: Time,
     },
 }
+
+/// Why a running attempt does not count if its process dies.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Excuse {
+    #[default]
+    None,
+    /// Another task in the process may be to blame.
+    Crowded,
+    /// The process was told to stop.
+    Stopping,
+}
+
+/// After this many deaths in a row a task is a suspect.
+const SUSPICIOUS: u32 = 2;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -112,6 +136,8 @@ impl Progress {
         Self {
             state: State::Queued { due },
             attempt: 0,
+            spared: 0,
+            deaths: 0,
             uncertain: false,
             cancel_requested: false,
             held: 0,
@@ -155,7 +181,7 @@ impl Run {
     }
 
     pub fn queue(&mut self, due: Time) {
-        self.progress.state = State::Queued { due };
+        (self.progress.state, self.progress.deaths) = (State::Queued { due }, 0);
     }
 
     /// It holds no credits meanwhile.
@@ -168,13 +194,23 @@ impl Run {
         self.progress.held = self.price;
     }
 
-    pub fn begin_attempt(&mut self, lease: Time) {
+    pub fn begin_attempt(&mut self, lease: Time, excuse: Excuse) {
         self.progress.attempt += 1;
-        self.renew(lease);
+        self.progress.state = State::Running { lease, excuse };
     }
 
-    pub fn renew(&mut self, lease: Time) {
-        self.progress.state = State::Running { lease };
+    /// The attempt that has just ended does not count.
+    pub fn spare(&mut self) {
+        self.progress.spared += 1;
+    }
+
+    /// The attempt's lease has run out.
+    pub fn lapse(&mut self) {
+        if let State::Running { excuse, .. } = self.progress.state {
+            self.progress.spared += u32::from(excuse != Excuse::None);
+            self.progress.deaths += u32::from(excuse != Excuse::Stopping);
+            self.doubt();
+        }
     }
 
     /// A plan's task awaits approval exactly while one of its nodes does.
@@ -252,7 +288,7 @@ impl Run {
         match self.progress.state {
             State::Queued { due: at }
             | State::AwaitingApproval { until: at }
-            | State::Running { lease: at } => Some(at),
+            | State::Running { lease: at, .. } => Some(at),
             State::Following { .. } | State::Ended { .. } => None,
         }
     }
@@ -278,6 +314,19 @@ impl Run {
 
     pub fn attempt(&self) -> u32 {
         self.progress.attempt
+    }
+
+    /// The attempts that count against its limit.
+    pub fn spent(&self) -> u32 {
+        self.progress.attempt.saturating_sub(self.progress.spared)
+    }
+
+    /// If it is a suspect in its next attempt, how long it is watched. That grows, since a task may
+    /// take long to end its process.
+    pub fn trial(&self, lease: Duration) -> Option<Duration> {
+        let dying = matches!(self.progress.state, State::Running { excuse, .. } if excuse != Excuse::Stopping);
+        let further = (self.progress.deaths + u32::from(dying)).checked_sub(SUSPICIOUS)?;
+        Some(lease.saturating_mul(2 << further.min(20)))
     }
 
     pub fn is_uncertain(&self) -> bool {

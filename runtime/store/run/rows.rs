@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Hashes, Progress, Recorded, Role, Run, State};
+use super::{Excuse, Hashes, Progress, Recorded, Role, Run, State};
 use crate::TaskStatus;
 use crate::contract::problem::Kind;
-use crate::store::handle::Reader;
+use crate::store::reader::Reader;
 use crate::store::sql::{Row, sought, sql, word};
-use crate::store::{Owner, Store, Stored, Time, Tx};
+use crate::store::{Owner, Store, Stored, Time, Turn, Tx};
 
-fn read(row: &Row) -> Stored<Run> {
+pub(super) fn read(row: &Row) -> Stored<Run> {
     let role = match (row.get("plan_id")?, row.get("node_id")?) {
         (Some(plan), Some(node)) => Role::Node { plan, node },
         (Some(plan), None) => Role::Plan(plan),
@@ -48,6 +48,7 @@ fn read(row: &Row) -> Stored<Run> {
         },
         TaskStatus::Running => State::Running {
             lease: time("due_at")?,
+            excuse: row.word("excuse")?,
         },
     };
     Ok(Run {
@@ -74,6 +75,8 @@ fn read(row: &Row) -> Stored<Run> {
         progress: Progress {
             state,
             attempt: row.get::<u64>("attempt")?.try_into()?,
+            spared: row.get::<u64>("spared")?.try_into()?,
+            deaths: row.get::<u64>("deaths")?.try_into()?,
             uncertain: row.get("uncertain")?,
             cancel_requested: row.get("cancel_requested")?,
             held: row.get("held")?,
@@ -127,61 +130,31 @@ impl Reader {
 }
 
 impl Store {
-    /// The first `limit` tasks of these operations that have `status` and are due.
-    pub async fn due_tasks(
-        &self,
-        status: TaskStatus,
-        operations: &[&str],
-        limit: usize,
-    ) -> Stored<Vec<Run>> {
-        let due = "SELECT * FROM opgen_runs
-             WHERE durable = 1 AND status = $1 AND due_at <= $2
-               AND replace($3, ' ' || operation || ' ', '') <> $3
-             ORDER BY due_at LIMIT $4";
-        // A list as text, since the databases share no way to bind one. Ids have no spaces.
-        let operations = format!(" {} ", operations.join(" "));
-        self.all(
-            sql!(due; word(status), self.now(), operations, limit as u64),
-            read,
-        )
-        .await
-    }
-
-    /// The ids of immediate runs whose lease has ended, and of tasks whose approval has expired.
-    pub async fn overdue(&self) -> Stored<Vec<String>> {
-        let overdue =
-            "SELECT id FROM opgen_runs WHERE durable = 0 AND status = 'running' AND due_at <= $1
-             UNION ALL
-             SELECT id FROM opgen_runs
-             WHERE durable = 1 AND status = 'awaiting_approval' AND due_at <= $1";
-        self.all(sql!(overdue; self.now()), |row| row.get("id"))
-            .await
-    }
-
     /// Deletes some of the runs and approvals that ended before `cutoff`. Says whether it found any.
     ///
     /// A run whose outcome is unknown stays, so that its key never runs again. A plan's runs stay
     /// as long as the plan, and the plan as long as such a run.
     pub async fn purge(&self, cutoff: Time) -> Stored<bool> {
-        let mut tx = self.write().await?;
-        let mut deleted = 0;
-        for statement in [
-            "DELETE FROM opgen_plans WHERE id IN
+        self.write(Turn::about("the purge"), async move |tx| {
+            let mut deleted = 0;
+            for statement in [
+                "DELETE FROM opgen_plans WHERE id IN
              (SELECT id FROM opgen_plans WHERE ended_at < $1
                 AND NOT EXISTS (SELECT 1 FROM opgen_runs
                                 WHERE plan_id = opgen_plans.id AND uncertain = 1)
               LIMIT 500)",
-            "DELETE FROM opgen_runs WHERE id IN
+                "DELETE FROM opgen_runs WHERE id IN
              (SELECT id FROM opgen_runs run WHERE ended_at < $1 AND uncertain = 0
                 AND NOT EXISTS (SELECT 1 FROM opgen_plans WHERE opgen_plans.id = run.plan_id)
               LIMIT 500)",
-            "DELETE FROM opgen_approvals WHERE id IN
+                "DELETE FROM opgen_approvals WHERE id IN
              (SELECT id FROM opgen_approvals WHERE expires_at < $1 LIMIT 500)",
-        ] {
-            deleted += tx.change(sql!(statement; cutoff)).await?;
-        }
-        tx.commit().await?;
-        Ok(deleted > 0)
+            ] {
+                deleted += tx.change(sql!(statement; cutoff)).await?;
+            }
+            Ok(deleted > 0)
+        })
+        .await
     }
 }
 
@@ -210,14 +183,22 @@ impl Tx {
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
                  approver, answer, receipt_id, ended_at, plan_id, node_id, request_id, tenant,
-                 exact)
+                 exact, spared, deaths, excuse)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)
-             ON CONFLICT (id) DO UPDATE SET call_key = $13, status = $14, attempt = $15,
-                 uncertain = $16, cancel_requested = $17, due_at = $18, price = $19, held = $20,
-                 approval_id = $21, approver = $22, answer = $23, receipt_id = $24,
-                 ended_at = $25,
-                sent_hash = $6, filled_hash = $7, shown_hash = $8, mutation = $10, receipted = $11";
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33)
+             ON CONFLICT (id) DO UPDATE SET (call_key, status, attempt, uncertain, cancel_requested,
+                 due_at, price, held, approval_id, approver, answer, receipt_id, ended_at, sent_hash,
+                 filled_hash, shown_hash, mutation, receipted, spared, deaths, excuse) =
+             (excluded.call_key, excluded.status, excluded.attempt, excluded.uncertain,
+                 excluded.cancel_requested, excluded.due_at, excluded.price, excluded.held,
+                 excluded.approval_id, excluded.approver, excluded.answer, excluded.receipt_id,
+                 excluded.ended_at, excluded.sent_hash, excluded.filled_hash, excluded.shown_hash,
+                 excluded.mutation, excluded.receipted, excluded.spared, excluded.deaths,
+                 excluded.excuse)";
+        let excuse = match run.progress.state {
+            State::Running { excuse, .. } => excuse,
+            _ => Excuse::None,
+        };
         let (answer, receipt_id, ended_at) = match &run.progress.state {
             State::Ended {
                 answer,
@@ -237,8 +218,33 @@ impl Tx {
             run.receipted, run.created_at, run.key, word(run.status()), u64::from(progress.attempt),
             progress.uncertain, progress.cancel_requested, run.due_at(), run.price, progress.held,
             run.approval_id, run.approver, answer, receipt_id, ended_at, run.plan_id(),
-            run.node_id(), run.request_id, run.owner.column(), hashes.exact);
+            run.node_id(), run.request_id, run.owner.column(), hashes.exact,
+            u64::from(progress.spared), u64::from(progress.deaths), word(excuse));
         self.execute(upsert).await
+    }
+
+    /// Extends the lease of an attempt that is still running. It needs no turn, and passes over a
+    /// run that another transaction is changing.
+    pub async fn renew(
+        &mut self,
+        (id, attempt): (&str, u32),
+        lease: Time,
+        excuse: Excuse,
+    ) -> Stored<()> {
+        let update = format!(
+            "UPDATE opgen_runs SET due_at = $3, excuse = $4 WHERE id = (SELECT id FROM opgen_runs
+                 WHERE id = $1 AND attempt = $2 AND status = 'running' {})",
+            self.group().dialect.skip_locked
+        );
+        self.execute(sql!(update; id, u64::from(attempt), lease, word(excuse)))
+            .await
+    }
+
+    /// The ids of the running tasks that are asked to cancel.
+    pub async fn cancelling(&mut self) -> Stored<Vec<String>> {
+        let select = "SELECT id FROM opgen_runs
+            WHERE durable = 1 AND status = 'running' AND due_at IS NOT NULL AND cancel_requested = 1";
+        self.all(sql!(select), |row| row.get("id")).await
     }
 
     pub async fn forget(&mut self, run: &Run) -> Stored<()> {

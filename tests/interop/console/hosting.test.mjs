@@ -94,6 +94,22 @@ test("a task is cancelled, and leaves the inbox", async (t) => {
   await shows(person, "no longer waiting");
 });
 
+test("a long inbox is shown a page at a time", async (t) => {
+  const [project, tasks] = [await newProject("crowd"), []];
+  for (let n = 0; n < 103; n++) {
+    tasks.push(await asAgent("POST", `/v1/projects/${project}/services`, { name: `web-${n}` }));
+  }
+  const person = await visit(t, base, { token: PERSON, at: "approvals" });
+  await person.getByRole("link", { name: /^Approvals ?100\+$/ }).waitFor();
+  await shows(person, /^web-99$/);
+  assert.equal(await person.getByRole("article").count(), 100);
+  await press(person, "Show more");
+  await shows(person, /^web-102$/);
+  assert.equal(await person.getByRole("button", { name: "Show more" }).count(), 0);
+  const cancelling = { method: "POST", headers: { authorization: `Bearer ${AGENT}` } };
+  for (const { id } of tasks) await globalThis.fetch(`${base}/_ops/tasks/${id}/cancel`, cancelling);
+});
+
 test("a wrong token is refused, and the server's errors stand beside their fields", async (t) => {
   const page = await visit(t, base, { at: "operations/projects.create" });
   await field(page, "Token").fill("wrong");

@@ -9,7 +9,7 @@ use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use crate::state::customer::Customer;
-use crate::state::shop::text;
+use crate::state::shop::{eventually, text};
 use crate::support::{parse, with_json};
 
 #[derive(Clone, Debug)]
@@ -30,13 +30,22 @@ pub struct Ledger {
     approved: BTreeSet<String>,
 }
 
-/// The server did not answer.
+/// The server did not answer, or its store did not.
 pub struct Gone;
 
 async fn send(request: RequestBuilder) -> Result<(bool, Value), Gone> {
     let response = request.send().await.map_err(|_| Gone)?;
     let succeeded = response.status().is_success();
-    Ok((succeeded, parse(&response.text().await.map_err(|_| Gone)?)))
+    settled(succeeded, parse(&response.text().await.map_err(|_| Gone)?))
+}
+
+/// The `outcome_unknown` that is final has no advice.
+fn settled(succeeded: bool, answer: Value) -> Result<(bool, Value), Gone> {
+    match answer["code"].as_str() {
+        Some("unavailable") => Err(Gone),
+        Some("outcome_unknown") if answer["detail"].is_string() => Err(Gone),
+        _ => Ok((succeeded, answer)),
+    }
 }
 
 /// Keeps the first thing that the server said, and holds it to that.
@@ -50,7 +59,7 @@ fn remember(known: &mut Option<Value>, said: Value, key: usize) {
 
 impl Ledger {
     /// Mostly a new order or an open one, and now and then any other.
-    fn pick(&mut self, rng: &mut Rng) -> usize {
+    pub fn pick(&mut self, rng: &mut Rng) -> usize {
         match rng.u8(..10) {
             0 if !self.orders.is_empty() => return rng.usize(..self.orders.len()),
             1..=6 if !self.open.is_empty() => return *rng.choice(&self.open).unwrap(),
@@ -104,10 +113,10 @@ pub async fn ask(
         let request = with_json(ada.server.request("POST /mcp"), &call);
         let (_, reply) =
             send(request.header("accept", "application/json, text/event-stream")).await?;
-        (
+        settled(
             reply["result"]["isError"] != true,
             parse(&text(&reply["result"]["content"][0]["text"])),
-        )
+        )?
     } else {
         send(ada.request(order.operation, &key.to_string(), input)).await?
     };
@@ -158,5 +167,22 @@ pub async fn review(ledger: &Mutex<Ledger>, rita: &Customer) -> Result<(), Gone>
             );
         }
         tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+/// Brings every order to its end, and repeats each once more.
+pub async fn settle(ledger: &Mutex<Ledger>, ada: &Customer) {
+    let ask = async |key| assert!(ask(ledger, ada, key, false).await.is_ok());
+    eventually(async || {
+        let open = ledger.lock().unwrap().open.clone();
+        for key in &open {
+            ask(*key).await;
+        }
+        open.is_empty().then_some(())
+    })
+    .await;
+    let orders = ledger.lock().unwrap().orders.len();
+    for key in 0..orders {
+        ask(key).await;
     }
 }

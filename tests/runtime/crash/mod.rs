@@ -6,6 +6,7 @@
 mod audit;
 mod load;
 mod plans;
+mod soak;
 pub mod trap;
 
 use std::collections::BTreeMap;
@@ -18,7 +19,7 @@ use tokio::task::JoinSet;
 
 use crate::server::process::Program;
 use crate::state::customer::Customer;
-use crate::state::shop::{DOCUMENTS, eventually};
+use crate::state::shop::DOCUMENTS;
 use crate::support::{Server, parse};
 
 const BUDGET: u64 = 1_000_000_000;
@@ -110,19 +111,7 @@ impl Trial {
         let process = self.program.start(&mut self.program.serve(FLAGS));
         let server = process.server().await;
         let (reviewing, ada) = (self.load(&server, 0), self.ada.at(&server));
-        let ask = async |key| assert!(load::ask(&self.ledger, &ada, key, false).await.is_ok());
-        eventually(async || {
-            let open = self.ledger.lock().unwrap().open.clone();
-            for key in &open {
-                ask(*key).await;
-            }
-            open.is_empty().then_some(())
-        })
-        .await;
-        let orders = self.ledger.lock().unwrap().orders.len();
-        for key in 0..orders {
-            ask(key).await;
-        }
+        load::settle(&self.ledger, &ada).await;
         let remaining = ada.remaining().await.as_u64().unwrap();
         process.kill();
         reviewing.join_all().await;
@@ -130,13 +119,12 @@ impl Trial {
     }
 }
 
+fn setting(name: &str) -> Option<usize> {
+    std::env::var(name).ok().map(|it| it.parse().unwrap())
+}
+
 #[tokio::test]
 async fn no_kill_loses_an_answer_repeats_a_call_or_miscounts_a_budget() {
-    let setting = |name| {
-        std::env::var(name)
-            .ok()
-            .map(|it| it.parse::<usize>().unwrap())
-    };
     let count = setting("OPGEN_TEST_KILLS").unwrap_or(KILLS.len());
     let program = Program::on_chosen_backend(*DOCUMENTS).await;
     let customer =

@@ -5,6 +5,7 @@ pub mod example;
 mod inputs;
 mod memory;
 mod s3;
+mod slow_s3;
 mod stages;
 mod toolbox;
 mod transfer;

@@ -87,7 +87,7 @@ fn count_of_tasks(default: usize) -> usize {
 }
 
 /// Has the script `start` or `stop` its `postgres` or its `temporal`.
-async fn servers(action: &str, server: &str) {
+pub async fn servers(action: &str, server: &str) {
     let mut script = Command::new(setting("OPGEN_TEST_SERVERS"));
     script.args([action, server]);
     let status = tokio::task::spawn_blocking(move || script.status()).await;

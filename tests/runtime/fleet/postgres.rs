@@ -122,9 +122,23 @@ async fn a_password_goes_over_verified_tls_and_into_no_log() {
         "sslmode=verify-full&sslrootcert={}",
         setting("OPGEN_TEST_AUTHORITY")
     );
+    let by_another_name = |mode| verified.replace("verify-full", mode) + "&host=localhost";
     for (password, query, refusal) in [
         ("hunter2/@", &*verified, ""),
         ("hunter2/@", "sslmode=require", ""),
+        ("hunter2/@", &by_another_name("verify-ca"), ""),
+        (
+            "hunter2/@",
+            &by_another_name("verify-full"),
+            "not valid for name",
+        ),
+        ("hunter2/@", "sslmode=verify-ca", "UnknownIssuer"),
+        (
+            "hunter2/@",
+            "sslmode=verify-ca&sslrootcert=none.crt",
+            "can't read `sslrootcert`",
+        ),
+        ("hunter2/@", "sslmode=sometimes", "`sslmode` is not"),
         ("hunter2", &*verified, "password authentication failed"),
         ("hunter2/@", "sslmode=verify-full", "UnknownIssuer"),
         ("hunter2/@", "host=127.1", "`sslrootcert=FILE`"),
@@ -247,4 +261,49 @@ async fn a_key_is_found_without_reading_the_earlier_calls() {
     );
     let read = eventually(async || shop.program.backend.texts(&read).await.pop()).await;
     assert!(read.parse::<usize>().unwrap() < 20 * CALLS, "{read} rows");
+}
+
+#[tokio::test]
+#[ignore = "needs tests/interop/checks/fleet"]
+async fn a_commit_is_durable_whatever_the_database_s_default() {
+    for (default, used) in [("off", "on"), ("remote_apply", "remote_apply")] {
+        let mut shop = Shop::open().await;
+        let database = shop
+            .program
+            .backend
+            .texts("SELECT current_database()::text")
+            .await
+            .remove(0);
+        let watch = format!(
+            "ALTER DATABASE {database} SET synchronous_commit = {default};
+             ALTER TABLE opgen_receipts ADD setting TEXT DEFAULT current_setting('synchronous_commit')"
+        );
+        execute(&shop.program.backend, watch).await;
+        shop.restart().await;
+        assert_eq!(code(shop.agent().call("pay", "k", json!({})).await), "ok");
+        assert_eq!(
+            shop.program
+                .backend
+                .texts("SELECT setting FROM opgen_receipts")
+                .await,
+            [used]
+        );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs tests/interop/checks/fleet"]
+async fn a_database_that_takes_no_more_writes_is_not_ready() {
+    let shop = Shop::open().await;
+    let health = async || answer(shop.server.request("GET /_ops/health")).await;
+    assert!(health().await.is_ok());
+    let full = "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+        CREATE TRIGGER refuse BEFORE INSERT ON opgen_inputs EXECUTE FUNCTION refuse()";
+    execute(&shop.program.backend, full.into()).await;
+    assert_eq!(health().await.unwrap_err()["reason"], "store");
+    assert!(
+        answer(shop.server.request("GET /_ops/health/live"))
+            .await
+            .is_ok()
+    );
 }

@@ -105,7 +105,7 @@ impl Program {
         }
     }
 
-    /// Every run of a handler in any process so far: `{key, attempt, stableKey, run}`.
+    /// Every run of a handler in any process so far: `{key, attempt, stableKey, run, caller}`.
     pub fn runs(&self) -> Vec<Value> {
         let runs = std::fs::read_to_string(self.folder().join("runs.jsonl")).unwrap();
         runs.split_inclusive('\n')
@@ -118,7 +118,13 @@ impl Program {
         eventually(async || (self.runs().len() >= count).then_some(())).await;
     }
 
-    /// Lets handlers in the mode `wait` go on.
+    /// The attempt number of each run so far with this `key`.
+    pub fn attempts(&self, key: &str) -> Vec<u64> {
+        let runs = self.runs().into_iter().filter(|it| it["key"] == key);
+        runs.filter_map(|it| it["attempt"].as_u64()).collect()
+    }
+
+    /// Lets handlers in the modes `wait` and `block` go on.
     pub fn release(&self) {
         std::fs::write(self.folder().join("go"), "").unwrap();
     }
@@ -152,15 +158,21 @@ impl Drop for Process {
 impl Process {
     /// Waits for a line of the log with `words`, and gives what follows them.
     pub async fn logged(&self, words: &str) -> String {
+        self.has_logged(words).await;
+        let log = self.log.lock().unwrap();
+        let found = log.lines().find_map(|line| line.split_once(words));
+        found
+            .unwrap_or_else(|| panic!("it ended without `{words}`:\n{log}"))
+            .1
+            .to_owned()
+    }
+
+    /// Waits until it has, or until it ends.
+    pub async fn has_logged(&self, words: &str) -> bool {
         eventually(async || {
             let ended = self.reader.as_ref().is_none_or(JoinHandle::is_finished);
-            let log = self.log.lock().unwrap();
-            let found = log.lines().find_map(|line| line.split_once(words));
-            assert!(
-                found.is_some() || !ended,
-                "it ended without `{words}`:\n{log}"
-            );
-            Some(found?.1.to_owned())
+            let found = self.log.lock().unwrap().contains(words);
+            (found || ended).then_some(found)
         })
         .await
     }
@@ -238,6 +250,7 @@ async fn handle(context: Context, input: Value) -> Result<Value, Problem> {
     let (run, stable_key) = (fastrand::u32(..), context.stable_key());
     let line = json!({
         "key": input["currency"], "attempt": context.attempt(), "stableKey": stable_key, "run": run,
+        "caller": context.caller().name(),
     });
     let mut runs = OpenOptions::new().append(true).open("runs.jsonl").unwrap();
     runs.write_all(format!("{line}\n").as_bytes()).unwrap();
@@ -250,6 +263,17 @@ async fn handle(context: Context, input: Value) -> Result<Value, Problem> {
             while !Path::new("go").exists() {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }
+        }
+        "block" => {
+            while !Path::new("go").exists() {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        }
+        "give-way" if !Path::new("go").exists() => return Err(context.stopping().await),
+        "exit" => {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            // As abrupt as an abort, with no core file.
+            std::process::exit(70);
         }
         "slow" => tokio::time::sleep(Duration::from_millis(10)).await,
         "declined" => return Err(declared("declined")),

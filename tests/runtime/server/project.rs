@@ -81,7 +81,7 @@ impl Project {
         let tree = self.cargo("tree --prefix none");
         let packages = String::from_utf8_lossy(&tree.stdout);
         assert!(packages.contains("\naxum "), "{tree:?}");
-        packages.contains("sqlx") || packages.contains("sqlite")
+        packages.contains("tokio-postgres") || packages.contains("sqlite")
     }
 }
 

@@ -178,7 +178,7 @@ fn exchange(server: &Server, request: &str) -> String {
 #[tokio::test]
 async fn a_client_that_sends_too_much_too_slowly_or_no_http_is_answered_or_dropped() {
     let program = Program::new(*PLAIN);
-    let process = program.start(&mut program.serve("--timeout 1s"));
+    let process = program.start(&mut program.serve("--timeout 1s --idle-timeout 1s"));
     let server = process.server().await;
     let head = |length: usize| {
         format!("POST /write HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n")

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | `OPGEN_TEST_STORE` | an SQLite file | `postgres://…/DATABASE`; each test creates a database beside it |
 //! | `OPGEN_TEST_ENGINE` | leases on the store | `temporal://…`, passed on as it is |
+//! | `OPGEN_TEST_POOLER` | none | the port of a PgBouncer in front of that store |
 
 use std::path::Path;
 use std::process::Command;
@@ -28,6 +29,7 @@ impl Backend {
             connect(&url).await.execute(create).await.unwrap();
             let mut url = reqwest::Url::parse(&url).unwrap();
             url.set_path(&name);
+            url.set_port(pooler().or(url.port())).unwrap();
             backend.store = url.into();
         }
         backend
@@ -41,8 +43,16 @@ impl Backend {
         }
     }
 
+    /// Past a pooler, which the tests' own driver can't use.
     pub async fn connect(&self) -> AnyConnection {
-        connect(&self.store).await
+        let mut url = self.store.clone();
+        if let Ok(direct) = std::env::var("OPGEN_TEST_STORE")
+            && let Some(pooler) = pooler()
+        {
+            let port = reqwest::Url::parse(&direct).unwrap().port().unwrap();
+            url = url.replace(&format!(":{pooler}/"), &format!(":{port}/"));
+        }
+        connect(&url).await
     }
 
     /// A connection that keeps every writer out until it says `ROLLBACK`.
@@ -52,7 +62,10 @@ impl Backend {
             false => "BEGIN; LOCK TABLE opgen_runs, opgen_approvals IN EXCLUSIVE MODE",
         };
         let mut connection = self.connect().await;
-        connection.execute(lock).await.unwrap();
+        while let Err(error) = connection.execute(lock).await {
+            assert!(error.to_string().contains("deadlock"), "{error}");
+            connection.execute("ROLLBACK").await.unwrap();
+        }
         connection
     }
 
@@ -77,6 +90,10 @@ impl Backend {
         }
         rows.concat()
     }
+}
+
+fn pooler() -> Option<u16> {
+    Some(std::env::var("OPGEN_TEST_POOLER").ok()?.parse().unwrap())
 }
 
 async fn connect(url: &str) -> AnyConnection {

@@ -7,6 +7,7 @@ import { note } from "../session.js";
 import { credits, status, time } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { text, valuePanel } from "../show/value.js";
+import { PAGE, waiting } from "../waiting.js";
 import { watch } from "../watch.js";
 
 /** @import { Result, Task } from "../sdk/api.js" */
@@ -31,22 +32,25 @@ export function inbox() {
   const list = h("div", { class: "stack" });
   /** @type {Map<string, ReturnType<typeof card>>} */
   const cards = new Map();
+  let wanted = PAGE;
+  const more = button("Show more", () => void (wanted += PAGE));
 
   // A card is never moved or removed, so another call's button can't slide under the pointer.
-  /** @param {Result<{ approvals: Approval[] }>} result */
+  /** @param {Result<{ approvals: Approval[], next?: string }>} result */
   function show(result) {
     if (!result.ok) return fill(message, problemView(result.problem));
-    const waiting = new Map(result.output.approvals.map((approval) => [approval.id, approval]));
-    for (const [id, approval] of waiting) {
+    const listed = new Map(result.output.approvals.map((approval) => [approval.id, approval]));
+    for (const [id, approval] of listed) {
       if (cards.has(id)) continue;
       const added = card(approval);
       cards.set(id, added);
       list.append(added.element);
     }
-    for (const [id, { close }] of cards) if (!waiting.has(id)) close();
-    fill(message, cards.size === 0 && h("p", { class: "empty" }, "Nothing is waiting for you."));
+    for (const [id, { close }] of cards) if (!listed.has(id)) close();
+    const none = cards.size === 0 && h("p", { class: "empty" }, "Nothing is waiting for you.");
+    fill(message, none, result.output.next !== undefined && more);
   }
-  void watch(list, { id: "ops.approvals.list" }, show);
+  void watch(list, { id: "ops.approvals.list", ask: () => waiting(wanted) }, show);
   const lead = h(
     "p",
     { class: "lead" },
