@@ -35,14 +35,9 @@ bindings:
 ---
 id: domains.register
 description: Buy a domain and point it at a service. Spends credits.
-effect: mutation
-idempotency: required
-task: immediate
+use: [paid]
 approval: policy_may_require
-programmatic: direct_only
-destructive: false
 cost: 14
-workflow: true
 inputSchema:
   type: object
   required: [name, service_id]
@@ -62,3 +57,23 @@ bindings:
   rest: {method: POST, path: /v1/domains, status: 201}
   mcp: register_domain
   cli: domains register <name>
+---
+id: domains.check
+description: Say whether one domain name is free.
+deprecated: {since: 2026-12-01, sunset: 2027-06-01, use: domains.search}
+effect: read
+inputSchema:
+  type: object
+  required: [name]
+  properties: {name: string}
+outputSchema:
+  type: object
+  required: [available]
+  properties: {available: boolean}
+examples:
+  - input: {name: free.dev}
+    output: {available: true}
+bindings:
+  rest: GET /v1/domains/{name}
+  mcp: {omit: An agent has `search_domains`.}
+  cli: domains check <name>

@@ -9,15 +9,9 @@ errors:
 ---
 id: images.resize
 description: Scale a PNG image. Spends credits.
-effect: mutation
-idempotency: required
-task: immediate
-approval: never
-programmatic: direct_only
-destructive: false
+use: [paid]
 openWorld: false
 cost: 2
-workflow: true
 inputSchema:
   type: object
   required: [image, width]
@@ -41,15 +35,9 @@ bindings:
 ---
 id: images.overlay
 description: Draw one PNG image on top of another. Spends credits.
-effect: mutation
-idempotency: required
-task: immediate
-approval: never
-programmatic: direct_only
-destructive: false
+use: [paid]
 openWorld: false
 cost: 3
-workflow: true
 inputSchema:
   type: object
   required: [image, overlay]

@@ -16,10 +16,8 @@ errors:
 ---
 id: projects.create
 description: Create a project, which holds services and limits what they cost.
-effect: mutation
+use: [write]
 idempotency: required
-task: immediate
-approval: never
 programmatic: bounded
 workflow: true
 destructive: false
@@ -68,13 +66,9 @@ bindings:
 ---
 id: projects.get
 description: Show one project.
+use: [in_project]
 effect: read
-inputSchema:
-  type: object
-  required: [project_id]
-  properties: {project_id: string}
 outputSchema: Project
-errors: [not_found]
 examples:
   - input: {project_id: p1}
     output: {id: p1, name: shop, region: us-east, budget: 200}
@@ -85,20 +79,15 @@ bindings:
 ---
 id: projects.update
 description: Change a project. A field that is absent stays as it is.
-effect: mutation
-idempotency: none
-task: immediate
-approval: never
-programmatic: direct_only
+use: [write, in_project]
 inputSchema:
-  type: object
-  required: [project_id]
+  derive: Project
+  pick: [name]
+  optional: true
   properties:
-    project_id: string
-    name: Name
     description: {type: [string, "null"], maxLength: 200, description: Null removes it.}
 outputSchema: Project
-errors: [not_found, name_taken]
+errors: [name_taken]
 examples:
   - input: {project_id: p1, description: null}
     output: {id: p1, name: shop, region: us-east, budget: 200}
@@ -109,17 +98,13 @@ bindings:
 ---
 id: projects.set_budget
 description: Change what a project's services may cost a month. Only a person may.
-effect: mutation
-idempotency: none
-task: immediate
+use: [write, in_project]
 approval: human_only
-programmatic: direct_only
 inputSchema:
   type: object
-  required: [project_id, budget]
-  properties: {project_id: string, budget: Credits}
+  required: [budget]
+  properties: {budget: Credits}
 outputSchema: Project
-errors: [not_found]
 examples:
   - input: {project_id: p1, budget: 500}
     output: {id: p1, name: shop, region: us-east, budget: 500}
@@ -130,16 +115,7 @@ bindings:
 ---
 id: projects.delete
 description: Delete a project with its services and their domains.
-effect: mutation
-idempotency: none
-task: immediate
-approval: never
-programmatic: direct_only
-inputSchema:
-  type: object
-  required: [project_id]
-  properties: {project_id: string}
-errors: [not_found]
+use: [write, in_project]
 examples:
   - input: {project_id: p2}
 bindings:

@@ -46,24 +46,20 @@ bindings:
   cli: services estimate
 ---
 id: services.launch
+formerly: [services.create]
 description: Launch a service in a project. Spends credits.
-effect: mutation
-idempotency: required
+use: [paid, in_project]
 task: durable
 approval: policy_may_require
-programmatic: direct_only
-destructive: false
 cost: 25
-workflow: true
 inputSchema:
   type: object
-  required: [project_id, name]
+  required: [name]
   properties:
-    project_id: string
     name: Name
     size: {$ref: Size, default: medium}
 outputSchema: Service
-errors: [not_found, name_taken, project_full]
+errors: [name_taken, project_full]
 examples:
   - input: {project_id: p1, name: web}
     output:
@@ -81,19 +77,17 @@ bindings:
 ---
 id: services.list
 description: List a project's services, with their status and monthly cost.
+use: [in_project]
 effect: read
 inputSchema:
   type: object
-  required: [project_id]
   properties:
-    project_id: string
     status: {$ref: Status, description: Only services with this status.}
 outputSchema:
   type: object
   required: [services]
   properties:
     services: {type: array, items: Service}
-errors: [not_found]
 examples:
   - input: {project_id: p1, status: active}
     output:
@@ -107,11 +101,7 @@ bindings:
 ---
 id: services.stop
 description: Stop a service, which frees its share of the project's budget.
-effect: mutation
-idempotency: none
-task: immediate
-approval: never
-programmatic: direct_only
+use: [write]
 inputSchema:
   type: object
   required: [service_id]
@@ -126,11 +116,8 @@ bindings:
 ---
 id: services.rotate_secret
 description: Replace a service's deploy secret. The new one is shown once.
-effect: mutation
+use: [write]
 idempotency: required
-task: immediate
-approval: never
-programmatic: direct_only
 scopes: ["secrets:write"]
 secret: true
 inputSchema:

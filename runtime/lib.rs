@@ -8,6 +8,7 @@
 
 #[cfg(feature = "server")]
 mod app;
+mod assemble;
 #[cfg(feature = "server")]
 mod calls;
 #[cfg(feature = "cli")]
@@ -66,15 +67,19 @@ pub use serde_json;
 pub use server::{Context, Service, Toolbox, ToolboxStep, Toolboxes, Worker};
 pub use types::{Artifact, Maybe};
 pub use uuid;
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub use wire::{Found, Routes};
 
 /// What the generated crate is made of. It changes together with the generator.
 #[doc(hidden)]
 pub mod generated {
+    pub use crate::assemble::assemble;
     #[cfg(feature = "cli")]
-    pub use crate::cli::cli;
+    pub use crate::cli::{cli, cli_as};
     #[cfg(feature = "client")]
     pub use crate::client::client;
-    pub use crate::operation::{Documents, INTERFACE, NoInput, Operation, OperationError};
+    pub use crate::operation::{Documents, INTERFACE, Listing, NoInput, Operation, OperationError};
     #[cfg(feature = "server")]
     pub use crate::server::{Table, built_in, typed};
     pub use crate::types::{Union, declared, declared_data};
@@ -85,6 +90,6 @@ pub mod generated {
 #[doc(hidden)]
 pub mod hosted {
     pub use crate::cli::cli_as;
-    pub use crate::operation::{Documents, OwnedDocuments};
+    pub use crate::operation::{Documents, Listing, OwnedDocuments};
     pub use crate::server::{administer, serve_in_turn, untyped_mock};
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 
 /// Counts the changes to what generated code uses of the runtime.
-pub const INTERFACE: u32 = 2;
+pub const INTERFACE: u32 = 3;
 
 /// Stops the build of generated code that was written for another [`INTERFACE`].
 #[doc(hidden)]
@@ -38,6 +38,17 @@ pub struct Output<Text, Files> {
     pub llms_txt: Option<Text>,
     /// The files in `console/` with their paths, or none.
     pub console: Files,
+    /// What an outsider gets in place of the first four, if any operation is internal.
+    pub public: Option<Listing<Text>>,
+}
+
+/// The documents that name operations.
+#[derive(Clone, Copy, Debug)]
+pub struct Listing<Text> {
+    pub contract: Text,
+    pub tools: Text,
+    pub openapi: Text,
+    pub llms_txt: Option<Text>,
 }
 
 /// As a server holds them, which may have been compiled a moment ago.
@@ -52,11 +63,30 @@ impl Documents {
             openapi,
             llms_txt: None,
             console: &[],
+            public: None,
         }
     }
 }
 
 impl OwnedDocuments {
+    pub(crate) fn complete(&self) -> Listing<&Cow<'static, str>> {
+        Listing {
+            contract: &self.contract,
+            tools: &self.tools,
+            openapi: &self.openapi,
+            llms_txt: self.llms_txt.as_ref(),
+        }
+    }
+
+    pub(crate) fn for_outsiders(&self) -> Listing<&Cow<'static, str>> {
+        self.public.as_ref().map_or(self.complete(), |it| Listing {
+            contract: &it.contract,
+            tools: &it.tools,
+            openapi: &it.openapi,
+            llms_txt: it.llms_txt.as_ref(),
+        })
+    }
+
     /// For a client, if a generated crate holds them.
     pub(crate) fn embedded(&self) -> Option<Documents> {
         use Cow::Borrowed;
@@ -76,6 +106,12 @@ impl From<Documents> for OwnedDocuments {
             openapi: it.openapi.into(),
             llms_txt: it.llms_txt.map(Into::into),
             console: it.console.iter().map(file).collect(),
+            public: it.public.map(|it| Listing {
+                contract: it.contract.into(),
+                tools: it.tools.into(),
+                openapi: it.openapi.into(),
+                llms_txt: it.llms_txt.map(Into::into),
+            }),
         }
     }
 }

@@ -14,6 +14,7 @@ mod failure;
 mod fuzz;
 mod import;
 mod load;
+mod lsp;
 mod model;
 mod sync;
 mod validate;
@@ -60,9 +61,7 @@ fn compile_with(
 
     let output = emit(&model)?;
     findings.extend(output.diagnostics);
-    diagnostic::sort(findings);
-
-    findings.retain(|found| !model.options.allow.contains(found.code.name()));
+    model.options.sift(findings);
     if deny_warnings {
         findings
             .iter_mut()

@@ -10,6 +10,12 @@ use crate::{runtime, types};
 /// What a server implements for this group.
 #[cfg(feature = "server")]
 pub trait Handlers: Send + Sync + 'static {
+    /// Deprecated. It may be gone from 2027-06-01. Use `domains.search` instead.
+    ///
+    /// Say whether one domain name is free.
+    fn check(&self, context: runtime::Context, input: CheckInput)
+        -> impl Future<Output = Result<CheckOutput, runtime::Problem>> + Send;
+
     /// Buy a domain and point it at a service. Spends credits.
     fn register(&self, context: runtime::Context, input: RegisterInput)
         -> impl Future<Output = Result<Domain, RegisterError>> + Send;
@@ -17,6 +23,16 @@ pub trait Handlers: Send + Sync + 'static {
     /// Find domain names for a word, with their prices.
     fn search(&self, context: runtime::Context, input: SearchInput)
         -> impl Future<Output = Result<SearchOutput, runtime::Problem>> + Send;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckInput {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckOutput {
+    pub available: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +97,14 @@ pub struct Client<'a>(pub(crate) &'a runtime::Client);
 
 #[cfg(feature = "client")]
 impl Client<'_> {
+    /// Deprecated. It may be gone from 2027-06-01. Use `domains.search` instead.
+    ///
+    /// Say whether one domain name is free.
+    #[deprecated]
+    pub async fn check(&self, input: &CheckInput) -> Result<CheckOutput, runtime::Problem> {
+        self.0.call(CHECK, input, None).await
+    }
+
     /// Buy a domain and point it at a service. Spends credits.
     pub async fn register(&self, input: &RegisterInput, key: &str) -> Result<Domain, RegisterError> {
         self.0.call(REGISTER, input, Some(key)).await
@@ -92,6 +116,8 @@ impl Client<'_> {
     }
 }
 
+const CHECK: runtime::generated::Operation<CheckInput, CheckOutput, runtime::Problem> =
+    runtime::generated::Operation::new("domains.check");
 const REGISTER: runtime::generated::Operation<RegisterInput, Domain, RegisterError> =
     runtime::generated::Operation::new("domains.register");
 const SEARCH: runtime::generated::Operation<SearchInput, SearchOutput, runtime::Problem> =
@@ -99,12 +125,14 @@ const SEARCH: runtime::generated::Operation<SearchInput, SearchOutput, runtime::
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
+    table.add(CHECK, handlers, |h, context, input| async move { Handlers::check(&*h, context, input).await });
     table.add(REGISTER, handlers, |h, context, input| async move { Handlers::register(&*h, context, input).await });
     table.add(SEARCH, handlers, |h, context, input| async move { Handlers::search(&*h, context, input).await });
 }
 
 #[cfg(feature = "mock")]
 pub(crate) fn mock(table: &mut runtime::generated::Table) {
+    table.mock(CHECK);
     table.mock(REGISTER);
     table.mock(SEARCH);
 }

@@ -27,13 +27,14 @@
 pub use ::hosting_runtime as runtime;
 
 // Stops the build if the runtime is not the one that this code was generated for.
-runtime::must_match!(2);
+runtime::must_match!(3);
 
 pub mod types;
 pub mod domains;
 pub mod images;
 pub mod projects;
 pub mod services;
+pub mod staff;
 
 #[cfg(feature = "server")]
 #[path = "typed-call.rs"]
@@ -44,16 +45,22 @@ pub use _typed_call::TypedCall;
 #[doc(hidden)]
 pub const DOCUMENTS: runtime::generated::Documents = runtime::generated::Documents {
     contract: include_str!("../contract.json"),
-    tools: include_str!("../mcp.json"),
-    openapi: include_str!("../openapi.json"),
-    llms_txt: Some(include_str!("../llms.txt")),
+    tools: include_str!(concat!(env!("OUT_DIR"), "/mcp.json")),
+    openapi: include_str!(concat!(env!("OUT_DIR"), "/openapi.json")),
+    llms_txt: Some(include_str!(concat!(env!("OUT_DIR"), "/llms.txt"))),
     console: include!("../console/files.rs"),
+    public: Some(runtime::generated::Listing {
+        contract: include_str!(concat!(env!("OUT_DIR"), "/contract.json")),
+        tools: include_str!("../mcp.json"),
+        openapi: include_str!("../openapi.json"),
+        llms_txt: Some(include_str!("../llms.txt")),
+    }),
 };
 
 /// The tools for OpenAI's Chat Completions API, as a JSON list.
-pub const OPENAI_TOOLS: &str = include_str!("../agent-tools/openai.json");
+pub const OPENAI_TOOLS: &str = include_str!(concat!(env!("OUT_DIR"), "/agent-tools/openai.json"));
 /// The tools for Anthropic's Messages API, as a JSON list.
-pub const ANTHROPIC_TOOLS: &str = include_str!("../agent-tools/anthropic.json");
+pub const ANTHROPIC_TOOLS: &str = include_str!(concat!(env!("OUT_DIR"), "/agent-tools/anthropic.json"));
 
 /// The service, answered by one value that implements every group's handlers.
 #[cfg(feature = "server")]
@@ -64,6 +71,7 @@ where
     H: images::Handlers,
     H: projects::Handlers,
     H: services::Handlers,
+    H: staff::Handlers,
 {
     let handlers = std::sync::Arc::new(handlers);
     let mut table = runtime::generated::Table::new(DOCUMENTS);
@@ -71,6 +79,7 @@ where
     images::register(&mut table, &handlers);
     projects::register(&mut table, &handlers);
     services::register(&mut table, &handlers);
+    staff::register(&mut table, &handlers);
     table.finish()
 }
 
@@ -82,6 +91,7 @@ pub fn mock() -> runtime::Service {
     images::mock(&mut table);
     projects::mock(&mut table);
     services::mock(&mut table);
+    staff::mock(&mut table);
     table.finish()
 }
 
@@ -110,6 +120,10 @@ impl Client {
 
     pub fn services(&self) -> services::Client<'_> {
         services::Client(&self.0)
+    }
+
+    pub fn staff(&self) -> staff::Client<'_> {
+        staff::Client(&self.0)
     }
 }
 

@@ -130,7 +130,8 @@ impl Client<'_> {
 
 const ESTIMATE: runtime::generated::Operation<EstimateInput, Estimate, runtime::Problem> =
     runtime::generated::Operation::new("services.estimate");
-const LAUNCH: runtime::generated::Operation<LaunchInput, types::Service, LaunchError> =
+/// For `Context::enqueue`.
+pub const LAUNCH: runtime::generated::Operation<LaunchInput, types::Service, LaunchError> =
     runtime::generated::Operation::new("services.launch");
 const LIST: runtime::generated::Operation<ListInput, ListOutput, runtime::Problem> =
     runtime::generated::Operation::new("services.list");

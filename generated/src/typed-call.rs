@@ -7,6 +7,7 @@ use crate::runtime;
 /// A call with its typed input. A policy that matches on it stops compiling when an operation or a field is renamed.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TypedCall {
+    DomainsCheck(crate::domains::CheckInput),
     DomainsRegister(crate::domains::RegisterInput),
     DomainsSearch(crate::domains::SearchInput),
     ImagesOverlay(crate::images::OverlayInput),
@@ -22,6 +23,8 @@ pub enum TypedCall {
     ServicesList(crate::services::ListInput),
     ServicesRotateSecret(crate::services::RotateSecretInput),
     ServicesStop(crate::services::StopInput),
+    StaffDrain(crate::staff::DrainInput),
+    StaffSuspend(crate::staff::SuspendInput),
     /// One of the `ops.` operations, an upload or a download.
     BuiltIn,
 }
@@ -31,6 +34,7 @@ impl TypedCall {
     #[inline]
     pub fn of(call: &runtime::Call<'_>) -> Result<Self, runtime::Problem> {
         match call.operation {
+            "domains.check" => runtime::generated::typed(call, Self::DomainsCheck),
             "domains.register" => runtime::generated::typed(call, Self::DomainsRegister),
             "domains.search" => runtime::generated::typed(call, Self::DomainsSearch),
             "images.overlay" => runtime::generated::typed(call, Self::ImagesOverlay),
@@ -46,6 +50,8 @@ impl TypedCall {
             "services.list" => runtime::generated::typed(call, Self::ServicesList),
             "services.rotate_secret" => runtime::generated::typed(call, Self::ServicesRotateSecret),
             "services.stop" => runtime::generated::typed(call, Self::ServicesStop),
+            "staff.drain" => runtime::generated::typed(call, Self::StaffDrain),
+            "staff.suspend" => runtime::generated::typed(call, Self::StaffSuspend),
             _ => runtime::generated::built_in(call, Self::BuiltIn),
         }
     }

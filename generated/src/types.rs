@@ -80,3 +80,12 @@ pub enum Status {
     Stopped,
 }
 runtime::display!(Status);
+
+/// A project whose services are being stopped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suspension {
+    pub id: String,
+    pub name: Name,
+    /// The task that stops them.
+    pub task_id: String,
+}

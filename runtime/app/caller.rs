@@ -120,6 +120,15 @@ impl Caller {
         self.claims.as_deref()?.downcast_ref()
     }
 
+    pub(crate) fn is_insider(&self) -> bool {
+        self.has_scope(crate::contract::names::INTERNAL_SCOPE)
+    }
+
+    /// For an outsider, an internal operation does not exist.
+    pub(crate) fn may_know(&self, op: &crate::contract::Descriptor) -> bool {
+        !op.is_internal() || self.is_insider()
+    }
+
     pub(crate) fn require_scopes(&self, scopes: &[impl AsRef<str>]) -> Result<(), Problem> {
         let scopes = scopes.iter().map(AsRef::as_ref);
         let missing: Vec<_> = scopes.filter(|scope| !self.has_scope(scope)).collect();

@@ -8,12 +8,14 @@
 
 use super::request::Interface;
 use crate::contract::problem::Kind;
-use crate::contract::{Approval, Effect, Idempotency, Programmatic, Stage, Terms, Timing};
+use crate::contract::{
+    Approval, Descriptor, Effect, Idempotency, Programmatic, Stage, Terms, Timing,
+};
 use crate::{Caller, CallerKind, Problem};
 
 pub(crate) struct Duties {
     pub mutates: bool,
-    pub takes_key: bool,
+    key: Idempotency,
     pub is_task: bool,
     pub may_need_approval: bool,
     pub cost: Option<u64>,
@@ -24,6 +26,8 @@ pub(crate) struct Duties {
     pub may_be_planned: bool,
     pub is_run: bool,
     pub leaves_receipt: bool,
+    is_hidden: bool,
+    is_job: bool,
     needs_token: bool,
     needs_person: bool,
     bars_programs: bool,
@@ -32,7 +36,8 @@ pub(crate) struct Duties {
 }
 
 impl Duties {
-    pub fn of(terms: &Terms) -> Self {
+    pub fn of(op: &Descriptor) -> Self {
+        let (terms, is_job) = (&op.policy, op.rest().is_none());
         let Terms {
             effect,
             idempotency,
@@ -41,6 +46,7 @@ impl Duties {
             programmatic,
             stage,
             scopes,
+            audience,
             anonymous,
             secret,
             cost,
@@ -61,7 +67,7 @@ impl Duties {
         };
         Self {
             mutates: effect == Effect::Mutation,
-            takes_key: idempotency == Idempotency::Required,
+            key: idempotency,
             is_task: task == Timing::Durable,
             may_need_approval,
             cost,
@@ -70,6 +76,9 @@ impl Duties {
             may_be_planned: workflow,
             is_run: terms.is_run(),
             leaves_receipt: terms.leaves_receipt(),
+            // No caller can ask for a job, so a handler may start an internal one for an outsider.
+            is_hidden: !audience.is_public() && !is_job,
+            is_job,
             needs_token: !anonymous,
             needs_person,
             bars_programs,
@@ -80,7 +89,8 @@ impl Duties {
 
     pub fn is_open_on(&self, interface: Interface) -> bool {
         match interface {
-            Interface::Rest => true,
+            Interface::Rest => !self.is_job,
+            Interface::Handler => self.is_task,
             Interface::Toolbox => self.stage >= Stage::Agentic,
             Interface::Mcp => self.stage == Stage::Mcp,
         }
@@ -88,6 +98,9 @@ impl Duties {
 
     /// Whether this caller may call the operation at all.
     pub fn authorise(&self, caller: Option<Caller>) -> Result<Caller, Problem> {
+        if self.is_hidden && !caller.as_ref().is_some_and(Caller::is_insider) {
+            return Err(Kind::NotFound.into());
+        }
         let caller = caller.or_else(|| (!self.needs_token).then(Caller::anonymous));
         let caller = caller.ok_or(Kind::Unauthenticated)?;
         if self.needs_person && caller.kind() != CallerKind::Human {
@@ -104,7 +117,8 @@ impl Duties {
     /// The call's key. One that would be ignored is refused, or its sender would think a repeat safe.
     pub fn honour(&self, key: Option<String>) -> Result<Option<String>, Problem> {
         match key {
-            _ if self.takes_key => crate::tools::well_formed_key(key).map(Some),
+            None if self.key == Idempotency::Optional => Ok(None),
+            _ if self.key.takes_key() => crate::tools::well_formed_key(key).map(Some),
             Some(_) if self.mutates => Err(Kind::InvalidInput.because(
                 "This operation takes no idempotency key: every call of it runs, a repeat too. \
                  Nothing was done. Send the call without the key.",

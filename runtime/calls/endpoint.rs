@@ -31,7 +31,7 @@ impl Endpoint {
         Self {
             contract: Arc::clone(contract),
             position,
-            duties: Duties::of(&descriptor.policy),
+            duties: Duties::of(descriptor),
             input: schema(Root::Input(position)),
             output: (descriptor.output_schema.as_ref()).map(|_| schema(Root::Output(position))),
             handler,

@@ -10,6 +10,8 @@ pub(crate) enum Interface {
     Rest,
     Mcp,
     Toolbox,
+    /// A handler that starts a task.
+    Handler,
 }
 
 impl Interface {
@@ -18,6 +20,7 @@ impl Interface {
             Self::Rest => "rest",
             Self::Mcp => "mcp",
             Self::Toolbox => "toolbox",
+            Self::Handler => "handler",
         }
     }
 }

@@ -38,6 +38,11 @@ pub(super) async fn run(
             "A task has no files until it ends; add `--wait` to `--save-to`",
         ));
     }
+    match catalog.notice(op) {
+        Some(notice) if console.attended => console.tell(notice),
+        Some(notice) => console.tell(json!({"warning": notice})),
+        None => {}
+    }
     if options.dry_run {
         files::upload(&client, op, &mut input, &typed, true).await?;
         let key = options.key.as_deref();
@@ -84,7 +89,7 @@ fn key(
     options: &Options,
     console: &mut Console,
 ) -> Result<Option<String>, Problem> {
-    if options.key.is_some() || op.policy.idempotency == Idempotency::None {
+    if options.key.is_some() || op.policy.idempotency != Idempotency::Required {
         return Ok(options.key.clone());
     }
     if !console.attended {

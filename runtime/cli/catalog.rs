@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::Problem;
 use crate::client::damaged;
 use crate::contract::schema::REF_PREFIX;
-use crate::contract::{CONTRACT_FORMAT, Contract, ServiceInfo};
+use crate::contract::{CONTRACT_FORMAT, Contract, Descriptor, ServiceInfo};
 use crate::wire::{Routes, opening};
 
 /// What a durable call is followed with.
@@ -39,6 +40,7 @@ pub(super) struct Entry<'a> {
     title: Option<&'a RawValue>,
     #[serde(borrow)]
     description: Option<&'a RawValue>,
+    deprecated: Option<IgnoredAny>,
     #[serde(borrow)]
     bindings: Bindings<'a>,
 }
@@ -51,7 +53,9 @@ struct Bindings<'a> {
     cli: Command<'a>,
 }
 
-#[derive(Deserialize)]
+/// Both are empty for a job.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Route<'a> {
     method: &'a str,
     #[serde(borrow)]
@@ -75,7 +79,8 @@ impl Entry<'_> {
         let raw = self.title.or(self.description);
         let text: Option<String> = raw.and_then(|raw| serde_json::from_str(raw.get()).ok());
         let sentence = crate::tools::summary(&text.unwrap_or_default());
-        sentence.trim_end_matches('.').to_owned()
+        let mark = self.deprecated.map_or("", |_| "(deprecated) ");
+        format!("{mark}{}", sentence.trim_end_matches('.'))
     }
 }
 
@@ -92,6 +97,14 @@ impl Catalog {
 
     pub fn entries(&self) -> &[Entry<'static>] {
         &self.outline.operations
+    }
+
+    /// What to tell of a deprecated operation, with its successor by its command.
+    pub fn notice(&self, op: &Descriptor) -> Option<String> {
+        op.deprecated.notice(|id| {
+            let words = self.entries().iter().find(|entry| entry.id == id)?.words();
+            (!words.is_empty()).then(|| words.join(" "))
+        })
     }
 
     pub fn whole(&self) -> Result<Contract, Problem> {
@@ -136,7 +149,7 @@ impl Catalog {
         };
         let routes = self.entries().iter().map(|it| (it.id, &it.bindings.rest));
         let rivals = routes.filter(|(id, route)| TASK_OPERATIONS.contains(id) || crosses(route));
-        Routes::of(rivals.map(|(_, route)| (route.method, &*route.path)))
+        Routes::of(rivals.map(|(_, route)| Some((route.method, &*route.path))))
     }
 
     /// The id is a slice of the text and a descriptor's first member, which finds the descriptor

@@ -17,6 +17,7 @@ pub(super) fn request(
     key: Option<&str>,
 ) -> Result<Value, Problem> {
     let request = client.prepare(op, input.clone(), key)?;
+    let rest = wire::route_of(op)?;
     let mut url = request.url().to_string();
     let mut headers = request.headers().clone();
     let body = request.body().and_then(reqwest::Body::as_bytes);
@@ -33,11 +34,11 @@ pub(super) fn request(
         && shown != sent
     {
         let routes = catalog.routes_of(&op.id);
-        let hidden = wire::encode_shown(client.contract(), &routes, op, shown, HIDDEN);
+        let hidden = wire::encode_shown(client.contract(), &routes, (op, rest), shown, HIDDEN);
         let target = client.request(request.method().clone(), &hidden.target)?;
         url = legible(target.url().as_str());
         headers.extend(hidden.headers);
-        body = match op.bindings.rest.encoding {
+        body = match rest.encoding {
             Encoding::Json => hidden.body,
             Encoding::Form => hidden.body.as_deref().map(legible),
         };
@@ -57,7 +58,7 @@ pub(super) fn request(
     });
     if let Some(body) = body {
         let parsed = serde_json::from_str(&body).ok();
-        let parsed = parsed.filter(|_| op.bindings.rest.encoding.is_json());
+        let parsed = parsed.filter(|_| rest.encoding.is_json());
         printed["body"] = parsed.unwrap_or_else(|| body.into());
     }
     Ok(printed)

@@ -97,7 +97,8 @@ impl<'a> Tree<'a> {
                 let fields = fields::of(&contract, op);
                 let tail = arguments.split_off(end);
                 arguments.extend(attach_values(&fields, tail));
-                (operation(&name, &fields).args(plan::argument(id))).about(about(op))
+                (operation(&name, &fields).args(plan::argument(id)))
+                    .about(about(op, self.catalog.notice(op)))
             }
             _ => {
                 let stub = |(word, child): (&&str, &Level)| named(word).about(child.summary(word));
@@ -245,7 +246,7 @@ fn operation(name: &str, fields: &[Field]) -> Command {
 }
 
 /// The description, then what the policy means for someone about to call it.
-fn about(op: &Descriptor) -> String {
+fn about(op: &Descriptor, notice: Option<String>) -> String {
     let terms = &op.policy;
     let keyed = terms.idempotency == Idempotency::Required;
     let (durable, paged) = (terms.task == Timing::Durable, op.pagination.is_some());
@@ -253,17 +254,21 @@ fn about(op: &Descriptor) -> String {
         [Approval::PolicyMayRequire, Approval::HumanOnly].map(|it| terms.approval == it);
     let cost = terms.cost.unwrap_or(0);
     let cost = format!("Costs {cost} credits, unless policy quotes another price.");
-    let scopes = format!("Scopes: {}.", terms.scopes.join(", "));
+    let scopes = format!("Scopes: {}.", terms.all_scopes().join(", "));
     let notes = [
-        (op.deprecated, "Deprecated."),
+        (notice.is_some(), notice.as_deref().unwrap_or_default()),
         (keyed, "Needs --idempotency-key."),
+        (
+            terms.idempotency == Idempotency::Optional,
+            "Takes --idempotency-key, which makes a repeat safe.",
+        ),
         (durable, "Answers with a task; --wait follows it."),
         (held, "May wait for a person's approval."),
         (personal, "Only a person may call it."),
         (terms.secret, "Its output is shown only once."),
         (paged, "Answers with a page; --all-pages fetches them all."),
         (terms.cost.is_some(), &cost),
-        (!terms.scopes.is_empty(), &scopes),
+        (!terms.all_scopes().is_empty(), &scopes),
     ];
     let notes = notes.iter().filter(|(applies, _)| *applies);
     let notes = Vec::from_iter(notes.map(|(_, text)| *text)).join("\n");

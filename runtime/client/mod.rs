@@ -129,7 +129,7 @@ impl Client {
         key: Option<&str>,
     ) -> Result<reqwest::Request, Problem> {
         let encoded = wire::encode(&self.0.contract, &self.0.routes, op, input)?;
-        let method = op.bindings.rest.method.word().parse().map_err(damaged)?;
+        let method = wire::route_of(op)?.method.word().parse().map_err(damaged)?;
         let mut request = self.request(method, &encoded.target)?;
         request.headers_mut().extend(encoded.headers);
         if let Some(key) = key {

@@ -9,7 +9,7 @@ use super::words::words;
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Bindings {
     /// A route, such as `GET /jars/{id}`.
-    pub rest: Rest,
+    pub rest: Binding<Rest>,
     /// A tool, such as `get_jar`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mcp: Option<Binding<Mcp>>,
@@ -98,6 +98,15 @@ pub struct Cli {
     pub flags: IndexMap<String, String>,
 }
 
+impl<T> Binding<T> {
+    pub fn bound(&self) -> Option<&T> {
+        match self {
+            Self::Bound(binding) => Some(binding),
+            Self::Omitted { .. } => None,
+        }
+    }
+}
+
 impl Method {
     /// Where a field goes when neither the path nor the binding places it.
     pub fn default_place(self) -> Place {
@@ -128,6 +137,11 @@ impl Encoding {
 }
 
 impl Rest {
+    /// As in `GET /jars/{id}`.
+    pub fn route(&self) -> String {
+        format!("{} {}", self.method.word(), self.path)
+    }
+
     /// Whether a field at `place` travels inside JSON.
     pub fn is_in_json(&self, place: Place) -> bool {
         place == Place::Body && self.encoding.is_json()

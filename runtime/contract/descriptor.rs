@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::binding::{Binding, Bindings, Cli};
+use super::binding::{Binding, Bindings, Cli, Rest};
+use super::deprecation::Deprecated;
 use super::schema::{self, Schema};
 use super::terms::{Stage, Terms, Timing};
 
@@ -16,6 +17,9 @@ use super::terms::{Stage, Terms, Timing};
 pub struct Descriptor {
     /// Words joined by dots. The first of several is the group.
     pub id: String,
+    /// The ids that it had before. What is stored under them goes on under this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub formerly: Vec<String>,
     /// A short name for people.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -23,8 +27,8 @@ pub struct Descriptor {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// Whether callers should move away from it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub deprecated: bool,
+    #[serde(default, skip_serializing_if = "Deprecated::is_unset")]
+    pub deprecated: Deprecated,
     #[serde(flatten)]
     pub policy: Terms,
     /// The fields with which a caller pages through it.
@@ -94,6 +98,20 @@ impl Descriptor {
         self.group() == Some("ops")
     }
 
+    pub fn is_internal(&self) -> bool {
+        !self.policy.audience.is_public()
+    }
+
+    /// Its id, and then those that it had before.
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.formerly)
+    }
+
+    /// A job has none: only handlers start it.
+    pub fn rest(&self) -> Option<&Rest> {
+        self.bindings.rest.bound()
+    }
+
     /// The input's fields, in the order written.
     pub fn fields(&self) -> impl Iterator<Item = (&String, &Schema)> {
         schema::properties(&self.input_schema)
@@ -136,9 +154,6 @@ impl Descriptor {
     }
 
     pub fn command(&self) -> Option<&Cli> {
-        match &self.bindings.cli {
-            Some(Binding::Bound(cli)) => Some(cli),
-            _ => None,
-        }
+        self.bindings.cli.as_ref()?.bound()
     }
 }

@@ -3,6 +3,7 @@
 //! The doc comment of a field that a record has is its description in the editor's schema.
 
 mod binding;
+mod deprecation;
 mod descriptor;
 mod graph;
 pub mod integers;
@@ -14,13 +15,16 @@ pub mod schema;
 mod service;
 pub mod template;
 mod terms;
+mod unlisted;
 mod words;
 
 pub use binding::{Binding, Bindings, Cli, Encoding, Mcp, Method, Place, Rest, WireField};
+pub use deprecation::{Deprecated, Deprecation};
 pub use descriptor::{Descriptor, Example, Pagination};
 pub use graph::leading_to;
 pub use kinds::Kinds;
 pub use names::{ARTIFACT, CODE_MODE_TOKEN};
 pub use schema::{Definitions, Schema};
-pub use service::{Auth, CONTRACT_FORMAT, Contract, DeclaredError, ServiceInfo};
-pub use terms::{Approval, Effect, Idempotency, Programmatic, Stage, Terms, Timing};
+pub use service::{Auth, CONTRACT_FORMAT, Contract, DeclaredError, ServiceInfo, UnknownMembers};
+pub use terms::{Approval, Audience, Effect, Idempotency, Programmatic, Stage, Terms, Timing};
+pub use unlisted::Unlisted;

@@ -15,3 +15,6 @@ pub const DOWNLOAD: &str = "ops.artifacts.download";
 pub const KEY_ARGUMENT: &str = "idempotencyKey";
 /// Where a tool's `_meta` holds its policy.
 pub const POLICY_KEY: &str = "dev.opgen/policy";
+
+/// Whoever lacks this scope is an outsider, for whom no internal operation exists.
+pub const INTERNAL_SCOPE: &str = "ops:internal";

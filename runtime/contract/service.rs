@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::descriptor::Descriptor;
 use super::names::{ARTIFACT, CODE_MODE_TOKEN};
 use super::schema::{Definitions, Schema};
+use super::unlisted::Unlisted;
+use super::words::words;
 
 /// The format of `contract.json` that this version writes and enforces.
 pub const CONTRACT_FORMAT: u32 = 1;
@@ -20,6 +22,12 @@ pub struct Contract {
     pub operations: Vec<Descriptor>,
     /// The user's errors. The built-in ones have no entry.
     pub errors: BTreeMap<String, DeclaredError>,
+    #[serde(
+        default,
+        rename = "internal",
+        skip_serializing_if = "Unlisted::is_empty"
+    )]
+    pub unlisted: Unlisted,
     #[serde(rename = "$defs")]
     pub definitions: Definitions,
 }
@@ -34,6 +42,21 @@ pub struct ServiceInfo {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub servers: Vec<String>,
     pub auth: Auth,
+    /// The compiler has applied it to the inputs' schemas.
+    #[serde(
+        default,
+        rename = "unknownMembers",
+        skip_serializing_if = "UnknownMembers::are_allowed"
+    )]
+    pub unknown_members: UnknownMembers,
+}
+
+words!(UnknownMembers { Allow = "allow", Refuse = "refuse" });
+
+impl UnknownMembers {
+    pub fn are_allowed(&self) -> bool {
+        *self == Self::Allow
+    }
 }
 
 /// How a token travels.
@@ -84,10 +107,34 @@ impl Contract {
         Ok(contract)
     }
 
+    /// Of the operation that has this id, or had it.
     pub fn position(&self, id: &str) -> Option<usize> {
-        self.operations
-            .binary_search_by(|op| op.id.as_str().cmp(id))
+        let current = self
+            .operations
+            .binary_search_by(|op| op.id.as_str().cmp(id));
+        let had_it = |op: &Descriptor| op.formerly.iter().any(|it| it == id);
+        current
             .ok()
+            .or_else(|| self.operations.iter().position(had_it))
+    }
+
+    /// The id that an operation has now, given one that was stored.
+    pub fn current_id<'a>(&'a self, stored: &'a str) -> &'a str {
+        self.operation(stored).map_or(stored, |op| &op.id)
+    }
+
+    pub fn has_internal(&self) -> bool {
+        self.operations.iter().any(Descriptor::is_internal)
+    }
+
+    /// As much of it as an outsider may know.
+    pub fn public(&self) -> Self {
+        let mut public = self.clone();
+        let Unlisted { types, errors } = std::mem::take(&mut public.unlisted);
+        public.operations.retain(|op| !op.is_internal());
+        public.definitions.retain(|key, _| !types.contains(key));
+        public.errors.retain(|name, _| !errors.contains(name));
+        public
     }
 
     pub fn operation(&self, id: &str) -> Option<&Descriptor> {

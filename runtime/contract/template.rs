@@ -58,3 +58,8 @@ pub fn fill(
     });
     filled.collect()
 }
+
+/// A template without its parameters' names, which are in no request.
+pub fn outline(template: &str) -> String {
+    fill(template, str::to_owned, |_, _| "{}".to_owned())
+}

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::names::INTERNAL_SCOPE;
 use super::words::words;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub struct Terms {
     /// The scopes that a caller must hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scopes: Vec<String>,
+    /// Whether it exists only for callers who hold the scope `ops:internal`.
+    #[serde(default, skip_serializing_if = "Audience::is_public")]
+    pub audience: Audience,
     /// Whether it can be called with no token.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub anonymous: bool,
@@ -44,13 +48,43 @@ pub struct Terms {
 }
 
 words!(Effect { Read = "read", Mutation = "mutation" });
-words!(Idempotency { None = "none", Required = "required" });
+words!(Idempotency { None = "none", Optional = "optional", Required = "required" });
 words!(Timing { Immediate = "immediate", Durable = "durable" });
 words!(Approval { Never = "never", PolicyMayRequire = "policy_may_require", HumanOnly = "human_only" });
 words!(Programmatic { Read = "read", Bounded = "bounded", DirectOnly = "direct_only" });
 words!(Stage { Strict = "strict", Agentic = "agentic", Mcp = "mcp" });
 
+words!(Audience { Public = "public", Internal = "internal" });
+
+impl Audience {
+    pub fn is_public(&self) -> bool {
+        *self == Self::Public
+    }
+}
+
+impl Idempotency {
+    /// Whether a key is honoured.
+    pub fn takes_key(self) -> bool {
+        self != Self::None
+    }
+}
+
 impl Terms {
+    /// The scopes that guard it, and all that its calls leave behind.
+    pub fn all_scopes(&self) -> Vec<&str> {
+        let internal = (!self.audience.is_public()).then_some(INTERNAL_SCOPE);
+        self.scopes
+            .iter()
+            .map(String::as_str)
+            .chain(internal)
+            .collect()
+    }
+
+    /// MCP's hint, with its default.
+    pub fn is_destructive(&self) -> bool {
+        self.destructive.unwrap_or(self.effect == Effect::Mutation)
+    }
+
     /// Whether a call leaves a receipt.
     pub fn leaves_receipt(&self) -> bool {
         self.effect == Effect::Mutation && self.is_accounted()
@@ -62,7 +96,7 @@ impl Terms {
     }
 
     fn is_accounted(&self) -> bool {
-        self.idempotency == Idempotency::Required
+        self.idempotency.takes_key()
             || self.approval == Approval::PolicyMayRequire
             || self.cost.is_some()
     }

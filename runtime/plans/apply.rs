@@ -25,8 +25,10 @@ pub(super) async fn plan_to_apply(
     let store = &runs.store;
     let plan = store.plan(input["id"].as_str().unwrap_or_default()).await?;
     let plan = plan.ok_or_else(no_plan)?;
-    if !plan.owner.is(caller) {
+    if !plan.nodes.is_empty() || !plan.owner.is(caller) {
         known_nodes(runs, caller, &plan).await?;
+    }
+    if !plan.owner.is(caller) {
         return Err(Problem::forbidden(
             "Only the caller who prepared a plan may apply it.",
         ));

@@ -9,7 +9,7 @@ use crate::calls::{Calls, Endpoint};
 use crate::json::{LONGEST_NAME, LONGEST_TEXT, MOST_FAULTS, child_pointer, clip};
 use crate::store::{Node, Source};
 use crate::validator::Budget;
-use crate::{Fault, Problem};
+use crate::{Caller, Fault, Problem};
 
 const MOST_NODES: usize = 100;
 const MOST_BINDINGS: usize = 100;
@@ -17,6 +17,7 @@ const MOST_BINDINGS: usize = 100;
 /// The faults so far, and the node that further ones are about.
 struct Check<'e, 'n> {
     service: &'e Calls,
+    caller: &'n Caller,
     nodes: &'n [Node],
     /// All the nodes share these two, since they came in one request.
     budget: &'n Budget,
@@ -28,11 +29,13 @@ struct Check<'e, 'n> {
 /// Gives each node's endpoint, and its input with a stand-in for each bound value.
 pub(super) fn check<'e>(
     service: &'e Calls,
+    caller: &Caller,
     nodes: &[Node],
     budget: &Budget,
 ) -> Result<Vec<(&'e Endpoint, Value)>, Problem> {
     let mut check = Check {
         service,
+        caller,
         nodes,
         budget,
         room: service.app.limits.room_for_defaults(),
@@ -102,7 +105,8 @@ impl<'e> Check<'e, '_> {
 
     fn endpoint(&self, node: &Node) -> Result<&'e Endpoint, String> {
         let id = clip(&node.operation, LONGEST_NAME);
-        match self.service.endpoint(&node.operation) {
+        let endpoint = self.service.endpoint(&node.operation);
+        match endpoint.filter(|it| self.caller.may_know(it.descriptor())) {
             Some(endpoint) if endpoint.duties.may_be_planned => Ok(endpoint),
             Some(_) => Err(format!(
                 "`{id}` can't be in a plan, since its record lacks `workflow: true`"

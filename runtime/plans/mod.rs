@@ -8,6 +8,7 @@
 mod apply;
 mod bind;
 mod check;
+mod descriptors;
 mod graph;
 mod ids;
 mod prepare;

@@ -35,11 +35,16 @@ struct Step {
 }
 
 /// Not priced yet, and with its true input.
-fn node(runs: &Runs, mut step: Step) -> Node {
+fn node(runs: &Runs, caller: &Caller, mut step: Step) -> Node {
+    let (contract, name) = (&runs.calls.contract, step.operation.as_str());
     // A model is shown the names of tools, and no ids.
-    if runs.calls.endpoint(&step.operation).is_none()
-        && let Some(op) = (runs.calls.contract.operations.iter())
-            .find(|op| op.mcp_tool() == Some(step.operation.as_str()))
+    let by_tool = || {
+        (contract.operations.iter()).find(|op| caller.may_know(op) && op.mcp_tool() == Some(name))
+    };
+    if let Some(op) = contract
+        .operation(name)
+        .filter(|op| caller.may_know(op))
+        .or_else(by_tool)
     {
         step.operation.clone_from(&op.id);
     }
@@ -63,14 +68,17 @@ pub(crate) async fn prepare(
     caller: &Caller,
     draft: Draft,
 ) -> Returned {
-    let mut nodes = Vec::from_iter(draft.nodes.into_iter().map(|it| node(runs, it)));
+    let mut nodes = Vec::from_iter(draft.nodes.into_iter().map(|it| node(runs, caller, it)));
     let budget = &Budget::default();
-    let calls = check(&runs.calls, &nodes, budget)?;
+    let calls = check(&runs.calls, caller, &nodes, budget)?;
     let (descriptors, mut inputs) = (presence.descriptors(runs), Vec::new());
     for (node, (endpoint, supposed)) in nodes.iter_mut().zip(calls) {
         let quoted = quote(runs, endpoint, caller, node, &supposed, budget).await;
         quoted.map_err(|problem| of_node(&node.id, problem))?;
-        node.descriptor = (descriptors.get(&node.operation).cloned()).unwrap_or_default();
+        node.descriptor = descriptors
+            .get(&node.operation)
+            .and_then(|it| it.first().cloned())
+            .unwrap_or_default();
         let shown = endpoint
             .input
             .masked(&node.input, node.bind.is_empty(), budget);

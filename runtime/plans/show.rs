@@ -69,7 +69,8 @@ fn node(node: &Node, run: Option<&Run>, progress: &HashMap<&str, Progress>) -> V
     shown
 }
 
-/// For each node, whether `viewer` may know of its call. One who may of none has no such plan.
+/// For each node, whether `viewer` may know of its call. One who may of none has no such plan,
+/// nor has an outsider one with an internal operation.
 pub(super) async fn known_nodes(
     runs: &Runs,
     viewer: &Caller,
@@ -77,6 +78,9 @@ pub(super) async fn known_nodes(
 ) -> Result<Vec<bool>, Problem> {
     let mut known = Vec::new();
     for node in &plan.nodes {
+        if runs.access.is_hidden(viewer, &node.operation).await? {
+            return Err(no_plan());
+        }
         let call = Subject::new(&plan.owner, &node.operation, node.price);
         known.push(runs.access.is_party(viewer, call).await?);
     }

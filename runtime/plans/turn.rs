@@ -46,11 +46,11 @@ async fn may_take(
     endpoint: &Endpoint,
     node: &Node,
 ) -> Result<(), Problem> {
-    if presence.descriptors(runs).get(&node.operation) == Some(&node.descriptor) {
+    if node.suits(presence.descriptors(runs)) {
         return Ok(());
     }
     let workers = runs.store.live_workers().await?;
-    if (workers.iter()).any(|it| it.get(&node.operation) == Some(&node.descriptor)) {
+    if (workers.iter()).any(|it| node.suits(it)) {
         return Err(Problem::unavailable("The node is left to another worker."));
     }
     match endpoint.duties.may_be_planned {

@@ -1,27 +1,25 @@
 //! Which workers can run a plan's nodes, and the worker's own chores for plans.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use serde_json::json;
 use tokio::time::sleep;
 
+use super::descriptors;
 use super::ids::of_node;
 use crate::Problem;
 use crate::contract::names::APPLY_PLAN;
-use crate::contract::schema;
 use crate::runs::Runs;
-use crate::store::{Node, Store, Turn, hash, new_id};
+use crate::store::{Descriptors, Node, Store, Turn, new_id};
 
 /// This process as a worker.
 pub(crate) struct Presence {
     id: String,
     /// So that it need not wait for its own word to reach the store.
     working: AtomicBool,
-    descriptors: OnceLock<BTreeMap<String, String>>,
+    descriptors: OnceLock<Descriptors>,
 }
 
 impl Default for Presence {
@@ -43,24 +41,9 @@ impl Drop for Working<'_> {
 }
 
 impl Presence {
-    /// For each `workflow` operation, the hash of its descriptor with all that this refers to.
-    pub(super) fn descriptors(&self, runs: &Runs) -> &BTreeMap<String, String> {
-        self.descriptors.get_or_init(|| {
-            let contract = &runs.calls.contract;
-            let hashes = contract
-                .operations
-                .iter()
-                .filter(|op| op.policy.workflow)
-                .map(|op| {
-                    let errors =
-                        Vec::from_iter(op.errors.iter().map(|code| contract.errors.get(code)));
-                    let data = errors.iter().flatten().flat_map(|it| &it.data_schema);
-                    let definitions =
-                        schema::needed(op.schemas().chain(data), &contract.definitions);
-                    (op.id.clone(), hash(&json!([definitions, [op, errors]])))
-                });
-            hashes.collect()
-        })
+    pub(super) fn descriptors(&self, runs: &Runs) -> &Descriptors {
+        self.descriptors
+            .get_or_init(|| descriptors::of(&runs.calls.contract))
     }
 
     pub(super) async fn require_workers(&self, runs: &Runs, nodes: &[Node]) -> Result<(), Problem> {
@@ -68,9 +51,7 @@ impl Presence {
         if self.working.load(SeqCst) {
             workers.push(self.descriptors(runs).clone());
         }
-        let is_served = |node: &Node| {
-            (workers.iter()).any(|it| it.get(&node.operation) == Some(&node.descriptor))
-        };
+        let is_served = |node: &Node| (workers.iter()).any(|it| node.suits(it));
         let Some(node) = nodes.iter().find(|it| !is_served(it)) else {
             return Ok(());
         };

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::renames::known_id;
 use crate::app::Application;
 use crate::contract::Contract;
+use crate::contract::names::INTERNAL_SCOPE;
 use crate::store::{Approval, Owner, Run, Store};
 use crate::{Caller, CallerKind, Problem, Review, Share, Shared};
 
@@ -60,10 +62,11 @@ impl Access {
         if reviewer.kind() != CallerKind::Human || !call.owner.shares_tenant_with(reviewer) {
             return Ok(false);
         }
+        let operation = known_id(&self.contract, &self.store, call.operation).await?;
         let review = Review {
             input: call.input,
             price: call.price,
-            ..Review::new(call.operation, reviewer, &call.owner.name)
+            ..Review::new(&operation, reviewer, &call.owner.name)
         };
         self.app.may_review(review).await
     }
@@ -94,10 +97,34 @@ impl Access {
         operation: &str,
     ) -> Result<Option<Problem>, Problem> {
         let held = match self.contract.operation(operation) {
-            Some(record) => viewer.require_scopes(&record.policy.scopes),
+            Some(record) => viewer.require_scopes(&record.policy.all_scopes()),
             None => viewer.require_scopes(&self.store.last_scopes(operation).await?),
         };
         Ok(held.err())
+    }
+
+    /// Whether the operation, whose record may be gone, is one that `viewer` may not hear of.
+    pub async fn is_hidden(&self, viewer: &Caller, operation: &str) -> Result<bool, Problem> {
+        Ok(match self.contract.operation(operation) {
+            Some(record) => !viewer.may_know(record),
+            None if viewer.is_insider() => false,
+            None => {
+                (self.store.last_scopes(operation).await?.iter()).any(|it| it == INTERNAL_SCOPE)
+            }
+        })
+    }
+
+    /// Refuses a viewer who lacks a scope, with `missing` if even the operation is hidden.
+    pub async fn admit(
+        &self,
+        viewer: &Caller,
+        operation: &str,
+        missing: impl FnOnce() -> Problem,
+    ) -> Result<(), Problem> {
+        if self.is_hidden(viewer, operation).await? {
+            return Err(missing());
+        }
+        self.require_scopes(viewer, operation).await
     }
 
     pub async fn require_scopes(&self, viewer: &Caller, operation: &str) -> Result<(), Problem> {

@@ -7,13 +7,15 @@ use serde_json::{Value, json};
 use super::code_mode::Count;
 use super::ending::{end_if_lapsed, has_lapsed};
 use super::gate::{Gate, gate};
+use super::renames::{approvals_of, known_id};
 use super::shown::answer_of;
 use super::{Runs, attempt};
 use crate::calls::{Answer, Bound, Endpoint};
 use crate::contract::names::APPLY_PLAN;
 use crate::contract::problem::Kind;
 use crate::store::{
-    ApprovalStatus, Excuse, Hashes, Owner, Plan, Role, Run, Time, Turn, Tx, hash, hash_sorted,
+    ApprovalStatus, Excuse, Hashes, Owner, Plan, Reader, Role, Run, Stored, Time, Turn, Tx, hash,
+    hash_sorted,
 };
 use crate::validator::Budget;
 use crate::wire::literal::Literals;
@@ -61,7 +63,7 @@ impl Claim {
         let known = |hash: &String| *hash == run.hashes.sent || *hash == run.hashes.filled;
         let as_written = !self.is_rounded && (known(&self.sent_hash) || known(&self.filled_hash));
         let as_floats = !run.hashes.exact && self.float_hash.iter().any(known);
-        run.operation == self.endpoint.id() && (as_written || as_floats)
+        as_written || as_floats
     }
 
     fn run(&self, plan: Option<&Plan>, shown: &Value, now: Time) -> Run {
@@ -97,7 +99,10 @@ pub(crate) async fn replay(runs: &Arc<Runs>, claim: &Claim) -> Result<Option<Ans
         end_if_lapsed(runs, run).await?;
         known = store.run_with_key(&claim.owner, key).await?;
     }
-    known.map(|run| repeat(claim, run)).transpose()
+    match known {
+        Some(run) => repeat(runs, store, claim, run).await?.map(Some),
+        None => Ok(None),
+    }
 }
 
 /// Claims the key, uses the approval and reserves the price, all or none. Then it runs an
@@ -182,11 +187,11 @@ impl Admission {
         if let Some(key) = &claim.key
             && let Some(run) = tx.run_with_key(&claim.owner, key).await?
         {
-            return Ok(Admitted::Answered(repeat(claim, run)));
+            return Ok(Admitted::Answered(repeat(runs, tx, claim, run).await?));
         }
         let mut run = draft.beget(draft.id.clone(), draft.role.clone(), tx.now);
         if decision.needs_approval
-            && let Some(twin) = waiting_twin(tx, &run).await?
+            && let Some(twin) = waiting_twin(runs, tx, &run).await?
         {
             return Ok(Admitted::Answered(Ok(answer_of(twin, true))));
         }
@@ -243,7 +248,12 @@ async fn require_room(runs: &Runs, tx: &mut Tx, owner: &Owner) -> Result<(), Pro
     Ok(())
 }
 
-fn repeat(claim: &Claim, run: Run) -> Result<Answer, Problem> {
+async fn repeat(
+    runs: &Runs,
+    reader: &Reader,
+    claim: &Claim,
+    run: Run,
+) -> Stored<Result<Answer, Problem>> {
     if run.owner != claim.owner {
         // It is from before the name had a tenant, so it may be this caller's or a namesake's.
         let kind = if run.mutation {
@@ -251,23 +261,29 @@ fn repeat(claim: &Claim, run: Run) -> Result<Answer, Problem> {
         } else {
             Kind::Conflict
         };
-        return Err(kind.because(
+        return Ok(Err(kind.because(
             "A caller of this name used the key before it had a tenant. The call is not run again, \
              and its answer is not shown until the operator assigns it to a tenant.",
-        ));
+        )));
     }
-    if !claim.repeats(&run) {
-        return Err(Kind::IdempotencyKeyReused.into());
-    }
-    Ok(answer_of(run, true))
+    let operation = known_id(&runs.calls.contract, reader, &run.operation).await?;
+    Ok(
+        match operation == claim.endpoint.id() && claim.repeats(&run) {
+            true => Ok(answer_of(run, true)),
+            false => Err(Kind::IdempotencyKeyReused.into()),
+        },
+    )
 }
 
 /// The task of the same call that already waits for a person. Only a call with no key finds one.
-async fn waiting_twin(tx: &mut Tx, run: &Run) -> Result<Option<Run>, Problem> {
+async fn waiting_twin(runs: &Runs, tx: &mut Tx, run: &Run) -> Result<Option<Run>, Problem> {
     if !run.is_task() {
         return Ok(None);
     }
-    let approvals = tx.approvals_of(run).await?.into_iter();
+    let approvals = tx.approvals_like(run).await?;
+    let approvals = approvals_of(&runs.calls.contract, tx, &run.operation, approvals)
+        .await?
+        .into_iter();
     let mut pending =
         approvals.filter(|it| it.status == ApprovalStatus::Pending && it.expires_at > tx.now);
     match pending.find_map(|approval| approval.task_id) {

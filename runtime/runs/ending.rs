@@ -188,7 +188,10 @@ fn receipt(
 ) -> Map<String, Value> {
     let members = [
         ("service", json!(runs.calls.contract.service.name)),
-        ("operation", json!(run.operation)),
+        (
+            "operation",
+            json!(runs.calls.contract.current_id(&run.operation)),
+        ),
         ("tenant", json!(run.owner.tenant)),
         ("caller", json!(run.owner.name)),
         ("callerKind", json!(run.kind)),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Runs;
+use super::renames::approvals_of;
 use crate::app::Tenancy;
 use crate::contract::problem::Kind;
 use crate::store::{Approval, ApprovalStatus, Run, Stored, Time, Tx, hash};
@@ -48,7 +49,9 @@ pub(super) async fn gate(
     let standing = match &run.approval_id {
         Some(id) => tx.approval(id).await?,
         None if decision.needs_approval && !run.is_task() => {
-            let approvals = tx.approvals_of(run).await?;
+            let approvals = tx.approvals_like(run).await?;
+            let approvals =
+                approvals_of(&runs.calls.contract, tx, &run.operation, approvals).await?;
             approvals.into_iter().find(|it| it.task_id.is_none())
         }
         None => None,
@@ -64,12 +67,11 @@ pub(super) async fn gate(
     }
     // A denial stands until it expires, whatever the key, so that a caller can't pester.
     let judged = hash(input);
-    let call = (&run.owner, &*run.operation, &*judged);
-    if let Some(denial) = tx
-        .approvals_about(call, ApprovalStatus::Denied)
-        .await?
-        .first()
-    {
+    let denials = tx
+        .approvals_about((&run.owner, &judged), ApprovalStatus::Denied)
+        .await?;
+    let denials = approvals_of(&runs.calls.contract, tx, &run.operation, denials).await?;
+    if let Some(denial) = denials.first() {
         return Ok(Gate::Refused(unapproved(
             Kind::ApprovalDenied,
             Some(&denial.id),

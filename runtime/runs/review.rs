@@ -6,6 +6,7 @@ use serde_json::Map;
 
 use super::ending::Ending;
 use super::gate::unapproved;
+use super::renames::approvals_of;
 use super::{Runs, end};
 use crate::contract::problem::Kind;
 use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Turn, Tx};
@@ -70,7 +71,7 @@ pub(crate) async fn judge(
         return Err(Problem::forbidden("The caller may not review this call."));
     }
     runs.access
-        .require_scopes(reviewer, &approval.operation)
+        .admit(reviewer, &approval.operation, missing)
         .await?;
 
     let (reviewer, id) = (reviewer.clone(), id.to_owned());
@@ -108,12 +109,9 @@ async fn give(
     settle(runs, tx, &mut approval, reviewer, verdict).await?;
     if verdict == ApprovalStatus::Denied {
         // Or a caller could ask under several keys at once, and wait for another reviewer.
-        let call = (
-            &approval.owner,
-            &*approval.operation,
-            &*approval.judged_hash,
-        );
-        for mut twin in tx.approvals_about(call, ApprovalStatus::Pending).await? {
+        let call = (&approval.owner, &*approval.judged_hash);
+        let twins = tx.approvals_about(call, ApprovalStatus::Pending).await?;
+        for mut twin in approvals_of(&runs.calls.contract, tx, &approval.operation, twins).await? {
             settle(runs, tx, &mut twin, reviewer, verdict).await?;
         }
     }

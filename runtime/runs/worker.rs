@@ -31,7 +31,10 @@ pub(crate) async fn work(runs: &Arc<Runs>, temporal: Option<&Temporal>) {
 async fn deliver_tasks(runs: &Arc<Runs>, temporal: Option<&Temporal>) {
     let durable =
         (runs.calls.endpoints.iter()).filter(|it| it.duties.is_task || it.duties.may_be_planned);
-    let operations: Vec<_> = durable.map(|it| it.id()).collect();
+    let operations: Vec<_> = durable
+        .flat_map(|it| it.descriptor().ids())
+        .map(String::as_str)
+        .collect();
     if operations.is_empty() {
         return;
     }

@@ -37,9 +37,9 @@ impl Engine {
             return self.logged(endpoint, request).instrument(span).await;
         }
         let mut slot = Vec::new();
-        // A toolbox's call is part of one that runs, and a built-in one may be what ends an overload.
-        let is_exempt =
-            request.interface == Interface::Toolbox || endpoint.descriptor().is_built_in();
+        // A toolbox's or a handler's call is part of one that runs, and a built-in one may be what ends an overload.
+        let is_exempt = matches!(request.interface, Interface::Toolbox | Interface::Handler)
+            || endpoint.descriptor().is_built_in();
         if request.input.is_ok() && !is_exempt {
             match self.slots.take(request.caller.as_ref()).await {
                 Ok(taken) => slot = taken,
@@ -96,7 +96,7 @@ impl Engine {
             return Err(Kind::NotFound.into());
         }
         let caller = duties.authorise(match request.interface {
-            Interface::Rest => request.caller,
+            Interface::Rest | Interface::Handler => request.caller,
             Interface::Mcp => request.caller.map(|it| it.confined_to(Reach::McpTools)),
             Interface::Toolbox => request.caller.map(Caller::into_agent),
         })?;
@@ -106,7 +106,14 @@ impl Engine {
         }
         let literals = crate::wire::literal::settle(&mut input);
         let (mut input, faults) = endpoint.as_sent(input);
-        let key = duties.honour(request.key)?;
+        let mut key = duties.honour(request.key)?;
+        if request.interface == Interface::Handler {
+            // No caller's key has this character, so none can keep a task from starting.
+            // The oldest id lets one key start several jobs, and outlasts a rename.
+            let record = endpoint.descriptor();
+            let job = record.formerly.first().unwrap_or(&record.id);
+            key = key.map(|key| format!("\t{job}\t{key}"));
+        }
         (endpoint.input).make_room_for_defaults(&input, &mut limits.room_for_defaults())?;
         if duties.is_run {
             let sent = (input, faults, literals);

@@ -12,13 +12,15 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use super::audience::{Identified, is_insider, outage};
 use super::engine::Engine;
 use crate::app::{Reach, damaged};
 use crate::calls::{Answer, Endpoint, Interface, Request, request_id};
 use crate::contract::Idempotency;
+use crate::contract::problem::Kind;
 use crate::tools::{self, Arguments, Asked, Catalog};
 use crate::wire::MostValues;
-use crate::{Caller, Credentials, Problem, StartError};
+use crate::{Credentials, Problem, StartError};
 
 pub(crate) type OverHttp = StreamableHttpService<Tools, NeverSessionManager>;
 
@@ -50,24 +52,43 @@ pub(crate) struct Tools(Arc<Shared>);
 struct Shared {
     engine: Arc<Engine>,
     catalog: Catalog,
+    /// For outsiders, if it is another.
+    public: Option<Catalog>,
     stdio_token: Option<String>,
 }
 
 impl Tools {
     fn new(engine: &Arc<Engine>, stdio_token: Option<String>) -> Result<Self, StartError> {
-        let catalog = Catalog::new(
-            &engine.documents.tools,
-            &engine.calls.contract,
-            engine.mcp_discovery,
-        );
+        let catalog = |tools: &str| {
+            let catalog = Catalog::new(tools, &engine.calls.contract, engine.mcp_discovery);
+            catalog.map_err(|it| damaged("mcp.json", it))
+        };
+        let (documents, operations) = (&engine.documents, &engine.calls.contract.operations);
+        let differs = operations
+            .iter()
+            .any(|op| op.is_internal() && op.mcp_tool().is_some());
+        let public = differs.then(|| catalog(documents.for_outsiders().tools));
         Ok(Self(Arc::new(Shared {
             engine: Arc::clone(engine),
-            catalog: catalog.map_err(|it| damaged("mcp.json", it))?,
+            catalog: catalog(&documents.tools)?,
+            public: public.transpose()?,
             stdio_token,
         })))
     }
 
-    async fn identify(&self, head: Option<&Parts>) -> Result<Option<Caller>, Problem> {
+    /// The tools that exist for the sender, and the sender if that had to be asked.
+    async fn catalog(&self, head: Option<&Parts>) -> (&Catalog, Option<Identified>) {
+        let Some(public) = &self.0.public else {
+            return (&self.0.catalog, None);
+        };
+        let sender = self.identify(head).await;
+        match is_insider(&sender) {
+            true => (&self.0.catalog, Some(sender)),
+            false => (public, Some(sender)),
+        }
+    }
+
+    async fn identify(&self, head: Option<&Parts>) -> Identified {
         let engine = &self.0.engine;
         let no_head;
         let credentials = match head {
@@ -85,8 +106,13 @@ impl Tools {
         endpoint: &Arc<Endpoint>,
         arguments: Arguments,
         head: Option<&Parts>,
+        sender: Option<Identified>,
     ) -> Result<Answer, Problem> {
-        let (engine, caller) = (&self.0.engine, self.identify(head).await?);
+        let engine = &self.0.engine;
+        let caller = match sender {
+            Some(known) => known?,
+            None => self.identify(head).await?,
+        };
         let agent = caller.clone().map(|it| it.confined_to(Reach::McpTools));
         // The call path refuses the same callers, and logs that. Their input is never built.
         let mut input = endpoint.duties.authorise(agent).and_then(|_| {
@@ -99,13 +125,20 @@ impl Tools {
         let key = input.as_mut().ok();
         let key = key.and_then(|it| tools::take_key(operation, it));
         // MCP carries no key in this header, but whoever sends it believes that a repeat is safe.
-        let is_misled = operation.policy.idempotency == Idempotency::None
-            && head.is_some_and(|it| it.headers.contains_key("idempotency-key"));
+        let is_misled =
+            key.is_none() && head.is_some_and(|it| it.headers.contains_key("idempotency-key"));
+        if is_misled && operation.policy.idempotency == Idempotency::Optional {
+            let detail =
+                "Over MCP a key goes in the argument `idempotencyKey`, and not in a header.";
+            input = Err(Kind::InvalidInput.because(detail));
+        }
         let request = Request {
             id: head.map_or_else(request_id::new, |head| request_id::of(&head.headers)),
             interface: Interface::Mcp,
             caller,
-            key: key.or_else(|| is_misled.then(String::new)),
+            key: key.or_else(|| {
+                (is_misled && !operation.policy.idempotency.takes_key()).then(String::new)
+            }),
             input,
             space: head
                 .and_then(|it| it.extensions.get().cloned())
@@ -113,6 +146,14 @@ impl Tools {
         };
         Ok(engine.call(endpoint, request).await)
     }
+}
+
+/// An insider must not be given the public tools for all of them while the authenticator is down.
+fn require_answer(sender: Option<&Identified>) -> Result<(), ErrorData> {
+    let outage = sender.and_then(outage);
+    outage.map_or(Ok(()), |it| {
+        Err(ErrorData::internal_error(it.to_string(), None))
+    })
 }
 
 impl ServerHandler for Tools {
@@ -126,9 +167,11 @@ impl ServerHandler for Tools {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = self.0.catalog.listed(|tool| Some(tool.clone()));
+        let (catalog, sender) = self.catalog(context.extensions.get()).await;
+        require_answer(sender.as_ref())?;
+        let listed = catalog.listed(|tool| Some(tool.clone()));
         Ok(ListToolsResult::with_all_items(listed))
     }
 
@@ -149,7 +192,9 @@ impl ServerHandler for Tools {
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.0.catalog.listed_as(name).cloned()
+        // It is asked with no caller.
+        let catalog = self.0.public.as_ref().unwrap_or(&self.0.catalog);
+        catalog.listed_as(name).cloned()
     }
 
     async fn call_tool(
@@ -159,13 +204,20 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let head = context.extensions.get_mut::<Parts>();
         let held = head.and_then(|it| it.extensions.remove());
-        let (served, input) = match self.0.catalog.asked(call, held)? {
+        let (catalog, sender) = self.catalog(context.extensions.get()).await;
+        let asked = catalog.asked(call, held);
+        if !matches!(asked, Ok(Asked::Call(..))) {
+            require_answer(sender.as_ref())?;
+        }
+        let (served, input) = match asked? {
             Asked::Call(served, input) => (served, input),
             Asked::Lookup(lookup) => return Ok(lookup.answer(|_| true).into()),
             Asked::Refused(result) => return Ok(result.into()),
         };
         let endpoint = &self.0.engine.calls.endpoints[served.operation];
-        let answer = self.call(endpoint, input, context.extensions.get()).await;
+        let answer = self
+            .call(endpoint, input, context.extensions.get(), sender)
+            .await;
         let Answer {
             result,
             receipt,

@@ -3,10 +3,12 @@
 //! [`engine`] is that path. [`http`], [`mcp`] and [`toolbox`] only translate to and from it. A
 //! feature puts [`state`] and [`files`] in place of their stand-ins in `absent/`.
 
+mod audience;
 mod built_in;
 mod command;
 mod context;
 mod engine;
+mod enqueue;
 #[cfg(feature = "artifacts")]
 mod file_api;
 #[cfg_attr(not(feature = "artifacts"), path = "absent/files.rs")]

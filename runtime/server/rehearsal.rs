@@ -37,7 +37,10 @@ impl Service {
         let contract = self.contract()?;
         let mut service = self.policy(AllowAll);
         if contract.service.auth != Auth::None {
-            let scopes = contract.operations.iter().flat_map(|it| &it.policy.scopes);
+            let scopes = contract
+                .operations
+                .iter()
+                .flat_map(|it| it.policy.all_scopes());
             let mut tester =
                 tester.unwrap_or_else(|| Caller::new("contract-test", CallerKind::Human));
             if service.settings.tenancy == Tenancy::Always && tester.tenant().is_none() {
@@ -49,7 +52,10 @@ impl Service {
             {
                 service = service.tenants(tester.tenant().is_some());
             }
-            let scopes: BTreeSet<String> = scopes.chain(tester.scopes()).cloned().collect();
+            let scopes: BTreeSet<String> = scopes
+                .map(str::to_owned)
+                .chain(tester.scopes().to_vec())
+                .collect();
             service = service.authenticator(Everyone(tester.with_scopes(scopes)));
         } else if tester.is_some() {
             let why =

@@ -105,29 +105,29 @@ impl Store {
 }
 
 impl Tx {
-    /// The approvals of the same call as `run` that are pending or approved, newest first.
-    pub async fn approvals_of(&mut self, run: &Run) -> Stored<Vec<Approval>> {
+    /// The pending or approved ones with the key and the input of `run`, newest first. They may be of
+    /// any operation, since one can have several ids.
+    pub async fn approvals_like(&mut self, run: &Run) -> Stored<Vec<Approval>> {
         let select = "SELECT * FROM opgen_approvals
-             WHERE caller = $1 AND input_hash = $2 AND call_key = $3 AND operation = $4
-               AND tenant = $5 AND status IN ('pending', 'approved')
+             WHERE caller = $1 AND input_hash = $2 AND call_key = $3
+            AND tenant = $4 AND status IN ('pending', 'approved')
              ORDER BY created_at DESC";
         let (owner, key) = (&run.owner, run.key.as_deref().unwrap_or_default());
-        let select =
-            sql!(select; owner.name, run.hashes.filled, key, run.operation, owner.column());
+        let select = sql!(select; owner.name, run.hashes.filled, key, owner.column());
         self.all(select, read).await
     }
 
-    /// The approvals in force that have `status` and are about this input, whatever their keys.
+    /// The approvals in force that have `status` and are about this input, whatever their keys and operations.
     pub async fn approvals_about(
         &mut self,
-        (owner, operation, judged_hash): (&Owner, &str, &str),
+        (owner, judged_hash): (&Owner, &str),
         status: ApprovalStatus,
     ) -> Stored<Vec<Approval>> {
         let select =
             "SELECT * FROM opgen_approvals WHERE tenant = $1 AND caller = $2 AND judged_hash = $3
-               AND operation = $4 AND status = $5 AND expires_at > $6 ORDER BY created_at, id";
+               AND status = $4 AND expires_at > $5 ORDER BY created_at, id";
         let (tenant, status) = (owner.column(), word(status));
-        let select = sql!(select; tenant, owner.name, judged_hash, operation, status, self.now);
+        let select = sql!(select; tenant, owner.name, judged_hash, status, self.now);
         self.all(select, read).await
     }
 

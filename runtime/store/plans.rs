@@ -53,6 +53,17 @@ pub(crate) struct Source {
     pub pointer: String,
 }
 
+/// For each id that a worker runs nodes under, the hashes that such a node may have.
+pub(crate) type Descriptors = BTreeMap<String, Vec<String>>;
+
+impl Node {
+    pub fn suits(&self, worker: &Descriptors) -> bool {
+        worker
+            .get(&self.operation)
+            .is_some_and(|it| it.contains(&self.descriptor))
+    }
+}
+
 fn read(row: &Row) -> Stored<Plan> {
     Ok(Plan {
         id: row.get("id")?,
@@ -86,8 +97,7 @@ impl Store {
             .await
     }
 
-    /// For each live worker, the hashes of its descriptors by operation.
-    pub async fn live_workers(&self) -> Stored<Vec<BTreeMap<String, String>>> {
+    pub async fn live_workers(&self) -> Stored<Vec<Descriptors>> {
         let select = "SELECT descriptors FROM opgen_workers WHERE live_until > $1";
         self.all(sql!(select; self.now()), |row| row.json("descriptors"))
             .await
@@ -142,7 +152,7 @@ impl Tx {
     pub async fn advertise(
         &mut self,
         worker: &str,
-        descriptors: &BTreeMap<String, String>,
+        descriptors: &Descriptors,
         until: Time,
     ) -> Stored<()> {
         let upsert = "INSERT INTO opgen_workers (id, descriptors, live_until) VALUES ($1, $2, $3)

@@ -17,7 +17,7 @@ impl Store {
         let known: HashMap<String, String> =
             self.all(sql!("SELECT * FROM opgen_scopes"), read).await?;
         let now = (contract.operations.iter())
-            .map(|op| (op.id.clone(), json!(op.policy.scopes).to_string()));
+            .map(|op| (op.id.clone(), json!(op.policy.all_scopes()).to_string()));
         let changed = now.filter(|(id, scopes)| known.get(id).map_or("[]", |it| it) != scopes);
         let changed = Vec::from_iter(changed);
         if changed.is_empty() {

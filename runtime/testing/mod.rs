@@ -148,7 +148,7 @@ impl ContractTest {
         };
         let operations = stage.client.contract().operations.iter();
         let tested: Vec<_> = operations
-            .filter(|op| !op.is_built_in() && !op.examples.is_empty())
+            .filter(|op| !op.is_built_in() && op.rest().is_some() && !op.examples.is_empty())
             .collect();
         let idle = (self.set_ups.iter()).filter(|(id, _)| !tested.iter().any(|op| op.id == *id));
         findings.extend(idle.map(|(id, _)| {
@@ -165,7 +165,8 @@ impl ContractTest {
                 set_ups: set_ups.clone(),
             })
         });
-        let (removals, others) = cases.partition(|it| it.op.bindings.rest.method == Method::Delete);
+        let (removals, others) =
+            cases.partition(|it| it.op.rest().is_some_and(|it| it.method == Method::Delete));
         findings.extend(try_all(&stage, others).await);
         findings.extend(try_all(&stage, removals).await);
         match findings.is_empty() {

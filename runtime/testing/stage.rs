@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::contract::{Descriptor, Idempotency, Timing};
+use crate::contract::{Descriptor, Timing};
 use crate::operation::Documents;
 use crate::{Client, Problem, wire};
 
@@ -137,5 +137,8 @@ pub(super) fn fields(input: Value) -> Result<Map<String, Value>, Problem> {
 }
 
 pub(super) fn new_key(op: &Descriptor) -> Option<String> {
-    (op.policy.idempotency == Idempotency::Required).then(|| uuid::Uuid::new_v4().to_string())
+    op.policy
+        .idempotency
+        .takes_key()
+        .then(|| uuid::Uuid::new_v4().to_string())
 }

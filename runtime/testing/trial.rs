@@ -97,7 +97,8 @@ impl<'a> Trial<'a> {
 
     fn agree(&self, first: &Answer, other: &Answer) -> bool {
         // An answer to `HEAD` has no body, and a secret is given once.
-        let comparable = self.op.bindings.rest.method != Method::Head && !self.op.policy.secret;
+        let comparable =
+            self.op.rest().is_none_or(|it| it.method != Method::Head) && !self.op.policy.secret;
         match (first, other) {
             _ if self.key.is_some() && comparable => first == other,
             _ if self.op.policy.effect == Effect::Mutation || self.op.policy.secret => true,

@@ -104,9 +104,13 @@ impl Catalog {
 
 /// Takes the key out of a tool's arguments. One that is no string counts as empty, which is refused.
 pub(crate) fn take_key(op: &Descriptor, input: &mut Map<String, Value>) -> Option<String> {
-    let is_field = op.bindings.rest.fields.contains_key(KEY_ARGUMENT);
+    let is_field = op.input_schema["properties"].get(KEY_ARGUMENT).is_some();
     let key = match op.policy.idempotency {
         Idempotency::None if is_field || op.policy.effect == Effect::Read => return None,
+        // Some hosts send `null` for an argument that the model left out.
+        Idempotency::Optional => input
+            .shift_remove(KEY_ARGUMENT)
+            .filter(|it| !it.is_null())?,
         // A mutation that takes no key refuses it as one, even if its input is open.
         Idempotency::None | Idempotency::Required => input.shift_remove(KEY_ARGUMENT)?,
     };

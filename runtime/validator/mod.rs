@@ -13,4 +13,4 @@ mod pattern;
 pub use compiled::{Id, Validator};
 pub use explain::Flaw;
 pub use judge::{Branches, Judge};
-pub use pattern::{Budget, Patterns};
+pub use pattern::{Budget, Patterns, rust_syntax};

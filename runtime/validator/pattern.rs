@@ -114,3 +114,11 @@ fn with_ascii_boundaries(translated: &str) -> String {
     }
     respelt
 }
+
+/// A pattern as the regex crate would read it.
+#[allow(dead_code, reason = "only the compiler asks")]
+pub fn rust_syntax(pattern: &str) -> Option<String> {
+    Some(with_ascii_boundaries(
+        &jsonschema_regex::to_rust_regex(pattern).ok()?,
+    ))
+}

@@ -3,13 +3,22 @@
 use serde_json::{Map, Value};
 
 use super::text::{joined, plain, plain_items};
-use crate::Fault;
 use crate::contract::problem::fault;
 use crate::contract::{Descriptor, Place, Rest, template};
+use crate::{Fault, Problem};
+
+/// The binding of an operation that is to travel.
+pub(crate) fn route_of(op: &Descriptor) -> Result<&Rest, Problem> {
+    let refusal =
+        || Problem::not_found(format!("`{}` has no route: only handlers start it", op.id));
+    op.rest().ok_or_else(refusal)
+}
 
 /// Drops the values that mean absent outside a JSON body, and reports those that can't travel.
 pub(crate) fn uncarried(op: &Descriptor, input: &mut Map<String, Value>) -> Vec<Fault> {
-    let rest = &op.bindings.rest;
+    let Some(rest) = op.rest() else {
+        return Vec::new();
+    };
     if rest.encoding.is_pairs()
         && let Some(Value::Object(form)) = rest.body.as_ref().and_then(|name| input.get_mut(name))
     {

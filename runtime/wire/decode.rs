@@ -30,10 +30,12 @@ pub(crate) fn decode(
     body: &[u8],
     most: MostValues,
 ) -> Result<Map<String, Value>, Problem> {
+    let rest = super::carry::route_of(op)?;
     let mut decoder = Decoder {
-        op,
+        rest,
+        is_open: op.input_schema["additionalProperties"] != false,
         schema: Slot::new(contract, &op.input_schema),
-        input: Map::with_capacity(op.bindings.rest.fields.len()),
+        input: Map::with_capacity(rest.fields.len()),
         misplaced: Vec::new(),
         faults: Vec::new(),
     };
@@ -43,7 +45,7 @@ pub(crate) fn decode(
         decoder.take(Place::Query, members);
     }
     if !body.is_empty() {
-        check_media_type(&op.bindings.rest, headers)?;
+        check_media_type(rest, headers)?;
         decoder.body(body, most)?;
     }
     decoder.finish()
@@ -51,7 +53,7 @@ pub(crate) fn decode(
 
 /// The output's fields that are sent as headers too. One that no header can hold is left out.
 pub(crate) fn response_headers(op: &Descriptor, output: &Value) -> HeaderMap {
-    let bound = op.bindings.rest.response_headers.iter();
+    let bound = op.rest().into_iter().flat_map(|it| &it.response_headers);
     let headers = bound.filter_map(|(field, name)| {
         let value = output.get(field).filter(|value| !value.is_null())?;
         let value = HeaderValue::from_bytes(text::joined(value).as_bytes()).ok()?;
@@ -61,7 +63,8 @@ pub(crate) fn response_headers(op: &Descriptor, output: &Value) -> HeaderMap {
 }
 
 struct Decoder<'a> {
-    op: &'a Descriptor,
+    rest: &'a Rest,
+    is_open: bool,
     schema: Slot<'a>,
     input: Map<String, Value>,
     /// Keys that are no wire name where they stand, but whose name the input already uses.
@@ -78,7 +81,7 @@ struct Texts<'t> {
 
 impl Decoder<'_> {
     fn path_and_headers(&mut self, params: &[(String, String)], headers: &HeaderMap) {
-        for (field, wire) in &self.op.bindings.rest.fields {
+        for (field, wire) in &self.rest.fields {
             let (style, raws): (_, Option<Vec<&str>>) = match wire.place {
                 Place::Path => {
                     let found = params.iter().find(|(name, _)| *name == wire.name);
@@ -103,7 +106,7 @@ impl Decoder<'_> {
     }
 
     fn body(&mut self, bytes: &[u8], most: MostValues) -> Result<(), Problem> {
-        let rest = &self.op.bindings.rest;
+        let rest = self.rest;
         let refuse = |why: &str| Problem::invalid_input("", format!("the body {why}"));
         let body = str::from_utf8(bytes).map_err(|_| refuse(NOT_UTF8))?;
         let body = body.trim_start_matches('\u{feff}');
@@ -129,7 +132,7 @@ impl Decoder<'_> {
         pairs: &str,
         most: MostValues,
     ) -> Result<Map<String, Value>, Problem> {
-        let keys = Keys::new(&self.schema, &self.op.bindings.rest, place);
+        let keys = Keys::new(&self.schema, self.rest, place);
         let mut named: IndexMap<String, Texts> = IndexMap::new();
         let mut count = 0;
         for pair in pairs.split('&').filter(|pair| !pair.is_empty()) {
@@ -164,7 +167,7 @@ impl Decoder<'_> {
 
     /// Moves values from their wire names to their fields. An unknown name stays as it is.
     fn take(&mut self, place: Place, members: Map<String, Value>) {
-        let rest = &self.op.bindings.rest;
+        let rest = self.rest;
         let keys = LazyCell::new(|| Keys::new(&self.schema, rest, place));
         for (name, value) in members {
             let own = rest.fields.get(&name);
@@ -181,11 +184,11 @@ impl Decoder<'_> {
     }
 
     fn finish(mut self) -> Result<Map<String, Value>, Problem> {
-        let open = self.op.input_schema["additionalProperties"] != false;
+        let open = self.is_open;
         for (name, value) in &self.misplaced {
             // An open body may well repeat the id in its path.
             if !(open && self.input.get(name) == Some(value)) {
-                let detail = proper_place(&self.op.bindings.rest, name);
+                let detail = proper_place(self.rest, name);
                 self.faults.push(fault(name, detail));
             }
         }

@@ -42,7 +42,14 @@ pub(crate) fn encode(
     mut input: Map<String, Value>,
 ) -> Result<Request, Problem> {
     let mut faults = uncarried(op, &mut input);
-    let request = request(contract, routes, op, &input, &mut faults, None);
+    let request = request(
+        contract,
+        routes,
+        (op, super::carry::route_of(op)?),
+        &input,
+        &mut faults,
+        None,
+    );
     if faults.is_empty() {
         return Ok(request);
     }
@@ -60,7 +67,7 @@ pub(crate) fn encode(
 pub(crate) fn encode_shown(
     contract: &Contract,
     routes: &Routes,
-    op: &Descriptor,
+    op: (&Descriptor, &Rest),
     input: Map<String, Value>,
     placeholder: &str,
 ) -> Request {
@@ -77,13 +84,13 @@ pub(crate) fn encode_shown(
 fn request(
     contract: &Contract,
     routes: &Routes,
-    op: &Descriptor,
+    (op, rest): (&Descriptor, &Rest),
     input: &Map<String, Value>,
     faults: &mut Vec<Fault>,
     placeholder: Option<&str>,
 ) -> Request {
     let mut encoder = Encoder {
-        rest: &op.bindings.rest,
+        rest,
         schema: Slot::new(contract, &op.input_schema),
         input,
         faults,
@@ -119,7 +126,7 @@ pub(crate) fn read_response_headers(
     let Some(schema) = &op.output_schema else {
         return;
     };
-    for (field, name) in &op.bindings.rest.response_headers {
+    for (field, name) in op.rest().into_iter().flat_map(|it| &it.response_headers) {
         let lines = headers.get_all(name).iter();
         let raws: Vec<_> = lines.flat_map(|v| str::from_utf8(v.as_bytes())).collect();
         if raws.is_empty() {

@@ -16,7 +16,7 @@ mod size;
 mod slot;
 mod text;
 
-pub(crate) use carry::uncarried;
+pub(crate) use carry::{route_of, uncarried};
 #[cfg(feature = "server")]
 pub(crate) use decode::decode;
 #[cfg(feature = "server")]
@@ -27,8 +27,8 @@ pub(crate) use encode::encode;
 pub(crate) use encode::encode_shown;
 #[cfg(feature = "client")]
 pub(crate) use encode::read_response_headers;
-pub(crate) use names::{MARK, MARK_SEEN, OPENAPI};
-pub(crate) use routes::{Found, Routes};
+pub(crate) use names::{AUDIENCE, MARK, MARK_SEEN, OPENAPI};
+pub use routes::{Found, Routes};
 pub(crate) use scan::is_too_deep;
 pub(crate) use segment::opening;
 pub(crate) use size::MostValues;

@@ -7,3 +7,6 @@ pub(crate) const OPENAPI: &str = "/_ops/openapi.json";
 pub(crate) const MARK: &str = "opgen-agent";
 /// A response header, `agent`, by which a server says that the mark has reached it.
 pub(crate) const MARK_SEEN: &str = "opgen-caller-kind";
+
+/// A response header, `internal`, on a document that lacks no operation since an insider asked.
+pub(crate) const AUDIENCE: &str = "opgen-audience";

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use super::segment::{Segment, canonical};
-use crate::contract::Contract;
 use crate::contract::template::{literals, parameters};
+use crate::contract::{Contract, Descriptor};
 
 /// Bounds the search that `{name+}` needs. A client escapes the slashes of a longer value.
 const MAX_SEGMENTS: usize = 256;
 
-pub(crate) struct Routes {
+pub struct Routes {
     root: Branch,
-    /// Each operation's method and template.
-    routes: Vec<(String, String)>,
+    /// Methods and templates, by their operations' places in the contract.
+    routes: HashMap<usize, (String, String)>,
 }
 
 #[derive(Default)]
@@ -24,7 +24,8 @@ struct Branch {
     ends: Vec<usize>,
 }
 
-pub(crate) enum Found {
+#[derive(PartialEq)]
+pub enum Found {
     Operation {
         /// Into the contract's operations.
         index: usize,
@@ -40,16 +41,25 @@ type Visit<'v> = dyn FnMut(usize, &[&str]) -> bool + 'v;
 
 impl Routes {
     pub fn new(contract: &Contract) -> Self {
-        let bindings = contract.operations.iter().map(|op| &op.bindings.rest);
-        Self::of(bindings.map(|rest| (rest.method.word(), rest.path.as_str())))
+        Self::among(contract, |_| true)
     }
 
-    /// From each operation's method and template, in the contract's order.
-    pub fn of<'a>(routes: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+    /// Of the operations that pass a test.
+    pub fn among(contract: &Contract, test: fn(&Descriptor) -> bool) -> Self {
+        let bindings = contract
+            .operations
+            .iter()
+            .map(|op| op.rest().filter(|_| test(op)));
+        Self::of(bindings.map(|rest| rest.map(|it| (it.method.word(), it.path.as_str()))))
+    }
+
+    /// From each operation's method and template, if it has them, in the contract's order.
+    pub fn of<'a>(routes: impl Iterator<Item = Option<(&'a str, &'a str)>>) -> Self {
         let mut root = Branch::default();
-        let routes = routes.enumerate().map(|(index, (method, template))| {
+        let routes = routes.enumerate().filter_map(|(index, route)| {
+            let (method, template) = route?;
             root.insert(&mut template.split('/'), index);
-            (method.to_owned(), template.to_owned())
+            Some((index, (method.to_owned(), template.to_owned())))
         });
         let routes = routes.collect();
         Self { root, routes }
@@ -60,7 +70,7 @@ impl Routes {
         // As in OpenAPI, a path's methods are those of the template that matches it best.
         let (mut best, mut others) = (None, std::collections::BTreeSet::new());
         self.search(raw_path, &mut |index, values| {
-            let Some((taken, template)) = self.routes.get(index) else {
+            let Some((taken, template)) = self.routes.get(&index) else {
                 return false;
             };
             if taken != method {
@@ -89,7 +99,7 @@ impl Routes {
     pub fn leads_to(&self, method: &str, path: &str, template: &str, texts: &[String]) -> bool {
         let mut same = false;
         self.search(path, &mut |index, values| {
-            let route = self.routes.get(index).filter(|(taken, _)| taken == method);
+            let route = self.routes.get(&index).filter(|(taken, _)| taken == method);
             same = route.is_some_and(|(_, found)| found == template && values == texts);
             route.is_some()
         });

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use opgen::Service;
-use opgen::hosted::{self, Documents, OwnedDocuments, untyped_mock};
+use opgen::hosted::{self, Documents, Listing, OwnedDocuments, untyped_mock};
 
 use super::report::Report;
 use super::{STACK_BYTES, Shared, project};
@@ -108,8 +108,16 @@ impl Hosted {
         let console = pages
             .map(|(path, text)| (path.replacen("console/", "", 1), text.into()))
             .collect();
-        let mut take = |path| files.remove(path).map(Cow::Owned);
+        let mut take = |path: &str| files.remove(path).map(Cow::Owned);
+        let mut public = |name| take(&format!("{}{name}", emit::PUBLIC));
+        let public = public("contract.json").map(|contract| Listing {
+            contract,
+            tools: public("mcp.json").unwrap_or_default(),
+            openapi: public("openapi.json").unwrap_or_default(),
+            llms_txt: public("llms.txt"),
+        });
         let documents = OwnedDocuments {
+            public,
             contract: take("contract.json").unwrap_or_default(),
             tools: take("mcp.json").unwrap_or_default(),
             openapi: take("openapi.json").unwrap_or_default(),

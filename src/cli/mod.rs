@@ -109,6 +109,12 @@ enum Command {
     Explain { code: String },
     /// Print the record format's JSON Schema, for editors
     Schema,
+    /// Serve an editor over stdio, by the Language Server Protocol
+    Lsp {
+        /// Some editors pass it. There is no other transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -164,6 +170,7 @@ fn dispatch(
         Command::Mock { watch, rest } => return enter(rest)?.mock(*watch, report).map(Some),
         Command::Call(rest) => return enter(rest)?.call(report).map(Some),
         Command::Admin(rest) => return enter(rest)?.admin(report).map(Some),
+        Command::Lsp { .. } => return crate::lsp::serve(&shared.folder, STACK_BYTES).map(Some),
         Command::Init { dir, name } => start::init(shared, dir.as_deref(), name, report),
         Command::Build { watch: false } => build::build(shared, report),
         Command::Build { watch: true } => build::watch(shared),

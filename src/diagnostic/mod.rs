@@ -1,11 +1,13 @@
 //! Findings about a user's files, and their three renderings.
 
 mod code;
+mod fix;
 pub mod log;
 mod render;
 mod source;
 
 pub use code::Code;
+pub use fix::{Fix, Help};
 pub use render::{annotation, github, human, json};
 pub use source::{Location, SourceFile};
 
@@ -22,6 +24,7 @@ pub struct Diagnostic {
     pub message: String,
     /// What to do about it.
     pub help: String,
+    pub fix: Option<Box<Fix>>,
     pub location: Option<Location>,
     /// Other places that take part, each with its label.
     pub related: Vec<(Location, String)>,
@@ -41,15 +44,21 @@ impl Diagnostic {
         code: Code,
         location: Option<Location>,
         message: impl Into<String>,
-        help: impl Into<String>,
+        help: impl Into<Help>,
     ) -> Self {
+        let Help { text: help, fix } = help.into();
+        let used = location.iter().flat_map(|at| at.via.as_deref());
+        let related = used
+            .map(|at| (at.clone(), "a trait brings it to this operation".to_owned()))
+            .collect();
         Self {
             severity: code.severity(),
             code,
             message: message.into(),
-            help: help.into(),
+            help,
+            fix: fix.map(Box::new),
             location,
-            related: Vec::new(),
+            related,
         }
     }
 
@@ -65,10 +74,23 @@ impl Diagnostic {
     }
 }
 
-/// Puts findings in the order of their places, and drops the repeats that an alias causes.
+/// How many other places a finding gathers from its repeats.
+const MOST_RELATED: usize = 6;
+
+/// Puts findings in the order of their places, and joins the repeats that an alias or a trait causes.
 pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| a.rank().cmp(&b.rank()));
-    diagnostics.dedup_by(|a, b| a.rank() == b.rank());
+    diagnostics.dedup_by(|repeat, first| {
+        let is_repeat = repeat.rank() == first.rank();
+        for other in repeat.related.iter().filter(|_| is_repeat) {
+            if first.related.len() < MOST_RELATED
+                && !first.related.iter().any(|it| it.0.is(&other.0))
+            {
+                first.related.push(other.clone());
+            }
+        }
+        is_repeat
+    });
 }
 
 /// A user's text as a message shows it: in backticks, on one line, and short.

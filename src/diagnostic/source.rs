@@ -17,6 +17,8 @@ pub struct SourceFile {
 pub struct Location {
     pub file: Arc<SourceFile>,
     pub bytes: Range<usize>,
+    /// For a place in a trait: the item of `use` by which an operation has it.
+    pub via: Option<Arc<Location>>,
 }
 
 impl SourceFile {
@@ -36,7 +38,7 @@ impl SourceFile {
     }
 
     /// The number of the line that holds `offset`, and that line's bytes without its end.
-    pub(super) fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
+    pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
             let ends = self.text.match_indices('\n');
             ends.map(|(end, _)| end + 1).collect()
@@ -57,7 +59,15 @@ impl fmt::Debug for SourceFile {
 impl Location {
     pub fn new(file: &Arc<SourceFile>, bytes: Range<usize>) -> Self {
         let file = Arc::clone(file);
-        Self { file, bytes }
+        Self {
+            file,
+            bytes,
+            via: None,
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.file.path == other.file.path && self.bytes == other.bytes
     }
 
     /// Counted from 1.

@@ -6,9 +6,7 @@ use serde_json::Value;
 
 use super::change::{Change, Class, Entry, Interface, code};
 use super::{Both, policy, route};
-use crate::model::{
-    Binding, Cli, Contract, Descriptor, Domains, Kinds, Model, Stage, Subject, Timing,
-};
+use crate::model::{Binding, Cli, Contract, Descriptor, Domains, Kinds, Model, Stage, Timing};
 
 pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Entry) {
     entry.rest(json, "/bindings", &["cli", "mcp", "rest"], &[]);
@@ -22,8 +20,11 @@ pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Ent
         "responseHeaders",
         "status",
     ];
-    entry.rest(json.at("rest"), "/bindings/rest", &judged, &[]);
-    for field in op.new.bindings.rest.fields.keys() {
+    let routed = op.map(|it| it.rest().is_some());
+    if !routed.differ() {
+        entry.rest(json.at("rest"), "/bindings/rest", &judged, &["omit"]);
+    }
+    for field in op.new.rest().iter().flat_map(|it| it.fields.keys()) {
         let wire = json.at("rest").at("fields").at(field);
         let pointer = route::field_pointer(field);
         entry.rest(wire, &pointer, &["explode", "in", "name"], &[]);
@@ -108,8 +109,7 @@ pub(super) fn result_wrappers(
             && domains.old.of(old).kinds() != Kinds::OBJECT
             && domains.new.of(new).kinds() == Kinds::OBJECT
         {
-            let subject = Subject::Operation(op.new.id.clone());
-            let mut entry = Entry::new(subject, &[op.new], model, changes);
+            let mut entry = Entry::of(op.new, model, changes);
             let message = "the tool's output is now an object, so it is no longer under `result`";
             let (on, at) = (&[Interface::Mcp], "/outputSchema");
             entry.add_on(on, Breaking, "wire-changed", at, message.into());

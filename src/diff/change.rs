@@ -75,11 +75,12 @@ impl Interface {
     }
 
     pub fn of(op: &Descriptor) -> Interfaces {
-        let others = [
+        let served = [
+            op.rest().map(|_| Self::Rest),
             op.mcp_tool().map(|_| Self::Mcp),
             op.command().map(|_| Self::Cli),
         ];
-        others.into_iter().flatten().chain([Self::Rest]).collect()
+        served.into_iter().flatten().collect()
     }
 }
 
@@ -110,6 +111,10 @@ impl<'e> Entry<'e> {
             model,
             changes,
         }
+    }
+
+    pub fn of(op: &Descriptor, model: &'e Model, changes: &'e mut Vec<Change>) -> Self {
+        Self::new(Subject::Operation(op.id.clone()), &[op], model, changes)
     }
 
     pub fn served_before(&mut self, old: &Descriptor) {

@@ -6,6 +6,7 @@
 mod binding;
 mod change;
 mod operation;
+mod pairing;
 mod policy;
 pub mod render;
 mod route;
@@ -16,14 +17,15 @@ mod soundness;
 mod spot;
 mod uses;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use change::Entry;
 pub use change::{Change, Class};
+use pairing::Tie;
 use serde_json::{Value, json};
 
 use crate::load::Base;
-use crate::model::{Contract, Descriptor, Model, Subject};
+use crate::model::{Contract, Descriptor, Model};
 
 /// Something in both contracts.
 #[derive(Clone, Copy)]
@@ -64,30 +66,38 @@ pub fn changes(base: &Base, model: &Model) -> Vec<Change> {
         old: &base.contract,
         new: &model.contract,
     };
-    let (old, new) = (
-        by_id(contracts.old, json.old),
-        by_id(contracts.new, json.new),
-    );
-
+    let pairing = pairing::of(contracts);
+    let operations = |at: Both<usize>| Both {
+        old: &contracts.old.operations[at.old],
+        new: &contracts.new.operations[at.new],
+    };
     let mut changes = Vec::new();
-    let mut kept = Vec::new();
-    for (id, (op, _)) in old.iter().filter(|(id, _)| !new.contains_key(*id)) {
-        let subject = Subject::Operation((*id).to_owned());
-        operation::removed(op, &mut Entry::new(subject, &[*op], model, &mut changes));
+    let paired = |side: fn(Both<usize>) -> usize| {
+        BTreeSet::from_iter(pairing.same.iter().map(|it| side(it.1)))
+    };
+    let (continued, continuing) = (paired(|it| it.old), paired(|it| it.new));
+    for (_, op) in (0..)
+        .zip(&contracts.old.operations)
+        .filter(|it| !continued.contains(&it.0))
+    {
+        operation::removed(op, &mut Entry::of(op, model, &mut changes));
     }
-    for (id, &(op, descriptor)) in &new {
-        let subject = Subject::Operation((*id).to_owned());
-        let mut entry = Entry::new(subject, &[op], model, &mut changes);
-        let Some(&(was, described)) = old.get(id) else {
-            operation::added(op, &mut entry);
-            continue;
-        };
-        let ops = Both { old: was, new: op };
+    for (_, op) in (0..)
+        .zip(&contracts.new.operations)
+        .filter(|it| !continuing.contains(&it.0))
+    {
+        operation::added(op, &mut Entry::of(op, model, &mut changes));
+    }
+    let mut kept = Vec::new();
+    for &(tie, at) in &pairing.same {
+        let ops = operations(at);
         let descriptors = Both {
-            old: described,
-            new: descriptor,
+            old: &json.old["operations"][at.old],
+            new: &json.new["operations"][at.new],
         };
-        entry.served_before(was);
+        let mut entry = Entry::of(ops.new, model, &mut changes);
+        entry.served_before(ops.old);
+        operation::ids(ops, tie, &mut entry);
         operation::compare(ops, descriptors, &mut entry);
         policy::compare(ops, &mut entry);
         binding::compare(ops, descriptors.at("bindings"), &mut entry);
@@ -96,6 +106,13 @@ pub fn changes(base: &Base, model: &Model) -> Vec<Change> {
     binding::result_wrappers(contracts, &kept, model, &mut changes);
     service::compare(contracts, json, &kept, model, &mut changes);
     uses::compare(contracts, &kept, model, &mut changes);
+    let taken_over = Vec::from_iter(
+        pairing
+            .taken_over
+            .iter()
+            .map(|&(tie, at)| (tie, operations(at))),
+    );
+    lost_rules(contracts, &taken_over, model, &mut changes);
     changes.sort_by_cached_key(|change| {
         let line = change.location.as_ref().map(|at| at.bytes.start);
         (change.class, change.subject.clone(), line)
@@ -103,12 +120,35 @@ pub fn changes(base: &Base, model: &Model) -> Vec<Change> {
     changes
 }
 
-/// Each operation, and its descriptor as written.
-fn by_id<'a>(
-    contract: &'a Contract,
-    json: &'a Value,
-) -> BTreeMap<&'a str, (&'a Descriptor, &'a Value)> {
-    let descriptors = json["operations"].as_array().into_iter().flatten();
-    let both = contract.operations.iter().zip(descriptors);
-    both.map(|both| (both.0.id.as_str(), both)).collect()
+/// Adds what is looser where one operation answers under a name that was another's.
+fn lost_rules(
+    contracts: Both<&Contract>,
+    taken_over: &[(Tie, Both<&Descriptor>)],
+    model: &Model,
+    changes: &mut Vec<Change>,
+) {
+    let mut found = Vec::new();
+    for &(tie, ops) in taken_over {
+        let known = found.len();
+        let mut entry = Entry::of(ops.new, model, &mut found);
+        policy::compare(ops, &mut entry);
+        route::compare(ops, &mut entry);
+        for change in &mut found[known..] {
+            change.message = format!("{}, and so: {}", tie.clause(ops.old), change.message);
+        }
+    }
+    if !taken_over.is_empty() {
+        uses::compare(
+            contracts,
+            &Vec::from_iter(taken_over.iter().map(|it| it.1)),
+            model,
+            &mut found,
+        );
+    }
+    let told: BTreeSet<_> = changes
+        .iter()
+        .map(|it| (&it.subject, &it.message))
+        .collect();
+    found.retain(|it| it.class == Class::Weakened && !told.contains(&(&it.subject, &it.message)));
+    changes.extend(found);
 }

@@ -17,11 +17,12 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         programmatic,
         stage: _,
         scopes,
+        audience,
         anonymous,
         secret,
         cost,
         workflow,
-        destructive,
+        destructive: _,
         open_world,
     } = policy.new;
     let old = policy.old;
@@ -35,7 +36,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
     let of_secret = match (secret, old.idempotency) {
         (false, _) => Weakened,
         // A repeat no longer gets the output.
-        (true, Idempotency::Required) => Risky,
+        (true, Idempotency::Optional | Idempotency::Required) => Risky,
         (true, Idempotency::None) => Compatible,
     };
     let of_cost = match cost {
@@ -44,19 +45,16 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         Some(_) => Risky,
     };
     // A host asks its user less often once a hint is off.
-    let of_hint = |hint: &Option<bool>| {
-        if *hint == Some(false) {
-            Risky
-        } else {
-            Compatible
-        }
-    };
+    let of_hint = |is_on: bool| if is_on { Compatible } else { Risky };
     let of_workflow = if *workflow {
         opening(policy.new)
     } else {
         Breaking
     };
-    let of_key = rule(*idempotency > old.idempotency);
+    let of_key = match (old.idempotency, idempotency) {
+        (Idempotency::None, Idempotency::Optional) => Compatible,
+        (was, is) => rule(*is > was),
+    };
     let of_approval = rule(*approval > old.approval);
     let of_programs = rule(*programmatic > old.programmatic);
     // Each key, the name of its change, what its absence means, and the change's class.
@@ -70,8 +68,18 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         ("secret", "secret-changed", "false", of_secret),
         ("cost", "cost-changed", "none", of_cost),
         ("workflow", "workflow-changed", "false", of_workflow),
-        ("destructive", "hint-changed", "true", of_hint(destructive)),
-        ("openWorld", "hint-changed", "true", of_hint(open_world)),
+        (
+            "audience",
+            "audience-changed",
+            "public",
+            rule(!audience.is_public()),
+        ),
+        (
+            "openWorld",
+            "hint-changed",
+            "true",
+            of_hint(*open_world != Some(false)),
+        ),
     ];
     let written = policy.map(|it| serde_json::json!(it));
     for (key, name, absent, class) in settings {
@@ -86,6 +94,16 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         }
     }
 
+    // Its default follows the effect, whose change is told already.
+    let destroys = policy.map(Terms::is_destructive);
+    if destroys.differ() && policy.map(|it| it.destructive).differ() {
+        let message = format!(
+            "`destructive` goes from `{}` to `{}`",
+            destroys.old, destroys.new
+        );
+        let class = of_hint(destroys.new && *effect == Effect::Mutation);
+        entry.add(class, "hint-changed", "/destructive", message);
+    }
     let both = [
         (scopes, &old.scopes, Breaking, "scope-added", "now needs"),
         (
@@ -104,7 +122,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
             entry.add(class, name, "/scopes", message);
         }
     }
-    if old.idempotency > *idempotency {
+    if old.idempotency.takes_key() && !idempotency.takes_key() {
         key_argument(op, entry);
     }
     stage(op, entry);
@@ -118,11 +136,11 @@ pub fn opening(policy: &Terms) -> Class {
     }
 }
 
-/// Callers had to send a key, and now it is refused. Over REST a read ignores it, and a field may
+/// Callers could send a key, and now it is refused. Over REST a read ignores it, and a field may
 /// have taken the header.
 fn key_argument(op: Both<&Descriptor>, entry: &mut Entry) {
     let mut served = &Interface::of(op.old) & &Interface::of(op.new);
-    let mut fields = op.new.bindings.rest.fields.values();
+    let mut fields = op.new.rest().into_iter().flat_map(|it| it.fields.values());
     let is_bound = fields
         .any(|it| it.place == Place::Header && it.name.eq_ignore_ascii_case("idempotency-key"));
     if is_bound || op.new.policy.effect == Effect::Read {

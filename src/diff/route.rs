@@ -1,6 +1,6 @@
 //! Changes to how an operation travels over REST.
 
-use Class::{Breaking, Compatible};
+use Class::{Breaking, Compatible, Weakened};
 use opgen::json::pointer_step;
 
 use super::Both;
@@ -13,12 +13,28 @@ pub fn field_pointer(field: &str) -> String {
 }
 
 pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
-    let rest = op.map(|op| &op.bindings.rest);
-    let Both { old, new } = rest;
     let mut add = |class, name, pointer: &str, message| {
         entry.add_on(&[Interface::Rest], class, name, pointer, message);
     };
     let routes = op.map(route);
+    let rest @ Both { old, new } = match (op.old.rest(), op.new.rest()) {
+        (Some(old), Some(new)) => Both { old, new },
+        (Some(_), None) => {
+            let message = format!(
+                "loses its route {}, so only handlers start it",
+                code(&routes.old)
+            );
+            return add(Breaking, "route-removed", "/bindings/rest", message);
+        }
+        (None, Some(_)) => {
+            let message = format!(
+                "gains the route {}, and only handlers started it",
+                code(&routes.new)
+            );
+            return add(Weakened, "route-added", "/bindings/rest", message);
+        }
+        (None, None) => return,
+    };
     if routes.differ() {
         let moved = old.method != new.method || url(old, new) != url(new, old);
         let (class, verb) = if moved {

@@ -16,7 +16,14 @@ pub(super) fn compare(
 ) {
     let users = kept.iter().map(|op| op.new).filter(|op| !op.is_built_in());
     let mut entry = Entry::new(Subject::Service, &users.collect::<Vec<_>>(), model, changes);
-    let judged = ["$defs", "errors", "format", "operations", "service"];
+    let judged = [
+        "$defs",
+        "errors",
+        "format",
+        "internal",
+        "operations",
+        "service",
+    ];
     entry.rest(json, "", &judged, &[]);
     settings(
         contracts.map(|it| &it.service),
@@ -73,7 +80,12 @@ fn status(contract: &Contract, name: &str) -> Option<u16> {
 
 fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &mut Entry) {
     let wording = ["description", "title", "version"];
-    entry.rest(json, "", &["auth", "name", "servers"], &wording);
+    entry.rest(
+        json,
+        "",
+        &["auth", "name", "servers", "unknownMembers"],
+        &wording,
+    );
     entry.rest(
         json.at("auth"),
         "/auth",
@@ -98,6 +110,17 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
             servers => format!("`servers` now lists {}", codes(servers)),
         };
         entry.add(class, "servers-changed", "/servers", message);
+    }
+    if old.unknown_members != new.unknown_members {
+        // The inputs that it closes are breaking changes of their own.
+        let class = if new.unknown_members.are_allowed() {
+            Class::Weakened
+        } else {
+            Class::Compatible
+        };
+        let (was, is) = (old.unknown_members.word(), new.unknown_members.word());
+        let message = format!("`unknownMembers` goes from `{was}` to `{is}`");
+        entry.add(class, "unknown-members-changed", "/unknownMembers", message);
     }
     let (was, is) = (scheme(&old.auth), scheme(&new.auth));
     if was != is {

@@ -55,6 +55,7 @@ pub fn compare(
     }));
 
     let findings = graph.finish();
+    let is_strict = !contracts.new.service.unknown_members.are_allowed();
     let mut edits = IndexMap::<(Spot, &str, &str), Reach>::new();
     let mut edit_of = HashMap::<*const Fact, usize>::new();
     for used in &uses {
@@ -72,7 +73,12 @@ pub fn compare(
                 index
             });
             if let Some(op) = used.by {
-                let (class, why) = fact.verdict(used.direction);
+                let (class, why) = match used.direction {
+                    Direction::Input if is_strict && fact.text == Fact::OPENED => {
+                        (Class::Weakened, ", despite `unknownMembers: refuse`")
+                    }
+                    _ => fact.verdict(used.direction),
+                };
                 let reach = &mut edits[edit];
                 reach.verdicts.insert((class, used.direction, why));
                 reach.operations.insert(&op.new.id);

@@ -21,7 +21,10 @@ pub fn files(model: &Model, output: &mut Output) -> Result<(), Defect> {
             let (schema, mut warnings) = tool::input(model, portable, op, &name);
             // Those of an MCP tool are given with `mcp.json`.
             warnings.retain(|_| op.mcp_tool().is_none());
-            let about = json!(tool::description(op));
+            let about = json!(tool::description(op, |id| model
+                .contract
+                .operation(id)?
+                .agent_tool()));
             let tool = object([("name", name.into()), ("description", about), (key, schema)]);
             Some((Value::from(tool), warnings))
         })

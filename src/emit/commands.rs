@@ -46,7 +46,7 @@ pub fn tree(contract: &Contract) -> Command<'_> {
             "operation": op.id,
             "title": op.title,
             "description": op.description,
-            "deprecated": op.deprecated.then_some(true),
+            "deprecated": (!op.deprecated.is_unset()).then_some(&op.deprecated),
             "positional": positional.collect::<Vec<_>>(),
             "flags": flags.collect::<Vec<_>>(),
         })));

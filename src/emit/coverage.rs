@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::{Defect, markdown, template};
 use crate::model::{
-    Approval, Binding, Descriptor, Effect, Extra, Idempotency, Model, Programmatic, Stage, Timing,
+    Approval, Binding, Descriptor, Effect, Extra, Idempotency, Model, Programmatic, Rest, Stage,
+    Timing,
 };
 
 const HEADINGS: [&str; 6] = ["operation", "policy", "REST", "MCP", "CLI", "agent"];
@@ -29,8 +30,11 @@ pub fn page(model: &Model) -> Result<String, Defect> {
         shown.collect::<Vec<_>>()
     });
     let gaps = contract.user_operations().flat_map(|op| {
-        let gaps = [("MCP", mcp_gap(op)), ("CLI", cli_gap(op))].into_iter();
-        gaps.filter_map(|(name, why)| {
+        let gaps = match gap(Some(&op.bindings.rest)) {
+            None => vec![("MCP", mcp_gap(op)), ("CLI", cli_gap(op))],
+            why => vec![("all", why)],
+        };
+        gaps.into_iter().filter_map(|(name, why)| {
             Some([markdown::code(&op.id), name.into(), markdown::cell(&why?)])
         })
     });
@@ -72,15 +76,15 @@ pub fn table(model: &Model) -> (Vec<&'static str>, Vec<Vec<Option<String>>>) {
 
 fn code_mode(op: &Descriptor) -> Option<String> {
     let programmatic = op.policy.programmatic;
-    (programmatic != Programmatic::DirectOnly).then(|| programmatic.word().to_owned())
+    (programmatic != Programmatic::DirectOnly && op.rest().is_some())
+        .then(|| programmatic.word().to_owned())
 }
 
 fn row(op: &Descriptor) -> [Option<String>; 6] {
-    let rest = &op.bindings.rest;
     [
         Some(op.id.clone()),
         Some(policy(op)),
-        Some(format!("{} {}", rest.method.word(), rest.path)),
+        op.rest().map(Rest::route),
         op.mcp_tool().map(str::to_owned),
         op.command().map(|cli| cli.path.join(" ")),
         op.agent_tool(),
@@ -92,6 +96,7 @@ fn policy(op: &Descriptor) -> String {
     let facts = [
         (true, policy.effect.word()),
         (policy.idempotency == Idempotency::Required, "keyed"),
+        (policy.idempotency == Idempotency::Optional, "optional key"),
         (policy.task == Timing::Durable, "durable"),
         (policy.approval != Approval::Never, policy.approval.word()),
         (
@@ -100,6 +105,8 @@ fn policy(op: &Descriptor) -> String {
         ),
         (policy.anonymous, "anonymous"),
         (policy.secret, "secret"),
+        (op.is_internal(), "internal"),
+        (!op.deprecated.is_unset(), "deprecated"),
     ];
     let mut words: Vec<String> = facts
         .iter()

@@ -7,7 +7,10 @@ use serde_json::json;
 
 use super::{Defect, Output, markdown, template};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Approval, Auth, Descriptor, Effect, Idempotency, Model, Subject, Timing};
+use crate::model::{Approval, Auth, Descriptor, Effect, Idempotency, Model, Rest, Subject, Timing};
+
+/// The heading of the last section, which only an insider gets.
+pub const INTERNAL: &str = "Internal operations";
 
 const LONGEST_NOTE: usize = 200;
 
@@ -15,7 +18,7 @@ pub fn index(model: &Model, output: &mut Output) -> Result<(), Defect> {
     let contract = &model.contract;
     let service = &contract.service;
     let own = contract.user_operations();
-    for op in own.filter(|op| op.bindings.rest.path == "/llms.txt") {
+    for op in own.filter(|op| op.rest().is_some_and(|it| it.path == "/llms.txt")) {
         output.diagnostics.push(Diagnostic::new(
             Code::ReservedName,
             (model.origins).locate(&Subject::Operation(op.id.clone()), "/bindings/rest"),
@@ -25,14 +28,21 @@ pub fn index(model: &Model, output: &mut Output) -> Result<(), Defect> {
     }
 
     let mut sections = IndexMap::<String, Vec<_>>::new();
-    let built_in = contract.operations.iter().filter(|op| op.is_built_in());
-    for op in contract.user_operations().chain(built_in) {
+    let mut listed = Vec::from_iter(
+        contract
+            .operations
+            .iter()
+            .filter_map(|op| Some((op, op.rest()?))),
+    );
+    listed.sort_by_key(|(op, _)| (op.is_internal(), op.is_built_in()));
+    for (op, rest) in listed {
         let heading = match op.group() {
+            _ if op.is_internal() => INTERNAL.to_owned(),
             Some("ops") => "Built-in operations".to_owned(),
             Some(group) => format!("Operations: {}", markdown::cell(group)),
             None => "Operations".to_owned(),
         };
-        let link = json!({"name": markdown::cell(&op.id), "id": op.id, "note": note(op)});
+        let link = json!({"name": markdown::cell(&op.id), "id": op.id, "note": note(op, rest)});
         sections.entry(heading).or_default().push(link);
     }
     let about = service.description.as_deref().unwrap_or_default();
@@ -65,18 +75,27 @@ fn token(auth: &Auth) -> Option<String> {
 }
 
 /// Where the operation is on each interface, what a caller must expect, and what it is for.
-fn note(op: &Descriptor) -> String {
-    let (policy, rest) = (&op.policy, &op.bindings.rest);
-    let route = format!("{} {}", rest.method.word(), rest.path);
-    let mut facts = vec![markdown::code(&route)];
+fn note(op: &Descriptor, rest: &Rest) -> String {
+    let (policy, deprecation) = (&op.policy, op.deprecated.details());
+    let mut facts = vec![markdown::code(&rest.route())];
     facts.extend((op.mcp_tool()).map(|tool| format!("tool {}", markdown::code(tool))));
     let command = op.command().map(|cli| cli.path.join(" "));
     facts.extend(command.map(|words| format!("command {}", markdown::code(&words))));
+    if let Some(details) = deprecation {
+        facts.push("deprecated".to_owned());
+        facts.extend(details.sunset.map(|day| format!("may be gone from {day}")));
+        facts.extend(
+            details
+                .successor
+                .iter()
+                .map(|id| format!("replaced by {}", markdown::code(id))),
+        );
+    }
     let rules = [
-        (op.deprecated, "deprecated"),
         (policy.effect == Effect::Read, "reads only"),
         (policy.anonymous, "needs no token"),
         (policy.idempotency == Idempotency::Required, "needs a key"),
+        (policy.idempotency == Idempotency::Optional, "takes a key"),
         (policy.task == Timing::Durable, "answers with a task"),
         (
             policy.approval == Approval::PolicyMayRequire,

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::json::members;
-use crate::model::{Auth, Contract, Descriptor};
+use crate::model::{Auth, Contract, Descriptor, Rest};
 
 pub const PATH: &str = "surface.lock";
 const HEADER: &str = "# Each operation's policy and interfaces. `opgen lock` writes this file.\n";
@@ -20,14 +20,13 @@ pub fn text(contract: &Contract) -> String {
 fn line(op: &Descriptor, auth: &Auth) -> String {
     let mut policy = op.policy.clone();
     policy.scopes.sort();
-    let rest = &op.bindings.rest;
     let auth = match auth {
         Auth::Header { header, prefix } => json!(format!("{header}: {prefix}").trim_end()),
         other => json!(other)["scheme"].take(),
     };
     let interfaces = json!({
         "auth": auth,
-        "rest": format!("{} {}", rest.method.word(), rest.path),
+        "rest": op.rest().map(Rest::route),
         "mcp": op.mcp_tool(),
         "cli": op.command().map(|cli| cli.path.join(" ")),
     });

@@ -54,7 +54,13 @@ fn tool<'a>(
     Value::from(object([
         ("name", name.into()),
         ("title", json!(op.title)),
-        ("description", description(op).into()),
+        (
+            "description",
+            description(op, |id| {
+                Some(model.contract.operation(id)?.mcp_tool()?.to_owned())
+            })
+            .into(),
+        ),
         ("inputSchema", input),
         ("outputSchema", output.into()),
         ("annotations", annotations(op)),
@@ -71,7 +77,7 @@ fn annotations(op: &Descriptor) -> Value {
     let read = policy.effect == Effect::Read;
     json!({
         "readOnlyHint": read,
-        "destructiveHint": policy.destructive.unwrap_or(!read),
+        "destructiveHint": policy.is_destructive(),
         "idempotentHint": read || policy.idempotency == Idempotency::Required,
         "openWorldHint": policy.open_world.unwrap_or(true),
     })

@@ -4,6 +4,8 @@ mod agent_tools;
 mod commands;
 mod console;
 mod coverage;
+mod guard;
+mod internal;
 mod json;
 mod llms;
 pub mod lock;
@@ -41,6 +43,14 @@ pub struct Output {
 }
 
 impl Output {
+    fn copy(&mut self, folder: &str, files: Files) {
+        self.files.extend(
+            files
+                .into_iter()
+                .map(|(path, text)| (format!("{folder}{path}"), text)),
+        );
+    }
+
     fn json(&mut self, path: &str, value: impl Serialize) -> Result<(), Defect> {
         self.files.insert(
             path.to_owned(),
@@ -53,15 +63,19 @@ impl Output {
 const ATTRIBUTES: &str = ".gitattributes";
 
 /// The files and folders that [`all`] puts at the top of the output, under any settings.
-const ENTRIES: [&str; 13] = [
+const ENTRIES: [&str; 17] = [
     "Cargo.toml",
     "agent-tools",
+    "build.rs",
     "cli.json",
     "console",
     "contract.json",
     "coverage.md",
+    "internal",
+    "internal.json",
     "llms.txt",
     "mcp.json",
+    guard::PATH,
     "openapi-3.0.json",
     "openapi.json",
     "runtime",
@@ -76,54 +90,88 @@ pub fn could_write(path: &str) -> bool {
         || ENTRIES.contains(&top) && !path.split('/').any(|part| part.starts_with('.'))
 }
 
-/// The documents that every server and every client reads.
+/// Where [`served`] puts what an outsider gets, if that is less.
+pub const PUBLIC: &str = "public/";
+
+/// The complete documents that every server and every client reads.
 pub fn documents(model: &Model) -> Result<Output, Defect> {
     let mut output = Output::default();
-    add_documents(model, &mut output)?;
+    output.json("contract.json", &model.contract)?;
+    output.json("openapi.json", openapi::document(&model.contract))?;
+    mcp::manifest(model, &mut output)?;
     Ok(output)
 }
 
 /// Those, and the pages that a mock serves besides.
 pub fn served(model: &Model) -> Result<Output, Defect> {
-    let mut output = documents(model)?;
-    console::pages(&mut output.files)?;
-    if model.options.emit.contains(&Extra::LlmsTxt) {
-        llms::index(model, &mut output)?;
+    let listing = |model: &Model| {
+        let mut output = documents(model)?;
+        if model.options.emit.contains(&Extra::LlmsTxt) {
+            llms::index(model, &mut output)?;
+        }
+        Ok::<_, Defect>(output)
+    };
+    let mut output = listing(model)?;
+    if let Some(public) = model.public() {
+        output.copy(PUBLIC, listing(&public)?.files);
     }
+    console::pages(&mut output.files)?;
     Ok(output)
-}
-
-fn add_documents(model: &Model, output: &mut Output) -> Result<(), Defect> {
-    output.json("contract.json", &model.contract)?;
-    output.json("openapi.json", openapi::document(&model.contract))?;
-    mcp::manifest(model, output)
 }
 
 /// Everything that belongs in the output folder.
 pub fn all(model: &Model) -> Result<Output, Defect> {
-    let contract = &model.contract;
     let mut output = Output::default();
     // First, since it needs the most memory and keeps the least.
-    rust::api_crate(model, &mut output)?;
-    add_documents(model, &mut output)?;
+    rust::api_crate(model.for_types().as_ref().unwrap_or(model), &mut output)?;
+    output.json("contract.json", &model.contract)?;
     output.files.insert(
         ATTRIBUTES.to_owned(),
         template::render("gitattributes", ())?,
     );
-    output.json("cli.json", commands::tree(contract))?;
     output
         .files
         .insert("coverage.md".to_owned(), coverage::page(model)?);
+    output
+        .files
+        .insert(guard::PATH.to_owned(), guard::text(model));
+    if model.options.emit.contains(&Extra::Console) {
+        console::pages(&mut output.files)?;
+    }
+    let Output {
+        mut files,
+        diagnostics,
+    } = handed_out(model)?;
+    output.diagnostics.extend(diagnostics);
+    if model.options.emit.contains(&Extra::Internal) {
+        output.copy("internal/", files.clone());
+    }
+    if let Some(public) = model.public() {
+        let complete = std::mem::replace(&mut files, handed_out(&public)?.files);
+        output.json("internal.json", internal::supplement(&complete, &files)?)?;
+    }
+    output.files.extend(files);
+    Ok(output)
+}
+
+/// The files that describe the operations to their callers.
+fn handed_out(model: &Model) -> Result<Output, Defect> {
+    let (contract, mut output) = (&model.contract, Output::default());
+    output.json("openapi.json", openapi::document(contract))?;
+    mcp::manifest(model, &mut output)?;
+    output.json("cli.json", commands::tree(contract))?;
     for extra in &model.options.emit {
         match extra {
             Extra::OpenApi30 => {
                 let document = openapi::legacy::document(model, &mut output.diagnostics)?;
                 output.json("openapi-3.0.json", document)?;
             }
-            Extra::Typescript => typescript::package(contract, &mut output.files)?,
+            Extra::Typescript => {
+                typescript::package(model.open.as_ref().unwrap_or(contract), &mut output.files)?;
+            }
             Extra::AgentTools => agent_tools::files(model, &mut output)?,
             Extra::LlmsTxt => llms::index(model, &mut output)?,
-            Extra::Console => console::pages(&mut output.files)?,
+            Extra::Console | Extra::Internal => {}
         }
     }
     Ok(output)

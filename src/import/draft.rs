@@ -42,6 +42,14 @@ const DECISIONS: [(&str, &str, &str); 4] = [
     ("programmatic", "read", "direct_only"),
 ];
 
+/// Whether a policy that opgen itself has stated takes an idempotency key.
+pub fn takes_key(stated: &Value) -> bool {
+    matches!(
+        stated["idempotency"].as_str(),
+        Some("optional" | "required")
+    )
+}
+
 impl Record {
     pub fn new(label: &str, at: &str) -> Self {
         Self {

@@ -97,7 +97,8 @@ fn operation(record: &Record) -> String {
     yaml::document(&members, record.needs_review.then_some(("effect", REVIEW)))
 }
 
-fn short(schema: &Schema) -> Value {
+/// A schema as a person would write it.
+pub fn short(schema: &Schema) -> Value {
     let mut schema = schema.clone();
     rewrite(&mut schema, &mut |inner| {
         drop_implied_bounds(inner);

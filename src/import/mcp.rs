@@ -4,7 +4,7 @@ use heck::ToKebabCase;
 use serde_json::{Value, json};
 
 use super::Notes;
-use super::draft::{Draft, Members, Record};
+use super::draft::{Draft, Members, Record, takes_key};
 use super::names::{self, Taken};
 use super::part::Part;
 use super::schema::{Dialect, Schemas};
@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
         if input.is_object() && !parts.iter().any(says) {
             input["additionalProperties"] = true.into();
         }
-        if stated["idempotency"] == "required" {
+        if takes_key(stated) {
             if let Some(Value::Object(fields)) = input.get_mut("properties") {
                 fields.shift_remove(KEY_ARGUMENT);
             }

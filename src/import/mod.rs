@@ -11,10 +11,11 @@ mod names;
 mod openapi;
 mod part;
 mod schema;
-mod yaml;
+pub mod yaml;
 
 use draft::Draft;
 pub use draft::{Change, Notes, Skip};
+pub use layout::short as short_form;
 use part::Part;
 use serde_json::Value;
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use super::checkout::{Checkout, is_document};
+use super::drafts::{Drafts, real};
 use super::{DOCUMENT_LIMITS, Limits, OPERATIONS, RECORD_LIMITS, SETTINGS, Sources, folder};
 use crate::diagnostic::{Code, Diagnostic, Location, SourceFile, quote};
 
@@ -37,14 +38,18 @@ pub fn find_root(start: &Path) -> Option<PathBuf> {
 }
 
 pub fn project(root: &Path) -> Result<Sources, Unreadable> {
-    let mut sources = settings(root)?;
+    project_with(root, &mut Drafts::default())
+}
+
+pub fn project_with(root: &Path, drafts: &mut Drafts) -> Result<Sources, Unreadable> {
+    let mut sources = settings(root, drafts)?;
     let checkout = Checkout::of(root);
-    for (name, path) in records(root, &mut sources)? {
-        let real = path.canonicalize().map_err(unreadable(&path))?;
-        if checkout.below(&real).is_none() {
+    for (name, path) in records(root, &mut sources, drafts)? {
+        let real = real(&path);
+        if checkout.below(&real).is_none() && !drafts.open.contains_key(&real) {
             screen(&path, &name)?;
         }
-        read(&path, name, &mut sources)?;
+        read(&path, real, name, &mut sources, drafts)?;
     }
     Ok(sources)
 }
@@ -63,19 +68,27 @@ fn screen(path: &Path, name: &str) -> Result<(), Unreadable> {
 
 /// Every input file, and `opgen.yaml` even while there is none.
 pub fn watched(root: &Path) -> Vec<PathBuf> {
-    let records = settings(root).and_then(|mut sources| records(root, &mut sources));
+    let drafts = &mut Drafts::default();
+    let records =
+        settings(root, drafts).and_then(|mut sources| records(root, &mut sources, drafts));
     let records = records.unwrap_or_default().into_values();
     records.chain([root.join(SETTINGS)]).collect()
 }
 
-fn settings(root: &Path) -> Result<Sources, Unreadable> {
+fn settings(root: &Path, drafts: &mut Drafts) -> Result<Sources, Unreadable> {
     let absolute = root.canonicalize().map_err(unreadable(root))?;
     let parts = absolute.iter().map(|part| part.to_string_lossy().into());
     let mut sources = Sources::new(parts.collect());
     let path = root.join(SETTINGS);
-    if path.symlink_metadata().is_ok() {
+    if path.symlink_metadata().is_ok() || drafts.open.contains_key(&real(&path)) {
         Checkout::of(root).follow(&absolute.join(SETTINGS))?;
-        read(&path, SETTINGS.to_owned(), &mut sources)?;
+        read(
+            &path,
+            real(&path),
+            SETTINGS.to_owned(),
+            &mut sources,
+            drafts,
+        )?;
     } else if root.join("opgen.yml").exists() {
         let at = Some(super::start_of("opgen.yml"));
         let (message, help) = ("`opgen.yml` is not read", "rename it to `opgen.yaml`");
@@ -86,7 +99,11 @@ fn settings(root: &Path) -> Result<Sources, Unreadable> {
 }
 
 /// The record files by their names in messages.
-fn records(root: &Path, sources: &mut Sources) -> Result<BTreeMap<String, PathBuf>, Unreadable> {
+fn records(
+    root: &Path,
+    sources: &mut Sources,
+    drafts: &Drafts,
+) -> Result<BTreeMap<String, PathBuf>, Unreadable> {
     let mut files = BTreeMap::new();
     let root = root.canonicalize().map_err(unreadable(root))?;
     let checkout = Checkout::of(&root);
@@ -96,6 +113,18 @@ fn records(root: &Path, sources: &mut Sources) -> Result<BTreeMap<String, PathBu
         checkout.follow(&path)?;
         if path.is_dir() {
             list(&path, &parts, &checkout, &mut files)?;
+            let folder = real(&path);
+            for unsaved in drafts
+                .open
+                .keys()
+                .filter(|it| is_document(it) && !it.exists())
+            {
+                if let Ok(inner) = unsaved.strip_prefix(&folder)
+                    && !inner.ancestors().any(is_hidden)
+                {
+                    files.insert(name_of(&parts, inner), unsaved.clone());
+                }
+            }
         } else if !sources.settings_unread {
             let message = format!("there is no folder {}", quote(&name));
             let help = "create it, or set `operations` to the folder that holds the records";
@@ -108,22 +137,31 @@ fn records(root: &Path, sources: &mut Sources) -> Result<BTreeMap<String, PathBu
     Ok(files)
 }
 
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+fn name_of(folder: &[&str], inner: &Path) -> String {
+    let inner = inner.iter().map(|part| part.to_string_lossy());
+    Vec::from_iter(folder.iter().map(|&part| part.into()).chain(inner)).join("/")
+}
+
 fn list(
     path: &Path,
     parts: &[&str],
     checkout: &Checkout,
     files: &mut BTreeMap<String, PathBuf>,
 ) -> Result<(), Unreadable> {
-    let hidden = |path: &Path| {
-        let name = path.file_name().unwrap_or_default();
-        name.as_encoded_bytes().starts_with(b".")
-    };
     let walk = WalkDir::new(path).min_depth(1).follow_links(true);
-    for entry in walk.into_iter().filter_entry(|entry| !hidden(entry.path())) {
+    for entry in walk
+        .into_iter()
+        .filter_entry(|entry| !is_hidden(entry.path()))
+    {
         let entry = match entry {
             Ok(entry) => entry,
             // An editor's lock is a hidden link to nowhere.
-            Err(error) if error.path().is_some_and(hidden) => continue,
+            Err(error) if error.path().is_some_and(is_hidden) => continue,
             Err(error) => {
                 let path = error.path().unwrap_or(path).to_owned();
                 checkout.follow(&path)?;
@@ -136,9 +174,7 @@ fn list(
         }
         if is_record {
             let inner = entry.path().strip_prefix(path).unwrap_or(entry.path());
-            let inner = inner.iter().map(|part| part.to_string_lossy());
-            let name: Vec<_> = parts.iter().map(|&part| part.into()).chain(inner).collect();
-            files.insert(name.join("/"), entry.into_path());
+            files.insert(name_of(parts, inner), entry.into_path());
         }
     }
     Ok(())
@@ -158,14 +194,25 @@ pub fn description(
     })
 }
 
-fn read(path: &Path, name: String, sources: &mut Sources) -> Result<(), Unreadable> {
-    match text(path, name, RECORD_LIMITS)? {
-        Ok(file) => sources.add(file),
+fn read(
+    path: &Path,
+    real: PathBuf,
+    name: String,
+    sources: &mut Sources,
+    drafts: &mut Drafts,
+) -> Result<(), Unreadable> {
+    let text = match drafts.open.get(&real) {
+        Some(unsaved) => Ok(SourceFile::new(&name, unsaved)),
+        None => text(path, name.clone(), RECORD_LIMITS)?,
+    };
+    match text {
+        Ok(file) => sources.add(drafts.parse(&real, file)),
         Err((file, found)) => {
             sources.diagnostics.push(found);
             sources.mark_unread(file);
         }
     }
+    sources.paths.insert(name, real);
     Ok(())
 }
 

@@ -3,17 +3,21 @@
 mod base;
 mod checkout;
 mod disk;
+mod drafts;
 pub mod folder;
 mod node;
 mod parse;
 mod scalar;
 mod syntax;
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use base::{Base, base};
 pub use checkout::Checkout;
-pub use disk::{Unreadable, description, find_root, project, watched};
+pub use disk::{Unreadable, description, find_root, project, project_with, watched};
+pub use drafts::{Drafts, real};
 pub use node::{Data, Entry, Node};
 use serde_json::Value;
 
@@ -39,7 +43,7 @@ const DOCUMENT_LIMITS: Limits = Limits {
 };
 
 /// A project's files, parsed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sources {
     /// The parts of the root's absolute path.
     pub(crate) root: Vec<String>,
@@ -52,6 +56,37 @@ pub struct Sources {
     /// Whether whole folders of records may have been missed.
     pub(crate) settings_unread: bool,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Where each file really is, by its name in messages.
+    pub(crate) paths: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Clone)]
+struct ParsedFile {
+    file: Arc<SourceFile>,
+    documents: Vec<Node>,
+    complete: bool,
+    found: Vec<Diagnostic>,
+}
+
+impl ParsedFile {
+    fn of(file: SourceFile) -> Self {
+        let (file, mut found) = (Arc::new(file), Vec::new());
+        let parse::Parsed {
+            documents,
+            complete,
+        } = parse::parse(&file, RECORD_LIMITS, &mut found);
+        Self {
+            file,
+            documents,
+            complete,
+            found,
+        }
+    }
+}
+
+/// The documents of a text that are well-formed.
+pub fn documents(text: &str) -> Vec<Node> {
+    ParsedFile::of(SourceFile::new("", text)).documents
 }
 
 impl Sources {
@@ -60,14 +95,14 @@ impl Sources {
         files.sort();
         let mut sources = Self::new(vec!["project".to_owned()]);
         for (path, text) in files {
-            sources.add(SourceFile::new(path, text));
+            sources.add(ParsedFile::of(SourceFile::new(path, text)));
         }
         sources
     }
 
     /// Adds a file that is yet to be written.
     pub fn include(&mut self, path: &str, text: &str) {
-        self.add(SourceFile::new(path, text));
+        self.add(ParsedFile::of(SourceFile::new(path, text)));
     }
 
     /// The folder that new records go in. It is no fault any more if that does not exist.
@@ -92,12 +127,13 @@ impl Sources {
             unread: Vec::new(),
             settings_unread: false,
             diagnostics: Vec::new(),
+            paths: BTreeMap::new(),
         }
     }
 
-    fn add(&mut self, file: SourceFile) {
-        let file = Arc::new(file);
-        let parsed = parse::parse(&file, RECORD_LIMITS, &mut self.diagnostics);
+    fn add(&mut self, parsed: ParsedFile) {
+        let file = parsed.file;
+        self.diagnostics.extend(parsed.found);
         if file.path != SETTINGS {
             self.documents.extend(parsed.documents);
         } else if let Some(settings) = only(parsed.documents, &mut self.diagnostics) {
@@ -111,7 +147,7 @@ impl Sources {
     /// Whether a file parses, and has a key that marks a record or has nothing but `x-` keys.
     fn holds_records(file: &Arc<SourceFile>) -> bool {
         let parsed = parse::parse(file, RECORD_LIMITS, &mut Vec::new());
-        let marks = ["bindings", "effect", "errors", "types"];
+        let marks = ["bindings", "effect", "errors", "traits", "types"];
         let is_record = |it: &Node| marks.iter().any(|key| it.get(key).is_some());
         let is_blank = |it: &Node| match &it.data {
             Data::Map(entries) => entries.iter().all(|entry| entry.key.starts_with("x-")),

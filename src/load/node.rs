@@ -71,16 +71,28 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        let entry = self.entries().iter().find(|entry| &*entry.key == key);
-        entry.map(|entry| &entry.value)
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| &*entry.key == key)
+    }
+
+    /// The target of a JSON pointer.
+    pub fn pointed(&self, pointer: &str) -> Option<&Node> {
+        pointer.split('/').skip(1).try_fold(self, Self::step)
+    }
+
+    fn step(&self, step: &str) -> Option<&Node> {
+        let item = step.parse().ok().and_then(|n: usize| self.items().get(n));
+        item.or_else(|| self.get(&json::step_name(step)))
     }
 
     /// The deepest node on the way to a JSON pointer's target.
     pub fn nearest(&self, pointer: &str) -> &Node {
         let mut node = self;
         for step in pointer.split('/').skip(1) {
-            let item = step.parse().ok().and_then(|n: usize| node.items().get(n));
-            match item.or_else(|| node.get(&opgen::json::step_name(step))) {
+            match node.step(step) {
                 Some(inner) => node = inner,
                 None => break,
             }

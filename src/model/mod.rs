@@ -3,6 +3,7 @@
 //! Only `validate` builds a [`Model`]. Emitters read it and trust it.
 
 mod domain;
+pub mod needs;
 mod origin;
 pub mod pattern;
 pub mod reserved;
@@ -14,11 +15,44 @@ pub use opgen::contract::*;
 pub use origin::{Origins, Subject};
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::{self, Diagnostic};
+
 #[derive(Debug)]
 pub struct Model {
     pub contract: Contract,
+    /// The same before `unknownMembers` changed its inputs, if it did. Types are made from this, so
+    /// that an input and an output share theirs.
+    pub open: Option<Contract>,
     pub options: Options,
     pub origins: Origins,
+}
+
+impl Model {
+    fn with(&self, contract: Contract, open: Option<Contract>) -> Self {
+        let (options, origins) = (self.options.clone(), self.origins.clone());
+        Self {
+            contract,
+            open,
+            options,
+            origins,
+        }
+    }
+
+    /// As much of it as an outsider may know, if that is less.
+    pub fn public(&self) -> Option<Self> {
+        let public = || {
+            self.with(
+                self.contract.public(),
+                self.open.as_ref().map(Contract::public),
+            )
+        };
+        self.contract.has_internal().then(public)
+    }
+
+    /// The model to make types from, if it is another.
+    pub fn for_types(&self) -> Option<Self> {
+        Some(self.with(self.open.clone()?, None))
+    }
 }
 
 /// The settings that shape the output and are no part of the contract.
@@ -34,6 +68,14 @@ pub struct Options {
     /// Cargo dependencies: a version, or a table whose `path` is relative to the output folder.
     pub rust_dependencies: BTreeMap<String, serde_json::Value>,
     pub runtime_source: RuntimeSource,
+}
+
+impl Options {
+    /// Puts findings in order, without those that `allow` silences.
+    pub fn sift(&self, findings: &mut Vec<Diagnostic>) {
+        diagnostic::sort(findings);
+        findings.retain(|found| !self.allow.contains(found.code.name()));
+    }
 }
 
 /// Where a service's runtime comes from. Paths are relative to the output folder.
@@ -58,4 +100,6 @@ pub enum Extra {
     AgentTools,
     LlmsTxt,
     Console,
+    /// Copies of the documents and the SDK that have the internal operations too.
+    Internal,
 }

@@ -15,7 +15,7 @@ pub enum Subject {
     Error(String),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Origins(BTreeMap<Subject, Node>);
 
 impl Origins {

@@ -18,6 +18,12 @@ impl Catalog {
         self.claim(Code::DuplicateId, id.to_owned(), at, clash, report);
     }
 
+    pub fn claim_former_id(&mut self, id: &str, at: &Location, report: &mut Report) {
+        let help = "what is stored under an id can go to only one: take it out of `formerly`";
+        let clash = || (format!("the id {}", quote(id)), help);
+        self.claim(Code::DuplicateId, id.to_owned(), at, clash, report);
+    }
+
     /// `outline` is the path without its parameters' names.
     pub fn claim_route(
         &mut self,

@@ -137,7 +137,7 @@ pub(super) fn check_carried(op: &Descriptor, record: &Node, report: &mut Report)
 }
 
 fn uncarried(op: &Descriptor, field: &str, value: &Node) -> Option<&'static str> {
-    let rest = &op.bindings.rest;
+    let rest = op.rest()?;
     let wire = rest.fields.get(field)?;
     let in_json = rest.is_in_json(wire.place);
     let nothing = value.is_null() || value.is_list() && value.items().is_empty();

@@ -1,5 +1,6 @@
 //! What each kind of name may look like.
 
+use super::records::Author;
 use super::report::Report;
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
@@ -52,6 +53,17 @@ impl Report {
         let message = format!("{} is reserved", quote(name));
         let help = format!("choose another name: {why}");
         self.refuse(Code::ReservedName, at, message, help)
+    }
+
+    pub fn operation_id(&mut self, id: &str, at: &Location, author: Author) -> Option<()> {
+        if !is_id(id) {
+            let help = "write words of `[A-Za-z][A-Za-z0-9_-]*` joined by dots, as in `jars.list`";
+            self.invalid_name(id, at, "an id", help)
+        } else if id.starts_with("ops.") && author != Author::Opgen {
+            self.reserved(id, at, "`ops.` is for the built-in operations")
+        } else {
+            Some(())
+        }
     }
 
     /// Checks a header's name. `taken` are the headers that opgen uses in the same message.

@@ -4,14 +4,14 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::binding::{self, Shape};
-use super::names::is_id;
+use super::merge::Merged;
 use super::policy::Stated;
 use super::read::{EXTENSION, Keys};
 use super::records::{Author, Context};
 use super::report::Report;
 use super::schema::{ARTIFACT, Types, may_be};
-use super::{errors, examples};
-use crate::diagnostic::{Code, Location, quote};
+use super::{errors, examples, lifecycle};
+use crate::diagnostic::{Code, Help, Location, quote};
 use crate::load::Node;
 use crate::model::names::KEY_ARGUMENT;
 use crate::model::reserved::OPENAPI_KEY;
@@ -24,24 +24,30 @@ use crate::validate::record_schema::keys;
 /// An operation whose schemas have been read. The rest waits until all definitions are known.
 pub(super) struct Record<'a> {
     pub keys: Keys<'a>,
-    id: Option<&'a str>,
-    input: Option<Schema>,
+    pub id: Option<&'a str>,
+    pub input: Option<Schema>,
+    input_layers: &'a [Vec<usize>],
     output: Option<Schema>,
 }
 
 impl<'a> Record<'a> {
     pub fn read(
-        node: &'a Node,
+        Merged { node, input_layers }: &'a Merged,
         author: Author,
         types: &mut Types,
         report: &mut Report,
     ) -> Option<Self> {
-        let keys = report.keys(node, "an operation", keys!(Descriptor, EXTENSION))?;
-        if node.get("types").is_some() {
+        let keys = report.keys(node, "an operation", keys!(Descriptor, "use", EXTENSION))?;
+        if node.get("types").or(node.get("traits")).is_some() {
             types.unread.push(node.at.file.clone());
         }
+        // If it is misspelt, any key may be a trait's.
+        keys.optional("use", Some)?;
         let id = keys.need("id", "jars.list", report);
-        let id = id.and_then(|node| read_id(node, author, report));
+        let id = id.and_then(|node| {
+            let id = report.text(node)?;
+            report.operation_id(id, &node.at, author).map(|()| id)
+        });
         let mut schema = |key, part| {
             // Without an id there is no model, so the key only has to be distinct.
             let owner = id.map_or_else(|| format!("{:?}", node.at), str::to_owned);
@@ -55,6 +61,7 @@ impl<'a> Record<'a> {
             keys,
             id,
             input,
+            input_layers,
             output,
         })
     }
@@ -70,7 +77,10 @@ impl<'a> Record<'a> {
         }
         let title = keys.optional("title", |node| cx.report.string(node));
         let description = keys.optional("description", |node| cx.report.string(node));
-        let deprecated = keys.or("deprecated", false, |node| cx.report.boolean(node));
+        let formerly = keys.or("formerly", Vec::new(), |node| lifecycle::formerly(node, cx));
+        let deprecated = keys.or("deprecated", Default::default(), |node| {
+            lifecycle::deprecated(node, cx.report)
+        });
         let extensions = extensions(keys.node, cx.report);
         let errors = keys.or("errors", Vec::new(), |node| errors::listed(node, cx));
         let stated = Stated::read(keys, cx.report);
@@ -93,6 +103,7 @@ impl<'a> Record<'a> {
         let bindings = bindings.and_then(|node| binding::read(node, &shape, cx));
         let operation = Descriptor {
             id: self.id?.to_owned(),
+            formerly: formerly?,
             title: title?,
             description: description?,
             deprecated: deprecated?,
@@ -115,16 +126,22 @@ impl<'a> Record<'a> {
             let empty = json!({"type": "object", "properties": {}, "additionalProperties": false});
             return self.keys.lacks("inputSchema").then_some(empty);
         };
+        if !self.input_layers.is_empty() {
+            let joined =
+                cx.types
+                    .join_inputs(schema, node, self.input_layers, &mut cx.values, cx.report)?;
+            return cx.types.flatten(&joined, node, &mut cx.values, cx.report);
+        }
         let sound = cx.types.check(schema, node, &mut cx.values, cx.report);
         sound.then(|| cx.types.flatten(schema, node, &mut cx.values, cx.report))?
     }
 
     /// Checks the fields that the policy rules out.
     fn check_fields(&self, shape: &Shape, errors: Option<&[String]>, cx: &mut Context) {
-        let keyed = shape.stated.idempotency == Some(Idempotency::Required);
+        let keyed = shape.stated.idempotency.is_some_and(Idempotency::takes_key);
         if keyed && shape.field(KEY_ARGUMENT).is_some() {
             let at = field_place(self.keys.node, KEY_ARGUMENT, cx.types);
-            let why = "over MCP, this argument carries the key that `idempotency: required` needs";
+            let why = "over MCP, this argument carries the idempotency key";
             cx.report.reserved::<()>(KEY_ARGUMENT, at, why);
         }
         if shape.stated.anonymous == Some(true) && cx.types.names_artifact {
@@ -144,16 +161,16 @@ impl<'a> Record<'a> {
     }
 }
 
-fn read_id<'a>(node: &'a Node, author: Author, report: &mut Report) -> Option<&'a str> {
-    let id = report.text(node)?;
-    if !is_id(id) {
-        let help = "write words of `[A-Za-z][A-Za-z0-9_-]*` joined by dots, as in `jars.list`";
-        report.invalid_name(id, &node.at, "an id", help)
-    } else if id.starts_with("ops.") && author != Author::Opgen {
-        report.reserved(id, &node.at, "`ops.` is for the built-in operations")
-    } else {
-        Some(id)
+/// Judges the outline of an operation that is sound by itself: its names, and what it is advised.
+pub(super) fn recall(op: &Descriptor, node: &Node, cx: &mut Context) {
+    let at = |pointer: &str| &node.nearest(pointer).at;
+    cx.catalog.claim_id(&op.id, at("/id"), cx.report);
+    for (number, id) in op.formerly.iter().enumerate() {
+        cx.catalog
+            .claim_former_id(id, at(&format!("/formerly/{number}")), cx.report);
     }
+    binding::claim(op, node.nearest("/bindings"), cx);
+    advise(op, &Keys::none(node), cx);
 }
 
 fn extensions(node: &Node, report: &mut Report) -> IndexMap<String, Value> {
@@ -175,7 +192,7 @@ fn field_place<'a>(record: &'a Node, field: &str, types: &'a Types) -> &'a Locat
     let named = input.get("$ref").unwrap_or(input).text();
     let named = named.and_then(|name| Some(&types.written.get(name)?.value));
     let parts = input.get("allOf").into_iter().flat_map(Node::items);
-    let mut holders = parts.chain(named).chain([input]);
+    let mut holders = parts.rev().chain(named).chain([input]);
     let found = holders.find_map(|holder| holder.get("properties")?.get(field));
     found.map_or(&input.at, |node| &node.nearest("/default").at)
 }
@@ -232,7 +249,10 @@ fn advise(op: &Descriptor, keys: &Keys, cx: &mut Context) {
     let may_wait = policy.task == Timing::Durable || policy.approval == Approval::PolicyMayRequire;
     if may_wait && policy.effect == Effect::Mutation && policy.idempotency == Idempotency::None {
         let message = "this mutation may wait, and a caller can't safely repeat it without a key";
-        let help = "set `idempotency: required`";
+        let help = Help::with(
+            "set `idempotency: required`",
+            keys.setting("idempotency", "required"),
+        );
         cx.report
             .add(Code::UnkeyedMutation, keys.at("idempotency"), message, help);
     }
@@ -245,8 +265,10 @@ fn advise(op: &Descriptor, keys: &Keys, cx: &mut Context) {
         cx.report
             .add(Code::StageWithoutExample, keys.at("stage"), message, help);
     }
-    let rest = &op.bindings.rest;
-    for (name, schema) in op.fields().filter(|_| rest.method == Method::Patch) {
+    let Some(rest) = op.rest().filter(|it| it.method == Method::Patch) else {
+        return;
+    };
+    for (name, schema) in op.fields() {
         let in_body = rest
             .fields
             .get(name)

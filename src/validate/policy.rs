@@ -3,9 +3,11 @@
 use super::read::{Keys, every};
 use super::records::Author;
 use super::report::{Report, listed};
-use crate::diagnostic::{Code, quote};
+use crate::diagnostic::{Code, Help, quote};
 use crate::load::Node;
-use crate::model::{Approval, Auth, Effect, Idempotency, Programmatic, Stage, Terms, Timing};
+use crate::model::{
+    Approval, Audience, Auth, Effect, Idempotency, Programmatic, Stage, Terms, Timing,
+};
 
 /// A [`Policy`] in which what could not be read is `None`.
 pub(super) struct Stated<'a> {
@@ -17,6 +19,7 @@ pub(super) struct Stated<'a> {
     programmatic: Option<Programmatic>,
     stage: Option<Stage>,
     scopes: Option<Vec<String>>,
+    audience: Option<Audience>,
     pub anonymous: Option<bool>,
     secret: Option<bool>,
     cost: Option<Option<u64>>,
@@ -39,6 +42,15 @@ fn claim(made: bool, pointer: &'static str, words: &'static str) -> Claim {
         pointer,
         words,
     }
+}
+
+/// The edit that ends a contradiction.
+#[derive(Clone, Copy)]
+enum Mend {
+    Set(&'static str, &'static str),
+    Remove(&'static str),
+    /// The author must decide.
+    Choose,
 }
 
 /// The MCP binding, unless there is none or it is omitted.
@@ -65,6 +77,9 @@ impl<'a> Stated<'a> {
             programmatic: decision(keys, "programmatic", Programmatic::WORDS, reads, report),
             stage: keys.or("stage", stage, |node| report.word(node, Stage::WORDS)),
             scopes: keys.or("scopes", Vec::new(), |node| scopes(node, report)),
+            audience: keys.or("audience", Audience::Public, |node| {
+                report.word(node, Audience::WORDS)
+            }),
             anonymous: keys.or("anonymous", false, |node| report.boolean(node)),
             secret: keys.or("secret", false, |node| report.boolean(node)),
             cost: keys.optional("cost", |node| report.whole(node, 0..=(1 << 53) - 1)),
@@ -83,6 +98,7 @@ impl<'a> Stated<'a> {
             programmatic: self.programmatic?,
             stage: self.stage?,
             scopes: self.scopes?,
+            audience: self.audience?,
             anonymous: self.anonymous?,
             secret: self.secret?,
             cost: self.cost?,
@@ -93,13 +109,18 @@ impl<'a> Stated<'a> {
     }
 
     pub fn check(&self, keys: &Keys, author: Author, report: &mut Report) {
-        for (first, second, help) in self.exclusions(keys, author) {
+        for (first, second, (help, mend)) in self.exclusions(keys, author) {
             if !(first.made && second.made) {
                 continue;
             }
             let message = format!("{} contradicts {}", first.words, second.words);
             let at = &self.node.nearest(first.pointer).at;
-            let found = report.add(Code::Contradiction, at, message, help);
+            let fix = match mend {
+                Mend::Set(key, word) => keys.setting(key, word),
+                Mend::Remove(key) => keys.removal(key),
+                Mend::Choose => None,
+            };
+            let found = report.add(Code::Contradiction, at, message, Help::with(help, fix));
             let other = self.node.nearest(second.pointer);
             if !std::ptr::eq(other, self.node) {
                 found.also(&other.at, "because of this");
@@ -108,7 +129,7 @@ impl<'a> Stated<'a> {
     }
 
     /// The pairs of claims that exclude each other, each with its remedy.
-    fn exclusions(&self, keys: &Keys, author: Author) -> Vec<(Claim, Claim, &'static str)> {
+    fn exclusions(&self, keys: &Keys, author: Author) -> Vec<(Claim, Claim, (&'static str, Mend))> {
         let (approval, programmatic) = (self.approval, self.programmatic);
         let mutates = self.effect == Some(Effect::Mutation);
         let reads = self.effect == Some(Effect::Read);
@@ -132,8 +153,35 @@ impl<'a> Stated<'a> {
         let scopes = claim(scoped, "/scopes", "`scopes`");
         let keyed = self.idempotency == Some(Idempotency::Required);
         let key = claim(keyed, "/idempotency", "`idempotency: required`");
+        let may_be_keyed = self.idempotency == Some(Idempotency::Optional);
+        let any_key = claim(may_be_keyed, "/idempotency", "`idempotency: optional`");
         let unkeyed = mutates && self.idempotency == Some(Idempotency::None);
-        let no_key = claim(unkeyed, "/idempotency", "`idempotency: none`");
+        let no_key = match mutates && may_be_keyed {
+            true => any_key,
+            false => claim(unkeyed, "/idempotency", "`idempotency: none`"),
+        };
+        let is_internal = self.audience == Some(Audience::Internal);
+        let internal = claim(is_internal, "/audience", "`audience: internal`");
+        let omits = |binding| {
+            self.node
+                .pointed(binding)
+                .map(|it| it.get("omit").is_some())
+        };
+        let job = claim(
+            omits("/bindings/rest") == Some(true),
+            "/bindings/rest",
+            "having no route",
+        );
+        let command = claim(
+            omits("/bindings/cli") == Some(false),
+            "/bindings/cli",
+            "a CLI binding",
+        );
+        let immediate = claim(
+            self.task == Some(Timing::Immediate),
+            "/task",
+            "`task: immediate`",
+        );
         let for_people = approval == Some(Approval::HumanOnly);
         let human = claim(for_people, "/approval", "`approval: human_only`");
         let holds = approval == Some(Approval::PolicyMayRequire);
@@ -155,53 +203,92 @@ impl<'a> Stated<'a> {
         );
         let open = claim(author == Author::User(&Auth::None), "", "`auth: none`");
 
+        let direct_only = Mend::Set("programmatic", "direct_only");
         let mut rules = vec![
-            (free, mutation, "write `bounded` or `direct_only`"),
-            (cost, read, "only a mutation is charged: remove `cost`"),
+            (
+                free,
+                mutation,
+                ("write `bounded` or `direct_only`", direct_only),
+            ),
+            (
+                cost,
+                read,
+                (
+                    "only a mutation is charged: remove `cost`",
+                    Mend::Remove("cost"),
+                ),
+            ),
             (
                 served,
                 no_tool,
-                "add `bindings.mcp`, or write `stage: agentic`",
+                (
+                    "add `bindings.mcp`, or write `stage: agentic`",
+                    Mend::Set("stage", "agentic"),
+                ),
+            ),
+            (
+                job,
+                immediate,
+                (
+                    "a handler starts it as a task: set `task: durable`",
+                    Mend::Set("task", "durable"),
+                ),
             ),
         ];
         let help = "a repeated call would run twice: set `idempotency: required`";
+        let help = (help, Mend::Set("idempotency", "required"));
         rules.extend([bounded, workflow, charged].map(|first| (first, no_key, help)));
         let help = "only a person may call it: remove this, or use `policy_may_require`";
-        rules.extend([tool, agentic, served, workflow].map(|first| (first, human, help)));
+        rules.extend(
+            [tool, agentic, served, workflow].map(|first| (first, human, (help, Mend::Choose))),
+        );
+        let help = "only handlers start it: remove this, or give it a route";
+        rules.extend(
+            [tool, command, agentic, workflow].map(|first| (first, job, (help, Mend::Choose))),
+        );
         let help = "an agent's program may not call it: set `programmatic: direct_only`";
         for second in [free_read, bounded] {
-            rules.extend([human, secret, charged].map(|first| (first, second, help)));
+            rules
+                .extend([human, secret, charged].map(|first| (first, second, (help, direct_only))));
         }
         let help = "a secret is never stored, and the result of a task or a plan's node is";
-        rules.extend([durable, workflow].map(|second| (secret, second, help)));
+        rules.extend([durable, workflow].map(|second| (secret, second, (help, Mend::Choose))));
         let help = "callers can't be told apart without tokens: set `auth` in `opgen.yaml`";
-        rules.extend([human, held, scopes].map(|first| (first, open, help)));
-        let help = "that needs a caller with a name: remove `anonymous`";
         rules.extend(
-            [human, held, scopes, key, durable, cost].map(|other| (anonymous, other, help)),
+            [human, held, scopes, internal].map(|first| (first, open, (help, Mend::Choose))),
         );
+        let help = (
+            "that needs a caller with a name: remove `anonymous`",
+            Mend::Remove("anonymous"),
+        );
+        let named = [human, held, scopes, internal, key, any_key, durable, cost];
+        rules.extend(named.map(|other| (anonymous, other, help)));
         rules
     }
 }
 
 fn require_decisions(keys: &Keys, report: &mut Report) {
-    const DECISIONS: [(&str, &str); 4] = [
-        ("idempotency", "none | required"),
-        ("task", "immediate | durable"),
-        ("approval", "never | policy_may_require | human_only"),
-        ("programmatic", "bounded | direct_only"),
+    /// Each key, its words, and the one that an editor offers.
+    const DECISIONS: [(&str, &str, &str); 4] = [
+        ("idempotency", "none | optional | required", "required"),
+        ("task", "immediate | durable", "immediate"),
+        (
+            "approval",
+            "never | policy_may_require | human_only",
+            "never",
+        ),
+        ("programmatic", "bounded | direct_only", "direct_only"),
     ];
-    let unsaid = DECISIONS.iter().filter(|(key, _)| keys.lacks(key));
-    let lines = unsaid
-        .clone()
-        .map(|(key, words)| format!("`{key}: {words}`"));
-    let lines: Vec<String> = lines.collect();
+    let unsaid = || DECISIONS.iter().filter(|(key, ..)| keys.lacks(key));
+    let lines = Vec::from_iter(unsaid().map(|(key, words, _)| format!("`{key}: {words}`")));
     if !lines.is_empty() {
         let message = format!(
             "a mutation must state {}",
-            listed(unsaid.map(|(key, _)| *key), "and")
+            listed(unsaid().map(|(key, ..)| *key), "and")
         );
+        let offered = unsaid().map(|(key, _, word)| format!("{key}: {word}"));
         let help = format!("decide and add {}", lines.join(", "));
+        let help = Help::with(help, keys.addition(offered.collect()));
         report.add(Code::MissingPolicy, keys.at("effect"), message, help);
     }
 }

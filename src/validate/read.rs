@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::report::{Report, did_you_mean, listed};
-use crate::diagnostic::{Code, Location, quote};
+use crate::diagnostic::{Code, Fix, Help, Location, quote};
 use crate::load::{Data, Entry, Node};
 
 /// Among the known keys, this admits every key that starts with it.
@@ -18,6 +18,12 @@ pub(super) fn split_by_comma(entry: &Entry) -> Option<&'static str> {
     let before = entry.at.file.text.get(..entry.at.bytes.start)?;
     let split = entry.value.is_null() && before.trim_end().ends_with(',');
     split.then_some("within `{…}` a comma ends a value: put text that holds one in quotes")
+}
+
+/// The edit that makes text of a number, a boolean or `null`.
+pub(super) fn quoting(node: &Node) -> Option<Fix> {
+    let is_word = !node.is_map() && !node.is_list() && !node.at.text().starts_with('*');
+    is_word.then(|| Fix::Write(node.at.clone(), format!("\"{}\"", node.at.text())))
 }
 
 /// A mapping whose keys have been checked.
@@ -74,6 +80,31 @@ impl<'a> Keys<'a> {
         self.or(key, None, |node| read(node).map(Some))
     }
 
+    /// The edit that gives an operation these entries, which it lacks or has only from a trait.
+    pub fn addition(&self, entries: Vec<String>) -> Option<Fix> {
+        let mut own = ["effect", "use", "id"]
+            .into_iter()
+            .filter_map(|key| self.node.entry(key));
+        Some(Fix::Add(
+            own.find(|it| it.at.via.is_none())?.at.clone(),
+            entries,
+        ))
+    }
+
+    /// The edit that gives a key of an operation this value.
+    pub fn setting(&self, key: &str, word: &str) -> Option<Fix> {
+        match self.get(key).filter(|it| it.at.via.is_none()) {
+            Some(node) => Some(Fix::Write(node.at.clone(), word.to_owned())),
+            None => self.addition(vec![format!("{key}: {word}")]),
+        }
+    }
+
+    /// The edit that takes a key out of an operation. A trait's may be right for its other users.
+    pub fn removal(&self, key: &str) -> Option<Fix> {
+        let own = self.node.entry(key).filter(|it| it.at.via.is_none());
+        own.map(|it| Fix::Remove(it.at.clone()))
+    }
+
     pub fn need(&self, key: &str, example: &str, report: &mut Report) -> Option<&'a Node> {
         if self.lacks(key) {
             let message = format!("{} needs `{key}`", self.what);
@@ -100,12 +131,13 @@ impl Report {
             let names = known.iter().copied().filter(|name| *name != EXTENSION);
             let nearest = self.nearest(key, names.clone());
             misspelt.extend(nearest);
-            let help = split_by_comma(entry).map(str::to_owned);
+            let help = split_by_comma(entry).map(Help::from);
             let help = match key {
-                "types" if known.contains(&"id") => Some(DEFINITIONS_APART.to_owned()),
-                _ => help.or(nearest.map(did_you_mean)),
+                "traits" | "types" if known.contains(&"id") => Some(DEFINITIONS_APART.into()),
+                _ => help.or(nearest.map(|right| did_you_mean(key, right))),
             };
-            let help = help.unwrap_or_else(|| format!("the keys are {}", listed(names, "and")));
+            let help =
+                help.unwrap_or_else(|| format!("the keys are {}", listed(names, "and")).into());
             let message = format!("{what} has no key {}", quote(key));
             self.add(Code::UnknownKey, &entry.at, message, help);
         }
@@ -116,11 +148,16 @@ impl Report {
         })
     }
 
-    pub fn wrong_type<T>(&mut self, node: &Node, expected: &str, help: &str) -> Option<T> {
+    pub fn wrong_type<T>(
+        &mut self,
+        node: &Node,
+        expected: &str,
+        help: impl Into<Help>,
+    ) -> Option<T> {
         let message = format!("expected {expected}, found {}", node.kind());
         let help = match node.data {
-            Data::Null => "give it a value, or remove it",
-            _ => help,
+            Data::Null => "give it a value, or remove it".into(),
+            _ => help.into(),
         };
         self.refuse(Code::WrongType, &node.at, message, help)
     }
@@ -144,7 +181,10 @@ impl Report {
 
     pub fn text<'a>(&mut self, node: &'a Node) -> Option<&'a str> {
         let text = node.text();
-        text.or_else(|| self.wrong_type(node, "text", "if it is meant as text, put it in quotes"))
+        text.or_else(|| {
+            let help = "if it is meant as text, put it in quotes";
+            self.wrong_type(node, "text", Help::with(help, quoting(node)))
+        })
     }
 
     pub fn string(&mut self, node: &Node) -> Option<String> {
@@ -183,7 +223,7 @@ impl Report {
         let names = words.iter().map(|(name, _)| *name);
         let choices = || format!("write {}", listed(names.clone(), "or"));
         let Some(text) = node.text() else {
-            return self.wrong_type(node, "a word", &choices());
+            return self.wrong_type(node, "a word", choices());
         };
         let found = words.iter().find(|(name, _)| *name == text);
         found.map(|(_, value)| *value).or_else(|| {

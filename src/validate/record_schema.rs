@@ -4,10 +4,11 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::schema::keyword_schemas;
+use super::schema::{derive_keywords, keyword_schemas};
 use crate::model::schema::{JSON_TYPES, properties, rewrite};
 use crate::model::{
-    Binding, Bindings, Cli, DeclaredError, Descriptor, Example, Mcp, Pagination, Rest, WireField,
+    Binding, Bindings, Cli, DeclaredError, Deprecation, Descriptor, Example, Mcp, Pagination, Rest,
+    WireField,
 };
 
 /// Admits an operation or definitions. It checks shapes only: `opgen check` has the last word.
@@ -20,6 +21,7 @@ pub fn record_schema() -> Value {
         "else": {"$ref": "#/$defs/definitions"},
         "$defs": {
             "operation": operation(),
+    "trait": a_trait(),
             "definitions": definitions(),
             "schema": schema(),
         },
@@ -98,11 +100,17 @@ fn extensible(schema: Value) -> Value {
     with(schema, "patternProperties", json!({"^x-": true}))
 }
 
-fn operation() -> Value {
-    let id = "^[A-Za-z][A-Za-z0-9_-]*(\\.[A-Za-z][A-Za-z0-9_-]*)*$";
+/// The keys that an operation and a trait have.
+fn keys_of_record() -> Value {
     let (example, page) = (derived::<Example>(&[]), ["cursor", "next", "items"]);
+    let id = json!({"type": "string", "pattern": "^[A-Za-z][A-Za-z0-9_-]*(\\.[A-Za-z][A-Za-z0-9_-]*)*$"});
     let forms = [
-        ("id", json!({"type": "string", "pattern": id})),
+        ("formerly", with(names(), "items", id.clone())),
+        ("id", id),
+        (
+            "deprecated",
+            json!({"anyOf": [typed("boolean"), derived::<Deprecation>(&[])]}),
+        ),
         ("inputSchema", any_schema()),
         ("outputSchema", any_schema()),
         ("bindings", bindings()),
@@ -111,12 +119,36 @@ fn operation() -> Value {
         ("examples", json!({"type": "array", "items": example})),
         ("pagination", derived::<Pagination>(&page)),
     ];
-    let operation = written(derived::<Descriptor>(&["id", "effect", "bindings"]), forms);
-    let mut operation = extensible(operation);
-    operation["if"] =
-        json!({"required": ["effect"], "properties": {"effect": {"const": "mutation"}}});
-    operation["then"] = json!({"required": ["idempotency", "task", "approval", "programmatic"]});
+    let mut record = extensible(written(derived::<Descriptor>(&[]), forms));
+    record["properties"]["use"] = with(
+        names(),
+        "description",
+        "The traits whose keys it has.".into(),
+    );
+    record
+}
+
+/// What is required may come from a trait, if it uses any.
+fn operation() -> Value {
+    let mut operation = with(keys_of_record(), "required", json!(["id"]));
+    let route =
+        json!({"dependentRequired": {"method": ["path"], "path": ["method"]}, "minProperties": 1});
+    operation["if"] = json!({"required": ["use"]});
+    operation["else"] = json!({
+        "required": ["effect", "bindings"],
+        "properties": {"bindings": {"required": ["rest"], "properties": {"rest": route}}},
+        "if": {"required": ["effect"], "properties": {"effect": {"const": "mutation"}}},
+        "then": {"required": ["idempotency", "task", "approval", "programmatic"]},
+    });
     operation
+}
+
+fn a_trait() -> Value {
+    let mut schema = keys_of_record();
+    schema["properties"]
+        .as_object_mut()
+        .map(|keys| keys.shift_remove("id"));
+    schema
 }
 
 fn statuses(least: u16, most: u16) -> Value {
@@ -129,16 +161,16 @@ fn bindings() -> Value {
         ("status", statuses(200, 299)),
         ("fields", map_of(derived::<WireField>(&[]))),
     ];
-    let rest = written(derived::<Rest>(&["method", "path"]), forms);
+    let rest = written(derived::<Rest>(&[]), forms);
     let omit = derived::<Binding<Mcp>>(&[])["anyOf"][0].take();
     let mcp = derived::<Mcp>(&["tool"]);
-    let cli = written(derived::<Cli>(&["path"]), [("positional", names())]);
+    let cli = written(derived::<Cli>(&[]), [("positional", names())]);
     let forms = [
-        ("rest", json!({"anyOf": [typed("string"), rest]})),
+        ("rest", json!({"anyOf": [typed("string"), rest, omit]})),
         ("mcp", json!({"anyOf": [typed("string"), mcp, omit]})),
         ("cli", json!({"anyOf": [typed("string"), cli, omit]})),
     ];
-    written(derived::<Bindings>(&["rest"]), forms)
+    written(derived::<Bindings>(&[]), forms)
 }
 
 fn definitions() -> Value {
@@ -151,13 +183,16 @@ fn definitions() -> Value {
         "properties": {
             "types": map(any_schema(), "Schemas that any record can name."),
             "errors": map(error, "Errors that any operation can list."),
+    "traits": map(json!({"$ref": "#/$defs/trait"}), "Keys that any operation can `use`."),
         },
         "additionalProperties": false,
     }))
 }
 
 fn schema() -> Value {
-    let keywords = keyword_schemas(&any_schema()).map(|(name, takes)| (name.to_owned(), takes));
+    let keywords = keyword_schemas(&any_schema())
+        .chain(derive_keywords())
+        .map(|(name, takes)| (name.to_owned(), takes));
     let object = json!({
         "type": "object",
         "properties": keywords.collect::<Map<_, _>>(),

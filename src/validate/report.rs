@@ -1,6 +1,6 @@
 //! Collects the findings of a run, and words their remedies.
 
-use crate::diagnostic::{Code, Diagnostic, Location, Severity, quote};
+use crate::diagnostic::{Code, Diagnostic, Fix, Help, Location, Severity, quote};
 
 /// Past this many errors no name is suggested, since each search visits every valid name.
 const SUGGESTIONS: usize = 200;
@@ -22,7 +22,7 @@ impl Report {
         code: Code,
         at: &Location,
         message: impl Into<String>,
-        help: impl Into<String>,
+        help: impl Into<Help>,
     ) -> &mut Diagnostic {
         self.push(Diagnostic::new(code, Some(at.clone()), message, help))
     }
@@ -33,7 +33,7 @@ impl Report {
         code: Code,
         at: &Location,
         message: impl Into<String>,
-        help: impl Into<String>,
+        help: impl Into<Help>,
     ) -> Option<T> {
         self.add(code, at, message, help);
         None
@@ -66,14 +66,16 @@ impl Report {
         name: &str,
         valid: impl IntoIterator<Item = &'a str>,
         otherwise: &str,
-    ) -> String {
+    ) -> Help {
         let nearest = self.nearest(name, valid);
-        nearest.map_or_else(|| otherwise.to_owned(), did_you_mean)
+        nearest.map_or_else(|| otherwise.into(), |right| did_you_mean(name, right))
     }
 }
 
-pub(super) fn did_you_mean(name: &str) -> String {
-    format!("did you mean {}?", quote(name))
+pub(super) fn did_you_mean(wrong: &str, right: &str) -> Help {
+    let text = format!("did you mean {}?", quote(right));
+    let (wrong, right) = (wrong.to_owned(), right.to_owned());
+    Help::with(text, Fix::Respell { wrong, right })
 }
 
 /// Names as a sentence lists them: "`a`, `b` or `c`".

@@ -44,6 +44,60 @@ fn damaged(text: &str, random: &mut fastrand::Rng) -> String {
     damaged.concat()
 }
 
+/// The example's records, edited again and again: words are damaged, and lines and documents copied.
+#[test]
+fn a_memo_changes_no_finding() {
+    let rounds = std::env::var("OPGEN_ROUNDS").map_or(200, |rounds| rounds.parse().unwrap());
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/operations")).unwrap();
+    let read = |path: std::path::PathBuf| {
+        (
+            format!("operations/{}", path.file_name().unwrap().display()),
+            std::fs::read_to_string(path).unwrap(),
+        )
+    };
+    let mut sound = Vec::from_iter(folder.map(|it| read(it.unwrap().path())));
+    sound.push((
+        "opgen.yaml".to_owned(),
+        "unknownMembers: refuse\n".to_owned(),
+    ));
+    sound.sort();
+    let (mut random, mut memo, mut kept) = (fastrand::Rng::with_seed(7), super::Memo::default(), 0);
+    for _ in 0..rounds {
+        let mut files = sound.clone();
+        let (at, other) = (
+            random.usize(..files.len()),
+            &sound[random.usize(..files.len())].1,
+        );
+        let mut lines = Vec::from_iter(sound[at].1.split_inclusive('\n'));
+        let line = random.usize(..=lines.len().saturating_sub(1));
+        files[at].1 = match random.u8(..4) {
+            0 => format!(
+                "{}\n---{}",
+                sound[at].1,
+                random.choice(Vec::from_iter(other.split("---"))).unwrap()
+            ),
+            1 if !lines.is_empty() => {
+                lines.remove(line);
+                lines.concat()
+            }
+            _ => damaged(&format!("{} ", sound[at].1), &mut random),
+        };
+        let sources = Sources::in_memory(files.clone());
+        let (model, whole) = super::project(&sources);
+        let shown =
+            |all: &[diagnostic::Diagnostic]| Vec::from_iter(all.iter().map(diagnostic::json));
+        assert_eq!(
+            shown(&super::findings(&sources, &mut memo)),
+            shown(&whole),
+            "{files:?}"
+        );
+        if model.is_some() {
+            (sound, kept) = (files, kept + 1);
+        }
+    }
+    assert!(kept > rounds / 20, "{kept}");
+}
+
 /// Also shows that no operation is dropped without an error. `OPGEN_ROUNDS` makes it longer.
 #[test]
 fn damaged_files_get_findings_and_never_a_panic() {

@@ -6,7 +6,7 @@ use super::names::definition_key;
 use super::records::Records;
 use super::report::Report;
 use super::schema::ARTIFACT;
-use crate::diagnostic::{Code, Diagnostic, quote};
+use crate::diagnostic::{Code, Diagnostic, Fix, Help, quote};
 use crate::load::Node;
 use crate::model::{Binding, Descriptor, Subject};
 
@@ -47,13 +47,19 @@ fn unused(records: &Records, report: &mut Report) {
     let errors = records.errors.iter();
     let errors = errors.filter(|(name, _)| !listed.contains(name));
     let types = types.map(|(_, entry)| ("type", entry));
-    for (kind, entry) in types.chain(errors.map(|(_, error)| ("error", &error.entry))) {
+    let errors = errors.map(|(_, error)| ("error", &error.entry));
+    let traits = records
+        .traits
+        .written
+        .values()
+        .filter(|it| !records.traits.used.contains(&it.key));
+    for (kind, entry) in types.chain(errors).chain(traits.map(|it| ("trait", it))) {
         let message = format!("no operation uses the {kind} {}", quote(&entry.key));
         report.add(
             Code::UnusedDefinition,
             &entry.at,
             message,
-            "use it, or remove it",
+            Help::with("use it, or remove it", Fix::Remove(entry.at.clone())),
         );
     }
 }

@@ -81,7 +81,24 @@
 - after: {inputSchema: {type: object, required: [id], properties: {id: string, note: string, size: integer}}}
   told: [compatible field-added rest mcp cli]
 
+# Keys, audiences, jobs, sunsets and a read's hint.
+- {after: {idempotency: optional}, told: [compatible idempotency-changed rest mcp cli]}
+- {before: {idempotency: optional}, after: {idempotency: required}, told: [breaking idempotency-changed rest mcp cli]}
+- {before: {idempotency: required}, after: {idempotency: optional}, told: [weakened idempotency-changed rest mcp cli]}
+- {before: {idempotency: optional}, told: [weakened idempotency-changed rest mcp cli, breaking key-removed rest mcp cli]}
+- {after: {audience: internal}, told: [breaking audience-changed rest mcp cli]}
+- {before: {audience: internal}, told: [weakened audience-changed rest mcp cli]}
+- {both: {task: durable, mcp: null, cli: null}, after: {rest: {omit: A job.}}, told: [breaking route-removed rest]}
+- {both: {task: durable, mcp: null, cli: null}, before: {rest: {omit: A job.}}, told: [weakened route-added rest]}
+- {after: {deprecated: {sunset: 2030-01-01}}, told: [compatible deprecation-changed rest mcp cli]}
+- before: {deprecated: {sunset: 2030-01-01}}
+  after: {deprecated: {sunset: 2029-01-01}}
+  told: [risky deprecation-changed rest mcp cli]
+- {both: {effect: read}, after: {destructive: true}, told: [risky hint-changed rest mcp cli]}
+
 # No change.
+- {both: {effect: read}, after: {destructive: false}, told: []}
+- {after: {audience: public, deprecated: false}, told: []}
 - {before: {scopes: [a, b]}, after: {scopes: [b, a]}, told: []}
 - {after: {destructive: true, stage: mcp, rest: {method: POST, path: "/t@/{id}", status: 200}}, told: []}
 - before: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: header, name: X-Note}}}}

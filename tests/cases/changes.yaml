@@ -14,7 +14,19 @@
   after: {type: object, required: [a], properties: {a: {type: string}}}
   input: breaking
   output: compatible
-- {before: {type: string, pattern: "^a+$"}, after: {type: string, pattern: "^[ab]{2}$"}, input: risky, output: risky}
+- {before: {type: string, pattern: "^a+$"}, after: {type: string, pattern: "^[ab]{2}$"}, input: breaking, output: breaking}
+- {before: {type: string, pattern: "^a$"}, after: {type: string, pattern: "^.*$"}, input: compatible, output: breaking}
+- {before: {type: string, pattern: '^\w{1,40}$'}, after: {type: string, pattern: '^[a-z]\d{2}$'}, input: breaking, output: compatible}
+- {before: {type: string, pattern: '^\d+$'}, after: {type: string, pattern: "^[0-9][0-9]*$"}, input: compatible, output: compatible}
+- {before: {type: string, pattern: "^é"}, after: {type: string, pattern: '^é[\s\S]*$'}, input: compatible, output: compatible}
+- {before: {type: string, pattern: "^a"}, after: {type: string, pattern: "^(?=ab)a"}, input: risky, output: breaking}
+- {before: {type: string, pattern: "^[ab]+$"}, after: {type: string, pattern: "^[ab]*a[ab]{30}$"}, input: risky, output: breaking}
+- {before: {type: integer, format: int32}, after: {type: integer, format: int64}, input: compatible, output: risky}
+- {before: {type: integer, format: int32}, after: integer, input: compatible, output: risky}
+- {before: {type: integer, format: int32}, after: {type: integer, format: uint32}, input: compatible, output: risky}
+- {before: {type: number, format: float}, after: {type: number, format: double}, input: compatible, output: risky}
+- {before: {type: integer, format: int64}, after: {type: integer, format: int32}, input: compatible, output: compatible}
+- {before: {type: integer, format: int64}, after: integer, input: compatible, output: compatible}
 
 # Spellings.
 - {before: {type: integer, minimum: 1}, after: {type: integer, exclusiveMinimum: 0}, input: none, output: none}

@@ -1,7 +1,10 @@
 //! The compiler, tested through its binary.
 
+mod audience;
+mod closed;
 mod commands;
 mod costly;
+mod derive;
 mod diff;
 mod documents;
 mod drift;
@@ -10,11 +13,15 @@ mod import;
 mod links;
 mod lock;
 mod logs;
+mod lsp;
 mod manual;
+mod merges;
+mod random;
 mod records;
 mod refusals;
 mod release;
 mod structure;
 mod support;
 mod tools;
+mod traits;
 mod typescript;

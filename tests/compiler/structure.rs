@@ -9,9 +9,10 @@ use syn::{Item, UseTree, Visibility};
 use crate::support::REPOSITORY;
 
 /// A module uses only those before it.
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 20] = [
     "json",
     "contract",
+    "assemble",
     "operation",
     "types",
     "validator",

@@ -47,6 +47,7 @@ fn compile() -> Documents {
         openapi: "{}",
         llms_txt: None,
         console: &[],
+        public: None,
     }
 }
 

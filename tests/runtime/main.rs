@@ -1,5 +1,6 @@
 //! The runtime, tested through running services: the example's, and fixtures made from records.
 
+mod audience;
 mod cli;
 mod code_mode;
 mod contract;
@@ -10,6 +11,7 @@ mod files;
 mod fleet;
 mod hosted;
 mod inputs;
+mod lifecycle;
 mod manual;
 mod plans;
 mod pressure;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use hosting_api::runtime::generated::{Documents, Operation, Table};
+use hosting_api::runtime::generated::{Documents, Listing, Operation, Table};
 use hosting_api::runtime::testing::{CliRun, run_cli};
 use hosting_api::runtime::{Client, ClientConfig, Context, Problem, Service, generated};
 use reqwest::{Method, RequestBuilder};
@@ -47,16 +47,32 @@ pub fn compile(settings: &str, records: &str) -> Documents {
     std::fs::write(root.join("opgen.yaml"), settings).unwrap();
     std::fs::write(root.join("operations/records.yaml"), records).unwrap();
     opgen(root, &["build"]);
-    let read = |name: &str| {
-        &*std::fs::read_to_string(root.join("generated").join(name))
-            .unwrap()
-            .leak()
+    let (output, built) = (root.join("generated"), root.join("built"));
+    let has_internal = output.join("internal.json").exists();
+    if has_internal {
+        std::fs::create_dir(&built).unwrap();
+        generated::assemble(&output, &built).unwrap();
+    }
+    let read =
+        |folder: &Path, name| Some(&*std::fs::read_to_string(folder.join(name)).ok()?.leak());
+    let listing = |contract, others| Listing {
+        contract: read(contract, "contract.json").unwrap(),
+        tools: read(others, "mcp.json").unwrap(),
+        openapi: read(others, "openapi.json").unwrap(),
+        llms_txt: read(others, "llms.txt"),
     };
+    let Listing {
+        contract,
+        tools,
+        openapi,
+        llms_txt,
+    } = listing(&output, if has_internal { &built } else { &output });
     Documents {
-        contract: read("contract.json"),
-        tools: read("mcp.json"),
-        openapi: read("openapi.json"),
-        llms_txt: (root.join("generated/llms.txt").exists()).then(|| read("llms.txt")),
+        contract,
+        tools,
+        openapi,
+        llms_txt,
+        public: has_internal.then(|| listing(&built, &output)),
         console: &[],
     }
 }

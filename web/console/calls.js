@@ -17,7 +17,7 @@ import { Slot } from "./sdk/wire/slot.js";
 const { auth, name: userAgent } = contract.service;
 /** @type {Contract} */
 const table = { userAgent, auth, operations: [], definitions: contract.$defs, errorData: {} };
-const routes = new Routes(contract.operations.map((op) => op.bindings.rest));
+const routes = new Routes([...operations.values()].map((op) => op.bindings.rest));
 /** A file takes as long as it takes. */
 const FILE_TIMEOUT_MS = Infinity;
 
@@ -48,7 +48,7 @@ export async function call(id, input = {}, token) {
     const descriptor = { ...op, at: [], rest: op.bindings.rest };
     const schema = new Slot(contract.$defs, op.inputSchema);
     const request = encode(descriptor, schema, routes, toInput(input, schema));
-    const key = op.idempotency === "required" ? { idempotencyKey: keyFor(id, input) } : {};
+    const key = op.idempotency === "none" ? {} : { idempotencyKey: keyFor(id, input) };
     const result = answer(table, descriptor, await exchange({ token })(descriptor, request, key));
     if (key.idempotencyKey) settle(op, input, result);
     if (result.receiptId) note("receipts", result.receiptId, id);

@@ -1,5 +1,7 @@
 // The service's contract.json, read once before anything is shown.
 
+import { recall } from "./session.js";
+import { credential } from "./sdk/connection.js";
 import { parseJson } from "./sdk/json.js";
 
 /** @import { Contract, Json, Members, Pagination, Rest } from "./sdk/contract.js" */
@@ -9,14 +11,15 @@ import { parseJson } from "./sdk/json.js";
  * @property {string} id
  * @property {string} [title]
  * @property {string} [description]
- * @property {boolean} [deprecated]
+ * @property {boolean | { sunset?: string, use?: string }} [deprecated]
  * @property {"read" | "mutation"} effect
- * @property {"none" | "required"} idempotency
+ * @property {"none" | "optional" | "required"} idempotency
  * @property {"immediate" | "durable"} task
  * @property {"never" | "policy_may_require" | "human_only"} approval
  * @property {"read" | "bounded" | "direct_only"} programmatic
  * @property {"strict" | "agentic" | "mcp"} stage
  * @property {string[]} [scopes]
+ * @property {"internal"} [audience]
  * @property {boolean} [anonymous]
  * @property {boolean} [destructive]
  * @property {boolean} [secret]
@@ -37,8 +40,38 @@ import { parseJson } from "./sdk/json.js";
  * @property {Members} $defs
  */
 
-const response = await fetch(new URL("contract.json", import.meta.url));
+/** @param {Record<string, string>} headers */
+async function read(headers) {
+  const url = new URL("contract.json", import.meta.url);
+  const response = await fetch(url, { headers, cache: "no-cache" });
+  return response.ok ? response.text() : undefined;
+}
 
-export const contract = /** @type {Document} */ (parseJson(await response.text()));
+const forAnyone = (await read({})) ?? "";
+const open = /** @type {Document} */ (parseJson(forAnyone));
 
-export const operations = new Map(contract.operations.map((op) => [op.id, op]));
+/** With the internal operations, if the visitor's token is an insider's. */
+async function forVisitor() {
+  const headers = credential(open.service.auth, recall("token") ?? "");
+  const own =
+    headers.length > 0 && (await read(Object.fromEntries(headers)).catch(() => undefined));
+  return own || forAnyone;
+}
+
+const text = await forVisitor();
+
+export const contract = text === forAnyone ? open : /** @type {Document} */ (parseJson(text));
+
+export const operations = new Map(contract.operations.filter(hasRoute).map((op) => [op.id, op]));
+
+/**
+ * A job has none, since only handlers start it.
+ * @param {Operation} op
+ */
+function hasRoute(op) {
+  return !("omit" in op.bindings.rest);
+}
+
+addEventListener("tokenchange", async () => {
+  if ((await forVisitor()) !== text) location.reload();
+});

@@ -1,7 +1,8 @@
 //! Domains: a read that needs no token, and a purchase that leaves a receipt.
 
 use hosting_api::domains::{
-    Domain, Ending, Handlers, Offer, RegisterError, RegisterInput, SearchInput, SearchOutput,
+    CheckInput, CheckOutput, Domain, Ending, Handlers, Offer, RegisterError, RegisterInput,
+    SearchInput, SearchOutput,
 };
 use hosting_api::runtime::{Context, Problem};
 
@@ -26,6 +27,11 @@ impl Handlers for App {
     }
 
     /// An immediate call never runs twice for one key, so this needs no guard against a repeat.
+    async fn check(&self, _: Context, input: CheckInput) -> Result<CheckOutput, Problem> {
+        let available = !self.database.registered()?.contains(&input.name);
+        Ok(CheckOutput { available })
+    }
+
     async fn register(
         &self,
         context: Context,

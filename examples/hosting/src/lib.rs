@@ -10,6 +10,7 @@ mod pixels;
 mod pricing;
 mod projects;
 mod services;
+mod staff;
 
 use std::path::PathBuf;
 

@@ -33,6 +33,13 @@ fn the_service_keeps_its_contract() {
             set_up.input["project_id"] = project["id"].clone();
             Ok(())
         })
+        .before("staff.suspend", async |set_up| {
+            let project = set_up
+                .call("projects.create", json!({"name": "spam"}))
+                .await?;
+            set_up.input["project_id"] = project["id"].clone();
+            Ok(())
+        })
         .run()
         .unwrap();
 }

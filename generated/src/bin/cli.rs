@@ -4,5 +4,12 @@
 //! The command-line client.
 
 fn main() -> std::process::ExitCode {
-    hosting_api::runtime::generated::cli(hosting_api::DOCUMENTS)
+    // It links nothing of this crate's library, which names the internal operations.
+    use hosting_runtime::generated::{Documents, cli};
+
+    cli(Documents::of_client(
+        include_str!(concat!(env!("OUT_DIR"), "/contract.json")),
+        include_str!("../../mcp.json"),
+        include_str!("../../openapi.json"),
+    ))
 }

@@ -6,6 +6,13 @@ import type * as types from "../types.js";
 
 export interface Methods {
   readonly domains: {
+    /**
+     * Say whether one domain name is free.
+     *
+     * Deprecated. It may be gone from 2027-06-01. Use `domains.search` instead.
+     * @deprecated
+     */
+    readonly check: sdk.Method<[input: CheckInput, options?: sdk.CallOptions], CheckOutput, CheckProblem>;
     /** Buy a domain and point it at a service. Spends credits. */
     readonly register: sdk.Method<[input: RegisterInput, options: sdk.KeyedOptions], RegisterOutput, RegisterProblem>;
     /** Find domain names for a word, with their prices. */
@@ -15,10 +22,25 @@ export interface Methods {
 
 export interface CodeModeMethods {
   readonly domains: {
+    /**
+     * Say whether one domain name is free.
+     *
+     * Deprecated. It may be gone from 2027-06-01. Use `domains.search` instead.
+     * @deprecated
+     */
+    readonly check: sdk.Method<[input: CheckInput, options?: sdk.CallOptions], CheckOutput, CheckProblem>;
     /** Find domain names for a word, with their prices. */
     readonly search: sdk.Method<[input: SearchInput, options?: sdk.CallOptions], SearchOutput, SearchProblem>;
   };
 }
+
+export type CheckInput = {
+  name: string;
+};
+export type CheckOutput = {
+  available: boolean;
+};
+export type CheckProblem = sdk.CommonProblem;
 
 export type RegisterInput = {
   name: string;

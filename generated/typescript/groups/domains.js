@@ -2,6 +2,36 @@
 
 export const operations = [
   {
+    id: "domains.check",
+    at: ["domains", "check"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "read",
+    rest: {
+      method: "GET",
+      path: "/v1/domains/{name}",
+      encoding: "json",
+      fields: {
+        name: { in: "path", name: "name" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      required: ["name"],
+      properties: {
+        name: { type: "string" },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: {
+      type: "object",
+      required: ["available"],
+      properties: {
+        available: { type: "boolean" },
+      },
+    },
+  },
+  {
     id: "domains.register",
     at: ["domains", "register"],
     effect: "mutation",

@@ -22,6 +22,11 @@ export interface KeyedOptions extends CallOptions {
   idempotencyKey: string;
 }
 
+export interface MaybeKeyedOptions extends CallOptions {
+  /** With one, a repeat gives the first answer. With none, it runs again. */
+  idempotencyKey?: string | undefined;
+}
+
 export interface WaitOptions extends CallOptions {
   /** Is shown each view of the task. */
   onView?: ((task: Task) => void) | undefined;

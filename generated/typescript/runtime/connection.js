@@ -101,7 +101,7 @@ function baseUrl(text) {
  * @param {string} token
  * @returns {[string, string][]}
  */
-function credential(auth, token) {
+export function credential(auth, token) {
   if (token === "" || auth.scheme === "none") return [];
   if (auth.scheme === "basic") {
     return [["authorization", `Basic ${btoa(bytes(token.includes(":") ? token : `${token}:`))}`]];

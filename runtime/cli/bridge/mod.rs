@@ -55,6 +55,9 @@ impl Bridge {
     /// The tool as a host may rely on it, if at all.
     fn shown(&self, tool: &Tool, standing: &Standing) -> Option<Tool> {
         let op = self.operation(tool)?;
+        if !standing.may_know(op) {
+            return None;
+        }
         if let Err(why) = standing.enforces(op) {
             eprintln!("`{}` is not served. {}", tool.name, why.detail()?);
             return None;
@@ -79,7 +82,7 @@ impl Bridge {
         }
         let mut input = arguments.parse(MostValues::for_body(LONGEST_LINE))?;
         let key = match tools::take_key(op, &mut input) {
-            None if op.policy.idempotency == crate::contract::Idempotency::None => None,
+            None if op.policy.idempotency != crate::contract::Idempotency::Required => None,
             key => Some(tools::well_formed_key(key)?),
         };
         literal::settle(&mut input).refuse_rounded()?;
@@ -93,7 +96,7 @@ impl Bridge {
     /// Asks the server only if its answer could hide a tool.
     async fn standing_for_lookup(&self) -> Standing {
         let mut operations = self.client.contract().operations.iter();
-        match operations.any(|op| op.mcp_tool().is_some() && is_guarded(op)) {
+        match operations.any(|op| op.mcp_tool().is_some() && (is_guarded(op) || op.is_internal())) {
             true => Standing::ask(&self.client).await,
             false => Standing::Foreign,
         }
@@ -135,7 +138,7 @@ impl ServerHandler for Bridge {
             }
             Asked::Lookup(lookup) => {
                 let standing = self.standing_for_lookup().await;
-                let is_served = |op| standing.enforces(op).is_ok();
+                let is_served = |op| standing.may_know(op) && standing.enforces(op).is_ok();
                 lookup.answer(|tool| self.operation(tool).is_some_and(is_served))
             }
             Asked::Refused(result) => result,

@@ -54,6 +54,11 @@ impl Standing {
         }
     }
 
+    /// An internal operation is known only where the server shows it to this token.
+    pub fn may_know(&self, op: &Descriptor) -> bool {
+        !op.is_internal() || self.route(op).is_some()
+    }
+
     /// Refuses an operation whose approval or cost this server may ignore.
     pub fn enforces(&self, op: &Descriptor) -> Result<(), Problem> {
         let declares = "This tool declares an approval or a cost";

@@ -13,12 +13,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::client::{Answer, damaged};
-use crate::contract::names::{DOWNLOAD, UPLOAD};
+use crate::contract::names::{DOWNLOAD, POLICY_KEY, UPLOAD};
 use crate::contract::problem::Kind;
 use crate::contract::template::literals;
-use crate::contract::{Descriptor, Effect};
+use crate::contract::{Descriptor, Effect, Rest};
 use crate::operation::Documents;
-use crate::wire::OPENAPI;
+use crate::wire::{AUDIENCE, OPENAPI};
 use crate::{Client, Problem};
 
 const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "options"];
@@ -51,11 +51,23 @@ pub(crate) async fn compare(
     let contract = client.contract();
     let own = |text| serde_json::from_str::<Value>(text).map_err(damaged);
 
-    let bound = (contract.operations.iter()).map(|op| (op.id.clone(), Some(op)));
+    let (served, is_insider) = served_openapi(client).await?;
+    // Each side is judged by what both may know.
+    let known = || {
+        contract
+            .operations
+            .iter()
+            .filter(|op| is_insider || !op.is_internal())
+    };
+    let is_known = |policy: &Value| contract.has_internal() || policy["audience"] != "internal";
+    let bound = known()
+        .filter(|op| op.rest().is_some())
+        .map(|op| (op.id.clone(), Some(op)));
     // These routes have no descriptor.
     let of_files = [UPLOAD, DOWNLOAD].map(|id| (id.to_owned(), None));
     let bound = bound.chain(of_files.into_iter().filter(|_| contract.has_artifacts()));
-    let served = routes(&served_openapi(client).await?);
+    let mut served = routes(&served);
+    served.retain(|_, route| is_known(&route["x-opgen"]));
     let own_routes = routes(&own(documents.openapi)?);
     let mut found = differences(
         "route",
@@ -65,11 +77,9 @@ pub(crate) async fn compare(
         |op, route| (!is_at(op, route)).then(|| "/route".to_owned()),
     );
 
-    let bound = contract
-        .operations
-        .iter()
-        .filter_map(|op| Some((op.mcp_tool()?.to_owned(), Some(op))));
-    let served = listing::served(client).await?;
+    let bound = known().filter_map(|op| Some((op.mcp_tool()?.to_owned(), Some(op))));
+    let mut served = listing::served(client).await?;
+    served.retain(|_, tool| is_known(&tool["_meta"][POLICY_KEY]));
     let own_tools = tools(&own(documents.tools)?);
     found.extend(differences(
         "tool",
@@ -113,22 +123,19 @@ fn differences(
 
 /// Whether one of a server's routes is where this contract has `op`. OpenAPI may rename parameters.
 pub(super) fn is_at(op: &Descriptor, route: &Value) -> bool {
-    let own = format!(
-        "{} {}",
-        op.bindings.rest.method.word(),
-        op.bindings.rest.path
-    );
+    let own = op.rest().map(Rest::route).unwrap_or_default();
     literals(&own).eq(literals(route["route"].as_str().unwrap_or_default()))
 }
 
-async fn served_openapi(client: &Client) -> Result<Value, Problem> {
+/// With whether the server takes the caller for an insider.
+async fn served_openapi(client: &Client) -> Result<(Value, bool), Problem> {
     let request = client.request(Method::GET, OPENAPI)?;
     let response = client.exchange(request, Effect::Read).await?;
     match Answer::read(&response, Effect::Read).result {
         Err(problem) if problem.kind() == Some(Kind::NotFound) => Err(Problem::not_found(
             "The server has no /_ops/openapi.json: check the base URL, and that opgen made it",
         )),
-        other => other,
+        other => Ok((other?, response.headers().contains_key(AUDIENCE))),
     }
 }
 

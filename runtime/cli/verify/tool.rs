@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::contract::names::{KEY_ARGUMENT, POLICY_KEY};
 use crate::contract::resolve::{Order, Resolver};
-use crate::contract::{Contract, Definitions, Descriptor, Effect, Idempotency, Timing};
+use crate::contract::{Contract, Definitions, Descriptor, Effect, Timing};
 use crate::json::is_too_large;
 
 /// What a tool's schema says exactly as the record does, if it says it at all.
@@ -32,16 +32,15 @@ const LEVELS: usize = 3;
 pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) -> Option<String> {
     let policy = &tool["_meta"][POLICY_KEY];
     let description = tool["description"].as_str().unwrap_or_default();
-    let described = description.trim_start_matches("Deprecated. ");
     let input = &tool["inputSchema"];
-    let keyed = op.policy.idempotency == Idempotency::Required;
+    let keyed = op.policy.idempotency.takes_key();
     let facts = [
         ("/title", tool["title"].as_str() == op.title.as_deref()),
         (
             "/description",
-            op.description
-                .as_deref()
-                .is_none_or(|own| [description, described].contains(&own)),
+            op.description.as_deref().is_none_or(|own| {
+                description == own || !op.deprecated.is_unset() && description.ends_with(own)
+            }),
         ),
         (
             "/annotations/readOnlyHint",

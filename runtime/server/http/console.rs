@@ -1,5 +1,6 @@
 //! The console's files. They hold nothing of a caller's, so they need no token.
 
+use axum::body::Body;
 use axum::response::{IntoResponse, Redirect, Response};
 use http::Method;
 use http::header::{
@@ -11,6 +12,8 @@ use crate::operation::OwnedDocuments;
 use crate::server::respond::wrong_method;
 
 const PAGE: &str = "/_ops/console";
+/// The one file that depends on who asks.
+pub(super) const CONTRACT: &str = "/_ops/console/contract.json";
 /// Only the service's own files, no inline code, no text parsed as markup, and no framing.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
@@ -28,10 +31,10 @@ pub(super) fn paths(documents: &OwnedDocuments) -> &'static [&'static str] {
 pub(super) fn answer(documents: &OwnedDocuments, head: &Parts) -> Option<Response> {
     let rest = head.uri.path().strip_prefix(PAGE);
     let response = match rest.filter(|_| !documents.console.is_empty())? {
-        "" => file(documents, "index.html")?,
+        "" => named(documents, "index.html")?,
         // The page names its files relative to itself, since only the browser knows every prefix.
         "/" | "/index.html" => Redirect::temporary("../console").into_response(),
-        rest => file(documents, rest.strip_prefix('/')?)?,
+        rest => named(documents, rest.strip_prefix('/')?)?,
     };
     Some(match head.method {
         Method::GET | Method::HEAD => response,
@@ -39,11 +42,8 @@ pub(super) fn answer(documents: &OwnedDocuments, head: &Parts) -> Option<Respons
     })
 }
 
-fn file(documents: &OwnedDocuments, name: &str) -> Option<Response> {
-    let text = match name {
-        "contract.json" => &documents.contract,
-        _ => &documents.console.iter().find(|(path, _)| path == name)?.1,
-    };
+fn named(documents: &OwnedDocuments, name: &str) -> Option<Response> {
+    let (_, text) = documents.console.iter().find(|(path, _)| path == name)?;
     let media_type = match name.rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",
         "css" => "text/css; charset=utf-8",
@@ -51,6 +51,10 @@ fn file(documents: &OwnedDocuments, name: &str) -> Option<Response> {
         "svg" => "image/svg+xml",
         _ => "application/json",
     };
+    Some(file(media_type, text.clone().into()))
+}
+
+pub(super) fn file(media_type: &str, text: Body) -> Response {
     let headers = [
         (CONTENT_TYPE, media_type),
         (CONTENT_SECURITY_POLICY, POLICY),
@@ -58,5 +62,5 @@ fn file(documents: &OwnedDocuments, name: &str) -> Option<Response> {
         (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-cache"),
     ];
-    Some((headers, text.clone()).into_response())
+    (headers, text).into_response()
 }

@@ -2,6 +2,7 @@
 
 mod connections;
 mod console;
+mod documents;
 mod guard;
 mod line;
 mod mcp;
@@ -23,6 +24,7 @@ use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use watch::{ALIVE, METRICS, READY};
 
+use super::audience::{Identified, is_insider, outage};
 use super::engine::Engine;
 use super::mcp::{OverHttp, over_http};
 use super::respond::{json, respond_with, typed, wrong_method};
@@ -43,13 +45,15 @@ pub(super) struct Site {
     engine: Arc<Engine>,
     guard: Guard,
     routes: Routes,
+    /// For outsiders, if they are others.
+    public: Option<Routes>,
     mcp: OverHttp,
 }
 
 /// A router that claims only the service's own paths.
 pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, StartError> {
     let operations = engine.calls.contract.operations.iter();
-    let templates = operations.map(|operation| operation.bindings.rest.path.as_str());
+    let templates = operations.filter_map(|op| Some(op.rest()?.path.as_str()));
     let templates = templates.chain(engine.documents.llms_txt.as_ref().map(|_| LLMS_TXT));
     let templates = templates.chain(console::paths(&engine.documents).iter().copied());
     let transfers = ARTIFACT_ROUTES
@@ -110,10 +114,14 @@ fn challenge(auth: &Auth) -> HeaderValue {
 
 impl Site {
     pub fn new(engine: &Arc<Engine>, guard: Guard) -> Result<Arc<Self>, StartError> {
+        let contract = &engine.calls.contract;
         Ok(Arc::new(Self {
             engine: Arc::clone(engine),
-            guard: guard.with_servers(&engine.calls.contract.service.servers),
-            routes: Routes::new(&engine.calls.contract),
+            guard: guard.with_servers(&contract.service.servers),
+            routes: Routes::new(contract),
+            public: contract
+                .has_internal()
+                .then(|| Routes::among(contract, |op| !op.is_internal())),
             mcp: over_http(engine)?,
         }))
     }
@@ -123,18 +131,37 @@ impl Site {
         if let Some(file) = console::answer(&engine.documents, &head) {
             return Ok(file);
         }
+        let is_read = [Method::GET, Method::HEAD].contains(&head.method);
         match head.uri.path() {
             // Boxed, since every REST call would otherwise pay for this future's size.
             MCP => Box::pin(mcp::answer(&self.mcp, engine, head, body)).await,
-            path if PAGES.contains(&path)
-                && ![Method::GET, Method::HEAD].contains(&head.method) =>
-            {
-                Ok(wrong_method("GET, HEAD"))
-            }
+            path if PAGES.contains(&path) && !is_read => Ok(wrong_method("GET, HEAD")),
             READY => Ok(watch::ready(engine).await),
             ALIVE => Ok(watch::alive()),
             METRICS => watch::metrics(engine, &head).await,
-            OPENAPI => Ok(json(StatusCode::OK, engine.documents.openapi.clone())),
+            OPENAPI => {
+                let respond = |text| json(StatusCode::OK, text);
+                Box::pin(documents::answer(
+                    engine,
+                    &head,
+                    |it| Some(it.openapi),
+                    respond,
+                ))
+                .await
+            }
+            console::CONTRACT if !engine.documents.console.is_empty() => match is_read {
+                true => {
+                    let respond = |text| console::file("application/json", text);
+                    Box::pin(documents::answer(
+                        engine,
+                        &head,
+                        |it| Some(it.contract),
+                        respond,
+                    ))
+                    .await
+                }
+                false => Ok(wrong_method("GET, HEAD")),
+            },
             KEYS => {
                 let keys = serde_json::json!({"keys": engine.state.public_keys().await?});
                 Ok(json(StatusCode::OK, keys.to_string()))
@@ -142,25 +169,38 @@ impl Site {
             _ if engine.state.files.is_transfer(&head) => {
                 Box::pin(engine.state.files.transfer(&head, body)).await
             }
-            path => match self.routes.find(head.method.as_str(), path) {
-                Found::Operation { index, params } => {
+            path => match self.route(&head).await? {
+                (Found::Operation { index, params }, sender) => {
                     let endpoint = engine.calls.endpoints.get(index).ok_or(Kind::Internal)?;
-                    Ok(rest::call(engine, endpoint, &params, &head, body).await)
+                    Ok(rest::call(engine, endpoint, &params, (&head, sender), body).await)
                 }
                 // After the operations, so that it takes no input away from `GET /{name}`.
-                _ if let (LLMS_TXT, Some(index)) = (path, &engine.documents.llms_txt) => {
-                    Ok(match head.method {
-                        Method::GET | Method::HEAD => typed(
-                            StatusCode::OK,
-                            "text/plain; charset=utf-8",
-                            index.clone().into(),
-                        ),
-                        _ => wrong_method("GET, HEAD"),
-                    })
-                }
-                Found::OtherMethods(methods) => Ok(wrong_method(&methods.join(", "))),
-                Found::Nothing => Err(Problem::not_found("No operation has this path.")),
+                _ if path == LLMS_TXT && engine.documents.llms_txt.is_some() => match is_read {
+                    true => {
+                        let respond =
+                            |text| typed(StatusCode::OK, "text/plain; charset=utf-8", text);
+                        Box::pin(documents::answer(engine, &head, |it| it.llms_txt, respond)).await
+                    }
+                    false => Ok(wrong_method("GET, HEAD")),
+                },
+                (Found::OtherMethods(methods), _) => Ok(wrong_method(&methods.join(", "))),
+                (Found::Nothing, _) => Err(Problem::not_found("No operation has this path.")),
             },
+        }
+    }
+
+    /// Among the routes that exist for the sender. With the sender, if that had to be asked.
+    async fn route(&self, head: &Parts) -> Result<(Found, Option<Identified>), Problem> {
+        let find = |routes: &Routes| routes.find(head.method.as_str(), head.uri.path());
+        let found = find(&self.routes);
+        let Some(public) = self.public.as_ref().map(find).filter(|it| *it != found) else {
+            return Ok((found, None));
+        };
+        let sender = rest::identify(&self.engine, head).await;
+        match outage(&sender) {
+            Some(problem) => Err(problem.clone()),
+            None if is_insider(&sender) => Ok((found, Some(sender))),
+            None => Ok((public, Some(sender))),
         }
     }
 }

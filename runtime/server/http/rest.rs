@@ -11,26 +11,31 @@ use serde_json::{Map, Value};
 
 use crate::calls::{Answer, Endpoint, Interface, Request, Space, request_id};
 use crate::contract::{Descriptor, Idempotency, Place, Timing};
+use crate::server::audience::Identified;
 use crate::server::engine::Engine;
 use crate::server::respond::{LINGER, discard, json, prefix, read, respond_with, set, status};
 use crate::wire::{self, MostValues};
 use crate::{Credentials, Problem};
 
+pub(super) async fn identify(engine: &Engine, head: &Parts) -> Identified {
+    let credentials = Credentials::of_request(&engine.calls.contract.service.auth, head);
+    engine.calls.app.identify(&credentials).await
+}
+
+/// `sender` is there if the choice of the route depended on it.
 pub(super) async fn call(
     engine: &Arc<Engine>,
     endpoint: &Arc<Endpoint>,
     params: &[(String, String)],
-    head: &Parts,
+    (head, sender): (&Parts, Option<Identified>),
     body: Body,
 ) -> Response {
     let operation = endpoint.descriptor();
-    let auth = &engine.calls.contract.service.auth;
-    let answer = match engine
-        .calls
-        .app
-        .identify(&Credentials::of_request(auth, head))
-        .await
-    {
+    let sender = match sender {
+        Some(known) => known,
+        None => identify(engine, head).await,
+    };
+    let answer = match sender {
         Ok(caller) => {
             // The call path refuses the same callers, and logs that. Their body is never kept.
             let mut space = Space::default();
@@ -90,7 +95,7 @@ fn input(
 fn key(operation: &Descriptor, headers: &HeaderMap) -> Option<String> {
     const HEADER: &str = "idempotency-key";
     let text = String::from_utf8_lossy(headers.get(HEADER)?.as_bytes());
-    let mut fields = operation.bindings.rest.fields.values();
+    let mut fields = operation.rest()?.fields.values();
     if operation.policy.idempotency == Idempotency::None
         && fields.any(|it| it.place == Place::Header && it.name.eq_ignore_ascii_case(HEADER))
     {
@@ -123,11 +128,20 @@ fn respond(endpoint: &Endpoint, head: &Parts, answer: &Answer) -> Response {
     if endpoint.duties.is_secret {
         set(&mut response, CACHE_CONTROL, "no-store");
     }
+    for (name, value) in endpoint.descriptor().deprecated.headers() {
+        // An output field that is bound to the header has the last word.
+        if let Some(name) = HeaderName::try_from(name)
+            .ok()
+            .filter(|it| !response.headers().contains_key(it))
+        {
+            set(&mut response, name, &value);
+        }
+    }
     response
 }
 
 fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
-    let status = status(operation.bindings.rest.status);
+    let status = status(operation.rest().map_or(200, |it| it.status));
     if operation.policy.task == Timing::Durable {
         let mut response = json(status, output.to_string());
         let id = output.get("id").and_then(Value::as_str).unwrap_or_default();

@@ -5,8 +5,8 @@ use http::StatusCode;
 use http::request::Parts;
 use serde_json::json;
 
-use crate::contract::Auth;
 use crate::contract::problem::Kind;
+use crate::contract::{Auth, Contract, Descriptor};
 use crate::server::engine::Engine;
 use crate::server::respond;
 use crate::{Credentials, Problem};
@@ -39,10 +39,12 @@ pub(super) async fn ready(engine: &Engine) -> Response {
 /// The counts are of all callers together, so not every caller may see them, and no tenant's.
 pub(super) async fn metrics(engine: &Engine, head: &Parts) -> Result<Response, Problem> {
     let auth = &engine.calls.contract.service.auth;
+    let mut is_insider = false;
     if !matches!(auth, Auth::None) {
         let credentials = Credentials::of_request(auth, head);
         let caller = (engine.calls.app.bearer(&credentials).await?).ok_or(Kind::Unauthenticated)?;
         caller.require_scopes(&[METRICS_SCOPE])?;
+        is_insider = caller.is_insider();
         if caller.tenant().is_some() {
             let detail = "The metrics are of all tenants, so they need a caller that has none.";
             return Err(Problem::forbidden(detail));
@@ -52,5 +54,17 @@ pub(super) async fn metrics(engine: &Engine, head: &Parts) -> Result<Response, P
     let (mut registry, mut page) = (engine.metrics.registry(), String::new());
     engine.state.add_gauges(&mut registry).await;
     prometheus_client::encoding::text::encode(&mut page, &registry).map_err(Problem::internal)?;
+    if !is_insider {
+        page = without_internal(&page, &engine.calls.contract);
+    }
     Ok(respond::typed(StatusCode::OK, media_type, page.into()))
+}
+
+fn without_internal(page: &str, contract: &Contract) -> String {
+    let operation =
+        |line: &str| contract.operation(line.split_once("operation=\"")?.1.split_once('"')?.0);
+    let lines = page.split_inclusive('\n');
+    lines
+        .filter(|line| !operation(line).is_some_and(Descriptor::is_internal))
+        .collect()
 }

@@ -10,7 +10,7 @@ use crate::calls::{Returned, decode};
 use crate::contract::CODE_MODE_TOKEN;
 use crate::contract::problem::Kind;
 use crate::plans::Presence;
-use crate::runs::{Runs, Subject, cancel, code_mode, review, view};
+use crate::runs::{Runs, Subject, cancel, code_mode, known_id, review, view};
 use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Role, Run};
 use crate::{Caller, Problem, Shared, TaskStatus, plans};
 
@@ -61,7 +61,7 @@ async fn visible_task(
     let task = runs.store.run(id).await?.filter(|run| run.is_task());
     let task = task.ok_or_else(no_task)?;
     if !runs.access.is_party(viewer, (&task).into()).await? {
-        let operation = &task.operation;
+        let operation = &known_id(&runs.calls.contract, &runs.store, &task.operation).await?;
         if !(runs
             .access
             .is_shared(viewer, &task.owner, Shared::Task { id, operation }))
@@ -73,7 +73,7 @@ async fn visible_task(
             return Err(Problem::forbidden("The task is shared only for reading."));
         }
     }
-    runs.access.require_scopes(viewer, &task.operation).await?;
+    runs.access.admit(viewer, &task.operation, no_task).await?;
     Ok(task)
 }
 
@@ -115,7 +115,7 @@ async fn cancel_task(runs: &Arc<Runs>, viewer: &Caller, id: &str) -> Returned {
 async fn shown(runs: &Runs, approval: &Approval) -> Returned {
     let mut shown = json!({
         "id": approval.id,
-        "operation": approval.operation,
+        "operation": known_id(&runs.calls.contract, &runs.store, &approval.operation).await?,
         "caller": approval.owner.name,
         "input": approval.input,
         "price": approval.price,
@@ -167,7 +167,7 @@ async fn get_receipt(runs: &Runs, viewer: &Caller, id: &str) -> Returned {
     {
         return Err(missing());
     }
-    runs.access.require_scopes(viewer, &operation).await?;
+    runs.access.admit(viewer, &operation, missing).await?;
     Ok(receipt)
 }
 

@@ -36,6 +36,7 @@ pub(super) async fn for_serving(
 ) -> Result<(Store, Box<dyn AnyAuthenticator>), StartError> {
     let store = open_store(settings, &contract.service, IfAbsent::Create).await?;
     store.remember_scopes(contract).await?;
+    store.remember_former_ids(contract).await?;
     let run = |command| match settings.admin {
         Some(admin) => format!("`{admin} {command}`"),
         None => format!("this server with `{command}`"),

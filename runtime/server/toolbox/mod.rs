@@ -60,7 +60,8 @@ impl Context {
 }
 
 impl Toolboxes {
-    /// A toolbox for `caller` that runs only the operations with these ids.
+    /// A toolbox for `caller` that runs only the operations with these ids, and an internal one
+    /// only if the caller holds `ops:internal`.
     ///
     /// It fails with `internal` on an id that is no operation at stage `agentic` or later, and
     /// refuses a caller whose tenant belies [`Service::tenants`](crate::Service::tenants).
@@ -78,7 +79,8 @@ impl Toolboxes {
             let why = || format!("`{id}` is no operation at stage `agentic` or later");
             tool.ok_or_else(|| Problem::internal(why()))
         });
-        let allowed: HashMap<_, _> = allowed.collect::<Result<_, _>>()?;
+        let mut allowed: HashMap<_, _> = allowed.collect::<Result<_, _>>()?;
+        allowed.retain(|_, it| caller.may_know(it.descriptor()));
         let reach = Reach::Allowlist(allowed.values().map(|it| it.id().to_owned()).collect());
         Ok(Toolbox {
             engine: Arc::clone(&self.0),

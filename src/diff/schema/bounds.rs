@@ -173,7 +173,39 @@ pub fn numbers(old: &Variant, new: &Variant, oracle: &Oracle) -> Vec<Difference>
         found.extend(Difference::of_bound(keywords, order, before.1, after.1));
     }
     found.extend(multiples(old, new, oracle));
+    found.extend(width(old, new));
     found
+}
+
+/// No server enforces such a format, but clients choose their types by it.
+fn width(old: &Variant, new: &Variant) -> Option<Difference> {
+    let range = |format: &str| {
+        let bits = |prefix| format.strip_prefix(prefix)?.parse::<i32>().ok();
+        match (format, bits("int"), bits("uint")) {
+            ("float", ..) => Some((f32::MIN.into(), f32::MAX.into())),
+            (_, Some(bits), _) => Some((-(2f64.powi(bits - 1)), 2f64.powi(bits - 1))),
+            (_, _, Some(bits)) => Some((0.0, 2f64.powi(bits))),
+            _ => None,
+        }
+    };
+    let [was, is] = [old, new].map(|variant| {
+        let formats = stated(&variant.parts, "format")
+            .into_iter()
+            .filter_map(Value::as_str);
+        formats
+            .filter_map(|it| Some((it, range(it)?)))
+            .min_by(|a, b| a.1.1.total_cmp(&b.1.1))
+    });
+    let (name, (least, most)) = was?;
+    let (low, high) = IntegerRange::of(&new.parts).limits();
+    let widest = if new.only_integers() {
+        (low as f64, high as f64)
+    } else {
+        (f64::MIN, f64::MAX)
+    };
+    let (lowest, highest) = is.map_or(widest, |it| it.1);
+    let text = format!("outgrows the format {}", codes(&[name]));
+    (lowest < least || highest > most).then(|| Difference::new(&["format"], Shift::Retyped, text))
 }
 
 fn multiples(old: &Variant, new: &Variant, oracle: &Oracle) -> Option<Difference> {

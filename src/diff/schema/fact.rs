@@ -20,6 +20,10 @@ pub enum Shift {
     /// A field that is gone, or values that are both lost and gained.
     Different,
     Undecided,
+    /// One pattern stands for another, and may admit more.
+    Repatterned,
+    /// A number keeps its values, but its `format` now asks a client for a wider type.
+    Retyped,
     /// A field was named in an object that took any value under that name.
     Claimed,
     /// A field was named in an object that refused it.
@@ -41,6 +45,9 @@ pub struct Fact {
 }
 
 impl Fact {
+    /// The text for an object that is no longer closed.
+    pub const OPENED: &str = "may now have fields that it doesn't name";
+
     pub(super) fn new(at: Spot, shift: Shift, code: &'static str, text: String) -> Self {
         Self {
             at,
@@ -58,12 +65,16 @@ impl Fact {
     pub fn verdict(&self, direction: Direction) -> (Class, &'static str) {
         use Direction::{Input, Output};
         match (self.shift, direction) {
+            (Shift::Repatterned, Output) => (Class::Breaking, "; it is not known to admit no more"),
+            (Shift::Retyped, Output) => (Class::Risky, "; a client's type may not hold it"),
             (Shift::Narrower, Input) | (Shift::Wider, Output) | (Shift::Different, _) => {
                 (Class::Breaking, "")
             }
             (Shift::Admitted, Output) => (Class::Breaking, "; the object promised no other fields"),
             (Shift::Claimed, Input) => (Class::Risky, "; the open object took any value for it"),
-            (Shift::Grown, Output) | (Shift::Undecided, _) => (Class::Risky, ""),
+            (Shift::Grown, Output) | (Shift::Undecided | Shift::Repatterned, _) => {
+                (Class::Risky, "")
+            }
             (Shift::Revealed, Input) => (Class::Weakened, "; logs and approvals will show it"),
             _ => (Class::Compatible, ""),
         }

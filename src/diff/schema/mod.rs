@@ -14,6 +14,7 @@ mod notes;
 mod object;
 mod opaque;
 mod oracle;
+mod pattern;
 mod scalar;
 mod side;
 mod union;

@@ -226,7 +226,7 @@ impl<'a> Graph<'a> {
                     Shift::Narrower,
                     "can no longer have fields that it doesn't name",
                 ),
-                (true, false) => (Shift::Wider, "may now have fields that it doesn't name"),
+                (true, false) => (Shift::Wider, super::Fact::OPENED),
                 _ => {
                     self.descend(Mode::Whole, was, is, "/additionalProperties");
                     continue;

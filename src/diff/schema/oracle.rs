@@ -7,6 +7,8 @@ use jsonschema::{Draft, Validator};
 use opgen::validator::Patterns;
 use serde_json::{Value, json};
 
+use super::fact::Shift;
+use super::pattern::lost_and_gained;
 use crate::model::Schema;
 
 /// The keywords that constrain a string or a number.
@@ -27,6 +29,7 @@ pub struct Oracle {
     /// `None` for a keyword that judges nothing: a format that the validator does not know.
     validators: RefCell<HashMap<String, Option<Validator>>>,
     patterns: RefCell<Patterns>,
+    shifts: RefCell<HashMap<String, Shift>>,
 }
 
 impl Oracle {
@@ -52,6 +55,17 @@ impl Oracle {
 
     pub fn passes(&self, keyword: &str, argument: &Value, value: &Value) -> bool {
         self.ask(keyword, argument, value).unwrap_or(true)
+    }
+
+    /// What it means that a text must match all of `new` in place of all of `old`.
+    pub fn patterns(&self, old: &[&str], new: &[&str]) -> Shift {
+        let mut known = self.shifts.borrow_mut();
+        *known
+            .entry(json!([old, new]).to_string())
+            .or_insert_with(|| match lost_and_gained(old, new) {
+                Some((lost, gained)) => Shift::of(lost, gained).unwrap_or(Shift::Harmless),
+                None => Shift::Repatterned,
+            })
     }
 
     pub fn asserts(&self, format: &Value) -> bool {

@@ -115,7 +115,9 @@ impl<'a> Graph<'a> {
         }
         let covers = |outer: &Case, inner: &Case| {
             let found = differences(kind, inner, outer, &self.oracle);
-            found.iter().all(|it| it.shift == Shift::Wider)
+            found
+                .iter()
+                .all(|it| matches!(it.shift, Shift::Wider | Shift::Harmless))
         };
         let mut kept: Vec<&Case> = Vec::new();
         for case in open {
@@ -168,7 +170,14 @@ fn differences(kind: Kind, old: &Case, new: &Case, oracle: &Oracle) -> Vec<Diffe
     let (old, new) = (old.parts(), new.parts());
     let mut found = bounds::counts(old, new, &["minLength", "maxLength"]);
     let patterns = (stated(old, "pattern"), stated(new, "pattern"));
-    found.extend(texts(&["pattern"], &patterns.0, &patterns.1));
+    found.extend(texts(&["pattern"], &patterns.0, &patterns.1).map(|mut it| {
+        if it.shift == Shift::Undecided {
+            let [old, new] = [&patterns.0, &patterns.1]
+                .map(|all| Vec::from_iter(all.iter().filter_map(|it| it.as_str())));
+            it.shift = oracle.patterns(&old, &new);
+        }
+        it
+    }));
 
     let mut formats = (stated(old, "format"), stated(new, "format"));
     formats.0.retain(|format| oracle.asserts(format));

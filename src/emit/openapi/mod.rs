@@ -5,7 +5,7 @@ pub mod legacy;
 mod request;
 mod response;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value, json};
 
@@ -13,7 +13,7 @@ use super::json::{members, object, stated};
 use crate::model::integers::IntegerRange;
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::{self, Schema};
-use crate::model::{Auth, Contract, Descriptor, Timing, template};
+use crate::model::{Auth, Contract, Descriptor, Rest, Timing, template};
 
 const SECURITY_SCHEME: &str = "token";
 const COMPONENTS: &str = "#/components/schemas/";
@@ -26,11 +26,6 @@ pub fn document(contract: &Contract) -> Value {
         .map(|(key, s)| (key.as_str(), exported(s)))
         .collect();
     schemas.insert(response::PROBLEM, response::problem_schema());
-    let groups: BTreeSet<&str> = contract
-        .operations
-        .iter()
-        .filter_map(Descriptor::group)
-        .collect();
     let servers: Vec<Value> = service
         .servers
         .iter()
@@ -44,24 +39,33 @@ pub fn document(contract: &Contract) -> Value {
             errors[name]["dataSchema"] = exported(data);
         }
     }
+    let jobs = contract.operations.iter().filter(|op| op.rest().is_none());
+    let jobs: Map<_, _> = jobs.map(|op| (op.id.clone(), job(op))).collect();
     let mut document = stated(json!({
-        "openapi": "3.1.0",
-        "info": stated(json!({
-            "title": service.title,
-            "version": service.version,
-            "description": service.description,
-        })),
-        "servers": (!servers.is_empty()).then_some(servers),
-        "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
-        "tags": groups.iter().map(|group| json!({"name": group})).collect::<Vec<_>>(),
-        "paths": {},
-        "components": stated(json!({
-            "schemas": schemas,
-            "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
-        })),
-        OPENAPI_KEY: {"name": service.name, "auth": service.auth, "errors": errors},
-    }));
-    document["paths"] = Value::from_iter(paths(contract));
+            "openapi": "3.1.0",
+            "info": stated(json!({
+                "title": service.title,
+                "version": service.version,
+                "description": service.description,
+            })),
+            "servers": (!servers.is_empty()).then_some(servers),
+            "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
+                "paths": {},
+            "components": stated(json!({
+                "schemas": schemas,
+                "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
+            })),
+            OPENAPI_KEY: stated(json!({
+    "name": service.name,
+    "auth": service.auth,
+    "unknownMembers": (!service.unknown_members.are_allowed()).then_some(service.unknown_members),
+    "errors": errors,
+    "jobs": (!jobs.is_empty()).then_some(jobs),
+    })),
+        }));
+    let mut paths = Vec::from_iter(paths(contract));
+    paths.sort_by_cached_key(|(path, _)| template::outline(path));
+    document["paths"] = Value::from_iter(paths);
     document
 }
 
@@ -84,8 +88,15 @@ fn security_scheme(auth: &Auth) -> Option<Value> {
 fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
     let mut paths = BTreeMap::<String, Map<String, Value>>::new();
     let mut by_literals = HashMap::new();
-    for op in &contract.operations {
-        let rest = &op.bindings.rest;
+    let mut routed = Vec::from_iter(
+        contract
+            .operations
+            .iter()
+            .filter_map(|op| Some((op, op.rest()?))),
+    );
+    // The public document must name them alike.
+    routed.sort_by_key(|(op, _)| op.is_internal());
+    for (op, rest) in routed {
         let method = rest.method.word().to_lowercase();
         let plain = || template::parameters(&rest.path).map(|(name, _)| name);
         let shared = by_literals.entry(Vec::from_iter(template::literals(&rest.path)));
@@ -101,7 +112,7 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
         }
         let renamed = plain().zip(names.iter().map(String::as_str)).collect();
         let item = paths.entry(with_names(&rest.path, &names)).or_default();
-        item.insert(method, operation(contract, op, &renamed));
+        item.insert(method, operation(contract, op, rest, &renamed));
     }
     if contract.has_artifacts() {
         for (path, item) in artifacts::paths() {
@@ -118,9 +129,14 @@ fn with_names(path: &str, names: &[String]) -> String {
     })
 }
 
-fn operation(contract: &Contract, op: &Descriptor, path_names: &HashMap<&str, &str>) -> Value {
-    let parameters = request::parameters(contract, op, path_names);
-    let security = match op.policy.scopes.as_slice() {
+fn operation(
+    contract: &Contract,
+    op: &Descriptor,
+    rest: &Rest,
+    path_names: &HashMap<&str, &str>,
+) -> Value {
+    let parameters = request::parameters(contract, op, rest, path_names);
+    let security = match op.policy.all_scopes().as_slice() {
         _ if contract.service.auth == Auth::None => None,
         _ if op.policy.anonymous => Some(json!([{}, {SECURITY_SCHEME: []}])),
         [] => None,
@@ -131,14 +147,14 @@ fn operation(contract: &Contract, op: &Descriptor, path_names: &HashMap<&str, &s
         ("tags", json!(op.group().map(|group| [group]))),
         ("summary", json!(op.title)),
         ("description", json!(op.description)),
-        ("deprecated", op.deprecated.then_some(true).into()),
+        ("deprecated", op.deprecated.details().map(|_| true).into()),
         ("security", security.into()),
         (
             "parameters",
             (!parameters.is_empty()).then_some(parameters).into(),
         ),
-        ("requestBody", request::body(op).into()),
-        ("responses", response::all(contract, op).into()),
+        ("requestBody", request::body(op, rest).into()),
+        ("responses", response::all(contract, op, rest).into()),
     ]);
     entry.extend(op.extensions.clone());
     entry.insert(OPENAPI_KEY.to_owned(), extension(op));
@@ -148,13 +164,26 @@ fn operation(contract: &Contract, op: &Descriptor, path_names: &HashMap<&str, &s
 /// The rest of the descriptor, so that `opgen import` can restore it.
 fn extension(op: &Descriptor) -> Value {
     let mut stated = members(op);
-    let elsewhere = ["id", "title", "description", "deprecated", "outputSchema"];
+    let elsewhere = ["id", "title", "description", "outputSchema"];
+    stated.retain(|key, value| key != "deprecated" || value.is_object());
     stated.retain(|key, _| !elsewhere.contains(&key.as_str()) && !key.starts_with("x-"));
     let mut input = members(&exported(&op.input_schema));
     input.insert("properties".to_owned(), json!({}));
     stated.insert("inputSchema".to_owned(), input.into());
     if let (Timing::Durable, Some(result)) = (op.policy.task, &op.output_schema) {
         stated.insert("outputSchema".to_owned(), exported(result));
+    }
+    stated.into()
+}
+
+/// The descriptor of an operation that has no route, for which OpenAPI has no place.
+fn job(op: &Descriptor) -> Value {
+    let mut stated = members(op);
+    stated.shift_remove("id");
+    for key in ["inputSchema", "outputSchema"] {
+        stated
+            .entry(key)
+            .and_modify(|schema| *schema = exported(schema));
     }
     stated.into()
 }

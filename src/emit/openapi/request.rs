@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::exported;
 use crate::emit::json::{members, stated};
 use crate::model::schema::Schema;
-use crate::model::{Contract, Descriptor, Domains, Idempotency, Kinds, Place, WireField};
+use crate::model::{Contract, Descriptor, Domains, Idempotency, Kinds, Place, Rest, WireField};
 
 /// 1 to 255 printable ASCII characters, bare or as a quoted string of RFC 8941.
 const KEY_PATTERN: &str = r#"^([!#-~][ -~]{0,254}|"([ !#-\x5B\x5D-~]|\\["\\]){1,255}")$"#;
@@ -15,9 +15,10 @@ const KEY_PATTERN: &str = r#"^([!#-~][ -~]{0,254}|"([ !#-\x5B\x5D-~]|\\["\\]){1,
 pub fn parameters(
     contract: &Contract,
     op: &Descriptor,
+    rest: &Rest,
     path_names: &HashMap<&str, &str>,
 ) -> Vec<Value> {
-    let fields = placed(op).filter(|(_, wire, _)| wire.place != Place::Body);
+    let fields = placed(op, rest).filter(|(_, wire, _)| wire.place != Place::Body);
     let mut parameters: Vec<Value> = fields
         .map(|(field, wire, schema)| {
             let renamed = path_names
@@ -44,21 +45,20 @@ pub fn parameters(
             parameter.into()
         })
         .collect();
-    if op.policy.idempotency == Idempotency::Required {
+    if op.policy.idempotency.takes_key() {
         parameters.push(json!({
             "name": "Idempotency-Key",
             "in": "header",
             "description": "A repeat with the same key replays the first answer.",
-            "required": true,
+            "required": op.policy.idempotency == Idempotency::Required,
             "schema": {"type": "string", "pattern": KEY_PATTERN},
         }));
     }
     parameters
 }
 
-pub fn body(op: &Descriptor) -> Option<Value> {
-    let rest = &op.bindings.rest;
-    let fields: Vec<_> = placed(op)
+pub fn body(op: &Descriptor, rest: &Rest) -> Option<Value> {
+    let fields: Vec<_> = placed(op, rest)
         .filter(|(_, wire, _)| wire.place == Place::Body)
         .collect();
     let open = op.input_schema["additionalProperties"] != false;
@@ -87,8 +87,8 @@ pub fn body(op: &Descriptor) -> Option<Value> {
 
 type Placed<'a> = (&'a String, &'a WireField, &'a Schema);
 
-fn placed(op: &Descriptor) -> impl Iterator<Item = Placed<'_>> {
-    let wires = &op.bindings.rest.fields;
+fn placed<'a>(op: &'a Descriptor, rest: &'a Rest) -> impl Iterator<Item = Placed<'a>> {
+    let wires = &rest.fields;
     op.fields()
         .filter_map(|(field, schema)| Some((field, wires.get(field)?, schema)))
 }

@@ -7,11 +7,11 @@ use serde_json::{Map, Value, json};
 use super::{COMPONENTS, exported};
 use crate::emit::json::stated;
 use crate::model::problem::Kind;
-use crate::model::{Contract, Descriptor, Idempotency, Method, Timing};
+use crate::model::{Contract, Descriptor, Method, Rest, Timing};
 
 pub const PROBLEM: &str = "ops.Problem";
 
-pub fn all(contract: &Contract, op: &Descriptor) -> Map<String, Value> {
+pub fn all(contract: &Contract, op: &Descriptor, rest: &Rest) -> Map<String, Value> {
     let mut by_status = BTreeMap::<u16, (Vec<String>, Vec<Value>)>::new();
     for name in &op.errors {
         let declared = contract.errors.get(name);
@@ -35,7 +35,7 @@ pub fn all(contract: &Contract, op: &Descriptor) -> Map<String, Value> {
     }
 
     let mut responses = Map::new();
-    responses.insert(op.bindings.rest.status.to_string(), success(contract, op));
+    responses.insert(rest.status.to_string(), success(contract, op, rest));
     for (status, (lines, mut shapes)) in by_status {
         // A built-in problem may share the status.
         shapes.push(problem());
@@ -53,8 +53,7 @@ pub fn all(contract: &Contract, op: &Descriptor) -> Map<String, Value> {
     responses
 }
 
-fn success(contract: &Contract, op: &Descriptor) -> Value {
-    let rest = &op.bindings.rest;
+fn success(contract: &Contract, op: &Descriptor, rest: &Rest) -> Value {
     let durable = op.policy.task == Timing::Durable;
     let text =
         |description: &str| json!({"description": description, "schema": {"type": "string"}});
@@ -80,7 +79,7 @@ fn success(contract: &Contract, op: &Descriptor) -> Value {
             "The id of the call's receipt.",
         ),
         (
-            op.policy.idempotency == Idempotency::Required,
+            op.policy.idempotency.takes_key(),
             "Idempotent-Replayed",
             "`true` on a replay.",
         ),
@@ -91,6 +90,14 @@ fn success(contract: &Contract, op: &Descriptor) -> Value {
             .map(|(_, name, about)| ((*name).to_owned(), text(about))),
     );
 
+    for (name, value) in op.deprecated.headers() {
+        if !headers.keys().any(|it| it.eq_ignore_ascii_case(name)) {
+            headers.insert(
+                name.to_owned(),
+                text(&format!("`{value}`, on every answer.")),
+            );
+        }
+    }
     let description = match durable {
         true => "The task that will run the call.",
         false if rest.method == Method::Head || op.output_schema.is_none() => "Done.",

@@ -25,7 +25,9 @@ pub struct Method {
     constant: String,
     doc: Vec<String>,
     deprecated: bool,
-    keyed: bool,
+    /// The type of the key that its client takes, and the `Option` that is made of it.
+    key: Option<[&'static str; 2]>,
+    routed: bool,
     durable: bool,
     /// As the group's module writes them.
     types: Signature,
@@ -149,8 +151,13 @@ impl<'a> Draft<'a> {
                     name: method.name.clone(),
                     constant,
                     doc: doc_lines(&about(op)),
-                    deprecated: op.deprecated,
-                    keyed: op.policy.idempotency == Idempotency::Required,
+                    deprecated: !op.deprecated.is_unset(),
+                    key: match op.policy.idempotency {
+                        Idempotency::None => None,
+                        Idempotency::Optional => Some(["Option<&str>", "key"]),
+                        Idempotency::Required => Some(["&str", "Some(key)"]),
+                    },
+                    routed: op.rest().is_some(),
                     durable: op.policy.task == Timing::Durable,
                     types: method.signature(inside),
                     outside: method.signature(|it| from("api", it)),
@@ -181,8 +188,12 @@ impl DraftMethod<'_> {
 }
 
 fn about(op: &Descriptor) -> String {
-    let notice = op.deprecated.then_some("Deprecated.");
-    let texts = [notice, op.title.as_deref(), op.description.as_deref()];
+    let notice = op.deprecated.notice(|_| None);
+    let texts = [
+        notice.as_deref(),
+        op.title.as_deref(),
+        op.description.as_deref(),
+    ];
     texts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 

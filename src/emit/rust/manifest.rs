@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::emit::{Defect, template};
-use crate::model::{Auth, Contract, Model, RuntimeSource, schema};
+use crate::model::{Auth, Contract, Model, RuntimeSource, needs, schema};
 
 pub fn api(model: &Model) -> Result<String, Defect> {
     let own = model
@@ -18,7 +18,8 @@ pub fn api(model: &Model) -> Result<String, Defect> {
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
             "needs_store": model.contract.needs_store(),
-            "runtime": runtime_dependency(model),
+            "runtime": runtime_dependency(model, has_idn(&model.contract)),
+        "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
             "has_tokens": model.contract.service.auth != Auth::None,
             "serde": serde_dependency(serde),
             "dependencies": own.map(|(name, spec)| [name.clone(), toml(spec)]).collect::<Vec<_>>(),
@@ -40,7 +41,7 @@ fn serde_dependency(own: Option<&Value>) -> String {
 }
 
 /// The API crate's dependency on the runtime.
-fn runtime_dependency(model: &Model) -> String {
+fn runtime_dependency(model: &Model, has_idn: bool) -> String {
     let mut table = match &model.options.runtime_source {
         RuntimeSource::Copied | RuntimeSource::Folder(_) => json!({"path": "runtime"}),
         RuntimeSource::Dependency(given) => {
@@ -50,7 +51,7 @@ fn runtime_dependency(model: &Model) -> String {
             table
         }
     };
-    if has_idn(&model.contract) {
+    if has_idn {
         table["features"] = json!(["idna"]);
     }
     toml(&table)
@@ -86,11 +87,10 @@ pub fn runtime(model: &Model, library: &str) -> Result<String, Defect> {
     template::render("crate/runtime.toml", view)
 }
 
-/// Whether a schema has one of the formats that need Unicode's tables for domain names.
 fn has_idn(contract: &Contract) -> bool {
     let mut found = false;
     schema::walk_reachable(contract.schemas(), &contract.definitions, &mut |it| {
-        found |= matches!(it["format"].as_str(), Some("idn-email" | "idn-hostname"));
+        found |= needs::is_idn(it);
     });
     found
 }

@@ -32,6 +32,13 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
     );
     write("src/lib.rs", template::render("crate/lib.rs", &view)?);
     write("src/bin/cli.rs", template::render("crate/cli.rs", &view)?);
+    if view.has_internal {
+        write("build.rs", template::render("crate/build.rs", &view)?);
+        write(
+            "src/bin/internal.rs",
+            template::render("crate/internal.rs", &view)?,
+        );
+    }
     write("src/bin/mock.rs", template::render("crate/mock.rs", &view)?);
     let mut weights = Weights::default();
     let shared = print::module(&items, Module::Types, &mut weights)?;
@@ -67,6 +74,8 @@ pub struct Scaffold {
 }
 
 pub fn scaffold(model: &Model) -> Result<Scaffold, Defect> {
+    let for_types = model.for_types();
+    let model = for_types.as_ref().unwrap_or(model);
     let (view, _) = Crate::new(model, &mut Vec::new());
     let mut files = Files::new();
     files.insert("server/Cargo.toml".to_owned(), manifest::server(model)?);

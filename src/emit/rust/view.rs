@@ -32,6 +32,7 @@ pub struct Crate {
     pub has_llms_txt: bool,
     pub has_console: bool,
     pub has_agent_tools: bool,
+    pub has_internal: bool,
 }
 
 /// A variant of the enum of calls.
@@ -123,6 +124,7 @@ impl Crate {
             calls: typed_calls(&groups),
             groups,
             interface: opgen::generated::INTERFACE,
+            has_internal: contract.has_internal(),
             has_llms_txt: model.options.emit.contains(&Extra::LlmsTxt),
             has_console: model.options.emit.contains(&Extra::Console),
             has_agent_tools: model.options.emit.contains(&Extra::AgentTools),

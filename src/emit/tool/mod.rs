@@ -68,6 +68,8 @@ fn keyed_input(op: &Descriptor) -> Schema {
             .chain([KEY_ARGUMENT])
             .collect();
         input["required"] = json!(required);
+    }
+    if op.policy.idempotency.takes_key() {
         input["properties"][KEY_ARGUMENT] = json!({
             "type": "string",
             "description": "A new unique string for each new call. To retry a call, send the same one: the call then runs only once.",
@@ -76,12 +78,16 @@ fn keyed_input(op: &Descriptor) -> Schema {
     input
 }
 
-/// A tool has no member that marks it as deprecated.
-pub fn description(op: &Descriptor) -> Option<String> {
-    let notice = op.deprecated.then_some("Deprecated.");
-    let parts: Vec<&str> = notice
-        .into_iter()
-        .chain(op.description.as_deref())
-        .collect();
+/// A tool has no member that marks it as deprecated. `tool_of` names its successor.
+pub fn description(
+    op: &Descriptor,
+    tool_of: impl FnOnce(&str) -> Option<String>,
+) -> Option<String> {
+    let parts = Vec::from_iter(
+        op.deprecated
+            .notice(tool_of)
+            .into_iter()
+            .chain(op.description.clone()),
+    );
     (!parts.is_empty()).then(|| parts.join(" "))
 }

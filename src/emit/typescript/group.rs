@@ -10,7 +10,7 @@ use super::types::Types;
 use super::{Shared, text};
 use crate::emit::json::stated;
 use crate::emit::names::{self, Case, Wish};
-use crate::model::{Descriptor, Idempotency, Programmatic, Timing, schema};
+use crate::model::{Deprecated, Descriptor, Idempotency, Programmatic, Timing, schema};
 
 #[derive(Serialize)]
 pub struct Group {
@@ -112,6 +112,12 @@ fn method(op: &Descriptor, stem: &str, code_mode: bool) -> String {
     let needs_input = schema::required(&op.input_schema).next().is_some();
     let arguments = match (op.policy.idempotency, needs_input) {
         (Idempotency::Required, _) => format!("[input: {stem}Input, options: sdk.KeyedOptions]"),
+        (Idempotency::Optional, true) => {
+            format!("[input: {stem}Input, options?: sdk.MaybeKeyedOptions]")
+        }
+        (Idempotency::Optional, false) => {
+            format!("[input?: {stem}Input, options?: sdk.MaybeKeyedOptions]")
+        }
         (Idempotency::None, true) => format!("[input: {stem}Input, options?: sdk.CallOptions]"),
         (Idempotency::None, false) => format!("[input?: {stem}Input, options?: sdk.CallOptions]"),
     };
@@ -142,10 +148,17 @@ fn tree(leaves: Vec<Leaf>) -> String {
     let members = branches.into_iter().map(|(name, below)| {
         let name = text::key(name);
         if let [([], op, of)] = below.as_slice() {
-            let prose = [op.title.as_deref(), op.description.as_deref()];
+            let notice = matches!(op.deprecated, Deprecated::With(_))
+                .then(|| op.deprecated.notice(|_| None))
+                .flatten();
+            let prose = [
+                op.title.as_deref(),
+                op.description.as_deref(),
+                notice.as_deref(),
+            ];
             return format!(
                 "{}readonly {name}: {of};\n",
-                text::comment(prose, op.deprecated)
+                text::comment(prose, !op.deprecated.is_unset())
             );
         }
         format!("readonly {name}: {{\n{}}};\n", text::indent(&tree(below)))

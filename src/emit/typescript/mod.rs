@@ -121,7 +121,7 @@ pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
 
 fn groups<'a>(contract: &'a Contract, shared: &Shared<'a>) -> Vec<Group> {
     let mut grouped: BTreeMap<Option<&str>, Vec<&Descriptor>> = BTreeMap::new();
-    for op in &contract.operations {
+    for op in contract.operations.iter().filter(|op| op.rest().is_some()) {
         grouped.entry(op.group()).or_default().push(op);
     }
     // No group's name starts with a space, so a group named `root` is told from this one.

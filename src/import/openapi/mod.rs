@@ -81,6 +81,9 @@ pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
             Err(reason) => reader.notes.skip_at(&route.operation.at, &label, reason),
         }
     }
+    for (id, job) in root.get(OPENAPI_KEY).get("jobs").members() {
+        operations.push(reader.job(id, &job));
+    }
     Ok(Draft {
         settings,
         types: reader.schemas.finish(reader.notes),
@@ -170,6 +173,10 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
             (!servers.is_empty()).then(|| servers.into_iter().collect()),
         ),
         ("auth", security::setting(auth)),
+        (
+            "unknownMembers",
+            (root.value[OPENAPI_KEY]["unknownMembers"] == "refuse").then(|| "refuse".into()),
+        ),
         // This output alone adds an operation to the contract.
         (
             "emit",

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::request::Request;
 use super::{Reader, Route, own, response};
 use crate::diagnostic::quote;
-use crate::import::draft::{Members, Record};
+use crate::import::draft::{Members, Record, takes_key};
 use crate::import::schema::View;
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::{Method, Place};
@@ -59,7 +59,7 @@ impl<'a> Reader<'a, '_> {
         let success = response::success(route)?;
         let body = self.request_media(route, method)?;
         let mut request = Request::new(method, String::new());
-        let keyed = stated["idempotency"] == "required";
+        let keyed = takes_key(stated);
         self.parameters(route, keyed, &mut request)?;
         if let Some((body, media)) = &body {
             self.body(body, media, &mut request);

@@ -10,7 +10,7 @@ use super::operation::{RESPELT, status};
 use super::request::{Field, Request};
 use super::{Reader, Route, parameters, response};
 use crate::import::Notes;
-use crate::import::draft::{AT, Members, Record};
+use crate::import::draft::{AT, Members, Record, SCHEMA_KEYS, takes_key};
 use crate::import::part::Part;
 use crate::import::schema::Schemas;
 use crate::model::reserved::OPENAPI_KEY;
@@ -40,6 +40,21 @@ pub fn errors<'a>(
 }
 
 impl<'a> Reader<'a, '_> {
+    /// An operation that has no route, whose whole descriptor is under `x-opgen`.
+    pub(super) fn job(&mut self, id: &str, stated: &Part<'a>) -> Record {
+        let mut record = Record::new(id, &stated.at);
+        record.set("id", id);
+        for key in ["formerly", "title", "description"] {
+            record.set_some(key, stated.value.get(key).cloned());
+        }
+        record.decide(false, stated.value);
+        record.keep(stated.value, false, &["id"]);
+        for key in SCHEMA_KEYS.into_iter().filter(|key| stated.has(key)) {
+            record.set(key, self.schemas.read(&stated.get(key), self.notes));
+        }
+        record
+    }
+
     pub(super) fn restore(
         &mut self,
         route: &Route<'a>,
@@ -112,7 +127,7 @@ impl<'a> Reader<'a, '_> {
             .collect();
         for ((place, key), parameter) in parameters::declared(route)? {
             let is_key = place == "header" && key == "idempotency-key";
-            if is_key && stated["idempotency"] == "required" {
+            if is_key && takes_key(stated) {
                 continue;
             }
             let name = parameter.text("name").unwrap_or_default();

@@ -14,7 +14,7 @@ use super::report::Report;
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
 use crate::model::schema::{properties, required};
-use crate::model::{Binding, Bindings, Mcp, Schema};
+use crate::model::{Binding, Bindings, Descriptor, Mcp, Schema};
 use crate::validate::record_schema::keys;
 
 /// What bindings rely on. A `None` could not be read.
@@ -88,7 +88,7 @@ fn no_field<'a, T>(
 pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Bindings> {
     let keys = cx.report.keys(node, "`bindings`", keys!(Bindings))?;
     let rest = keys.need("rest", "GET /jars", cx.report);
-    let rest = rest.and_then(|node| rest::read(node, shape, cx));
+    let rest = rest.and_then(|node| omissible(node, cx, |cx| rest::read(node, shape, cx)));
     let mcp = keys.optional("mcp", |node| omissible(node, cx, |cx| mcp(node, cx)));
     let cli = keys.optional("cli", |node| {
         omissible(node, cx, |cx| cli::read(node, shape, cx))
@@ -98,6 +98,24 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Bindi
         mcp: mcp?,
         cli: cli?,
     })
+}
+
+/// Claims again the route, the tool and the command that [`read`] has made of this node.
+pub(super) fn claim(op: &Descriptor, node: &Node, cx: &mut Context) {
+    let at = |pointer| &node.nearest(pointer).at;
+    if let Some(rest) = op.rest()
+        && let Some(path) = path::read(&rest.path, at("/rest/path"), cx.author, cx.report)
+    {
+        cx.catalog
+            .claim_route((rest.method, path.text), &path.outline, path.at, cx.report);
+    }
+    if let Some(mcp) = op.bindings.mcp.as_ref().and_then(Binding::bound) {
+        cx.catalog.claim_tool(&mcp.tool, at("/mcp/tool"), cx.report);
+    }
+    if let Some(cli) = op.command() {
+        let words = Vec::from_iter(cli.path.iter().map(String::as_str));
+        cx.catalog.claim_command(&words, at("/cli/path"), cx.report);
+    }
 }
 
 fn omissible<'c, T>(

@@ -22,7 +22,10 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest>
             (Keys::none(node), Some(method), Some(path))
         }
         None => {
-            let keys = cx.report.keys(node, "a REST binding", keys!(Rest))?;
+            let keys = cx
+                .report
+                .keys(node, "a REST binding", keys!(Rest, "omit"))?;
+            keys.optional("omit", Some)?;
             let method = keys.need("method", "GET", cx.report);
             let method = method.and_then(|node| cx.report.word(node, Method::WORDS));
             let path = keys.need("path", "/jars", cx.report);

@@ -222,7 +222,7 @@ fn own_headers<'a>(shape: &Shape, author: Author<'a>) -> Vec<&'a str> {
         Author::User(Auth::Header { header, .. }) => Some(header.as_str()),
         _ => Some("authorization"),
     };
-    let keyed = shape.stated.idempotency == Some(Idempotency::Required);
+    let keyed = shape.stated.idempotency.is_some_and(Idempotency::takes_key);
     token
         .into_iter()
         .chain(keyed.then_some("idempotency-key"))
@@ -243,7 +243,7 @@ fn unbound(
 ) {
     let otherwise = "add it to the input's `properties` and `required`";
     let help = match fields.get(parameter) {
-        Some(_) => "`fields` moves or renames the field of that name: undo that".to_owned(),
+        Some(_) => "`fields` moves or renames the field of that name: undo that".into(),
         None => report.suggest(parameter, fields.keys().map(String::as_str), otherwise),
     };
     let message = format!(

@@ -6,10 +6,10 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
 use super::keywords::is_annotation;
-use super::{Types, Values, empty, in_place};
+use super::{Types, Values, applied, empty, in_place};
 use crate::diagnostic::Code;
 use crate::load::Node;
-use crate::model::resolve::{Order, Resolver, conjuncts};
+use crate::model::resolve::conjuncts;
 use crate::model::schema::{choices, properties, required};
 use crate::model::{Domains, Kinds, Schema};
 use crate::validate::report::Report;
@@ -45,12 +45,7 @@ impl Types {
         report: &mut Report,
     ) -> Option<Schema> {
         let parts = self.parts(input)?;
-        let kinds = Domains::new(&self.definitions).of(input).kinds();
-        if !input.is_object() || !kinds.has(Kinds::OBJECT) || self.forbids_all(input) {
-            let message = "an input must be an object with named fields";
-            let help = "put this schema under `properties`; `rest.body` can make it the whole body";
-            return report.refuse(Code::InputNotObject, &node.at, message, help);
-        }
+        self.require_object(input, node, report)?;
         let remainders: Vec<_> = parts
             .iter()
             .filter_map(|part| self.remainder(part))
@@ -101,6 +96,21 @@ impl Types {
         (report.errors == errors).then(|| assemble(input, &parts, fields, needed, others))
     }
 
+    pub(super) fn require_object(
+        &self,
+        input: &Schema,
+        node: &Node,
+        report: &mut Report,
+    ) -> Option<()> {
+        let kinds = Domains::new(&self.definitions).of(input).kinds();
+        if input.is_object() && kinds.has(Kinds::OBJECT) && !self.forbids_all(input) {
+            return Some(());
+        }
+        let message = "an input must be an object with named fields";
+        let help = "put this schema under `properties`; `rest.body` can make it the whole body";
+        report.refuse(Code::InputNotObject, &node.at, message, help)
+    }
+
     fn remainder<'a>(&'a self, part: &'a Schema) -> Option<Remainder<'a>> {
         let (schema, named) = match part.get("additionalProperties") {
             Some(schema) => {
@@ -109,7 +119,7 @@ impl Types {
             }
             None => {
                 let schema = part.get("unevaluatedProperties")?;
-                let inner = self.applied(vec![part]).into_iter();
+                let inner = applied(vec![part], &self.definitions).into_iter();
                 let named = inner.flat_map(properties);
                 (schema, named.map(|(name, _)| name.as_str()).collect())
             }
@@ -126,12 +136,6 @@ impl Types {
         patterns.any(|(pattern, _)| self.patterns.matches(pattern, name))
     }
 
-    /// These schemas, and all that they apply to the same value in a branch, a test or always.
-    fn applied<'a>(&'a self, schemas: Vec<&'a Schema>) -> Vec<&'a Schema> {
-        let inner = |schema| in_place(schema).into_iter().map(|(_, inner)| inner);
-        Resolver::new(&self.definitions, Order::Written).with(schemas, inner)
-    }
-
     /// The fields that relating keywords name, each with a schema that admits what they give it.
     ///
     /// An open input admits any value for a field that the matching branch does not name.
@@ -144,13 +148,15 @@ impl Types {
 
         let branches = parts.iter().flat_map(|part| in_place(part));
         let branches = branches.filter(|(keyword, _)| *keyword != "allOf");
-        let branches = self.applied(branches.map(|(_, inner)| inner).collect());
+        let branches = applied(
+            branches.map(|(_, inner)| inner).collect(),
+            &self.definitions,
+        );
         let tests = parts
             .iter()
             .chain(&branches)
             .flat_map(|it| it.get("if").into_iter().chain(it.get("not")));
-        let tests = self
-            .applied(tests.collect())
+        let tests = applied(tests.collect(), &self.definitions)
             .into_iter()
             .flat_map(properties);
         let tested: BTreeSet<&str> = tests.map(|(name, _)| name.as_str()).collect();
@@ -196,7 +202,7 @@ impl Types {
     }
 }
 
-fn all_of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> Schema {
+pub(super) fn all_of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> Schema {
     let mut distinct: Vec<&Schema> = Vec::new();
     for schema in schemas {
         if !distinct.contains(&schema) {
@@ -238,14 +244,7 @@ fn assemble(
     needed: IndexSet<&str>,
     others: Schema,
 ) -> Schema {
-    let relates = |keyword: &str| !MERGED.contains(&keyword) && !is_annotation(keyword);
-    let relations = parts.iter().filter_map(|part| {
-        let members = part.as_object()?.iter().filter(|(key, _)| relates(key));
-        let members: Map<_, _> = members.map(|(k, v)| (k.clone(), v.clone())).collect();
-        (!members.is_empty()).then_some(members)
-    });
-    let mut relations: Vec<Map<String, Value>> = relations.collect();
-
+    let mut relations = relations(parts);
     let mut flat = Map::new();
     flat.insert("type".to_owned(), "object".into());
     if !needed.is_empty() {
@@ -282,4 +281,15 @@ fn assemble(
     }
     ordered.extend(flat);
     ordered.into()
+}
+
+/// What each of these conjuncts says beyond its fields, if anything.
+pub(super) fn relations(parts: &[&Schema]) -> Vec<Map<String, Value>> {
+    let relates = |keyword: &str| !MERGED.contains(&keyword) && !is_annotation(keyword);
+    let relations = parts.iter().filter_map(|part| {
+        let members = part.as_object()?.iter().filter(|(key, _)| relates(key));
+        let members: Map<_, _> = members.map(|(k, v)| (k.clone(), v.clone())).collect();
+        (!members.is_empty()).then_some(members)
+    });
+    relations.collect()
 }

@@ -3,10 +3,10 @@
 use opgen::json::ROUNDED;
 use serde_json::{Map, Value, json};
 
-use crate::diagnostic::{Code, quote};
+use crate::diagnostic::{Code, Help, quote};
 use crate::load::{Data, Entry, Node};
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, type_names};
-use crate::validate::read::{EXTENSION, every, split_by_comma};
+use crate::validate::read::{EXTENSION, every, quoting, split_by_comma};
 use crate::validate::report::Report;
 
 #[derive(Clone, Copy)]
@@ -148,8 +148,10 @@ pub(super) fn plain(entry: &Entry, report: &mut Report) -> Option<Value> {
     }
     let Some((_, takes)) = PLAIN.iter().find(|(name, _)| *name == keyword) else {
         let otherwise = "a field goes under `properties`, and your own data under an `x-…` key";
-        let keywords = keyword_schemas(&Value::Null).map(|(keyword, _)| keyword);
-        let help = split_by_comma(entry).map(str::to_owned);
+        let keywords = keyword_schemas(&Value::Null)
+            .map(|(keyword, _)| keyword)
+            .chain(["derive"]);
+        let help = split_by_comma(entry).map(Help::from);
         let help = help.unwrap_or_else(|| report.suggest(keyword, keywords, otherwise));
         let message = format!("a schema has no keyword {}", quote(keyword));
         return report.refuse(Code::UnknownKeyword, &entry.at, message, help);
@@ -209,7 +211,12 @@ fn number(entry: &Entry, what: &str, fits: fn(f64) -> bool, report: &mut Report)
 pub(super) fn unquoted_null<T>(node: &Node, report: &mut Report) -> Option<T> {
     let message = "YAML reads an unquoted `null` as no value, not as the name of a type";
     let help = "put it in quotes: `\"null\"`";
-    report.refuse(Code::YamlTrap, &node.at, message, help)
+    report.refuse(
+        Code::YamlTrap,
+        &node.at,
+        message,
+        Help::with(help, quoting(node)),
+    )
 }
 
 /// Warns of a number or a boolean that `type: string` silently drops from an `enum` of texts.
@@ -226,7 +233,12 @@ pub(super) fn check_quoted(schema: &Value, node: &Node, report: &mut Report) {
         if matches!(item.data, Data::Number(_) | Data::Bool(_)) {
             let (written, kind) = (quote(item.at.text()), item.kind());
             let message = format!("YAML reads {written} as {kind}, so `type: string` rules it out");
-            report.add(Code::UnquotedValue, &item.at, message, "put it in quotes");
+            report.add(
+                Code::UnquotedValue,
+                &item.at,
+                message,
+                Help::with("put it in quotes", quoting(item)),
+            );
         }
     }
 }

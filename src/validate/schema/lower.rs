@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 use super::keywords::{self, unquoted_null};
-use super::{ARTIFACT, BROKEN, Types, broken, pattern};
+use super::{ARTIFACT, BROKEN, Types, broken, derive, pattern};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::{Data, Entry, Node, commented_reference};
 use crate::model::Schema;
@@ -27,13 +27,26 @@ struct Lowering<'a> {
     /// The names and keys of each enclosing `$defs`, the outermost first.
     scopes: Vec<BTreeMap<Arc<str>, String>>,
     names_root: bool,
+    /// How many schemas enclose the current one.
+    depth: usize,
 }
 
 impl Types {
-    /// Reads the schema of a declared definition.
-    pub fn define(&mut self, key: String, node: &Node, report: &mut Report) {
-        let (schema, _) = self.lower(&key, node, report);
-        self.definitions.insert(key, schema);
+    /// Reads the declared definitions, in an order that does not depend on the files.
+    pub fn define_all(&mut self, report: &mut Report) {
+        while let Some(key) = self.pending.keys().next().cloned() {
+            self.define(&key, report);
+        }
+    }
+
+    /// False if it is being read already, or is not declared.
+    pub(super) fn define(&mut self, key: &str, report: &mut Report) -> bool {
+        let Some(node) = self.pending.remove(key) else {
+            return false;
+        };
+        let (schema, _) = self.lower(key, &node, report);
+        self.definitions.insert(key.to_owned(), schema);
+        true
     }
 
     /// Reads a schema that is no definition. If it refers to its own root, it becomes one.
@@ -63,6 +76,7 @@ impl Types {
             owner,
             scopes: Vec::new(),
             names_root: false,
+            depth: 0,
         };
         (lowering.schema(node), lowering.names_root)
     }
@@ -89,11 +103,14 @@ impl Lowering<'_> {
         if let Some(local) = node.get("$defs") {
             self.hoist(local);
         }
+        let source = node.get("derive");
+        self.depth += 1;
         let mut members = Map::with_capacity(entries.len());
         for entry in entries {
             let named_type = entry.value.text().filter(|name| JSON_TYPES.contains(name));
             let (keyword, value) = match (&*entry.key, named_type) {
                 ("$defs", _) => continue,
+                (keyword, _) if source.is_some() && derive::KEYWORDS.contains(&keyword) => continue,
                 ("$schema", _) => {
                     self.dialect(&entry.value);
                     continue;
@@ -106,14 +123,26 @@ impl Lowering<'_> {
                 None => members.insert(BROKEN.to_owned(), true.into()),
             };
         }
-        self.scopes.truncate(depth);
+        self.depth -= 1;
         let mut schema = Value::Object(members);
+        if let Some(source) = source {
+            schema = self.derived(source, &schema, node).unwrap_or_else(broken);
+        }
+        self.scopes.truncate(depth);
         if let Some(format) = schema.get("format").and_then(Value::as_str) {
             self.types.formats.insert(format.to_owned());
         }
         keywords::check_quoted(&schema, node, self.report);
         drop_implied_bounds(&mut schema);
         schema
+    }
+
+    fn derived(&mut self, source: &Node, own: &Schema, node: &Node) -> Option<Schema> {
+        let name = self.report.text(source)?;
+        let source = json!({"$ref": self.target(name, &source.at)?});
+        // A schema takes up to two levels of its document.
+        self.types
+            .derive((source, own), node, 2 * self.depth, self.report)
     }
 
     /// Opens the scope of a `$defs` and makes its members definitions.
@@ -240,6 +269,7 @@ impl Lowering<'_> {
                 "for a definition, write {}",
                 quote(&format!("$ref: {name}"))
             )
+            .into()
         } else {
             let choices = format!("write {}", listed(JSON_TYPES, "or"));
             self.report.suggest(name, JSON_TYPES, &choices)
@@ -291,9 +321,9 @@ impl Lowering<'_> {
         let valid = valid.chain(locals).chain(JSON_TYPES);
         let otherwise = "define it under `types`, or write a JSON type such as `string`";
         let help = if name.ends_with("[]") {
-            "for a list, write `{type: array, items: Name}`".to_owned()
+            "for a list, write `{type: array, items: Name}`".into()
         } else if name.ends_with('?') {
-            "remove the `?`: a field is optional unless `required` lists it".to_owned()
+            "remove the `?`: a field is optional unless `required` lists it".into()
         } else {
             self.report.suggest(name, valid, otherwise)
         };

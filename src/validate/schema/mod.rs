@@ -2,12 +2,16 @@
 
 #[cfg(test)]
 mod agreement;
+mod closed;
 mod cycles;
 mod defaults;
+mod derive;
 mod empty;
 mod flatten;
 mod keywords;
 mod lower;
+mod members;
+mod overlay;
 mod pattern;
 mod values;
 
@@ -15,6 +19,8 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(super) use closed::close_inputs;
+pub(super) use derive::derive_keywords;
 pub(super) use empty::may_be;
 pub(super) use keywords::keyword_schemas;
 use opgen::json::pointer_step;
@@ -27,7 +33,7 @@ use super::report::Report;
 use crate::diagnostic::{Code, SourceFile, quote};
 use crate::load::{Entry, Node, Sources};
 pub(super) use crate::model::ARTIFACT;
-use crate::model::resolve::conjuncts;
+use crate::model::resolve::{Order, Resolver, conjuncts};
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, target};
 use crate::model::{Definitions, Schema};
 
@@ -50,6 +56,11 @@ pub(super) struct Types {
     pub written: BTreeMap<String, Entry>,
     /// The keys of those under `types`, which any schema may name.
     global: BTreeSet<String>,
+    /// Those of them that are yet to be read.
+    pending: BTreeMap<String, Node>,
+    deriving: derive::Deriving,
+    /// References that no schema at hand has: to the source of a derived type, or of an outline.
+    pub also_used: Vec<Schema>,
     /// Each `format` that a schema states.
     pub formats: BTreeSet<String>,
     /// Whether any schema names [`ARTIFACT`].
@@ -83,6 +94,9 @@ impl Types {
             definitions: [(ARTIFACT.to_owned(), artifact)].into(),
             written: BTreeMap::new(),
             global: [ARTIFACT.to_owned()].into(),
+            pending: BTreeMap::new(),
+            deriving: Default::default(),
+            also_used: Vec::new(),
             formats: BTreeSet::new(),
             names_artifact: false,
             unread: sources.unread.clone(),
@@ -93,12 +107,13 @@ impl Types {
         }
     }
 
-    /// Makes a name under `types` known, and gives its key unless that is taken.
-    pub fn declare(&mut self, entry: &Entry, report: &mut Report) -> Option<String> {
+    /// Makes a name under `types` known, unless it is taken.
+    pub fn declare(&mut self, entry: &Entry, report: &mut Report) -> Option<()> {
         let key = definition_key(&entry.key);
         self.claim(&key, entry, report)?;
         self.global.insert(key.clone());
-        Some(key)
+        self.pending.insert(key, entry.value.clone());
+        Some(())
     }
 
     fn claim(&mut self, key: &str, entry: &Entry, report: &mut Report) -> Option<()> {
@@ -156,6 +171,8 @@ impl Types {
     ) -> bool {
         let mut root_is_sound = false;
         walk_located(root, &mut String::new(), &mut |inner, pointer| {
+            // A derived type's members are not written in it, and their examples are checked where they are.
+            let examples = || node.pointed(&format!("{pointer}/examples"));
             let node = || node.nearest(pointer);
             // What a bare reference names is checked once, however often it is used.
             let named = target(inner).filter(|_| keywords::judging(inner).count() == 1);
@@ -164,7 +181,7 @@ impl Types {
             root_is_sound |= sound && pointer.is_empty();
             if sound {
                 self.check_default(inner, &node, values);
-                check_examples(inner, &node, values);
+                check_examples(inner, &examples, values);
             }
         });
         root_is_sound
@@ -178,10 +195,14 @@ impl Types {
     }
 }
 
-fn check_examples<'n>(schema: &Schema, node: &impl Fn() -> &'n Node, values: &mut Values) {
-    if schema.get("examples").is_some() {
+fn check_examples<'n>(
+    schema: &Schema,
+    examples: &impl Fn() -> Option<&'n Node>,
+    values: &mut Values,
+) {
+    if let Some(examples) = schema.get("examples").and_then(|_| examples()) {
         let slot = values.schema(schema);
-        for example in node().nearest("/examples").items() {
+        for example in examples.items() {
             values.expect(slot, example, Code::InvalidExample, "the example");
         }
     }
@@ -215,6 +236,12 @@ fn walk_located(schema: &Schema, pointer: &mut String, visit: &mut impl FnMut(&S
             _ => {}
         }
     }
+}
+
+/// These schemas, and all that they apply to the same value in a branch, a test or always.
+fn applied<'a>(schemas: Vec<&'a Schema>, definitions: &'a Definitions) -> Vec<&'a Schema> {
+    let inner = |schema| in_place(schema).into_iter().map(|(_, inner)| inner);
+    Resolver::new(definitions, Order::Written).with(schemas, inner)
 }
 
 /// The schemas inside one that judge the same value as it does, each with its keyword.

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use crate::diagnostic::{Code, Severity, quote};
 use crate::load::{Data, Node, Sources, folder};
 use crate::model::reserved::DEVICES;
-use crate::model::{Auth, Extra, Options, ServiceInfo};
+use crate::model::{Auth, Extra, Options, ServiceInfo, UnknownMembers};
 use crate::validate::names::{is_token, made_of};
 use crate::validate::read::{EXTENSION, Keys, every};
 use crate::validate::report::Report;
 
-const KEYS: [&str; 14] = [
+pub const KEYS: [&str; 15] = [
     "name",
     "requires",
     "version",
@@ -20,6 +20,7 @@ const KEYS: [&str; 14] = [
     "description",
     "servers",
     "auth",
+    "unknownMembers",
     "operations",
     "output",
     "rust",
@@ -28,12 +29,13 @@ const KEYS: [&str; 14] = [
     "runtimeSource",
     EXTENSION,
 ];
-const EXTRAS: [(&str, Extra); 5] = [
+const EXTRAS: [(&str, Extra); 6] = [
     ("openapi-3.0", Extra::OpenApi30),
     ("typescript", Extra::Typescript),
     ("agent-tools", Extra::AgentTools),
     ("llms-txt", Extra::LlmsTxt),
     ("console", Extra::Console),
+    ("internal", Extra::Internal),
 ];
 
 /// Whether `requires` rules this version out.
@@ -66,6 +68,8 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (ServiceInfo, Opti
     let title = node.get("title").and_then(|node| report.text(node));
     let servers = node.get("servers").and_then(|node| servers(node, report));
     let auth = node.get("auth").and_then(|node| auth(node, report));
+    let unknown = node.get("unknownMembers");
+    let unknown = unknown.and_then(|node| report.word(node, UnknownMembers::WORDS));
     let service = ServiceInfo {
         name: name.to_owned(),
         version: version.unwrap_or("0.1.0").to_owned(),
@@ -73,6 +77,7 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (ServiceInfo, Opti
         description: node.get("description").and_then(|node| report.string(node)),
         servers: servers.unwrap_or_default(),
         auth: auth.unwrap_or(Auth::Bearer),
+        unknown_members: unknown.unwrap_or_default(),
     };
     let options = keys.map(|keys| options(&keys, name, sources, report));
     (service, options.unwrap_or_default())

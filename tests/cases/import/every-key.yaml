@@ -21,7 +21,8 @@ errors:
 id: jars.fill
 title: Fill
 description: "Fills: a jar.\n\n  Slowly. "
-deprecated: true
+deprecated: {since: 2026-01-02, sunset: 2027-06-01}
+formerly: [jars.pour]
 effect: mutation
 idempotency: required
 task: durable
@@ -129,3 +130,27 @@ id: jars.open
 effect: read
 inputSchema: {$ref: Jar, additionalProperties: true}
 bindings: {rest: OPTIONS /jars}
+---
+id: jars.sweep
+formerly: [sweep]
+description: A job.
+deprecated: true
+effect: mutation
+idempotency: optional
+task: durable
+approval: never
+programmatic: direct_only
+x-team: cellar
+inputSchema: {properties: {shelf: integer}}
+outputSchema: {type: array, items: integer}
+errors: [full]
+bindings: {rest: {omit: Only handlers start it.}}
+---
+id: jars.wipe
+deprecated: {use: jars.fill}
+effect: mutation
+idempotency: optional
+task: immediate
+approval: never
+programmatic: direct_only
+bindings: {rest: POST /wipe}

@@ -226,3 +226,54 @@
 - {code: reserved-name, says: generated crate, settings: "rust: {dependencies: {my_service-runtime: '1'}} # here\n"}
 - {code: duplicate-key, says: crate, settings: "rust: {dependencies: {a-b: '1', a_b: '1'}} # here\n"}
 - {code: invalid-folder, says: git, settings: "output: .git/out # here\n"}
+
+# Traits.
+- {code: unknown-trait, says: "`write`", read: "use: [wirte] # here\n---\ntraits: {write: {}}"}
+- {code: unknown-key, says: "`use`", text: "id: a\nuses: [t] # here\n---\ntraits: {t: {effect: read}}"}
+- {code: wrong-type, says: list, read: "use: t # here\n---\ntraits: {t: {}}"}
+- {code: wrong-type, says: mapping, read: "use: [t]\n---\ntraits: {t: [a]} # here"}
+- {code: wrong-type, says: list, read: "use: [t]\nscopes: [a]\n---\ntraits: {t: {scopes: b}} # here"}
+- {code: unknown-key, says: each operation, read: "use: [t]\n---\ntraits: {t: {id: b}} # here"}
+- {code: unknown-key, says: effect, read: "---\ntraits: {t: {efect: read}} # here"}
+- {code: unknown-key, says: "no `id`", read: "traits: {t: {}} # here"}
+- {code: duplicate-definition, says: twice, read: "---\ntraits: {t: {}}\n---\ntraits: {t: {}} # here"}
+- {code: reference-cycle, says: "`t` uses `t`", read: "use: [t]\n---\ntraits: {t: {use: [t]}} # here"}
+- {code: reference-cycle, says: "`t` uses `u` uses `t`", read: "use: [u]\n---\ntraits:\n  t: {use: [u]}\n  u: {use: [t]} # here"}
+- {code: trait-conflict, says: title, read: "use: [t, u]\n---\ntraits:\n  t: {title: A}\n  u: {title: B} # here"}
+- {code: trait-conflict, says: bindings.cli, read: "use: [t, u]\n---\ntraits:\n  t: {bindings: {cli: a}}\n  u: {bindings: {cli: {omit: No.}}} # here"}
+- code: trait-conflict
+  says: "field `n`"
+  read: "use: [t, u]\n---\ntraits:\n  t: {inputSchema: {properties: {n: string}}}\n  u: {inputSchema: {properties: {n: integer}}} # here"
+- {code: input-not-object, says: object, read: "use: [t]\ninputSchema: object\n---\ntraits: {t: {inputSchema: string}} # here"}
+
+# Derived types.
+- {code: unknown-type, says: "`Jar`", read: "---\ntypes:\n  Jar: object\n  A: {derive: Jarr} # here"}
+- {code: unknown-field, says: "`id`", read: "---\ntypes:\n  Jar: {properties: {id: string}}\n  A: {derive: Jar, omit: [Id]} # here"}
+- {code: contradiction, says: pick, read: "---\ntypes:\n  Jar: object\n  A: {derive: Jar, pick: [], omit: []} # here"}
+- {code: invalid-schema, says: no object, read: "---\ntypes:\n  Jar: string\n  A: {derive: Jar} # here"}
+- {code: invalid-schema, says: oneOf, read: "---\ntypes:\n  Jar: {type: object, oneOf: [{required: [a]}, {required: [b]}]}\n  A: {derive: Jar} # here"}
+- {code: reference-cycle, says: holds this, read: "---\ntypes:\n  A: {derive: A} # here"}
+- {code: reference-cycle, says: holds this, read: "---\ntypes:\n  A: {derive: B}\n  B: {allOf: [C]}\n  C: {derive: A} # here"}
+- {code: unknown-keyword, says: omit, output: "{type: object, omit: [a]}"}
+
+# Earlier ids, deprecation, audiences, optional keys and jobs.
+- {code: duplicate-id, says: formerly, read: "formerly: [a] # here"}
+- {code: duplicate-id, says: "`b`", read: "formerly: [b]\n---\nid: b # here\neffect: read\nbindings: {rest: GET /b}"}
+- {code: reserved-name, says: built-in, read: "formerly: [ops.list] # here"}
+- {code: invalid-value, says: date, read: "deprecated: {sunset: 2027-02-30} # here"}
+- {code: invalid-value, says: date, read: "deprecated: {sunset: 2027-6-1} # here"}
+- {code: contradiction, says: before, read: "deprecated: {since: 2027-01-02, sunset: 2027-01-01} # here"}
+- {code: unknown-operation, says: no operation, read: "deprecated: {use: other} # here"}
+- {code: contradiction, says: very, read: "deprecated: {use: a} # here"}
+- code: contradiction
+  says: outsiders
+  read: "deprecated: {use: b} # here\n---\nid: b\neffect: read\naudience: internal\nbindings: {rest: GET /b}"
+- {code: contradiction, says: audience, read: "audience: internal\nanonymous: true # here"}
+- {code: contradiction, says: "auth: none", read: "audience: internal # here", settings: "auth: none"}
+- {code: contradiction, says: optional, mutation: "idempotency: optional\ncost: 1 # here"}
+- {code: contradiction, says: optional, mutation: "idempotency: optional\nworkflow: true # here"}
+- {code: contradiction, says: optional, mutation: "idempotency: optional\nanonymous: true # here"}
+- {code: reserved-name, says: idempotencyKey, mutation: "idempotency: optional\ninputSchema: {properties: {idempotencyKey: string}} # here"}
+- {code: contradiction, says: durable, rest: "{omit: A job.}"}
+- {code: contradiction, says: only handlers, text: "id: a\neffect: read\ntask: durable\nbindings:\n  rest: {omit: A job.}\n  cli: a # here"}
+- {code: unknown-value, says: refuse, settings: "unknownMembers: refused # here\n"}

@@ -2,6 +2,7 @@
 
 mod bases;
 mod cases;
+mod renames;
 mod reports;
 mod stages;
 mod types;

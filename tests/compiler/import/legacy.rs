@@ -97,5 +97,5 @@ fn every_operation_is_in_the_document() {
             "{what}: {lossy:?}"
         );
     }
-    assert_eq!(imported(document.to_string()).1["imported"], 7);
+    assert_eq!(imported(document.to_string()).1["imported"], 9);
 }

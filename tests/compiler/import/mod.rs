@@ -1,7 +1,7 @@
 //! `opgen import` on other people's documents.
 
 mod legacy;
-mod own;
+pub mod own;
 mod random;
 mod refusals;
 mod spellings;

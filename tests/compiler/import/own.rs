@@ -9,13 +9,18 @@ use super::{case, imported};
 use crate::support::{Project, REPOSITORY};
 
 #[track_caller]
-fn comes_back(output: &Path) {
+/// From the complete document, where that is another.
+pub fn comes_back(output: &Path) {
     let read = |name| {
         fs::read_to_string(output.join(name))
             .unwrap()
             .replace("\r\n", "\n")
     };
-    let (project, report) = imported(read("openapi.json"));
+    let (project, report) = imported(read(if output.join("internal").exists() {
+        "internal/openapi.json"
+    } else {
+        "openapi.json"
+    }));
     assert_eq!(
         (&report["skipped"], &report["changed"]),
         (&json!([]), &json!([]))
@@ -36,7 +41,21 @@ fn comes_back(output: &Path) {
 
 #[test]
 fn the_example_comes_back_byte_for_byte() {
-    comes_back(&Path::new(REPOSITORY).join("generated"));
+    let (root, project) = (Path::new(REPOSITORY), Project::empty());
+    for entry in fs::read_dir(root.join("operations"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        project.write(
+            &format!("operations/{}", entry.file_name().display()),
+            fs::read(entry.path()).unwrap(),
+        );
+    }
+    project.write("Cargo.toml", "");
+    project.write("opgen.yaml", fs::read(root.join("opgen.yaml")).unwrap());
+    project.edit("opgen.yaml", "emit: [", "emit: [internal, ");
+    project.run(&["build"]).exits(0);
+    comes_back(&project.path("generated"));
 }
 
 #[test]

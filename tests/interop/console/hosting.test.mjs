@@ -18,7 +18,7 @@ import {
 } from "./browser.mjs";
 import { asAgent, base, newProject } from "./example.mjs";
 
-const { AGENT, PERSON } = env;
+const { AGENT, PERSON, STAFF } = env;
 
 async function launch(t, project, name) {
   const page = await visit(t, base, { token: AGENT, at: "operations/services.launch" });
@@ -165,7 +165,8 @@ test("a list is paged", async (t) => {
 
 test("every operation has a form that reaches the server", async (t) => {
   const page = await visit(t, base, { token: PERSON });
-  const { operations } = JSON.parse(readFileSync("generated/contract.json", "utf8"));
+  const { operations: all } = JSON.parse(readFileSync("generated/contract.json", "utf8"));
+  const operations = all.filter((it) => it.audience !== "internal");
   for (const { id, bindings } of operations) {
     const path = new RegExp(`${bindings.rest.path.replace(/{.*?}/g, "[^/]+")}($|\\?)`);
     const answered = page.waitForResponse(
@@ -175,4 +176,22 @@ test("every operation has a form that reaches the server", async (t) => {
     assert.ok((await answered).status() < 500, id);
   }
   t.diagnostic(`${operations.length} operations`);
+});
+
+test("an internal operation is there only while an insider is signed in", async (t) => {
+  const outsider = await visit(t, base, { token: PERSON });
+  await shows(outsider, "services.launch");
+  assert.doesNotMatch(await outsider.content(), /suspen|drain/i);
+
+  const page = await visit(t, base, { token: STAFF });
+  await page
+    .getByRole("link", { name: /staff\.suspend/ })
+    .first()
+    .click();
+  await field(page, "project_id").fill(await newProject("abused"));
+  await press(page, "Run");
+  await shows(answer(page), "task_id");
+  await press(page, "Sign out");
+  await field(page, "Token").waitFor();
+  await page.waitForFunction(() => !/suspen|drain/i.test(globalThis.document.body.innerText));
 });

@@ -230,3 +230,13 @@ test("a base URL or a token that can't be used is refused at once", () => {
     error instanceof ProblemError && error.problem.code === "unauthenticated";
   assert.throws(() => createClient({ baseUrl: "http://127.0.0.1", token: "a\nb" }), isRefusal);
 });
+
+test("an optional key is sent when it is given, and never made up", async (t) => {
+  const { client, seen } = await served(t, () => "");
+  await client.rows.touch({});
+  await client.rows.touch({}, { idempotencyKey: "k" });
+  assert.deepEqual(
+    seen.map((it) => it.key),
+    [undefined, "k"],
+  );
+});

@@ -46,3 +46,11 @@ approval: never
 programmatic: bounded
 outputSchema: Wide
 bindings: {rest: POST /sort}
+---
+id: rows.touch
+effect: mutation
+idempotency: optional
+task: immediate
+approval: never
+programmatic: direct_only
+bindings: {rest: POST /touch}

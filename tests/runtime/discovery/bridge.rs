@@ -53,7 +53,10 @@ async fn the_bridge_answers_as_the_server_itself_does() {
     ];
     for revision in REVISIONS {
         let mut host = Host::bridge(&example.url, &example.agent, &[], revision);
-        assert_eq!(host.list()["tools"], parse(DOCUMENTS.tools)["tools"]);
+        assert_eq!(
+            host.list()["tools"],
+            parse(DOCUMENTS.public.unwrap().tools)["tools"]
+        );
         for (tool, arguments) in &calls {
             let call = invoke(tool, arguments.clone());
             let bridged = host.rpc("tools/call", call.clone());

@@ -37,7 +37,7 @@ async fn the_example_serves_its_index_and_every_link_leads_somewhere() {
     let text = served.text().await.unwrap();
     assert_eq!(text, include_str!("../../../generated/llms.txt"));
 
-    let contract = parse(hosting_api::DOCUMENTS.contract);
+    let contract = parse(hosting_api::DOCUMENTS.public.unwrap().contract);
     assert_eq!(
         links(&text).len(),
         contract["operations"].as_array().unwrap().len() + 1

@@ -7,6 +7,7 @@ mod deploys;
 mod outages;
 mod postgres;
 mod racing;
+mod renames;
 mod temporal;
 mod throughput;
 

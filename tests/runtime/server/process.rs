@@ -228,6 +228,7 @@ async fn as_the_server() {
         openapi: read("openapi.json"),
         llms_txt: None,
         console: &[],
+        public: None,
     };
     let service = support::service(documents, handle).policy(Traced);
     let status = service.main_from(["fixture"].into_iter().chain(line.split_whitespace()));

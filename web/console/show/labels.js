@@ -44,6 +44,7 @@ export function time(when) {
  * @param {Operation} op
  */
 export function policy(op) {
+  const { sunset, use: successor } = typeof op.deprecated === "object" ? op.deprecated : {};
   /** @type {([string, string, string] | false | undefined)[]} */
   const all = [
     op.effect === "read"
@@ -62,7 +63,7 @@ export function policy(op) {
       "Its listed price. Policy may quote another.",
     ],
     op.secret && ["secret", "bad", "Its output is shown once."],
-    op.idempotency === "required" && [
+    op.idempotency !== "none" && [
       "keyed",
       "plain",
       "A repeat with the same key gives the first answer.",
@@ -75,7 +76,14 @@ export function policy(op) {
     ],
     op.workflow && ["in plans", "plain", "It may be a node of a plan."],
     op.anonymous && ["no token", "good", "Anyone may call it."],
+    op.audience === "internal" && [
+      "internal",
+      "warn",
+      "It exists only for holders of ops:internal.",
+    ],
     op.deprecated && ["deprecated", "bad", "It is meant to go."],
+    sunset !== undefined && [`sunset ${sunset}`, "bad", "It may be gone from that day."],
+    successor !== undefined && [`use ${successor}`, "plain", "Call that operation instead."],
   ];
   for (const scope of op.scopes ?? [])
     all.push([`scope ${scope}`, "plain", "The token must hold this scope."]);

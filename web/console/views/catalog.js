@@ -1,6 +1,6 @@
 // Every operation with its policy, by group, narrowed by the words that are typed.
 
-import { contract } from "../contract.js";
+import { contract, operations } from "../contract.js";
 import { address, fill, h, prose } from "../dom.js";
 import { badges, policy } from "../show/labels.js";
 
@@ -13,7 +13,7 @@ let query = "";
 export function catalog() {
   /** @type {Map<string, ReturnType<typeof row>[]>} */
   const grouped = new Map();
-  const builtInLast = contract.operations.toSorted(
+  const builtInLast = [...operations.values()].sort(
     (a, b) => +(group(a) === BUILT_IN) - +(group(b) === BUILT_IN),
   );
   for (const op of builtInLast) {
@@ -36,7 +36,7 @@ export function catalog() {
       element.hidden = left === 0;
       shown += left;
     }
-    const all = contract.operations.length;
+    const all = operations.size;
     fill(count, shown === all ? `${all} operations` : `${shown} of ${all}`);
   }
   /** @param {SubmitEvent} event */

@@ -27,7 +27,7 @@ pub fn warn(model: &Model, loose: &Loose, found: &mut Vec<Diagnostic>) {
     let mut roots = Vec::new();
     for op in contract.user_operations() {
         let subject = Subject::Operation(op.id.clone());
-        let rest = &op.bindings.rest;
+        let Some(rest) = op.rest() else { continue };
         if !op.policy.scopes.is_empty() {
             report(
                 &subject,

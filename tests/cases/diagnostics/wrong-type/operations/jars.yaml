@@ -1,5 +1,5 @@
 id: jars.list
 effect: read
-deprecated: yes
+anonymous: yes
 bindings:
   rest: GET /jars

@@ -1,0 +1,22 @@
+//! What a service has only while some operation needs it.
+
+use super::{Approval, Schema, Terms, Timing};
+
+pub type Test = fn(&Terms) -> bool;
+
+/// The records in `templates/builtins/` that policies ask for.
+pub const BUILT_INS: [(&str, Test); 5] = [
+    ("tasks", |it| it.task == Timing::Durable || it.workflow),
+    ("approvals", |it| it.approval == Approval::PolicyMayRequire),
+    ("receipts", |it| it.leaves_receipt() || it.workflow),
+    ("plans", |it| it.workflow),
+    ("budget", |it| it.cost.is_some()),
+];
+
+/// Whether a schema has one of the formats that need Unicode's tables for domain names.
+pub fn is_idn(schema: &Schema) -> bool {
+    matches!(
+        schema["format"].as_str(),
+        Some("idn-email" | "idn-hostname")
+    )
+}

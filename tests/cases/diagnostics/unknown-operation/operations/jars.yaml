@@ -1,0 +1,5 @@
+id: jars.list
+effect: read
+deprecated: {use: jars.find}
+bindings:
+  rest: GET /jars
