@@ -67,9 +67,6 @@ pub use serde_json;
 pub use server::{Context, Service, Toolbox, ToolboxStep, Toolboxes, Worker};
 pub use types::{Artifact, Maybe};
 pub use uuid;
-#[cfg(feature = "server")]
-#[doc(hidden)]
-pub use wire::{Found, Routes};
 
 /// What the generated crate is made of. It changes together with the generator.
 #[doc(hidden)]
@@ -85,11 +82,12 @@ pub mod generated {
     pub use crate::types::{Union, declared, declared_data};
 }
 
-/// What the compiler serves and calls records with.
+/// What the compiler serves, calls and routes records with.
 #[cfg(all(feature = "server", feature = "cli"))]
 #[doc(hidden)]
 pub mod hosted {
     pub use crate::cli::cli_as;
     pub use crate::operation::{Documents, Listing, OwnedDocuments};
     pub use crate::server::{administer, serve_in_turn, untyped_mock};
+    pub use crate::wire::{Found, Routes};
 }

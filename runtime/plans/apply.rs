@@ -25,6 +25,7 @@ pub(super) async fn plan_to_apply(
     let store = &runs.store;
     let plan = store.plan(input["id"].as_str().unwrap_or_default()).await?;
     let plan = plan.ok_or_else(no_plan)?;
+    // Its owner too may have become an outsider to one of its nodes.
     if !plan.nodes.is_empty() || !plan.owner.is(caller) {
         known_nodes(runs, caller, &plan).await?;
     }

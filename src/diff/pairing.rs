@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use opgen::{Found, Routes};
+use opgen::hosted::{Found, Routes};
 
 use super::Both;
 use super::change::code;

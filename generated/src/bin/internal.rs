@@ -4,5 +4,6 @@
 //! The command-line client with the internal operations too.
 
 fn main() -> std::process::ExitCode {
-    hosting_api::runtime::generated::cli_as(Some("hosting-internal"), hosting_api::DOCUMENTS, std::env::args_os().skip(1).collect())
+    let arguments = std::env::args_os().skip(1).collect();
+    hosting_api::runtime::generated::cli_as(Some("hosting-internal"), hosting_api::DOCUMENTS, arguments)
 }

@@ -1,29 +1,35 @@
 //! The documents that name operations. They need no token, and are complete for an insider.
 
-use std::borrow::Cow;
-
-use axum::body::Body;
 use axum::response::Response;
 use http::header::{CACHE_CONTROL, VARY};
 use http::request::Parts;
-use http::{HeaderName, HeaderValue};
+use http::{HeaderName, HeaderValue, Method, StatusCode};
 
+use super::console;
 use crate::contract::Auth;
-use crate::operation::Listing;
 use crate::server::audience::{is_insider, outage};
 use crate::server::engine::Engine;
-use crate::server::respond::set;
+use crate::server::respond::{json, set, typed, wrong_method};
 use crate::wire::AUDIENCE;
 use crate::{Credentials, Problem};
 
-type Text<'e> = &'e Cow<'static, str>;
+#[derive(Clone, Copy)]
+pub(super) enum Document {
+    OpenApi,
+    /// The console's.
+    Contract,
+    /// `llms.txt`.
+    Index,
+}
 
-pub(super) async fn answer<'e>(
-    engine: &'e Engine,
+pub(super) async fn answer(
+    engine: &Engine,
     head: &Parts,
-    pick: impl FnOnce(Listing<Text<'e>>) -> Option<Text<'e>>,
-    respond: impl FnOnce(Body) -> Response,
+    which: Document,
 ) -> Result<Response, Problem> {
+    if ![Method::GET, Method::HEAD].contains(&head.method) {
+        return Ok(wrong_method("GET, HEAD"));
+    }
     let (auth, documents) = (&engine.calls.contract.service.auth, &engine.documents);
     let (credentials, differ) = (
         Credentials::of_request(auth, head),
@@ -40,7 +46,14 @@ pub(super) async fn answer<'e>(
         true => documents.complete(),
         false => documents.for_outsiders(),
     };
-    let mut response = respond(pick(listing).cloned().unwrap_or_default().into());
+    let mut response = match which {
+        Document::OpenApi => json(StatusCode::OK, listing.openapi.clone()),
+        Document::Contract => console::file("application/json", listing.contract.clone().into()),
+        Document::Index => {
+            let text = listing.llms_txt.cloned().unwrap_or_default();
+            typed(StatusCode::OK, "text/plain; charset=utf-8", text.into())
+        }
+    };
     if is_insider(&sender) {
         set(&mut response, HeaderName::from_static(AUDIENCE), "internal");
         set(&mut response, CACHE_CONTROL, "private, no-store");

@@ -24,10 +24,11 @@ use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use watch::{ALIVE, METRICS, READY};
 
+use self::documents::Document;
 use super::audience::{Identified, is_insider, outage};
 use super::engine::Engine;
 use super::mcp::{OverHttp, over_http};
-use super::respond::{json, respond_with, typed, wrong_method};
+use super::respond::{json, respond_with, wrong_method};
 use crate::calls::request_id;
 use crate::contract::Auth;
 use crate::contract::names::ARTIFACT_ROUTES;
@@ -132,6 +133,7 @@ impl Site {
             return Ok(file);
         }
         let is_read = [Method::GET, Method::HEAD].contains(&head.method);
+        let document = |which| Box::pin(documents::answer(engine, &head, which));
         match head.uri.path() {
             // Boxed, since every REST call would otherwise pay for this future's size.
             MCP => Box::pin(mcp::answer(&self.mcp, engine, head, body)).await,
@@ -139,29 +141,10 @@ impl Site {
             READY => Ok(watch::ready(engine).await),
             ALIVE => Ok(watch::alive()),
             METRICS => watch::metrics(engine, &head).await,
-            OPENAPI => {
-                let respond = |text| json(StatusCode::OK, text);
-                Box::pin(documents::answer(
-                    engine,
-                    &head,
-                    |it| Some(it.openapi),
-                    respond,
-                ))
-                .await
+            OPENAPI => document(Document::OpenApi).await,
+            console::CONTRACT if !engine.documents.console.is_empty() => {
+                document(Document::Contract).await
             }
-            console::CONTRACT if !engine.documents.console.is_empty() => match is_read {
-                true => {
-                    let respond = |text| console::file("application/json", text);
-                    Box::pin(documents::answer(
-                        engine,
-                        &head,
-                        |it| Some(it.contract),
-                        respond,
-                    ))
-                    .await
-                }
-                false => Ok(wrong_method("GET, HEAD")),
-            },
             KEYS => {
                 let keys = serde_json::json!({"keys": engine.state.public_keys().await?});
                 Ok(json(StatusCode::OK, keys.to_string()))
@@ -175,14 +158,9 @@ impl Site {
                     Ok(rest::call(engine, endpoint, &params, (&head, sender), body).await)
                 }
                 // After the operations, so that it takes no input away from `GET /{name}`.
-                _ if path == LLMS_TXT && engine.documents.llms_txt.is_some() => match is_read {
-                    true => {
-                        let respond =
-                            |text| typed(StatusCode::OK, "text/plain; charset=utf-8", text);
-                        Box::pin(documents::answer(engine, &head, |it| it.llms_txt, respond)).await
-                    }
-                    false => Ok(wrong_method("GET, HEAD")),
-                },
+                _ if path == LLMS_TXT && engine.documents.llms_txt.is_some() => {
+                    document(Document::Index).await
+                }
                 (Found::OtherMethods(methods), _) => Ok(wrong_method(&methods.join(", "))),
                 (Found::Nothing, _) => Err(Problem::not_found("No operation has this path.")),
             },

@@ -42,27 +42,27 @@ pub fn document(contract: &Contract) -> Value {
     let jobs = contract.operations.iter().filter(|op| op.rest().is_none());
     let jobs: Map<_, _> = jobs.map(|op| (op.id.clone(), job(op))).collect();
     let mut document = stated(json!({
-            "openapi": "3.1.0",
-            "info": stated(json!({
-                "title": service.title,
-                "version": service.version,
-                "description": service.description,
-            })),
-            "servers": (!servers.is_empty()).then_some(servers),
-            "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
-                "paths": {},
-            "components": stated(json!({
-                "schemas": schemas,
-                "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
-            })),
-            OPENAPI_KEY: stated(json!({
-    "name": service.name,
-    "auth": service.auth,
-    "unknownMembers": (!service.unknown_members.are_allowed()).then_some(service.unknown_members),
-    "errors": errors,
-    "jobs": (!jobs.is_empty()).then_some(jobs),
-    })),
-        }));
+        "openapi": "3.1.0",
+        "info": stated(json!({
+            "title": service.title,
+            "version": service.version,
+            "description": service.description,
+        })),
+        "servers": (!servers.is_empty()).then_some(servers),
+        "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
+        "paths": {},
+        "components": stated(json!({
+            "schemas": schemas,
+            "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
+        })),
+        OPENAPI_KEY: stated(json!({
+            "name": service.name,
+            "auth": service.auth,
+            "unknownMembers": (!service.unknown_members.are_allowed()).then_some(service.unknown_members),
+            "errors": errors,
+            "jobs": (!jobs.is_empty()).then_some(jobs),
+        })),
+    }));
     let mut paths = Vec::from_iter(paths(contract));
     paths.sort_by_cached_key(|(path, _)| template::outline(path));
     document["paths"] = Value::from_iter(paths);
