@@ -137,3 +137,25 @@ bindings:
   rest: POST /v1/services/{service_id}/secret
   mcp: {omit: A secret does not belong in a model's context.}
   cli: services rotate-secret <service_id>
+---
+id: services.watch
+description: Follow a service's status until it is no longer starting.
+effect: read
+stream: true
+inputSchema:
+  type: object
+  required: [service_id]
+  properties: {service_id: string}
+outputSchema:
+  x-rust-name: Sighting
+  type: object
+  required: [status]
+  properties: {status: Status}
+errors: [not_found]
+examples:
+  - {input: {service_id: s1}, output: {status: starting}}
+  - {input: {service_id: s1}, output: {status: active}}
+bindings:
+  rest: GET /v1/services/{service_id}/status
+  mcp: watch_service
+  cli: services watch <service_id>

@@ -47,8 +47,8 @@ mod write_only;
 
 #[cfg(feature = "server")]
 pub use app::{
-    Authenticator, Call, Caller, CallerKind, Credentials, Decision, Limits, Policy, Review, Share,
-    Shared, StartError,
+    Authenticator, Call, Caller, CallerKind, Credentials, Decision, Limits, Policy, RawRequest,
+    Review, Share, Shared, StartError,
 };
 #[cfg(feature = "server")]
 pub use axum;
@@ -64,8 +64,10 @@ pub use indexmap::{self, IndexMap};
 pub use operation::{Task, TaskStatus};
 pub use serde_json;
 #[cfg(feature = "server")]
-pub use server::{Context, Service, Toolbox, ToolboxStep, Toolboxes, Worker};
-pub use types::{Artifact, Maybe};
+pub use server::{Context, Service, Toolbox, ToolboxStep, Toolboxes, Worker, check_if_match};
+pub use types::{Artifact, Maybe, WithStatus};
+#[cfg(any(feature = "server", feature = "client"))]
+pub use types::{Items, Sink};
 pub use uuid;
 
 /// What the generated crate is made of. It changes together with the generator.
@@ -79,7 +81,7 @@ pub mod generated {
     pub use crate::operation::{Documents, INTERFACE, Listing, NoInput, Operation, OperationError};
     #[cfg(feature = "server")]
     pub use crate::server::{Table, built_in, typed};
-    pub use crate::types::{Union, declared, declared_data};
+    pub use crate::types::{ErrorData, Union, declared};
 }
 
 /// What the compiler serves, calls and routes records with.

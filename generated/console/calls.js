@@ -1,107 +1,117 @@
-// Calls the service over REST with the visitor's token, through the TypeScript SDK's runtime.
+// Calls the service over REST with the visitor's credentials, through the TypeScript SDK's runtime.
 
 import { contract, operations } from "./contract.js";
+import { held } from "./files.js";
 import { keyFor, settle } from "./keys.js";
-import { baseUrl, note, recall } from "./session.js";
-import { answer } from "./sdk/answer.js";
+import { sendFromPage } from "./send.js";
+import { baseUrl, note, secrets } from "./session.js";
+import { perform } from "./sdk/call.js";
 import { connect } from "./sdk/connection.js";
+import * as files from "./sdk/files.js";
 import { refusal, refused } from "./sdk/problem.js";
-import { toInput } from "./sdk/values.js";
-import { encode } from "./sdk/wire/encode.js";
+import { BYTES } from "./sdk/wire/media.js";
 import { Routes } from "./sdk/wire/routes.js";
-import { Slot } from "./sdk/wire/slot.js";
 
-/** @import { Result } from "./sdk/api.js" */
-/** @import { Contract, Descriptor, Members } from "./sdk/contract.js" */
+/** @import { Answer } from "./sdk/answer.js" */
+/** @import { Result, Secrets } from "./sdk/api.js" */
+/** @import { Contract, Members } from "./sdk/contract.js" */
 
-const { auth, name: userAgent } = contract.service;
+const errors = Object.entries(contract.errors ?? {});
 /** @type {Contract} */
-const table = { userAgent, auth, operations: [], definitions: contract.$defs, errorData: {} };
+const table = {
+  userAgent: contract.service.name,
+  auth: contract.service.auth,
+  // The page's own address has whatever prefix is needed.
+  servers: [],
+  operations: [],
+  definitions: contract.$defs,
+  errorData: Object.fromEntries(
+    errors.flatMap(([name, { dataSchema }]) =>
+      dataSchema === undefined ? [] : [[name, dataSchema]],
+    ),
+  ),
+  errors: Object.fromEntries(errors.filter(([, one]) => one.contentType ?? one.covers)),
+};
+// The server that serves this page answers every route itself.
+for (const op of operations.values()) delete op.bindings.rest.server;
 const routes = new Routes([...operations.values()].map((op) => op.bindings.rest));
-/** A file takes as long as it takes. */
-const FILE_TIMEOUT_MS = Infinity;
 
-/**
- * @param {{ token?: string | undefined, timeoutMs?: number }} options
- * @param {RequestInit} [more]
- */
-function exchange({ token = recall("token"), timeoutMs }, more) {
-  // With credentials, a browser answers a refused Basic token with a login box of its own.
-  const credentials = auth.scheme === "basic" ? "omit" : "same-origin";
-  /** @type {(url: string, init: RequestInit) => Promise<Response>} */
-  const send = (url, init) => fetch(url, { ...init, credentials, cache: "no-store", ...more });
-  return connect(table, { baseUrl, token, timeoutMs, fetch: send });
+function exchange(auth = table.auth, own = secrets()) {
+  return connect(table, { baseUrl, ...own, fetch: (url, init) => sendFromPage(auth, url, init) });
 }
 
 /**
- * Never retries, and gives every failure as a problem.
- * @template [Output=unknown]
- * @param {string} id
- * @param {Members} [input]
- * @param {string} [token] In place of the visitor's.
- * @returns {Promise<Result<Output>>}
+ * @typedef {object} Asking
+ * @property {Secrets} [as] In place of the visitor's.
+ * @property {string | undefined} [link] A next page's.
+ * @property {AbortSignal | undefined} [signal]
  */
-export async function call(id, input = {}, token) {
+
+/**
+ * Never retries, and gives every failure as a problem.
+ * @param {string} id
+ * @param {Members} input
+ * @param {Asking} asking
+ * @returns {Promise<Answer>}
+ */
+export async function ask(id, input, { as, link, signal }) {
   try {
     const op = operations.get(id);
     if (!op) throw refusal("not_found", `The service has no operation \`${id}\`.`);
-    const descriptor = { ...op, at: [], rest: op.bindings.rest };
-    const schema = new Slot(contract.$defs, op.inputSchema);
-    const request = encode(descriptor, schema, routes, toInput(input, schema));
-    const key = op.idempotency === "none" ? {} : { idempotencyKey: keyFor(id, input) };
-    const result = answer(table, descriptor, await exchange({ token })(descriptor, request, key));
-    if (key.idempotencyKey) settle(op, input, result);
+    const { rest } = op.bindings;
+    const service = { contract: table, routes, exchange: exchange(rest.auth, as) };
+    const idempotencyKey = op.idempotency === "none" ? undefined : keyFor(id, input);
+    const answer = await perform(
+      service,
+      { ...op, at: [], rest },
+      input,
+      { idempotencyKey, signal },
+      { link, held },
+    );
+    const { result, file } = answer;
+    if (idempotencyKey) settle(op, input, result);
     if (result.receiptId) note("receipts", result.receiptId, id);
-    return /** @type {Result<Output>} */ (result);
+    if (file) held.set(file.reference.id, file.content);
+    return answer;
   } catch (error) {
-    return refused(error);
+    return { result: refused(error) };
   }
+}
+
+/**
+ * @template [Output=unknown]
+ * @param {string} id
+ * @param {Members} [input]
+ */
+export async function call(id, input = {}) {
+  return /** @type {Result<Output>} */ ((await ask(id, input, {})).result);
 }
 
 /** @typedef {{ id: string, label?: string, bytes?: number }} Artifact */
 
-/**
- * @param {File} file
- * @returns {Promise<Result<Artifact>>}
- */
-export async function upload(file) {
-  const target = `/_ops/artifacts?label=${encodeURIComponent(file.name)}`;
-  const headers = new Map([["content-type", file.type || "application/octet-stream"]]);
-  try {
-    const send = exchange({ timeoutMs: FILE_TIMEOUT_MS }, { body: file });
-    const reply = await send(transfer("POST"), { target, headers, body: undefined }, {});
-    return /** @type {Result<Artifact>} */ (answer(table, transfer("POST"), reply));
-  } catch (error) {
-    return refused(error);
-  }
+/** @param {File} file */
+export function upload(file) {
+  return attempt(() => files.upload(table, exchange(), file, { label: file.name }));
 }
 
-/**
- * @param {string} id
- * @returns {Promise<Result<Blob>>}
- */
-export async function download(id) {
-  const target = `/_ops/artifacts/${encodeURIComponent(id)}`;
-  try {
-    const send = exchange({ timeoutMs: FILE_TIMEOUT_MS });
-    const reply = await send(transfer("GET"), { target, headers: new Map(), body: undefined }, {});
-    if (reply.status !== 200)
-      return /** @type {Result<never>} */ (answer(table, transfer("GET"), reply));
+/** @param {string} id */
+export function download(id) {
+  return attempt(async () => {
+    const content = held.get(id) ?? (await files.download(table, exchange(), id, {})).content;
     // With its own type, a file that is HTML could be opened as a page of the console's origin.
-    const output = new Blob([reply.body.slice()], { type: "application/octet-stream" });
-    return { ok: true, output, replayed: false };
-  } catch (error) {
-    return refused(error);
-  }
+    return new Blob([content], { type: BYTES });
+  });
 }
 
 /**
- * A file's route as an operation. It counts as a read, since either is safe to repeat.
- * @param {string} method
- * @returns {Descriptor}
+ * @template Output
+ * @param {() => Promise<Output>} work
+ * @returns {Promise<Result<Output>>}
  */
-function transfer(method) {
-  const policy = /** @type {const} */ ({ effect: "read", task: "immediate", programmatic: "read" });
-  const rest = /** @type {const} */ ({ method, path: "", encoding: "json", fields: {} });
-  return { id: "", at: [], ...policy, rest, inputSchema: {}, outputSchema: true };
+async function attempt(work) {
+  try {
+    return { ok: true, output: await work(), replayed: false };
+  } catch (error) {
+    return refused(error);
+  }
 }

@@ -1,10 +1,12 @@
 // The service's contract.json, read once before anything is shown.
 
-import { recall } from "./session.js";
-import { credential } from "./sdk/connection.js";
+import { sendFromPage } from "./send.js";
+import { secrets } from "./session.js";
+import { authorize } from "./sdk/credentials.js";
 import { parseJson } from "./sdk/json.js";
+import { toHeader } from "./sdk/wire/headers.js";
 
-/** @import { Contract, Json, Members, Pagination, Rest } from "./sdk/contract.js" */
+/** @import { Auth, ForeignError, Json, Members, Pagination, Rest } from "./sdk/contract.js" */
 
 /**
  * @typedef {object} Operation
@@ -18,7 +20,9 @@ import { parseJson } from "./sdk/json.js";
  * @property {"never" | "policy_may_require" | "human_only"} approval
  * @property {"read" | "bounded" | "direct_only"} programmatic
  * @property {"strict" | "agentic" | "mcp"} stage
+ * @property {boolean} [stream]
  * @property {string[]} [scopes]
+ * @property {string[][]} [anyScopes]
  * @property {"internal"} [audience]
  * @property {boolean} [anonymous]
  * @property {boolean} [destructive]
@@ -35,26 +39,34 @@ import { parseJson } from "./sdk/json.js";
 
 /**
  * @typedef {object} Document
- * @property {{ name: string, title: string, version: string, description?: string, auth: Contract["auth"] }} service
+ * @property {{ name: string, title: string, version: string, description?: string, auth: Auth }} service
  * @property {Operation[]} operations
+ * @property {{ [name: string]: ForeignError & { dataSchema?: Json } }} [errors]
  * @property {Members} $defs
  */
 
-/** @param {Record<string, string>} headers */
-async function read(headers) {
-  const url = new URL("contract.json", import.meta.url);
-  const response = await fetch(url, { headers, cache: "no-cache" });
-  return response.ok ? response.text() : undefined;
-}
+const address = new URL("contract.json", import.meta.url).href;
 
-const forAnyone = (await read({})) ?? "";
+/** @param {Response} response */
+const read = (response) => (response.ok ? response.text() : undefined);
+
+const forAnyone = (await fetch(address, { cache: "no-cache" }).then(read)) ?? "";
 const open = /** @type {Document} */ (parseJson(forAnyone));
 
 /** With the internal operations, if the visitor's token is an insider's. */
 async function forVisitor() {
-  const headers = credential(open.service.auth, recall("token") ?? "");
-  const own =
-    headers.length > 0 && (await read(Object.fromEntries(headers)).catch(() => undefined));
+  const { auth } = open.service;
+  const { target, headers } = authorize(auth, secrets() ?? {}, {
+    target: address,
+    headers: new Map(),
+  });
+  if (target === address && headers.size === 0) return forAnyone;
+  const init = {
+    headers: Object.fromEntries([...headers].map(([name, text]) => [name, toHeader(text)])),
+  };
+  const own = await sendFromPage(auth, target, init)
+    .then(read)
+    .catch(() => undefined);
   return own || forAnyone;
 }
 
@@ -63,6 +75,12 @@ const text = await forVisitor();
 export const contract = text === forAnyone ? open : /** @type {Document} */ (parseJson(text));
 
 export const operations = new Map(contract.operations.filter(hasRoute).map((op) => [op.id, op]));
+
+/** The service's `auth`, and that of each route which has its own. */
+export const auths = [
+  contract.service.auth,
+  ...[...operations.values()].flatMap((op) => op.bindings.rest.auth ?? []),
+];
 
 /**
  * A job has none, since only handlers start it.

@@ -1,8 +1,8 @@
 // The bar above every page: the sections, the count of waiting approvals, the budget, signing in.
 
-import { contract, operations } from "./contract.js";
+import { auths, contract, operations } from "./contract.js";
 import { button, fill, h, refill } from "./dom.js";
-import { recall, setToken } from "./session.js";
+import { secrets, setSecrets } from "./session.js";
 import { credits } from "./show/labels.js";
 import { signIn } from "./sign-in.js";
 import { PAGE, waiting as firstWaiting } from "./waiting.js";
@@ -32,14 +32,14 @@ export function header(sections) {
 
   function update() {
     const [count, budget] = [h("span", { class: "count" }), h("small")];
-    const token = recall("token");
+    const signedIn = secrets() !== undefined;
     fill(waiting, count);
-    const action = token
-      ? button("Sign out", () => setToken(undefined))
+    const action = signedIn
+      ? button("Sign out", () => setSecrets(undefined))
       : button("Sign in", signIn);
-    refill(account, budget, auth.scheme !== "none" && action);
-    if (token && operations.has("ops.approvals.list")) showCount(count);
-    if ((token || auth.scheme === "none") && operations.has("ops.budget")) showBudget(budget);
+    refill(account, budget, auths.some(({ scheme }) => scheme !== "none") && action);
+    if (signedIn && operations.has("ops.approvals.list")) showCount(count);
+    if ((signedIn || auth.scheme === "none") && operations.has("ops.budget")) showBudget(budget);
   }
   addEventListener("tokenchange", update);
   update();

@@ -1,5 +1,7 @@
 // What one browser tab remembers about one service. It is gone when the tab closes.
 
+/** @import { Secrets } from "./sdk/api.js" */
+
 /** The service's root, which has a path where the router is nested under a prefix. */
 export const baseUrl = new URL("../..", import.meta.url).href;
 
@@ -20,11 +22,19 @@ export function keep(name, text) {
 }
 
 /**
- * Changes who is calling, and drops what the caller before has seen.
- * @param {string | undefined} token
+ * What the visitor has signed in with.
+ * @returns {Secrets | undefined}
  */
-export function setToken(token) {
-  keep("token", token);
+export function secrets() {
+  return JSON.parse(recall("secrets") ?? "null") ?? undefined;
+}
+
+/**
+ * Changes who is calling, and drops what the caller before has seen.
+ * @param {Secrets | undefined} given
+ */
+export function setSecrets(given) {
+  keep("secrets", given && JSON.stringify(given));
   keep("seen", undefined);
   dispatchEvent(new Event("tokenchange"));
 }

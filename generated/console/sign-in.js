@@ -1,22 +1,50 @@
-// Asks for the visitor's token, and keeps it once the service has accepted it.
+// Asks for the visitor's credentials, and keeps them once the service has accepted them.
 
-import { call } from "./calls.js";
-import { contract } from "./contract.js";
+import { ask } from "./calls.js";
+import { auths, contract } from "./contract.js";
 import { busy, button, fill, h, prose } from "./dom.js";
-import { setToken } from "./session.js";
+import { setSecrets } from "./session.js";
+import { nameOf, schemes } from "./sdk/credentials.js";
+
+/** @import { Scheme } from "./sdk/contract.js" */
+
+/** @param {Scheme} scheme */
+const keyOf = (scheme) => nameOf(scheme).toLowerCase();
+
+/** A box for each credential that some route takes. The first is the token. */
+function boxes() {
+  const all = auths.flatMap(schemes);
+  const distinct = all.filter((one, at) => all.findIndex((it) => keyOf(it) === keyOf(one)) === at);
+  return distinct.map((scheme, at) => {
+    const [id, required] = [`credential-${at}`, distinct.length === 1];
+    const input = h("input", { id, type: "password", autocomplete: "off", required });
+    const name = nameOf(scheme);
+    const words = name === scheme.scheme ? name : `${scheme.scheme} ${name}`;
+    const label = h("label", { for: id }, at === 0 ? "Token" : words);
+    return { scheme, input, label, words };
+  });
+}
 
 export function signIn() {
   const { title, auth } = contract.service;
-  const token = h("input", { id: "token", type: "password", autocomplete: "off", required: true });
+  const asked = boxes();
   const fault = h("p", { class: "fault", role: "alert" });
   const submit = h("button", { class: "primary" }, "Sign in");
 
   async function check() {
-    const result = await call("ops.describe", { id: "ops.list" }, token.value);
+    const filled = asked.filter(({ input }) => input.value.trim() !== "");
+    if (filled.length === 0) return fill(fault, "Fill in at least one.");
+    const credentials = Object.fromEntries(
+      filled.map(({ scheme, input }) => [keyOf(scheme), input.value.trim()]),
+    );
+    const as = { token: asked[0]?.input.value.trim(), credentials };
+    const { result } = await ask("ops.describe", { id: "ops.list" }, { as });
+    // A credential that only some routes take is judged when one of them is called.
+    const isJudged = schemes(auth).some((scheme) => Object.hasOwn(credentials, keyOf(scheme)));
     // A policy may forbid this one call to a caller whom it knows.
-    if (result.ok || result.problem.code === "forbidden") {
+    if (result.ok || result.problem.code === "forbidden" || !isJudged) {
       dialog.close();
-      return setToken(token.value.trim());
+      return setSecrets(as);
     }
     const { code, title, detail } = result.problem;
     fill(
@@ -25,19 +53,21 @@ export function signIn() {
     );
   }
 
-  const basic = auth.scheme === "basic" ? "A token, or `user:password`. " : "";
+  const hasBasic = asked.some(({ scheme }) => scheme.scheme === "basic");
+  const basic = hasBasic ? "For `basic`, a token or `user:password`. " : "";
+  const several =
+    asked.length > 1 ? `The token goes as \`${asked[0]?.words}\`. Fill in what you have. ` : "";
   /** @type {HTMLFormElement} */
   const form = h(
     "form",
     { submit: (event) => (event.preventDefault(), busy(submit, check)) },
     h("h2", { id: "sign-in" }, `Sign in to ${title}`),
-    h("label", { for: "token" }, "Token"),
-    token,
+    ...asked.flatMap(({ label, input }) => [label, input]),
     fault,
     h(
       "p",
       { class: "hint" },
-      ...prose(`${basic}It stays in this tab, and goes only to this service.`),
+      ...prose(`${several}${basic}It stays in this tab, and goes only to this service.`),
     ),
     h(
       "div",

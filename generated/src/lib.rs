@@ -27,12 +27,14 @@
 pub use ::hosting_runtime as runtime;
 
 // Stops the build if the runtime is not the one that this code was generated for.
-runtime::must_match!(3);
+runtime::must_match!(4);
 
 pub mod types;
 pub mod domains;
 pub mod images;
+pub mod payments;
 pub mod projects;
+pub mod releases;
 pub mod services;
 pub mod staff;
 
@@ -69,7 +71,9 @@ where
     H: Send + Sync + 'static,
     H: domains::Handlers,
     H: images::Handlers,
+    H: payments::Handlers,
     H: projects::Handlers,
+    H: releases::Handlers,
     H: services::Handlers,
     H: staff::Handlers,
 {
@@ -77,7 +81,9 @@ where
     let mut table = runtime::generated::Table::new(DOCUMENTS);
     domains::register(&mut table, &handlers);
     images::register(&mut table, &handlers);
+    payments::register(&mut table, &handlers);
     projects::register(&mut table, &handlers);
+    releases::register(&mut table, &handlers);
     services::register(&mut table, &handlers);
     staff::register(&mut table, &handlers);
     table.finish()
@@ -89,7 +95,9 @@ pub fn mock() -> runtime::Service {
     let mut table = runtime::generated::Table::new(DOCUMENTS);
     domains::mock(&mut table);
     images::mock(&mut table);
+    payments::mock(&mut table);
     projects::mock(&mut table);
+    releases::mock(&mut table);
     services::mock(&mut table);
     staff::mock(&mut table);
     table.finish()
@@ -114,8 +122,16 @@ impl Client {
         images::Client(&self.0)
     }
 
+    pub fn payments(&self) -> payments::Client<'_> {
+        payments::Client(&self.0)
+    }
+
     pub fn projects(&self) -> projects::Client<'_> {
         projects::Client(&self.0)
+    }
+
+    pub fn releases(&self) -> releases::Client<'_> {
+        releases::Client(&self.0)
     }
 
     pub fn services(&self) -> services::Client<'_> {

@@ -29,6 +29,10 @@ pub trait Handlers: Send + Sync + 'static {
     /// Stop a service, which frees its share of the project's budget.
     fn stop(&self, context: runtime::Context, input: StopInput)
         -> impl Future<Output = Result<(), runtime::Problem>> + Send;
+
+    /// Follow a service's status until it is no longer starting.
+    fn watch(&self, context: runtime::Context, input: WatchInput)
+        -> impl Future<Output = Result<runtime::Items<Sighting, runtime::Problem>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,7 +81,17 @@ pub struct Secret {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub status: types::Status,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StopInput {
+    pub service_id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WatchInput {
     pub service_id: String,
 }
 
@@ -126,6 +140,11 @@ impl Client<'_> {
     pub async fn stop(&self, input: &StopInput) -> Result<(), runtime::Problem> {
         self.0.call(STOP, input, None).await
     }
+
+    /// Follow a service's status until it is no longer starting.
+    pub async fn watch(&self, input: &WatchInput) -> Result<runtime::Items<Sighting, runtime::Problem>, runtime::Problem> {
+        self.0.stream(WATCH, input).await
+    }
 }
 
 const ESTIMATE: runtime::generated::Operation<EstimateInput, Estimate, runtime::Problem> =
@@ -139,6 +158,8 @@ const ROTATE_SECRET: runtime::generated::Operation<RotateSecretInput, Secret, ru
     runtime::generated::Operation::new("services.rotate_secret");
 const STOP: runtime::generated::Operation<StopInput, (), runtime::Problem> =
     runtime::generated::Operation::new("services.stop");
+const WATCH: runtime::generated::Operation<WatchInput, Sighting, runtime::Problem> =
+    runtime::generated::Operation::new("services.watch");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
@@ -147,6 +168,7 @@ pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sy
     table.add(LIST, handlers, |h, context, input| async move { Handlers::list(&*h, context, input).await });
     table.add(ROTATE_SECRET, handlers, |h, context, input| async move { Handlers::rotate_secret(&*h, context, input).await });
     table.add(STOP, handlers, |h, context, input| async move { Handlers::stop(&*h, context, input).await });
+    table.add_stream(WATCH, handlers, |h, context, input| async move { Handlers::watch(&*h, context, input).await });
 }
 
 #[cfg(feature = "mock")]
@@ -156,4 +178,5 @@ pub(crate) fn mock(table: &mut runtime::generated::Table) {
     table.mock(LIST);
     table.mock(ROTATE_SECRET);
     table.mock(STOP);
+    table.mock(WATCH);
 }

@@ -5,6 +5,7 @@
 import type * as Domains from "./groups/domains.js";
 import type * as Ops from "./groups/ops.js";
 import type * as Projects from "./groups/projects.js";
+import type * as Releases from "./groups/releases.js";
 import type * as Services from "./groups/services.js";
 import type * as problems from "./problems.js";
 import type * as sdk from "./runtime/api.js";
@@ -29,6 +30,7 @@ export type {
   Domains,
   Ops,
   Projects,
+  Releases,
   Services,
 };
 
@@ -37,6 +39,7 @@ export type Client =
   & Domains.CodeModeMethods
   & Ops.CodeModeMethods
   & Projects.CodeModeMethods
+  & Releases.CodeModeMethods
   & Services.CodeModeMethods;
 
 /** Throws a `ProblemError` if the base URL or the token can't be used. */

@@ -3,20 +3,26 @@
 import { operations as ofDomains } from "./groups/domains.js";
 import { operations as ofImages } from "./groups/images.js";
 import { operations as ofOps } from "./groups/ops.js";
+import { operations as ofPayments } from "./groups/payments.js";
 import { operations as ofProjects } from "./groups/projects.js";
+import { operations as ofReleases } from "./groups/releases.js";
 import { operations as ofServices } from "./groups/services.js";
-import { definitions, errorData } from "./schemas.js";
+import { definitions, errorData, errors } from "./schemas.js";
 
 export const contract = {
   userAgent: "hosting/0.1.0",
   auth: { scheme: "bearer" },
+  servers: ["http://127.0.0.1:8080"],
   operations: [
     ...ofDomains,
     ...ofImages,
     ...ofOps,
+    ...ofPayments,
     ...ofProjects,
+    ...ofReleases,
     ...ofServices,
   ],
   definitions,
   errorData,
+  errors,
 };

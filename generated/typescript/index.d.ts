@@ -5,7 +5,9 @@
 import type * as Domains from "./groups/domains.js";
 import type * as Images from "./groups/images.js";
 import type * as Ops from "./groups/ops.js";
+import type * as Payments from "./groups/payments.js";
 import type * as Projects from "./groups/projects.js";
+import type * as Releases from "./groups/releases.js";
 import type * as Services from "./groups/services.js";
 import type * as problems from "./problems.js";
 import type * as sdk from "./runtime/api.js";
@@ -30,7 +32,9 @@ export type {
   Domains,
   Images,
   Ops,
+  Payments,
   Projects,
+  Releases,
   Services,
 };
 
@@ -39,7 +43,9 @@ export type Client =
   & Domains.Methods
   & Images.Methods
   & Ops.Methods
+  & Payments.Methods
   & Projects.Methods
+  & Releases.Methods
   & Services.Methods;
 
 /** Throws a `ProblemError` if the base URL or the token can't be used. */

@@ -235,3 +235,5 @@ export const errorData = {
     },
   },
 };
+
+export const errors = {};

@@ -29,19 +29,32 @@ pub trait Authenticator: Send + Sync + 'static {
 
 /// What a request offers to say who sent it.
 pub struct Credentials<'a> {
-    token: Option<String>,
+    /// Those of the first alternative that the request meets, by name. The first is the token.
+    found: Vec<(&'a str, String)>,
     headers: &'a HeaderMap,
     extensions: &'a Extensions,
 }
 
 impl<'a> Credentials<'a> {
-    pub(crate) fn of_request(auth: &Auth, request: &'a http::request::Parts) -> Self {
-        Self::with_token(token(auth, &request.headers), request)
+    pub(crate) fn of_request(auth: &'a Auth, request: &'a http::request::Parts) -> Self {
+        let mut alternatives = auth.alternatives();
+        // A header with no prefix would take `Bearer` for a part of its token.
+        alternatives.sort_by_key(|it| matches!(it, [Auth::Header { header, prefix }] if prefix.is_empty() && AUTHORIZATION == **header));
+        let found = alternatives.into_iter().find_map(|schemes| {
+            schemes
+                .iter()
+                .map(|it| Some((it.name(), token(it, request)?)))
+                .collect()
+        });
+        Self {
+            found: found.unwrap_or_default(),
+            ..Self::with_token(None, request)
+        }
     }
 
     pub(crate) fn with_token(token: Option<String>, request: &'a http::request::Parts) -> Self {
         Self {
-            token,
+            found: Vec::from_iter(token.map(|it| ("", it))),
             headers: &request.headers,
             extensions: &request.extensions,
         }
@@ -51,7 +64,19 @@ impl<'a> Credentials<'a> {
     ///
     /// With `basic` it is `user:password`.
     pub fn token(&self) -> Option<&str> {
-        self.token.as_deref()
+        Some(&self.found.first()?.1)
+    }
+
+    /// One credential of the alternative that the request met: `bearer`, `basic`, or the name of
+    /// a header, a query's key or a cookie.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        Some(
+            &self
+                .found
+                .iter()
+                .find(|it| it.0.eq_ignore_ascii_case(name))?
+                .1,
+        )
     }
 
     /// The request's headers. There are none on stdio.
@@ -65,7 +90,8 @@ impl<'a> Credentials<'a> {
     }
 }
 
-fn token(auth: &Auth, headers: &HeaderMap) -> Option<String> {
+fn token(auth: &Auth, request: &http::request::Parts) -> Option<String> {
+    let headers = &request.headers;
     let after = |header: &str, prefix: &str| {
         let value = headers.get(header)?.to_str().ok()?;
         let (start, rest) = value.split_at_checked(prefix.len())?;
@@ -73,7 +99,20 @@ fn token(auth: &Auth, headers: &HeaderMap) -> Option<String> {
         (parted && start.eq_ignore_ascii_case(prefix)).then(|| rest.trim().to_owned())
     };
     match auth {
-        Auth::None => None,
+        Auth::None | Auth::All { .. } | Auth::Any { .. } => None,
+        Auth::Query { query } => {
+            let mut pairs = form_urlencoded::parse(request.uri.query()?.as_bytes());
+            Some(pairs.find(|(key, _)| key == query)?.1.into_owned())
+        }
+        Auth::Cookie { cookie } => {
+            let escaped = crate::wire::headers::cookie(headers, cookie)?;
+            Some(
+                percent_encoding::percent_decode_str(escaped)
+                    .decode_utf8()
+                    .ok()?
+                    .into(),
+            )
+        }
         Auth::Bearer => after(AUTHORIZATION.as_str(), "Bearer"),
         Auth::Basic => {
             let encoded = after(AUTHORIZATION.as_str(), "Basic")?;

@@ -17,10 +17,26 @@ pub struct Caller {
     credential: Option<String>,
     /// Where a toolbox collects what the handler logs.
     pub(crate) listener: Option<Arc<Mutex<Vec<String>>>>,
+    /// The request of a call whose binding has `rawBody`.
+    pub(crate) raw: Option<Arc<RawRequest>>,
     claims: Option<Arc<dyn Any + Send + Sync>>,
     /// The id of the code-mode token that the call came with.
     code_token: Option<String>,
     reach: Reach,
+}
+
+/// A request as it came, for a handler that checks its signature.
+#[non_exhaustive]
+pub struct RawRequest {
+    pub headers: http::HeaderMap,
+    pub body: axum::body::Bytes,
+}
+
+/// It shows nothing, since the headers hold credentials.
+impl std::fmt::Debug for RawRequest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("RawRequest")
+    }
 }
 
 /// The operations that a call's interface offers, and so those that a plan may hold there.
@@ -50,6 +66,7 @@ impl Caller {
             scopes: Vec::new(),
             credential: None,
             listener: None,
+            raw: None,
             claims: None,
             code_token: None,
             reach: Reach::All,
@@ -129,14 +146,24 @@ impl Caller {
         !op.is_internal() || self.is_insider()
     }
 
-    pub(crate) fn require_scopes(&self, scopes: &[impl AsRef<str>]) -> Result<(), Problem> {
-        let scopes = scopes.iter().map(AsRef::as_ref);
-        let missing: Vec<_> = scopes.filter(|scope| !self.has_scope(scope)).collect();
-        if missing.is_empty() {
-            return Ok(());
+    /// Passes if the caller holds all the scopes of any one set.
+    pub(crate) fn require_scopes(&self, sets: &[Vec<impl AsRef<str>>]) -> Result<(), Problem> {
+        let mut lacks = Vec::new();
+        for set in sets {
+            let missing = Vec::from_iter(
+                set.iter()
+                    .map(AsRef::as_ref)
+                    .filter(|scope| !self.has_scope(scope)),
+            );
+            if missing.is_empty() {
+                return Ok(());
+            }
+            lacks.push(missing.join(", "));
         }
-        let missing = missing.join(", ");
-        let detail = format!("The caller lacks a scope that this needs: {missing}.");
+        let detail = format!(
+            "The caller lacks a scope that this needs: {}.",
+            lacks.join("; or ")
+        );
         Err(Problem::forbidden(detail))
     }
 

@@ -57,6 +57,12 @@ limits! {
     max_connections: usize = 4096, number;
     /// How many mutations and calls with a cost or an approval run at once.
     max_calls: usize = 512, number;
+    /// How many streams are open at once.
+    max_streams: usize = 1024, number;
+    /// How many parts a multipart body may have.
+    max_parts: usize = 1000, number;
+    /// How many of those may be files.
+    max_files: usize = 100, number;
     /// How deep an input may nest.
     max_depth: usize = 64, number;
     /// The time for a request to arrive, a transfer to move, and an immediate handler, authenticator or policy.

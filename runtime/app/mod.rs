@@ -13,7 +13,7 @@ pub(crate) use application::Application;
 pub(crate) use auth::{AnyAuthenticator, Everyone};
 pub use auth::{Authenticator, Credentials};
 pub(crate) use caller::Reach;
-pub use caller::{Caller, CallerKind};
+pub use caller::{Caller, CallerKind, RawRequest};
 pub use limits::Limits;
 pub use policy::{Call, Decision, Policy, Review, Share, Shared};
 pub(crate) use settings::{Settings, setting};

@@ -17,6 +17,7 @@ pub(crate) struct Duties {
     pub mutates: bool,
     key: Idempotency,
     pub is_task: bool,
+    pub is_stream: bool,
     pub may_need_approval: bool,
     pub cost: Option<u64>,
     /// Whether its output must be neither stored nor cached.
@@ -31,7 +32,8 @@ pub(crate) struct Duties {
     needs_token: bool,
     needs_person: bool,
     bars_programs: bool,
-    scopes: Vec<String>,
+    /// A caller must hold one of these sets.
+    scopes: Vec<Vec<String>>,
     stage: Stage,
 }
 
@@ -42,10 +44,13 @@ impl Duties {
             effect,
             idempotency,
             task,
+            stream,
             approval,
             programmatic,
             stage,
-            scopes,
+            // `scope_sets` has both.
+            scopes: _,
+            any_scopes: _,
             audience,
             anonymous,
             secret,
@@ -65,10 +70,16 @@ impl Duties {
             Programmatic::Bounded => (true, false),
             Programmatic::DirectOnly => (false, true),
         };
+        let sets = Terms {
+            audience: Default::default(),
+            ..terms.clone()
+        };
+        let sets = sets.scope_sets();
         Self {
             mutates: effect == Effect::Mutation,
             key: idempotency,
             is_task: task == Timing::Durable,
+            is_stream: stream,
             may_need_approval,
             cost,
             is_secret: secret,
@@ -82,7 +93,10 @@ impl Duties {
             needs_token: !anonymous,
             needs_person,
             bars_programs,
-            scopes,
+            scopes: sets
+                .iter()
+                .map(|it| it.iter().map(ToString::to_string).collect())
+                .collect(),
             stage,
         }
     }

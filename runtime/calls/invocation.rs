@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use serde_path_to_error::{Path, Segment};
 use tokio_util::sync::CancellationToken;
 
-use crate::json::child_pointer;
+use crate::types::pointer;
 use crate::{Caller, Problem};
 
 /// Decodes a valid input for its handler. That has no effect, so it comes before any claim.
@@ -17,6 +16,8 @@ pub(crate) type Handler = Box<dyn Fn(&Value) -> Result<Bound, Problem> + Send + 
 pub(crate) type Bound = Box<dyn FnOnce(Arc<Invocation>) -> BoxFuture<'static, Returned> + Send>;
 pub(crate) type Returned = Result<Value, Problem>;
 
+pub(crate) type Streamed = futures_util::stream::BoxStream<'static, Returned>;
+
 pub(crate) struct Invocation {
     /// The operation's place in the contract.
     pub position: usize,
@@ -24,6 +25,7 @@ pub(crate) struct Invocation {
     pub request_id: String,
     pub attempt: Option<Attempt>,
     notes: Mutex<Map<String, Value>>,
+    items: Mutex<Option<Streamed>>,
 }
 
 /// One run of a handler that the store knows of.
@@ -47,7 +49,13 @@ impl Invocation {
             request_id,
             attempt,
             notes: Mutex::default(),
+            items: Mutex::default(),
         })
+    }
+
+    /// Where the handler of a stream leaves its items.
+    pub fn items(&self) -> MutexGuard<'_, Option<Streamed>> {
+        self.items.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The members that the handler adds to the receipt.
@@ -69,18 +77,6 @@ pub(crate) fn stopping() -> Problem {
 pub(crate) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     serde_path_to_error::deserialize(value)
         .map_err(|error| beyond_its_type(value, pointer(error.path())))
-}
-
-fn pointer(path: &Path) -> String {
-    let mut pointer = String::new();
-    for segment in path {
-        pointer = match segment {
-            Segment::Seq { index } => format!("{pointer}/{index}"),
-            Segment::Map { key } => child_pointer(&pointer, key),
-            Segment::Enum { .. } | Segment::Unknown => break,
-        };
-    }
-    pointer
 }
 
 /// Serde's own message is left out, since it quotes the value.

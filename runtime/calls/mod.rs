@@ -10,11 +10,13 @@ mod request;
 pub(crate) mod request_id;
 mod schema;
 mod slots;
+pub(crate) mod stream;
 
 pub(crate) use endpoint::Endpoint;
 pub(crate) use examine::{Calls, InputFiles, Resolved, too_deep_to_store};
 pub(crate) use invocation::{
-    Attempt, Bound, Handler, Invocation, Returned, beyond_its_type, cancelled, decode, stopping,
+    Attempt, Bound, Handler, Invocation, Returned, Streamed, beyond_its_type, cancelled, decode,
+    stopping,
 };
 pub(crate) use request::{Answer, Interface, Request};
 pub(crate) use schema::{Root, Schema, too_deep};

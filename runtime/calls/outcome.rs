@@ -32,8 +32,19 @@ pub(crate) async fn run(
     let endpoint = &calls.endpoints[invocation.position];
     let running = AssertUnwindSafe(async { bound(Arc::clone(invocation)).await }).catch_unwind();
     let judged = match tokio::time::timeout(time, running).await {
+        Ok(Ok(Ok(_))) if endpoint.duties.is_stream => Ok(Outcome::Succeeded(Value::Null)),
         Ok(Ok(Ok(output))) => {
-            conforming(endpoint.output.as_ref(), output, "output").map(Outcome::Succeeded)
+            conforming(endpoint.output.as_ref(), output, "output").and_then(|output| {
+                // Judged on every interface, so that none gives what REST could not.
+                if let Some(rest) = endpoint
+                    .descriptor()
+                    .rest()
+                    .filter(|it| !it.responses.is_empty())
+                {
+                    crate::wire::reply::reply(rest, &output)?;
+                }
+                Ok(Outcome::Succeeded(output))
+            })
         }
         Ok(Ok(Err(problem))) => judge_error(calls, endpoint.descriptor(), problem),
         Ok(Err(_)) => Err("it panicked".to_owned()),
@@ -46,7 +57,11 @@ pub(crate) async fn run(
 }
 
 /// The value if it passes its schema, and `null` if it has none.
-fn conforming(schema: Option<&Schema>, mut value: Value, what: &str) -> Result<Value, String> {
+pub(super) fn conforming(
+    schema: Option<&Schema>,
+    mut value: Value,
+    what: &str,
+) -> Result<Value, String> {
     let Some(schema) = schema else {
         return Ok(Value::Null);
     };
@@ -63,7 +78,7 @@ fn conforming(schema: Option<&Schema>, mut value: Value, what: &str) -> Result<V
     Err(faults.collect::<Vec<_>>().join("; "))
 }
 
-fn judge_error(
+pub(super) fn judge_error(
     calls: &Calls,
     operation: &Descriptor,
     mut problem: Problem,
@@ -72,7 +87,8 @@ fn judge_error(
     if let Some(declared) = calls.contract.errors.get(&code)
         && operation.errors.contains(&code)
     {
-        let mut whole = Problem::new(&code, declared.status, &declared.title);
+        let status = Some(problem.status()).filter(|it| declared.may_have(*it));
+        let mut whole = Problem::new(&code, status.unwrap_or(declared.status), &declared.title);
         whole.0.detail = problem.0.detail.take();
         if let Some(schema) = calls.error_data.get(code.as_str()) {
             let data = problem.0.data.take().unwrap_or_default();
@@ -87,7 +103,12 @@ fn judge_error(
     }
     match kind {
         Some(
-            Kind::InvalidInput | Kind::TooLarge | Kind::Forbidden | Kind::NotFound | Kind::Conflict,
+            Kind::InvalidInput
+            | Kind::TooLarge
+            | Kind::Forbidden
+            | Kind::NotFound
+            | Kind::Conflict
+            | Kind::PreconditionFailed,
         ) => Ok(Outcome::Failed(problem)),
         Some(Kind::RateLimited | Kind::Unavailable | Kind::NotImplemented) => {
             Ok(Outcome::NothingHappened(problem))

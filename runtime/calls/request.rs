@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::invocation::Streamed;
 use super::slots::Space;
 use crate::{Caller, Problem};
 
@@ -42,6 +43,8 @@ pub(crate) struct Answer {
     pub result: Result<Value, Problem>,
     pub receipt: Option<String>,
     pub replayed: bool,
+    /// The items of a stream, for REST. Another interface gets a list of them as the output.
+    pub items: Option<Streamed>,
 }
 
 impl From<Result<Value, Problem>> for Answer {
@@ -50,6 +53,7 @@ impl From<Result<Value, Problem>> for Answer {
             result,
             receipt: None,
             replayed: false,
+            items: None,
         }
     }
 }

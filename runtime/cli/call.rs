@@ -1,15 +1,14 @@
 //! A command that calls an operation: once, page by page, or to the end of its task.
 
-use std::collections::HashSet;
-
 use clap::ArgMatches;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::catalog::Catalog;
 use super::console::usage;
 use super::options::Options;
+use super::pages::Pages;
 use super::{Console, dry_run, fields, files, profile};
-use crate::client::Answer;
+use crate::client::{Answer, Sending};
 use crate::contract::problem::Kind;
 use crate::contract::{Descriptor, Effect, Idempotency, Pagination, Timing};
 use crate::{Client, Problem, Task};
@@ -22,8 +21,9 @@ pub(super) async fn run(
     options: &Options,
     console: &mut Console<'_>,
 ) -> Result<(), Problem> {
-    let config = profile::config(&catalog.service, options, console)?;
-    let client = Client::new(catalog.contract_of(id)?, catalog.routes_of(id), config)?;
+    let contract = catalog.contract_of(id)?;
+    let config = profile::config(&contract, options, console)?;
+    let client = Client::new(contract, catalog.routes_of(id), config)?;
     let op = client.operation(id)?;
     let fields = fields::of(client.contract(), op);
     let mut input = fields::input(&fields, matches, options, console)?;
@@ -38,15 +38,32 @@ pub(super) async fn run(
             "A task has no files until it ends; add `--wait` to `--save-to`",
         ));
     }
+    if options.save_to.is_some() && op.policy.stream {
+        return Err(usage(
+            "A stream is printed as it comes; leave out `--save-to`",
+        ));
+    }
     match catalog.notice(op) {
         Some(notice) if console.attended => console.tell(notice),
         Some(notice) => console.tell(json!({"warning": notice})),
         None => {}
     }
+    let contents = files::attach(client.contract(), op, &mut input, &typed, options.dry_run)?;
+    let sending = Sending {
+        input,
+        key: options.key.as_deref(),
+        contents,
+        url: None,
+    };
     if options.dry_run {
-        files::upload(&client, op, &mut input, &typed, true).await?;
-        let key = options.key.as_deref();
-        return console.print(&dry_run::request(catalog, &client, op, input, key)?);
+        return console.print(&dry_run::request(catalog, &client, op, sending)?);
+    }
+    if op.policy.stream {
+        let mut items = client.items(op, sending).await?;
+        while let Some(item) = items.next().await
+            && console.offer(format!("{}\n", item?).as_bytes())?
+        {}
+        return Ok(());
     }
     let mut call = Call {
         client: &client,
@@ -59,20 +76,28 @@ pub(super) async fn run(
         console,
     };
     options.save_to.as_deref().map_or(Ok(()), files::prepare)?;
-    files::upload(&client, op, &mut input, &typed, false).await?;
-    let output = match op.pagination.as_ref().filter(|_| options.all_pages) {
-        Some(pagination) => call.all_pages(pagination, input).await?,
-        None => call.once(input).await?,
+    let (output, answer) = match op.pagination.as_ref().filter(|_| options.all_pages) {
+        Some(pagination) => call.all_pages(pagination, sending).await?,
+        None => call.once(sending).await?,
     };
     let has_output =
         op.output_schema.is_some() && (op.policy.task == Timing::Durable || !call.waits);
-    if has_output || !output.is_null() {
-        console.print(&output)?;
-    }
-    let Some(folder) = &options.save_to else {
-        return Ok(());
+    // A terminal is no place for a file, and a foreign server may not give it again.
+    let here = (answer.file.is_some() && console.shows).then_some(".");
+    let saved = match (options.save_to.as_deref().or(here), &answer.file) {
+        (None, Some(file)) => {
+            console.tell(&output);
+            files::print(&client, file, console).await
+        }
+        (folder, _) => {
+            if has_output || !output.is_null() {
+                console.print(&output)?;
+            }
+            let Some(folder) = folder else { return Ok(()) };
+            let body = answer.file.or(answer.text);
+            files::save(&client, (op, &output), body, folder, console).await
+        }
     };
-    let saved = files::save(&client, op, &output, folder, console).await;
     saved.map_err(|problem| match (op.policy.effect, problem.kind()) {
         // These two promise that nothing was done.
         (Effect::Mutation, Some(Kind::Unavailable | Kind::RateLimited)) => Kind::OutcomeUnknown
@@ -113,56 +138,55 @@ struct Call<'a, 'c> {
 }
 
 impl Call<'_, '_> {
-    async fn once(&mut self, input: Map<String, Value>) -> Result<Value, Problem> {
-        let answer = self.client.send(self.op, input, self.key.as_deref()).await;
-        let output = self.settle(answer)?;
+    /// The output, and the rest of its answer.
+    async fn once(&mut self, sending: Sending<'_>) -> Result<(Value, Answer), Problem> {
+        let mut answer = self
+            .client
+            .answer(
+                self.op,
+                Sending {
+                    key: self.key.as_deref(),
+                    ..sending
+                },
+            )
+            .await;
+        let output = self.settle(&mut answer)?;
         match self.waits {
-            true => self.wait(output).await,
-            false => Ok(output),
+            true => Ok((self.wait(output).await?, answer)),
+            false => Ok((output, answer)),
         }
     }
 
-    fn settle(&mut self, answer: Answer) -> Result<Value, Problem> {
-        if let Some(receipt) = answer.receipt
+    fn settle(&mut self, answer: &mut Answer) -> Result<Value, Problem> {
+        if let Some(receipt) = answer.receipt.take()
             && self.receipt_told.as_ref() != Some(&receipt.receipt_id)
         {
             self.console.tell(json!(receipt));
             self.receipt_told = Some(receipt.receipt_id);
         }
-        answer.result
+        std::mem::replace(&mut answer.result, Ok(Value::Null))
     }
 
-    /// The last page, with the items of all.
     async fn all_pages(
         &mut self,
         pagination: &Pagination,
-        mut input: Map<String, Value>,
-    ) -> Result<Value, Problem> {
-        let first_key = self.key.clone();
-        let mut items = Vec::new();
-        let mut cursors = HashSet::new();
+        mut sending: Sending<'_>,
+    ) -> Result<(Value, Answer), Problem> {
+        let (first_key, mut pages) = (self.key.clone(), Pages::new(pagination));
         loop {
-            let mut page = self.once(input.clone()).await?;
-            if let Some(Value::Array(more)) = page.get_mut(&pagination.items) {
-                items.append(more);
+            let (mut page, mut answer) = self.once(sending.clone()).await?;
+            if pagination.link && !answer.has_links && pages.count() == 0 {
+                self.console.tell(
+                    json!({"warning": "The server sent no `Link` header, so this is one page."}),
+                );
             }
-            let next = page.get(&pagination.next).cloned().unwrap_or_default();
-            if next.is_null() || next == "" {
-                if let Value::Object(members) = &mut page {
-                    members.insert(pagination.items.clone(), items.into());
-                }
-                return Ok(page);
+            if !pages.turn(&mut page, &mut answer, &mut sending)? {
+                return Ok((pages.joined(page), answer));
             }
-            if !cursors.insert(next.to_string()) {
-                let detail =
-                    format!("The pages never end: the server gave the cursor {next} twice");
-                return Err(Problem::internal(detail));
-            }
-            input.insert(pagination.cursor.clone(), next);
             // A key belongs to one input.
             self.key = first_key
                 .as_ref()
-                .map(|key| format!("{key}.{}", cursors.len()));
+                .map(|key| format!("{key}.{}", pages.count()));
         }
     }
 
@@ -191,10 +215,10 @@ impl Call<'_, '_> {
             Timing::Durable => self.op.policy.effect,
             Timing::Immediate => Effect::Mutation,
         };
-        let answer = self.client.follow(&id, effect, progress).await;
+        let mut answer = self.client.follow(&id, effect, progress).await;
         if answer.result.is_err() && !last.done {
             self.console.print(&json!(last))?;
         }
-        self.settle(answer)
+        self.settle(&mut answer)
     }
 }

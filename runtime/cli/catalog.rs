@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Problem;
 use crate::client::damaged;
-use crate::contract::schema::REF_PREFIX;
+use crate::contract::schema::{REF_PREFIX, list};
 use crate::contract::{CONTRACT_FORMAT, Contract, Descriptor, ServiceInfo};
 use crate::wire::{Routes, opening};
 
@@ -28,6 +28,8 @@ struct Outline<'a> {
     service: Value,
     #[serde(borrow)]
     operations: Vec<Entry<'a>>,
+    #[serde(borrow)]
+    errors: HashMap<&'a str, &'a RawValue>,
     #[serde(borrow, rename = "$defs")]
     definitions: HashMap<&'a str, &'a RawValue>,
 }
@@ -116,7 +118,19 @@ impl Catalog {
         let entries = self.entries().iter();
         let wanted = entries.filter(|entry| entry.id == id || TASK_OPERATIONS.contains(&entry.id));
         let operations: Result<Vec<_>, _> = wanted.map(|entry| self.descriptor(entry)).collect();
-        let operations = Value::from(operations?);
+        let operations = operations?;
+        let listed = operations
+            .iter()
+            .flat_map(|op| list(op, "errors"))
+            .filter_map(Value::as_str);
+        let errors = listed.filter_map(|name| {
+            Some((
+                name,
+                serde_json::from_str::<Value>(self.outline.errors.get(name)?.get()).ok()?,
+            ))
+        });
+        let errors = Value::from_iter(errors);
+        let operations = Value::from(operations);
         let mut definitions = Map::new();
         let mut pending = Vec::new();
         references(&operations, &mut pending);
@@ -130,7 +144,7 @@ impl Catalog {
             }
         }
         let mut contract =
-            json!({"format": CONTRACT_FORMAT, "service": self.outline.service, "errors": {}});
+            json!({"format": CONTRACT_FORMAT, "service": self.outline.service, "errors": errors});
         contract["operations"] = operations;
         contract["$defs"] = definitions.into();
         serde_json::from_value(contract).map_err(damaged)

@@ -19,6 +19,8 @@ pub(crate) struct Console<'a> {
     pub stderr: Box<dyn Write + Send + 'a>,
     /// Whether a person is at a terminal.
     pub attended: bool,
+    /// Whether the standard output is a terminal, and so no place for a file.
+    pub shows: bool,
     pub variables: Box<Variables<'a>>,
     /// The user's configuration folder.
     pub configuration: Option<PathBuf>,
@@ -32,6 +34,7 @@ impl Console<'_> {
             stdout: Box::new(io::stdout()),
             stderr: Box::new(io::stderr()),
             attended: io::stdin().is_terminal() && io::stderr().is_terminal(),
+            shows: io::stdout().is_terminal(),
             variables: Box::new(|name| Some(std::env::var_os(name)?.to_string_lossy().into())),
             configuration: dirs::config_dir(),
         }
@@ -42,6 +45,11 @@ impl Console<'_> {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), Problem> {
+        self.offer(bytes).map(drop)
+    }
+
+    /// Says whether anyone still reads.
+    pub fn offer(&mut self, bytes: &[u8]) -> Result<bool, Problem> {
         match self
             .stdout
             .write_all(bytes)
@@ -51,7 +59,7 @@ impl Console<'_> {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Problem::internal(
                 format!("The command ran, but its output can't be written: {error}"),
             )),
-            _ => Ok(()),
+            written => Ok(written.is_ok()),
         }
     }
 

@@ -3,9 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
-use crate::client::damaged;
+use crate::client::{Sending, damaged};
 use crate::contract::{Contract, Descriptor, Encoding, schema};
 use crate::validator::{Budget, Patterns, Validator};
+use crate::wire::{Body, Part};
 use crate::write_only::{HIDDEN, Secrets, hide_fields};
 use crate::{Client, Problem, wire};
 
@@ -13,17 +14,11 @@ pub(super) fn request(
     catalog: &Catalog,
     client: &Client,
     op: &Descriptor,
-    input: Map<String, Value>,
-    key: Option<&str>,
+    sending: Sending,
 ) -> Result<Value, Problem> {
-    let request = client.prepare(op, input.clone(), key)?;
     let rest = wire::route_of(op)?;
-    let mut url = request.url().to_string();
-    let mut headers = request.headers().clone();
-    let body = request.body().and_then(reqwest::Body::as_bytes);
-    let mut body = body.map(|it| String::from_utf8_lossy(it).into_owned());
-
-    let mut sent = input;
+    let mut encoded = client.encode(op, sending.input.clone())?;
+    let mut sent = sending.input.clone();
     wire::uncarried(op, &mut sent);
     let mut shown = Value::from(sent.clone());
     hide(client.contract(), op, &mut shown, true)?;
@@ -33,17 +28,16 @@ pub(super) fn request(
     if let Value::Object(shown) = shown
         && shown != sent
     {
-        let routes = catalog.routes_of(&op.id);
-        let hidden = wire::encode_shown(client.contract(), &routes, (op, rest), shown, HIDDEN);
-        let target = client.request(request.method().clone(), &hidden.target)?;
-        url = legible(target.url().as_str());
-        headers.extend(hidden.headers);
-        body = match rest.encoding {
-            Encoding::Json => hidden.body,
-            Encoding::Form => hidden.body.as_deref().map(legible),
-        };
+        encoded = wire::encode_shown(
+            client.contract(),
+            &catalog.routes_of(&op.id),
+            (op, rest),
+            shown,
+            HIDDEN,
+        );
     }
-
+    let (request, body) = client.prepare(op, encoded, &sending, Some(HIDDEN))?;
+    let (url, headers) = (legible(request.url().as_str()), request.headers());
     let headers = headers.iter().map(|(name, value)| {
         let text = match value.is_sensitive() {
             true => HIDDEN.into(),
@@ -56,10 +50,23 @@ pub(super) fn request(
         "url": url,
         "headers": headers.collect::<Map<_, _>>(),
     });
-    if let Some(body) = body {
-        let parsed = serde_json::from_str(&body).ok();
-        let parsed = parsed.filter(|_| rest.encoding.is_json());
-        printed["body"] = parsed.unwrap_or_else(|| body.into());
+    let parsed = |text: String| serde_json::from_str(&text).unwrap_or_else(|_| Value::from(text));
+    match (body, rest.encoding) {
+        (None, _) => {}
+        (Some(Body::Text(text)), Encoding::Json) => printed["body"] = parsed(text),
+        (Some(Body::Text(text)), Encoding::Form) => printed["body"] = legible(&text).into(),
+        (Some(Body::Text(text)), Encoding::Text | Encoding::Multipart | Encoding::Raw) => {
+            printed["body"] = text.into()
+        }
+        (Some(Body::File(file)), _) => printed["body"] = file["id"].clone(),
+        (Some(Body::Parts(parts)), _) => {
+            let parts = parts.into_iter().map(|(name, part)| match part {
+                Part::Text(text) => json!({"name": name, "text": text}),
+                Part::Json(text) => json!({"name": name, "json": parsed(text)}),
+                Part::File(file) => json!({"name": name, "file": file["id"]}),
+            });
+            printed["body"] = parts.collect();
+        }
     }
     Ok(printed)
 }

@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::Console;
 use super::console::usage;
-use crate::contract::Descriptor;
+use crate::contract::{Contract, Descriptor, Encoding};
+use crate::types::local::Contents;
 use crate::wire::artifacts::{ID_PREFIX, likely_places, of_output};
 use crate::{Artifact, Client, Problem};
 
@@ -16,33 +17,73 @@ use crate::{Artifact, Client, Problem};
 const NAME_BYTES: usize = 200;
 const EXTENSION_BYTES: usize = 16;
 
-/// Turns `@FILE` and bare ids in the `typed` fields into references.
+/// Turns `@FILE` and bare ids in the `typed` fields into references, and gives those files.
 ///
 /// `--input-json` is left alone: it may be a stranger's data, which must not name local files.
-pub(super) async fn upload(
-    client: &Client,
+pub(super) fn attach(
+    contract: &Contract,
     op: &Descriptor,
     input: &mut Map<String, Value>,
     typed: &[&str],
     dry_run: bool,
-) -> Result<(), Problem> {
+) -> Result<Contents, Problem> {
+    let mut contents = Contents::new();
+    let text_body = op
+        .rest()
+        .filter(|it| it.encoding == Encoding::Text)
+        .and_then(|it| it.body.as_ref());
     for (name, value) in input.iter_mut().filter(|it| typed.contains(&it.0.as_str())) {
-        let schema = &op.input_schema["properties"][name];
-        for place in likely_places(client.contract(), schema, value) {
+        if let Some(path) = value
+            .as_str()
+            .and_then(|it| it.strip_prefix('@'))
+            .filter(|_| text_body == Some(name))
+        {
+            *value = fs::read_to_string(path)
+                .map_err(|error| usage(format!("{path}: {error}")))?
+                .into();
+            continue;
+        }
+        for place in likely_places(contract, &op.input_schema["properties"][name], value) {
             let Some(slot) = value.pointer_mut(&place) else {
                 continue;
             };
             let text = slot.as_str().unwrap_or_default();
-            let id = match text.strip_prefix('@') {
-                Some(path) if dry_run => format!("(the upload of {path})"),
-                Some(path) => client.upload_file(path).await?.id,
-                None if text.starts_with(ID_PREFIX) => text.to_owned(),
+            *slot = match text.strip_prefix('@') {
+                Some(path) if dry_run => json!({"id": format!("(the upload of {path})")}),
+                Some(path) => {
+                    let file = Artifact::from_path(path);
+                    let reference = json!(file);
+                    contents.extend(file.held.0.map(|it| (file.id, it)));
+                    reference
+                }
+                None if text.starts_with(ID_PREFIX) => json!({"id": text}),
                 None => continue,
             };
-            *slot = json!({"id": id});
         }
     }
-    Ok(())
+    Ok(contents)
+}
+
+/// Writes a file's bytes to the standard output.
+pub(super) async fn print(
+    client: &Client,
+    file: &Artifact,
+    console: &mut Console<'_>,
+) -> Result<(), Problem> {
+    struct Patient<'a, 'c>(&'a mut Console<'c>);
+    impl io::Write for Patient<'_, '_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0
+                .write(bytes)
+                .map(|()| bytes.len())
+                .map_err(io::Error::other)
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    client.download(file, &mut Patient(console)).await
 }
 
 /// Comes before the call, so that nothing is paid for whose files have nowhere to go.
@@ -52,11 +93,11 @@ pub(super) fn prepare(folder: &str) -> Result<(), Problem> {
         .map_err(|error| usage(format!("`--save-to`: {folder}: {error}")))
 }
 
-/// Downloads each artifact of `output`, and says on stderr where it is.
+/// Saves the response's `body` and each artifact of `output`, and says on stderr where it is.
 pub(super) async fn save(
     client: &Client,
-    op: &Descriptor,
-    output: &Value,
+    (op, output): (&Descriptor, &Value),
+    body: Option<Artifact>,
     folder: &str,
     console: &mut Console<'_>,
 ) -> Result<(), Problem> {
@@ -65,7 +106,9 @@ pub(super) async fn save(
             "The call ran, but {folder} can't take its file: {error}"
         ))
     };
-    for artifact in of_output(client.contract(), op, output) {
+    let mut others = of_output(client.contract(), op, output);
+    others.retain(|it| body.as_ref().is_none_or(|body| body.id != it.id));
+    for artifact in body.into_iter().chain(others) {
         let (partial, mut file) = Partial::create(Path::new(folder)).map_err(unsaved)?;
         client.download(&artifact, &mut file).await?;
         drop(file);

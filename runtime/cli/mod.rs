@@ -8,6 +8,7 @@ mod dry_run;
 mod fields;
 mod files;
 mod options;
+mod pages;
 mod plan;
 mod profile;
 pub(crate) mod rpc;
@@ -104,12 +105,12 @@ async fn dispatch(
             ));
         }
         Action::Bridge => {
-            let config = profile::config(&catalog.service, &options, console)?;
+            let config = profile::config(&catalog.whole()?, &options, console)?;
             let discovery = leaf.get_flag(crate::tools::DISCOVERY_FLAG);
             bridge::serve(documents, config, discovery).await?;
         }
         Action::Verify => {
-            let config = profile::config(&catalog.service, &options, console)?;
+            let config = profile::config(&catalog.whole()?, &options, console)?;
             let client = client::client(documents, config)?;
             let differences = verify::compare(&client, documents).await?;
             let same = differences.is_empty();

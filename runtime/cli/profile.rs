@@ -9,7 +9,8 @@ use serde::Deserialize;
 use super::Console;
 use super::console::usage;
 use super::options::Options;
-use crate::contract::ServiceInfo;
+use crate::client::{origin, variable_for};
+use crate::contract::{Auth, Contract, ServiceInfo};
 use crate::{ClientConfig, Problem};
 
 /// Where `serve` listens by default.
@@ -21,48 +22,119 @@ struct Profile {
     #[serde(alias = "base-url")]
     base_url: Option<String>,
     token: Option<String>,
+    /// The further credentials of `auth`, by name.
+    #[serde(default)]
+    credentials: BTreeMap<String, String>,
+    /// For the servers that single operations have, by URL.
+    #[serde(default)]
+    servers: BTreeMap<String, Profile>,
+}
+
+impl Profile {
+    /// What it lacks comes from `other`.
+    fn or(self, mut other: Self) -> Self {
+        // Secrets of two sources would be those of two callers.
+        if self.token.is_some() || !self.credentials.is_empty() {
+            (other.token, other.credentials) = (self.token, self.credentials);
+        }
+        for (url, own) in self.servers {
+            let url = origin(&url).unwrap_or(url);
+            let theirs = other
+                .servers
+                .extract_if(.., |it, _| origin(it).as_ref() == Some(&url))
+                .next();
+            other
+                .servers
+                .insert(url, own.or(theirs.unwrap_or_default().1));
+        }
+        Self {
+            base_url: self.base_url.or(other.base_url),
+
+            ..other
+        }
+    }
+
+    fn config(self, url: &str) -> ClientConfig {
+        let config = ClientConfig::new(self.base_url.as_deref().unwrap_or(url));
+        let config = self.token.into_iter().fold(config, ClientConfig::token);
+        let config = self
+            .credentials
+            .into_iter()
+            .fold(config, |it, (name, secret)| it.credential(&name, secret));
+        self.servers
+            .into_iter()
+            .fold(config, |it, (url, own)| it.server(&url, own.config(&url)))
+    }
+}
+
+fn from_variables(contract: &Contract, variable: &dyn Fn(&str) -> Option<String>) -> Profile {
+    let names = contract.auths().flat_map(Auth::schemes).map(Auth::name);
+    let named =
+        names.filter_map(|name| Some((name.to_owned(), variable(&variable_for("TOKEN", name))?)));
+    let origins = contract
+        .operations
+        .iter()
+        .filter_map(|op| origin(op.rest()?.server.as_ref()?));
+    let servers = origins.filter_map(|origin| {
+        let [base_url, token] =
+            ["BASE_URL", "TOKEN"].map(|kind| variable(&variable_for(kind, &origin)));
+        (base_url.is_some() || token.is_some()).then(|| {
+            (
+                origin,
+                Profile {
+                    base_url,
+                    token,
+                    ..Profile::default()
+                },
+            )
+        })
+    });
+    Profile {
+        base_url: variable("BASE_URL"),
+        token: variable("TOKEN"),
+        credentials: named.collect(),
+        servers: servers.collect(),
+    }
 }
 
 /// A flag beats a variable, so a profile that `--profile` names does too.
 pub(super) fn config(
-    service: &ServiceInfo,
+    contract: &Contract,
     options: &Options,
     console: &Console,
 ) -> Result<ClientConfig, Problem> {
+    let service = &contract.service;
     let variable =
-        |suffix| (console.variables)(&service.variable(suffix)).filter(|v| !v.is_empty());
-    let from_variables = Profile {
-        base_url: variable("BASE_URL"),
-        token: variable("TOKEN"),
-    };
+        |suffix: &str| (console.variables)(&service.variable(suffix)).filter(|v| !v.is_empty());
     let name = options.profile.clone().or_else(|| variable("PROFILE"));
-    let stored = stored(service, name.as_deref(), console)?;
-    let (first, second) = match options.profile {
-        Some(_) => (stored, from_variables),
-        None => (from_variables, stored),
+    let (stored, from_variables) = (
+        stored(service, name.as_deref(), console)?,
+        from_variables(contract, &variable),
+    );
+    let mut profile = match options.profile {
+        Some(_) => stored.or(from_variables),
+        None => from_variables.or(stored),
     };
-    let base_url = options
-        .base_url
-        .clone()
-        .or(first.base_url)
-        .or(second.base_url);
-    let url = base_url.as_ref().or(service.servers.first());
-    let mut config = ClientConfig::new(url.map_or(LOCAL_SERVER, String::as_str));
-    if let Some(token) = first.token.or(second.token) {
-        // Records that are read as the program runs would choose both the token and who gets it.
-        if console.program.is_some() && base_url.is_none() && !options.dry_run && !config.is_local()
-        {
-            return Err(usage(format!(
-                "The token is not sent to a host that only the records name; give `--base-url`, or set {}",
-                service.variable("BASE_URL")
-            )));
-        }
-        config = config.token(token);
+    profile.base_url = options.base_url.clone().or(profile.base_url);
+    let is_chosen = profile.base_url.is_some();
+    let declared = service.servers.first().filter(|it| !it.starts_with('/'));
+    let config = profile.config(declared.map_or(LOCAL_SERVER, String::as_str));
+    // Records that are read as the program runs would choose both the token and who gets it.
+    if config.has_secret()
+        && console.program.is_some()
+        && !is_chosen
+        && !options.dry_run
+        && !config.is_local()
+    {
+        return Err(usage(format!(
+            "The token is not sent to a host that only the records name; give `--base-url`, or set {}",
+            service.variable("BASE_URL")
+        )));
     }
-    if let Some(timeout) = options.timeout {
-        config = config.timeout(timeout);
-    }
-    Ok(config)
+    Ok(options
+        .timeout
+        .into_iter()
+        .fold(config, ClientConfig::timeout))
 }
 
 /// The profile of this name, which must exist; with no name, `default` if it does.

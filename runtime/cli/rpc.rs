@@ -23,8 +23,8 @@ pub(crate) async fn rpc(client: &Client, method: &str, params: Value) -> Result<
     );
     let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     *request.body_mut() = Some(message.to_string().into());
-    let response = client.exchange(request, Effect::Read).await?;
-    let mut reply = Answer::read(&response, Effect::Read).result?;
+    let response = client.exchange(request).await?;
+    let mut reply = Answer::plain(response, Effect::Read).await.result?;
     match reply.get_mut("result") {
         Some(result) => Ok(result.take()),
         None => {

@@ -254,7 +254,11 @@ fn about(op: &Descriptor, notice: Option<String>) -> String {
         [Approval::PolicyMayRequire, Approval::HumanOnly].map(|it| terms.approval == it);
     let cost = terms.cost.unwrap_or(0);
     let cost = format!("Costs {cost} credits, unless policy quotes another price.");
-    let scopes = format!("Scopes: {}.", terms.all_scopes().join(", "));
+    let sets = terms.scope_sets();
+    let scopes = format!(
+        "Scopes: {}.",
+        Vec::from_iter(sets.iter().map(|it| it.join(", "))).join("; or ")
+    );
     let notes = [
         (notice.is_some(), notice.as_deref().unwrap_or_default()),
         (keyed, "Needs --idempotency-key."),
@@ -268,7 +272,15 @@ fn about(op: &Descriptor, notice: Option<String>) -> String {
         (terms.secret, "Its output is shown only once."),
         (paged, "Answers with a page; --all-pages fetches them all."),
         (terms.cost.is_some(), &cost),
-        (!terms.all_scopes().is_empty(), &scopes),
+        (
+            terms.stream,
+            "Prints a line of JSON for each item, as it comes.",
+        ),
+        (
+            op.rest().is_some_and(|it| it.gives_file()),
+            "Writes the file to the standard output, or with --save-to into a folder.",
+        ),
+        (sets.iter().all(|it| !it.is_empty()), &scopes),
     ];
     let notes = notes.iter().filter(|(applies, _)| *applies);
     let notes = Vec::from_iter(notes.map(|(_, text)| *text)).join("\n");

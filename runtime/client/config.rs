@@ -1,17 +1,19 @@
 //! Where a client connects, as whom, and for how long.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
-use std::net::IpAddr;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use http::header::{ACCEPT, AUTHORIZATION};
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::header::ACCEPT;
+use http::{HeaderMap, HeaderValue};
 use reqwest::Url;
 
+use super::destination::{Destination, Secrets, base_url, is_loopback, origin};
+use super::failures::damaged;
 use crate::Problem;
 use crate::contract::problem::Kind;
-use crate::contract::{Auth, ServiceInfo};
+use crate::contract::{Contract, ServiceInfo};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,7 +22,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct ClientConfig {
     base_url: String,
-    token: Option<String>,
+    secrets: Secrets,
+    /// For the servers that single operations have, by their origins.
+    servers: BTreeMap<String, ClientConfig>,
+    is_all_here: bool,
     timeout: Duration,
     /// Sent with every request, beside the credential.
     headers: HeaderMap,
@@ -28,9 +33,12 @@ pub struct ClientConfig {
 
 pub(super) struct Connection {
     pub http: reqwest::Client,
-    /// With no slash at its end.
-    pub base_url: String,
-    pub credential: HeaderMap,
+    pub main: Destination,
+    others: BTreeMap<String, (Url, Secrets)>,
+    /// The origins of the contract's `servers`.
+    declared: Vec<String>,
+    is_all_here: bool,
+    service: ServiceInfo,
     pub timeout: Duration,
 }
 
@@ -39,7 +47,9 @@ impl ClientConfig {
     pub fn new(base_url: impl Into<String>) -> Self {
         Self {
             base_url: base_url.into(),
-            token: None,
+            secrets: Secrets::default(),
+            servers: BTreeMap::new(),
+            is_all_here: false,
             timeout: DEFAULT_TIMEOUT,
             headers: HeaderMap::new(),
         }
@@ -48,8 +58,38 @@ impl ClientConfig {
     /// Sent as the contract's `auth` says. For `basic` it is `user:password`, or a token alone.
     #[must_use]
     pub fn token(mut self, token: impl Into<String>) -> Self {
-        self.token = Some(token.into());
+        self.secrets.token = Some(token.into());
         self
+    }
+
+    /// A further credential of `auth`, or another alternative: `bearer`, `basic`, or the name of a
+    /// header, a query's key or a cookie.
+    #[must_use]
+    pub fn credential(mut self, name: &str, secret: impl Into<String>) -> Self {
+        self.secrets
+            .named
+            .insert(name.to_ascii_lowercase(), secret.into());
+        self
+    }
+
+    /// The base URL and the credentials for the operations whose `server` is on the host of `declared`.
+    #[must_use]
+    pub fn server(mut self, declared: &str, config: Self) -> Self {
+        self.servers.insert(
+            origin(declared).unwrap_or_else(|| declared.to_owned()),
+            config,
+        );
+        self
+    }
+
+    /// Sends every call to the base URL, whatever `server` its binding has.
+    pub(crate) fn all_here(mut self) -> Self {
+        self.is_all_here = true;
+        self
+    }
+
+    pub(crate) fn has_secret(&self) -> bool {
+        self.secrets.token.is_some() || !self.secrets.named.is_empty()
     }
 
     /// How long one call may take in all. The default is 60 seconds.
@@ -70,8 +110,20 @@ impl ClientConfig {
         self
     }
 
-    pub(super) fn connect(self, service: &ServiceInfo) -> Result<Connection, Problem> {
+    pub(super) fn connect(self, contract: &Contract) -> Result<Connection, Problem> {
         let url = base_url(&self.base_url)?;
+        let others = self.servers.into_iter().map(|(declared, it)| {
+            base_url(&declared)?;
+            Ok((declared, (base_url(&it.base_url)?, it.secrets)))
+        });
+        let others = others.collect::<Result<_, Problem>>()?;
+        let service = &contract.service;
+        let stays = self.is_all_here
+            || contract
+                .operations
+                .iter()
+                .filter_map(|op| op.rest())
+                .all(|it| it.server.is_none());
         // This fails only when the application has chosen a provider, which then stands.
         #[allow(
             deprecated,
@@ -95,18 +147,21 @@ impl ClientConfig {
         if is_loopback(&url) {
             builder = builder.no_proxy();
         }
-        if url.scheme() == "http" {
+        if url.scheme() == "http" && stays {
             // Reading the system's certificates costs milliseconds, and it may have none.
             builder = builder.tls_certs_only([]);
         }
         let http = builder.build().map_err(|error| {
-            let cause = super::answer::root_cause(&error);
+            let cause = super::failures::root_cause(&error);
             Problem::internal(format!("The HTTP client can't start: {cause}"))
         })?;
         Ok(Connection {
             http,
-            base_url: url.as_str().trim_end_matches('/').to_owned(),
-            credential: credential(&service.auth, self.token.as_deref())?,
+            main: Destination::new(&url, service.prefix(), self.secrets),
+            others,
+            declared: service.servers.iter().filter_map(|it| origin(it)).collect(),
+            is_all_here: self.is_all_here,
+            service: service.clone(),
             timeout: self.timeout,
         })
     }
@@ -121,45 +176,50 @@ impl fmt::Debug for ClientConfig {
     }
 }
 
-fn base_url(text: &str) -> Result<Url, Problem> {
-    let refuse = |why: &str| Kind::InvalidInput.because(format!("The base URL {why}"));
-    let url = Url::parse(text).ok();
-    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| refuse(&format!("`{text}` is no http:// or https:// URL")))?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(refuse("can't hold a credential; give it as the token"));
+impl Connection {
+    /// Where an operation is called whose binding has this `server`, or none.
+    pub fn destination(&self, server: Option<&str>) -> Result<Cow<'_, Destination>, Problem> {
+        let Some(server) = server.filter(|_| !self.is_all_here) else {
+            return Ok(Cow::Borrowed(&self.main));
+        };
+        let home = self.main.url("")?;
+        let own = home.join(server).map_err(damaged)?;
+        let (theirs, ours) = (
+            own.origin().ascii_serialization(),
+            home.origin().ascii_serialization(),
+        );
+        let may_be_real = self.declared.is_empty() && (is_loopback(&own) || !is_loopback(&home));
+        Ok(Cow::Owned(match self.others.get(&theirs) {
+            Some((url, secrets)) => {
+                Destination::new(url, own.path().trim_end_matches('/'), secrets.clone())
+            }
+            None if theirs == ours || self.declared.contains(&theirs) => {
+                let mut moved = home;
+                moved.set_path(own.path());
+                Destination::new(&moved, "", self.main.secrets.clone())
+            }
+            None if may_be_real || self.declared.contains(&ours) => {
+                Destination::new(&own, "", Secrets::default())
+            }
+            // A call that is meant for a test server must not reach the real one.
+            None => {
+                return Err(Kind::InvalidInput.because(format!(
+                    "This operation has a server of its own, {server}, and the base URL is none of the contract's. Say where that server is: `{}`, or `ClientConfig::server`",
+                    self.service.variable(&variable_for("BASE_URL", &theirs)),
+                )));
+            }
+        }))
     }
-    if url.query().is_some() || url.fragment().is_some() {
-        return Err(refuse("can't have a query or a fragment"));
-    }
-    Ok(url)
 }
 
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
-fn credential(auth: &Auth, token: Option<&str>) -> Result<HeaderMap, Problem> {
-    // A token that was read from a file ends in a line break.
-    let Some(token) = token.map(str::trim).filter(|token| !token.is_empty()) else {
-        return Ok(HeaderMap::new());
-    };
-    let (name, text) = match auth {
-        Auth::None => return Ok(HeaderMap::new()),
-        Auth::Bearer => (AUTHORIZATION, format!("Bearer {token}")),
-        Auth::Basic => {
-            let colon = if token.contains(':') { "" } else { ":" };
-            let encoded = BASE64_STANDARD.encode(format!("{token}{colon}"));
-            (AUTHORIZATION, format!("Basic {encoded}"))
-        }
-        Auth::Header { header, prefix } => {
-            let name = HeaderName::try_from(header).map_err(super::answer::damaged)?;
-            (name, format!("{} {token}", prefix.trim()).trim().to_owned())
-        }
-    };
-    let mut value = HeaderValue::from_bytes(text.as_bytes())
-        .map_err(|_| Kind::Unauthenticated.because("The token holds a control character"))?;
-    value.set_sensitive(true);
-    Ok(HeaderMap::from_iter([(name, value)]))
+/// The end of a variable's name, for a credential's name or a server's origin.
+pub(crate) fn variable_for(kind: &str, name: &str) -> String {
+    let name = name
+        .split_once("://")
+        .map_or(name, |(_, host)| host)
+        .to_ascii_uppercase();
+    format!(
+        "{kind}_{}",
+        name.replace(|it: char| !it.is_ascii_alphanumeric(), "_")
+    )
 }

@@ -37,8 +37,8 @@ impl Client {
         mut seen: impl FnMut(&Task),
     ) -> Answer {
         let lost = |problem| match effect {
-            Effect::Read => Answer::from(problem),
-            Effect::Mutation => unseen(id, &problem).into(),
+            Effect::Read => Answer::from(Err(problem)),
+            Effect::Mutation => Err(unseen(id, &problem)).into(),
         };
         loop {
             let view = self.ask("ops.tasks.get", id).await;
@@ -51,7 +51,7 @@ impl Client {
                 return match self.ask("ops.tasks.result", id).await {
                     Ok(result) => ending(result),
                     Err(problem) if task.done => lost(problem),
-                    Err(waiting) => held(id, &waiting).into(),
+                    Err(waiting) => Err(held(id, &waiting)).into(),
                 };
             }
             let pause = task.poll_after_ms.clamp(POLL_MS.0, POLL_MS.1);
@@ -86,16 +86,18 @@ fn held(id: &str, waiting: &Problem) -> Problem {
 }
 
 fn ending(result: Value) -> Answer {
+    let receipt = result["receiptId"]
+        .as_str()
+        .map(|id| super::answer::Receipt {
+            receipt_id: id.to_owned(),
+            replayed: false,
+        });
+    let result = match result.get("problem") {
+        Some(problem) => into_typed(problem.clone(), Effect::Mutation).and_then(Err),
+        None => Ok(result["output"].clone()),
+    };
     Answer {
-        result: match result.get("problem") {
-            Some(problem) => into_typed(problem.clone(), Effect::Mutation).and_then(Err),
-            None => Ok(result["output"].clone()),
-        },
-        receipt: result["receiptId"]
-            .as_str()
-            .map(|id| super::answer::Receipt {
-                receipt_id: id.to_owned(),
-                replayed: false,
-            }),
+        receipt,
+        ..result.into()
     }
 }

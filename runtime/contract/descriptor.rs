@@ -58,11 +58,17 @@ pub struct Descriptor {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Pagination {
     /// The input field that says where to go on.
-    pub cursor: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
     /// The output field that holds the next cursor.
-    pub next: String,
-    /// The output field that holds the page.
-    pub items: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    /// In place of those two: whether the response's `Link` header names the next page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub link: bool,
+    /// The output field that holds the page. With `link` the output may be the list itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub items: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -79,6 +79,24 @@ pub fn drop_implied_bounds(schema: &mut Schema) {
     }
 }
 
+/// The `format` that says how wide an integer is, given its bounds, if 32 bits are too few.
+pub fn implied_format(schema: &Schema) -> Option<&'static str> {
+    let is_small = |keywords: [&str; 2]| {
+        keywords.iter().any(|it| {
+            schema[it]
+                .as_i64()
+                .is_some_and(|it| i32::try_from(it).is_ok())
+        })
+    };
+    let is_plain = is_integer(schema)
+        && ["enum", "const", "$ref", "allOf"]
+            .iter()
+            .all(|it| schema.get(it).is_none());
+    let is_wide =
+        !is_small(["minimum", "exclusiveMinimum"]) || !is_small(["maximum", "exclusiveMaximum"]);
+    (is_plain && is_wide && IntegerRange::of(&[schema]) == IntegerRange::Signed).then_some("int64")
+}
+
 /// A copy in which each integer states its 64-bit range.
 pub fn bounded(schema: &Schema, whole: bool, definitions: &Definitions) -> Schema {
     let mut copy = schema.clone();

@@ -63,6 +63,7 @@ kinds! {
     ApprovalDenied "approval_denied" 403 3 Server "The approval was denied"
     ApprovalExpired "approval_expired" 403 3 Server "The approval has expired"
     Conflict "conflict" 409 5 Record "This conflicts with the current state"
+    PreconditionFailed "precondition_failed" 412 6 Record "The version that the call names is not the current one"
     AlreadyDelivered "already_delivered" 409 5 Server "The secret was already delivered"
     IdempotencyKeyReused "idempotency_key_reused" 422 5 Server "The key was used for another call"
     OverBudget "over_budget" 402 6 Server "The budget does not cover this call"
@@ -93,6 +94,9 @@ pub(crate) struct Members {
     pub(crate) errors: Vec<Fault>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) data: Option<Value>,
+    /// The declared error that a foreign server's answer is, by its status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) declared: Option<String>,
 }
 
 /// One thing that is wrong with an input.
@@ -121,6 +125,10 @@ impl Problem {
 
     pub fn conflict(detail: impl Into<String>) -> Self {
         Kind::Conflict.because(detail)
+    }
+
+    pub fn precondition_failed(detail: impl Into<String>) -> Self {
+        Kind::PreconditionFailed.because(detail)
     }
 
     /// Promises that nothing happened, so the caller may repeat the call with the same key.
@@ -194,7 +202,22 @@ impl Problem {
             detail: None,
             errors: Vec::new(),
             data: None,
+            declared: None,
         }))
+    }
+
+    /// The problem that a body is, if a server of opgen's wrote it.
+    pub(crate) fn own(body: &Value) -> Option<Self> {
+        let code = body.get("code")?.as_str()?;
+        (body["type"] == Self::new(code, 0, "").0.uri).then(|| Self::deserialize(body).ok())?
+    }
+
+    /// Whether it is the declared error of this name. An unknown outcome passes for nothing else.
+    #[doc(hidden)]
+    pub fn is(&self, name: &str) -> bool {
+        self.code() == name
+            || (self.0.declared.as_deref() == Some(name)
+                && self.kind() != Some(Kind::OutcomeUnknown))
     }
 
     /// The first of `faults`, cut short, so that the answer is small whatever the input holds.

@@ -4,7 +4,8 @@
 
 use std::collections::HashSet;
 
-use super::schema::{Definitions, Schema, list, referent};
+use super::names::ARTIFACT;
+use super::schema::{Definitions, Schema, choices, list, referent, target};
 use crate::json::Step;
 
 /// How schemas are listed. It decides whose default, description or field comes first.
@@ -124,4 +125,21 @@ pub fn candidates<'a>(schema: &'a Schema, step: Step) -> Vec<&'a Schema> {
         }
         (own, _) => Vec::from_iter(own),
     }
+}
+
+/// Whether a file may stand at this place in a schema's values.
+pub fn has_file_at(schema: &Schema, steps: &[Step], definitions: &Definitions) -> bool {
+    let applying = |schemas| {
+        let branches = |it| Vec::from_iter(choices(it).flatten());
+        Resolver::new(definitions, Order::Nearest).with(schemas, branches)
+    };
+    let inner = steps.iter().fold(applying(vec![schema]), |outer, step| {
+        applying(
+            outer
+                .into_iter()
+                .flat_map(|it| candidates(it, *step))
+                .collect(),
+        )
+    });
+    inner.into_iter().any(|it| target(it) == Some(ARTIFACT))
 }

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::auth::Auth;
 use super::descriptor::Descriptor;
 use super::names::{ARTIFACT, CODE_MODE_TOKEN};
+use super::response::DeclaredError;
 use super::schema::{Definitions, Schema};
 use super::unlisted::Unlisted;
 use super::words::words;
@@ -57,33 +59,6 @@ impl UnknownMembers {
     pub fn are_allowed(&self) -> bool {
         *self == Self::Allow
     }
-}
-
-/// How a token travels.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "scheme", rename_all = "snake_case")]
-pub enum Auth {
-    None,
-    Bearer,
-    Basic,
-    /// The header's value is `prefix`, a space if there is a prefix, and the token.
-    Header {
-        header: String,
-        prefix: String,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub struct DeclaredError {
-    /// The HTTP status.
-    pub status: u16,
-    /// What went wrong, for people.
-    pub title: String,
-    /// The data that comes with it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub data_schema: Option<Schema>,
 }
 
 impl Contract {
@@ -163,6 +138,22 @@ impl Contract {
         self.operation(CODE_MODE_TOKEN).is_some()
     }
 
+    /// How the credentials of an operation's route travel.
+    pub fn auth_of<'a>(&'a self, op: &'a Descriptor) -> &'a Auth {
+        op.rest()
+            .and_then(|it| it.auth.as_ref())
+            .unwrap_or(&self.service.auth)
+    }
+
+    /// The service's `auth`, and that of each route which has its own.
+    pub fn auths(&self) -> impl Iterator<Item = &Auth> {
+        let own = self
+            .operations
+            .iter()
+            .filter_map(|op| op.rest()?.auth.as_ref());
+        [&self.service.auth].into_iter().chain(own)
+    }
+
     /// Whether the records need the store. Stored tokens may need it besides.
     pub fn needs_store(&self) -> bool {
         self.operations.iter().any(|op| op.policy.is_run())
@@ -172,6 +163,12 @@ impl Contract {
 }
 
 impl ServiceInfo {
+    /// The path that every route is under, if the first of `servers` is one. It has no slash at its end.
+    pub fn prefix(&self) -> &str {
+        let relative = self.servers.first().filter(|it| it.starts_with('/'));
+        relative.map_or("", |it| it.trim_end_matches('/'))
+    }
+
     /// The name of one of the service's environment variables.
     pub fn variable(&self, suffix: &str) -> String {
         format!("{}_{suffix}", self.name.to_uppercase().replace('-', "_"))

@@ -15,6 +15,9 @@ pub struct Terms {
     pub idempotency: Idempotency,
     /// Whether a call answers at once, or with a task.
     pub task: Timing,
+    /// Whether it answers with many items, of which `outputSchema` describes one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stream: bool,
     /// Whether a person must approve a call, or make it.
     pub approval: Approval,
     /// Whether an agent's program may call it.
@@ -24,6 +27,9 @@ pub struct Terms {
     /// The scopes that a caller must hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scopes: Vec<String>,
+    /// Sets of scopes, of which a caller must hold one besides.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub any_scopes: Vec<Vec<String>>,
     /// Whether it exists only for callers who hold the scope `ops:internal`.
     #[serde(default, skip_serializing_if = "Audience::is_public")]
     pub audience: Audience,
@@ -70,14 +76,21 @@ impl Idempotency {
 }
 
 impl Terms {
-    /// The scopes that guard it, and all that its calls leave behind.
-    pub fn all_scopes(&self) -> Vec<&str> {
+    /// The sets of scopes that open it, and all that its calls leave behind. There is one at least.
+    pub fn scope_sets(&self) -> Vec<Vec<&str>> {
         let internal = (!self.audience.is_public()).then_some(INTERNAL_SCOPE);
-        self.scopes
-            .iter()
-            .map(String::as_str)
-            .chain(internal)
-            .collect()
+        let always = Vec::from_iter(self.scopes.iter().map(String::as_str).chain(internal));
+        if self.any_scopes.is_empty() {
+            return vec![always];
+        }
+        let sets = self.any_scopes.iter().map(|set| {
+            let more = set
+                .iter()
+                .map(String::as_str)
+                .filter(|it| !always.contains(it));
+            always.iter().copied().chain(more).collect()
+        });
+        sets.collect()
     }
 
     /// MCP's hint, with its default.

@@ -61,13 +61,32 @@ pub(crate) async fn read_any(
     reader(files, kept).await
 }
 
-/// The one way by which a caller gets a file's content, on every interface.
+/// A file that the caller asks for by its id, on every interface.
 pub(crate) async fn download(
     files: &Files,
     viewer: &Caller,
     id: &str,
 ) -> Result<ArtifactReader, Problem> {
     let kept = visible(files, viewer, id).await?.ok_or_else(no_artifact)?;
+    released(files, viewer, kept).await
+}
+
+/// The file that a handler answers with, which may be any of the tenant's.
+pub(crate) async fn answered(
+    files: &Files,
+    caller: &Caller,
+    id: &str,
+) -> Result<ArtifactReader, Problem> {
+    released(
+        files,
+        caller,
+        files.kept_for(caller, id).await?.ok_or_else(no_artifact)?,
+    )
+    .await
+}
+
+/// The one way by which a caller gets a file's content.
+async fn released(files: &Files, viewer: &Caller, kept: Kept) -> Result<ArtifactReader, Problem> {
     let input = serde_json::json!(kept.artifact);
     let _free = files
         .access

@@ -13,9 +13,10 @@ use super::bucket::{PART_BYTES, failed};
 use super::quota::Room;
 use super::remove::remove_blob;
 use super::{Files, unpromised};
+use crate::contract::media;
 use crate::contract::names::UPLOAD;
 use crate::store::{Kept, Owner, Relation, Turn, Tx, Use, hash, new_id};
-use crate::wire::artifacts::{ID_PREFIX, UNKNOWN_TYPE};
+use crate::wire::artifacts::ID_PREFIX;
 use crate::{Artifact, Caller, Limits, Problem};
 
 pub(crate) const LABEL_CHARACTERS: usize = 255;
@@ -39,16 +40,6 @@ pub struct ArtifactWriter {
     lease: Option<AbortOnDropHandle<()>>,
 }
 
-/// Whether a `Content-Type` header can say this: `type/subtype`, with or without parameters.
-pub(crate) fn is_media_type(text: &str) -> bool {
-    let in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$&-^_.+".contains(&byte);
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(in_word);
-    let essence = text.split(';').next().unwrap_or_default().trim_end();
-    text.len() <= 255
-        && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
-        && (essence.split_once('/')).is_some_and(|(kind, sub)| is_word(kind) && is_word(sub))
-}
-
 /// A label is cut to fit, since a handler may have built it from another.
 pub(crate) async fn writer(
     files: &Arc<Files>,
@@ -60,14 +51,14 @@ pub(crate) async fn writer(
     let objects = Arc::clone(&files.bucket.objects);
     let label = label.chars().filter(|it| !it.is_control());
     let label: String = label.take(LABEL_CHARACTERS).collect();
-    let media_type = Some(media_type).filter(|it| is_media_type(it));
+    let media_type = Some(media_type).filter(|it| media::is_valid(it));
     let artifact = Artifact {
         label: if label.is_empty() {
             "file".into()
         } else {
             label
         },
-        media_type: media_type.unwrap_or(UNKNOWN_TYPE).to_owned(),
+        media_type: media_type.unwrap_or(media::BYTES).to_owned(),
         ..Artifact::from_id("")
     };
     let kept = Kept {
@@ -174,6 +165,11 @@ fn broken() -> Problem {
 }
 
 impl ArtifactWriter {
+    /// Has the file go as an unused upload does.
+    pub(crate) fn make_transient(&mut self) {
+        self.kept.lasting = false;
+    }
+
     /// Reserves `bytes` more of the quota, so that files written side by side can't pass it.
     pub(crate) async fn reserve(&mut self, bytes: u64) -> Result<(), Problem> {
         let written = self.kept.artifact.bytes;

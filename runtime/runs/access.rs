@@ -97,7 +97,7 @@ impl Access {
         operation: &str,
     ) -> Result<Option<Problem>, Problem> {
         let held = match self.contract.operation(operation) {
-            Some(record) => viewer.require_scopes(&record.policy.all_scopes()),
+            Some(record) => viewer.require_scopes(&record.policy.scope_sets()),
             None => viewer.require_scopes(&self.store.last_scopes(operation).await?),
         };
         Ok(held.err())
@@ -108,9 +108,8 @@ impl Access {
         Ok(match self.contract.operation(operation) {
             Some(record) => !viewer.may_know(record),
             None if viewer.is_insider() => false,
-            None => {
-                (self.store.last_scopes(operation).await?.iter()).any(|it| it == INTERNAL_SCOPE)
-            }
+            None => (self.store.last_scopes(operation).await?.iter().flatten())
+                .any(|it| it == INTERNAL_SCOPE),
         })
     }
 

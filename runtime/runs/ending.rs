@@ -126,6 +126,7 @@ pub(crate) async fn end(
         result,
         receipt: receipt_id,
         replayed: false,
+        items: None,
     })
 }
 

@@ -30,6 +30,7 @@ pub(super) fn answer_of(run: Run, replayed: bool) -> Answer {
         None => return Err(Kind::InProgress.into()).into(),
     };
     Answer {
+        items: None,
         result,
         receipt: ending.and_then(|(_, receipt)| receipt.map(str::to_owned)),
         replayed,

@@ -223,7 +223,9 @@ async fn serve(
     let listener = http::listen(&addresses).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
     // Not through `tracing`, so that no log filter hides the port.
-    eprintln!("listening on http://{address}");
+    // In one write, since a script may read the log at any moment.
+    let line = format!("listening on http://{address}\n");
+    eprint!("{line}");
     let (publish, latest) = tokio::sync::watch::channel(site);
     let (limits, router) = (engine.limits().clone(), http::standalone(latest));
     running.spawn(http::accept(limits, listener, router, stop.clone()));

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use serde_json::Value;
 
 use super::engine::Engine;
-use crate::calls::{Bound, Endpoint, Invocation, Returned, cancelled, stopping};
-use crate::{Caller, Problem};
+use crate::calls::{Bound, Endpoint, Invocation, Returned, Streamed, cancelled, stopping};
+use crate::{Caller, Problem, RawRequest};
 
 const LOG_LINES: usize = 100;
 const LINE_CHARACTERS: usize = 1000;
@@ -61,6 +61,16 @@ impl Context {
     /// The id of the request that began this call. A task keeps it, in every attempt.
     pub fn request_id(&self) -> &str {
         &self.invocation.request_id
+    }
+
+    /// The request's exact bytes and its headers, if the binding has `rawBody`.
+    pub fn raw_request(&self) -> Option<&RawRequest> {
+        self.caller().raw.as_deref()
+    }
+
+    pub(super) fn give_items(&self, items: Streamed) -> Returned {
+        *self.invocation.items() = Some(items);
+        Ok(Value::Null)
     }
 
     /// Counts from 1. Only a task has further attempts.

@@ -10,7 +10,8 @@ use super::state::State;
 use crate::app::Reach;
 use crate::calls::outcome::{self, Outcome};
 use crate::calls::{
-    Answer, Calls, Endpoint, Interface, Invocation, Request, Room, Slots, request_id, too_deep,
+    Answer, Calls, Endpoint, Interface, Invocation, Request, Room, Slots, request_id, stream,
+    too_deep,
 };
 use crate::contract::problem::Kind;
 use crate::operation::OwnedDocuments;
@@ -23,6 +24,7 @@ pub(crate) struct Engine {
     pub mcp_discovery: bool,
     pub metrics: Metrics,
     pub slots: Slots,
+    pub streams: Slots,
     pub room: Room,
 }
 
@@ -125,9 +127,27 @@ impl Engine {
 
         literals.refuse_rounded()?;
         let (bound, _) = (self.calls.examine(endpoint, &caller, &mut input, faults)).await?;
+        let mut slot = Vec::new();
+        if duties.is_stream {
+            slot = self.streams.take(Some(&caller)).await?;
+        }
         self.state.count_call(endpoint, &caller).await?;
         let invocation = Invocation::new(endpoint.position, caller, request.id, None);
         let result = match outcome::run(&self.calls, bound, &invocation, limits.timeout).await {
+            Outcome::Succeeded(_) if duties.is_stream => {
+                let items = stream::judged(&self.calls, &invocation, slot);
+                match request.interface {
+                    Interface::Rest => {
+                        return Ok(Answer {
+                            items: Some(items),
+                            ..Ok(Default::default()).into()
+                        });
+                    }
+                    Interface::Mcp | Interface::Toolbox | Interface::Handler => {
+                        crate::tools::gather(items).await
+                    }
+                }
+            }
             Outcome::Succeeded(output) => Ok(output),
             Outcome::Failed(problem) | Outcome::NothingHappened(problem) => Err(problem),
             Outcome::Unknown => Err(Kind::unknown(duties.mutates).into()),

@@ -26,10 +26,12 @@ impl Context {
             ))
         })?;
         let input = serde_json::to_value(input).and_then(serde_json::from_value);
+        let mut caller = self.caller().clone();
+        caller.raw = None;
         let request = Request {
             id: self.request_id().to_owned(),
             interface: Interface::Handler,
-            caller: Some(self.caller().clone()),
+            caller: Some(caller),
             input: input.map_err(Problem::internal),
             key: key.map(str::to_owned),
             space: Default::default(),

@@ -35,6 +35,16 @@ impl Context {
         let writer = files::writer(kept, self.caller(), call, label, media_type).await;
         let mut writer = writer.map_err(|it| unpromised(in_mutation, it))?;
         writer.in_mutation = in_mutation;
+        // Or every download of a report would be kept for ever.
+        if !in_mutation
+            && self
+                .endpoint()
+                .descriptor()
+                .rest()
+                .is_some_and(|it| it.gives_file())
+        {
+            writer.make_transient();
+        }
         Ok(writer)
     }
 

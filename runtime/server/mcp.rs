@@ -222,6 +222,7 @@ impl ServerHandler for Tools {
             result,
             receipt,
             replayed,
+            ..
         } = answer.unwrap_or_else(|problem| Err(problem).into());
         // A durable call answers with its task.
         let (op, output) = (

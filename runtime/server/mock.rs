@@ -82,6 +82,20 @@ fn has_rare_integer(value: &Value) -> bool {
 
 fn answer(context: &Context, types: Types, input: &Value) -> Returned {
     let example = choose(context, types, input).ok_or_else(Problem::not_implemented)?;
+    let op = context.endpoint().descriptor();
+    let of_input = op.examples.iter().filter(|it| it.input == example.input);
+    let mut answers = of_input.map(|it| given(context, types, it));
+    match answers.next().ok_or_else(Problem::not_implemented)? {
+        // Each example with that input is one item.
+        Ok(first) if op.policy.stream => {
+            let items = Vec::from_iter([Ok(first)].into_iter().chain(answers));
+            context.give_items(Box::pin(futures_util::stream::iter(items)))
+        }
+        only => only,
+    }
+}
+
+fn given(context: &Context, types: Types, example: &Example) -> Returned {
     let Some(code) = &example.error else {
         let output = normalised(example.output.clone().unwrap_or_default());
         return (types.output)(&output).map_err(Problem::internal);

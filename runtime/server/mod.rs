@@ -14,9 +14,12 @@ mod file_api;
 #[cfg_attr(not(feature = "artifacts"), path = "absent/files.rs")]
 mod files;
 mod http;
+mod incoming;
 mod mcp;
 mod metrics;
 mod mock;
+#[cfg_attr(not(feature = "multipart"), path = "absent/multipart.rs")]
+mod multipart;
 mod process;
 #[cfg(feature = "testing")]
 mod rehearsal;
@@ -35,3 +38,5 @@ pub use service::Service;
 pub use table::{Table, built_in, typed};
 pub use toolbox::{Toolbox, ToolboxStep, Toolboxes};
 pub use worker::Worker;
+
+pub use self::http::check_if_match;

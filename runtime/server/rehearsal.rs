@@ -40,7 +40,7 @@ impl Service {
             let scopes = contract
                 .operations
                 .iter()
-                .flat_map(|it| it.policy.all_scopes());
+                .flat_map(|it| it.policy.scope_sets().concat());
             let mut tester =
                 tester.unwrap_or_else(|| Caller::new("contract-test", CallerKind::Human));
             if service.settings.tenancy == Tenancy::Always && tester.tenant().is_none() {

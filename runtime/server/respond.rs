@@ -20,7 +20,7 @@ use crate::{Caller, Limits, Problem};
 pub(super) const LINGER: Duration = Duration::from_secs(5);
 
 /// A body up to this size takes none of the room, so that large ones hold up no small one.
-const SMALL: usize = 16 << 10;
+pub(super) const SMALL: usize = 16 << 10;
 
 /// The whole body, within the limits on size, time and memory. Only a large one needs its `sender`.
 pub(super) async fn read(

@@ -142,6 +142,7 @@ impl Service {
         if tracing::enabled!(target: "rmcp::service", tracing::Level::TRACE) {
             return Err(StartError(LOGGED_SECRETS.into()));
         }
+        super::multipart::require_support(&contract)?;
         let handlers = contract.operations.iter().map(|op| match op.is_built_in() {
             true => Ok(built_in::handler(&self.host)),
             false => (self.handlers.remove(&op.id))
@@ -163,6 +164,7 @@ impl Service {
         let (calls, state) = State::open(settings, &contract, handlers, running).await?;
         let engine = Arc::new(Engine {
             slots: Slots::new(calls.app.limits.max_calls, "calls"),
+            streams: Slots::new(calls.app.limits.max_streams, "streams"),
             room: Room::new(calls.app.limits.max_in_flight),
             calls,
             state,

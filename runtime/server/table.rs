@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,7 +12,7 @@ use super::context::Host;
 use super::mock;
 use crate::calls::{Handler, Returned, decode};
 use crate::operation::{Documents, Operation, OperationError};
-use crate::{Call, Context, Problem, Service};
+use crate::{Call, Context, Items, Problem, Service};
 
 /// The handlers of a service, as the generated crate collects them.
 pub struct Table {
@@ -55,6 +56,36 @@ impl Table {
             ))
         };
         self.handlers.insert(operation.id.into(), Box::new(handler));
+    }
+
+    pub fn add_stream<H, I, O, E, F, R>(
+        &mut self,
+        operation: Operation<I, O, E>,
+        handlers: &Arc<H>,
+        method: F,
+    ) where
+        H: Send + Sync + 'static,
+        I: DeserializeOwned + Send + 'static,
+        O: Serialize + 'static,
+        E: OperationError,
+        F: Fn(Arc<H>, Context, I) -> R + Clone + Send + Sync + 'static,
+        R: Future<Output = Result<Items<O, E>, E>> + Send + 'static,
+    {
+        self.add(
+            Operation::<I, _, _>::new(operation.id),
+            handlers,
+            move |handlers, context: Context, input| {
+                let begun = method(handlers, context.clone(), input);
+                async move {
+                    let items = begun.await.map_err(E::into_problem)?;
+                    context.give_items(
+                        items
+                            .map(|item| encode(&item.map_err(E::into_problem)?))
+                            .boxed(),
+                    )
+                }
+            },
+        );
     }
 
     /// Answers an operation from its examples.

@@ -10,14 +10,26 @@ use super::sql::{Row, sql};
 use super::turn::Turn;
 use crate::contract::Contract;
 
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+enum Sets {
+    One(Vec<String>),
+    Several(Vec<Vec<String>>),
+}
+
 impl Store {
     /// Writes only where a record's scopes have changed.
     pub async fn remember_scopes(&self, contract: &Contract) -> Stored<()> {
         let read = |row: &Row| Ok((row.get("operation")?, row.get("scopes")?));
         let known: HashMap<String, String> =
             self.all(sql!("SELECT * FROM opgen_scopes"), read).await?;
-        let now = (contract.operations.iter())
-            .map(|op| (op.id.clone(), json!(op.policy.all_scopes()).to_string()));
+        let now = (contract.operations.iter()).map(|op| {
+            let written = match op.policy.scope_sets().as_slice() {
+                [only] => json!(only),
+                several => json!(several),
+            };
+            (op.id.clone(), written.to_string())
+        });
         let changed = now.filter(|(id, scopes)| known.get(id).map_or("[]", |it| it) != scopes);
         let changed = Vec::from_iter(changed);
         if changed.is_empty() {
@@ -34,11 +46,12 @@ impl Store {
         .await
     }
 
-    pub async fn last_scopes(&self, operation: &str) -> Stored<Vec<String>> {
+    pub async fn last_scopes(&self, operation: &str) -> Stored<Vec<Vec<String>>> {
         let select = sql!("SELECT scopes FROM opgen_scopes WHERE operation = $1"; operation);
-        Ok(self
-            .first(select, |row| row.json("scopes"))
-            .await?
-            .unwrap_or_default())
+        Ok(match self.first(select, |row| row.json("scopes")).await? {
+            Some(Sets::One(set)) => vec![set],
+            Some(Sets::Several(sets)) => sets,
+            None => vec![Vec::new()],
+        })
     }
 }

@@ -28,6 +28,7 @@ pub async fn run_cli(
         stdout: Box::new(&mut stdout),
         stderr: Box::new(&mut stderr),
         attended: on_terminal,
+        shows: on_terminal,
         variables: Box::new(variable),
         configuration: None,
     };

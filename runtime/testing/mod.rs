@@ -133,8 +133,8 @@ impl ContractTest {
         tokio::spawn(axum::serve(listener, router).into_future());
         tokio::spawn(worker.run(std::future::pending()));
 
-        let client =
-            client::client(documents, ClientConfig::new(&url)).map_err(ContractError::of)?;
+        let client = client::client(documents, ClientConfig::new(&url).all_here())
+            .map_err(ContractError::of)?;
         let differences = verify::compare(&client, documents)
             .await
             .map_err(ContractError::of)?;

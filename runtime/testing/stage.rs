@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+use crate::client::Sending;
 use crate::contract::{Descriptor, Timing};
 use crate::operation::Documents;
 use crate::{Client, Problem, wire};
@@ -56,6 +57,13 @@ impl Stage {
         input: Map<String, Value>,
         key: Option<&str>,
     ) -> Answer {
+        if op.policy.stream {
+            let sending = Sending {
+                input,
+                ..Sending::default()
+            };
+            return crate::tools::gather(self.client.items(op, sending).await?).await;
+        }
         let answer = self.client.send(op, input, key).await;
         self.finish(op, answer.result).await
     }

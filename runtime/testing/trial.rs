@@ -56,7 +56,10 @@ impl<'a> Trial<'a> {
         if let Some(tool) = self.op.mcp_tool() {
             answers.push(("MCP", stage.finish(op, self.over_mcp(tool).await).await));
         }
-        if let Some(arguments) = self.arguments() {
+        // A command would follow an endless stream for ever, and go to an operation's own server.
+        let ends = !op.policy.stream || !first.as_ref().is_ok_and(|it| it["complete"] == false);
+        let is_here = op.rest().is_none_or(|it| it.server.is_none());
+        if let Some(arguments) = self.arguments().filter(|_| ends && is_here) {
             answers.push((
                 "the CLI",
                 stage.finish(op, self.over_cli(arguments).await).await,
@@ -79,6 +82,8 @@ impl<'a> Trial<'a> {
         let succeeded = answers.iter().any(|(_, answer)| answer.is_ok());
         match first {
             _ if !findings.is_empty() => Verdict::Broken(findings),
+            // The test can't sign a request.
+            Err(_) if op.rest().is_some_and(|it| it.raw_body) => Verdict::Kept,
             Err(problem) if !succeeded && self.example.error.is_none() => Verdict::Refused(problem),
             _ => Verdict::Kept,
         }
@@ -91,7 +96,10 @@ impl<'a> Trial<'a> {
                 None => self.op.errors.iter().any(|code| code == problem.code()),
                 Some(Kind::InvalidInput) => self.has_stand_in,
                 Some(Kind::AlreadyDelivered) => self.op.policy.secret,
-                Some(kind) => matches!(kind, Kind::NotFound | Kind::Conflict | Kind::Forbidden),
+                Some(kind) => matches!(
+                    kind,
+                    Kind::NotFound | Kind::Conflict | Kind::Forbidden | Kind::PreconditionFailed
+                ),
             }
     }
 
@@ -160,9 +168,14 @@ impl<'a> Trial<'a> {
         Some([arguments, command.path.clone(), own].concat())
     }
 
-    async fn over_cli(&self, arguments: Vec<String>) -> Answer {
+    async fn over_cli(&self, mut arguments: Vec<String>) -> Answer {
+        let folder = tempfile::tempdir().map_err(Problem::internal)?;
+        if self.op.rest().is_some_and(|it| it.gives_file()) {
+            arguments.insert(0, format!("--save-to={}", folder.path().display()));
+        }
         let ran = run_cli(self.stage.documents, arguments, &[], false).await;
         match ran.status {
+            0 if self.op.policy.stream => Ok(ran.stdout.lines().collect()),
             0 => Ok(serde_json::from_str(&ran.stdout).unwrap_or_default()),
             _ => Err(read_problem(ran.stderr.lines().last().unwrap_or_default())),
         }

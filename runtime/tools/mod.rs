@@ -5,6 +5,7 @@ mod discovery;
 mod message;
 mod result;
 mod search;
+mod stream;
 mod words;
 
 use std::collections::HashMap;
@@ -12,7 +13,7 @@ use std::collections::HashMap;
 pub(crate) use discovery::{Asked, DESCRIBE, INVOKE, MOST_RESULTS, SEARCH};
 use discovery::{Discovery, Tools};
 pub(crate) use message::{Arguments, cut};
-pub(crate) use result::{Served, refusal};
+pub(crate) use result::{Served, contents, refusal};
 use rmcp::model::{CallToolRequestParams, Implementation, ServerCapabilities, ServerConfig, Tool};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
@@ -20,6 +21,7 @@ use rmcp::{ErrorData, ServerHandler, ServiceExt};
 pub(crate) use search::policy;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+pub(crate) use stream::gather;
 pub(crate) use words::summary;
 
 use crate::Problem;

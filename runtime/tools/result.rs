@@ -1,6 +1,7 @@
 //! A call's answer as a tool result.
 
-use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject, ResourceContents};
 use serde_json::{Value, json};
 
 use crate::Problem;
@@ -46,6 +47,19 @@ impl Served {
 /// Structured content here would make some clients check it against the output schema.
 pub(crate) fn refusal(problem: &Problem) -> CallToolResult {
     CallToolResult::error(vec![text(json!(problem))])
+}
+
+/// A file as a resource: text if it is that, and otherwise base64.
+pub(crate) fn contents(uri: &str, media_type: &str, content: &[u8]) -> ResourceContents {
+    let is_text = media_type.starts_with("text/") || media_type.contains("json");
+    let contents = match std::str::from_utf8(content) {
+        Ok(text) if is_text => ResourceContents::text(text, uri),
+        _ => ResourceContents::blob(BASE64_STANDARD.encode(content), uri),
+    };
+    match media_type.is_empty() {
+        true => contents,
+        false => contents.with_mime_type(media_type),
+    }
 }
 
 fn text(value: Value) -> ContentBlock {

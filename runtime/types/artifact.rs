@@ -3,23 +3,58 @@
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::local::Held;
+
 /// A reference to a file. One that a handler is given, or has created, is complete.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(from = "Reference")]
 #[non_exhaustive]
 pub struct Artifact {
     pub id: String,
     /// What its maker called it. It is any text: never use it as a path.
-    #[serde(default)]
     pub label: String,
     /// What its maker says that it is.
-    #[serde(default)]
     pub media_type: String,
-    #[serde(default)]
     pub bytes: u64,
     /// Of its content, in lower-case hexadecimal.
-    #[serde(default)]
     pub sha256: String,
+    pub(crate) held: Held,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Reference {
+    id: String,
+    #[serde(default)]
+    label: String,
+    #[serde(default)]
+    media_type: String,
+    #[serde(default)]
+    bytes: u64,
+    #[serde(default)]
+    sha256: String,
+}
+
+impl From<Reference> for Artifact {
+    fn from(
+        Reference {
+            id,
+            label,
+            media_type,
+            bytes,
+            sha256,
+        }: Reference,
+    ) -> Self {
+        let held = Held::find(&id);
+        Self {
+            id,
+            label,
+            media_type,
+            bytes,
+            sha256,
+            held,
+        }
+    }
 }
 
 impl Artifact {
@@ -31,6 +66,7 @@ impl Artifact {
             media_type: String::new(),
             bytes: 0,
             sha256: String::new(),
+            held: Held::default(),
         }
     }
 }
@@ -38,6 +74,7 @@ impl Artifact {
 /// What is not known is left out.
 impl Serialize for Artifact {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.held.leave(&self.id);
         let mut members = serializer.serialize_map(None)?;
         members.serialize_entry("id", &self.id)?;
         if !self.label.is_empty() {

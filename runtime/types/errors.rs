@@ -23,8 +23,8 @@ macro_rules! errors {
             }
 
             fn from_problem(problem: $crate::Problem) -> Self {
-                $(if problem.code() == $code
-                    $(&& let Some($data) = $crate::generated::declared_data(&problem))?
+                $(if problem.is($code)
+                    $(&& let Some($data) = $crate::generated::ErrorData::of(&problem))?
                 {
                     return Self::$variant $(($data))?;
                 })+
@@ -51,16 +51,47 @@ macro_rules! errors {
     };
 }
 
-/// A declared error by its code. The call path adds the status and the title from the contract.
-pub fn declared(code: &str, data: Option<impl Serialize>) -> Problem {
-    let problem = Problem::new(code, 0, code);
-    match data.map(serde_json::to_value) {
-        None => problem,
-        Some(Ok(data)) => problem.with_data(data),
-        Some(Err(error)) => Problem::internal(error),
+/// The data of an error that `covers` several statuses, and the one that it has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WithStatus<T> {
+    pub status: u16,
+    pub data: T,
+}
+
+/// What a variant of an enum of errors holds.
+pub trait ErrorData: Sized {
+    fn add_to(self, problem: Problem) -> Problem;
+    fn of(problem: &Problem) -> Option<Self>;
+}
+
+impl<T: Serialize + DeserializeOwned> ErrorData for T {
+    fn add_to(self, problem: Problem) -> Problem {
+        serde_json::to_value(self).map_or_else(Problem::internal, |data| problem.with_data(data))
+    }
+
+    fn of(problem: &Problem) -> Option<Self> {
+        T::deserialize(problem.data().unwrap_or(&serde_json::Value::Null)).ok()
     }
 }
 
-pub fn declared_data<T: DeserializeOwned>(problem: &Problem) -> Option<T> {
-    T::deserialize(problem.data().unwrap_or(&serde_json::Value::Null)).ok()
+impl<T: Serialize + DeserializeOwned> ErrorData for WithStatus<T> {
+    fn add_to(self, mut problem: Problem) -> Problem {
+        problem.0.status = self.status;
+        self.data.add_to(problem)
+    }
+
+    fn of(problem: &Problem) -> Option<Self> {
+        Some(Self {
+            status: problem.status(),
+            data: T::of(problem)?,
+        })
+    }
+}
+
+/// A declared error by its code. The call path adds the status and the title from the contract.
+pub fn declared(code: &str, data: Option<impl ErrorData>) -> Problem {
+    data.into_iter()
+        .fold(Problem::new(code, 0, code), |problem, data| {
+            data.add_to(problem)
+        })
 }

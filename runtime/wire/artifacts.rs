@@ -12,7 +12,6 @@ use crate::json::{Step, child_pointer, parts};
 
 pub(crate) const ROUTE: &str = ARTIFACT_ROUTES[0];
 pub(crate) const ID_PREFIX: &str = "artifact_";
-pub(crate) const UNKNOWN_TYPE: &str = "application/octet-stream";
 
 /// Says whether a value satisfies a schema that need not apply to it, such as a union's branch.
 pub(crate) type Fits<'a, 'f> = &'f dyn Fn(&'a Value, &Value) -> bool;
@@ -49,7 +48,7 @@ pub(crate) fn likely_places(contract: &Contract, schema: &Value, value: &Value) 
 
 fn may_fit(schema: &Value, value: &Value) -> bool {
     let Some(members) = value.as_object() else {
-        return true;
+        return !value.is_array() || schema["type"] != "object";
     };
     let mut required = required(schema);
     let agrees = |(name, member): (&String, &Value)| {

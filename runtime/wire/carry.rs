@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::text::{joined, plain, plain_items};
 use crate::contract::problem::fault;
-use crate::contract::{Descriptor, Place, Rest, template};
+use crate::contract::{Descriptor, Place, Rest, Spelling, template};
 use crate::{Fault, Problem};
 
 /// The binding of an operation that is to travel.
@@ -25,14 +25,18 @@ pub(crate) fn uncarried(op: &Descriptor, input: &mut Map<String, Value>) -> Vec<
         form.retain(|_, value| !means_absent(rest, Place::Body, value));
     }
     input.retain(|field, value| match rest.fields.get(field) {
+        Some(wire) if wire.style == Some(Spelling::Json) => !value.is_null(),
         Some(wire) => !means_absent(rest, wire.place, value),
         None => !means_absent(rest, place_of_extras(rest), value),
     });
     let faults = rest.fields.iter().filter_map(|(field, wire)| {
         let detail = match wire.place {
             Place::Path => path_fault(rest, &wire.name, input.get(field)?),
+            Place::Header if wire.style.is_some() => {
+                header_fault(&joined(input.get(field)?).into())
+            }
             Place::Header => header_fault(input.get(field)?),
-            Place::Query | Place::Body => None,
+            Place::Query | Place::Cookie | Place::Body => None,
         };
         Some(fault(field, detail?))
     });
@@ -71,7 +75,7 @@ fn path_fault(rest: &Rest, name: &str, value: &Value) -> Option<&'static str> {
         .then_some("is part of a URL's path, so no segment of it can be empty, `.` or `..`")
 }
 
-fn header_fault(value: &Value) -> Option<&'static str> {
+pub(super) fn header_fault(value: &Value) -> Option<&'static str> {
     let of_text = |text: &str| {
         if text.contains(|character: char| character.is_ascii_control()) {
             return Some("travels in a header, so it can't hold a control character");

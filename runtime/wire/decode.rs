@@ -1,33 +1,36 @@
-//! From a request to an operation's input, and from its output to response headers.
+//! From a request to an operation's input.
 
 use std::cell::LazyCell;
 
-use http::header::CONTENT_TYPE;
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::HeaderMap;
+use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
+use super::headers;
 use super::keys::Keys;
 use super::scan::{CONTAINER, values_within};
 use super::size::MostValues;
 use super::slot::Slot;
+use super::styled::Styled;
 use super::text::{self, Style};
 use crate::contract::problem::{Kind, fault};
-use crate::contract::{Contract, Descriptor, Encoding, Kinds, Place, Rest};
+use crate::contract::{Contract, Descriptor, Encoding, Kinds, Place, Rest, media};
 use crate::{Fault, Problem};
 
 const NOT_UTF8: &str = "is not UTF-8";
 
 /// The input that a request holds. Whether it fits the schema is for the validator to say.
 ///
-/// Its numbers are yet to be settled.
+/// A multipart `body` has been rewritten as a form, and a file as the JSON of its reference. The
+/// input's numbers are yet to be settled.
 pub(crate) fn decode(
     contract: &Contract,
     op: &Descriptor,
     params: &[(String, String)],
     query: Option<&str>,
     headers: &HeaderMap,
-    body: &[u8],
+    body: Option<(Encoding, &[u8])>,
     most: MostValues,
 ) -> Result<Map<String, Value>, Problem> {
     let rest = super::carry::route_of(op)?;
@@ -41,25 +44,68 @@ pub(crate) fn decode(
     };
     decoder.path_and_headers(params, headers);
     if let Some(query) = query {
-        let members = decoder.pairs(Place::Query, query, most)?;
+        let auth = contract.auth_of(op);
+        let members = decoder.pairs(Place::Query, query, most, &|key| auth.takes_query(key))?;
         decoder.take(Place::Query, members);
     }
-    if !body.is_empty() {
-        check_media_type(rest, headers)?;
-        decoder.body(body, most)?;
+    if let Some((encoding, bytes)) = body {
+        decoder.body(encoding, bytes, most)?;
     }
     decoder.finish()
 }
 
-/// The output's fields that are sent as headers too. One that no header can hold is left out.
-pub(crate) fn response_headers(op: &Descriptor, output: &Value) -> HeaderMap {
-    let bound = op.rest().into_iter().flat_map(|it| &it.response_headers);
-    let headers = bound.filter_map(|(field, name)| {
-        let value = output.get(field).filter(|value| !value.is_null())?;
-        let value = HeaderValue::from_bytes(text::joined(value).as_bytes()).ok()?;
-        Some((HeaderName::try_from(name).ok()?, value))
-    });
-    headers.collect()
+/// How a request's body is written, if the route takes it so.
+pub(crate) fn encoding_of(rest: &Rest, sent: &HeaderMap) -> Result<Encoding, Problem> {
+    refuse_compressed(sent)?;
+    let refuse = |why: String| Kind::UnsupportedMediaType.because(why);
+    let given = headers::text(sent, CONTENT_TYPE);
+    let encoding = rest.encoding_for(given).ok_or_else(|| {
+        let mut taken = rest.media_types();
+        taken.retain(|it| rest.encoding_for(it).is_some());
+        refuse(format!(
+            "Send the body with `Content-Type: {}`",
+            taken.join("` or `")
+        ))
+    })?;
+    let is_utf8 = |name: &str| {
+        ["utf-8", "utf8", "us-ascii"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    };
+    match encoding == Encoding::Text && !media::parameter(given, "charset").is_none_or(is_utf8) {
+        true => Err(refuse("Send the text as UTF-8".to_owned())),
+        false => Ok(encoding),
+    }
+}
+
+/// Nothing is inflated, so no request takes more room than it has bytes.
+pub(crate) fn refuse_compressed(sent: &HeaderMap) -> Result<(), Problem> {
+    match sent
+        .get_all(CONTENT_ENCODING)
+        .iter()
+        .all(|it| it == "identity")
+    {
+        true => Ok(()),
+        false => {
+            Err(Kind::UnsupportedMediaType
+                .because("Send the body as it is, with no Content-Encoding."))
+        }
+    }
+}
+
+/// Whether a part of this name holds a file.
+pub(crate) fn is_file_part(
+    contract: &Contract,
+    op: &Descriptor,
+    rest: &Rest,
+    name: &str,
+    has_label: bool,
+) -> bool {
+    let keys = Keys::new(&Slot::new(contract, &op.input_schema), rest, Place::Body);
+    let is_elsewhere = rest.body.is_none() && rest.fields.contains_key(name);
+    let field = keys.field(name).or((!is_elsewhere).then_some(name));
+    let slot = field.map(|it| keys.object.member(it));
+    slot.is_some_and(|it| it.holds_files() && (has_label || !it.holds_texts_too()))
 }
 
 struct Decoder<'a> {
@@ -93,29 +139,45 @@ impl Decoder<'_> {
                     let raws = lines.map(|line| str::from_utf8(line.as_bytes()).ok());
                     (Style::Header, raws.collect())
                 }
+                Place::Cookie => (
+                    Style::Path,
+                    Some(Vec::from_iter(headers::cookie(headers, &wire.name))),
+                ),
                 Place::Query | Place::Body => continue,
             };
             if raws.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }
-            match raws.and_then(|raws| text::read(&self.schema.member(field), style, &raws)) {
+            let slot = self.schema.member(field);
+            let read = |raws: Vec<&str>| match Styled::of(wire) {
+                Some(styled) => styled.read(&slot, &raws),
+                None => text::read(&slot, style, &raws),
+            };
+            match raws.and_then(read) {
                 Some(value) => drop(self.input.insert(field.clone(), value)),
                 None => self.faults.push(fault(field, NOT_UTF8)),
             }
         }
     }
 
-    fn body(&mut self, bytes: &[u8], most: MostValues) -> Result<(), Problem> {
+    fn body(&mut self, encoding: Encoding, bytes: &[u8], most: MostValues) -> Result<(), Problem> {
         let rest = self.rest;
         let refuse = |why: &str| Problem::invalid_input("", format!("the body {why}"));
         let body = str::from_utf8(bytes).map_err(|_| refuse(NOT_UTF8))?;
-        let body = body.trim_start_matches('\u{feff}');
-        let value = match rest.encoding {
-            Encoding::Form => {
+        let (text, body) = (body, body.trim_start_matches('\u{feff}'));
+        let value = match encoding {
+            Encoding::Text => text::read_body(
+                &rest
+                    .body
+                    .iter()
+                    .fold(self.schema.clone(), |slot, field| slot.member(field)),
+                text,
+            ),
+            Encoding::Form | Encoding::Multipart => {
                 let pairs = body.trim_end_matches(['\r', '\n']);
-                self.pairs(Place::Body, pairs, most)?.into()
+                self.pairs(Place::Body, pairs, most, &|_| false)?.into()
             }
-            Encoding::Json => most.parse(body, "the body")?,
+            Encoding::Json | Encoding::Raw => most.parse(body, "the body")?,
         };
         match (&rest.body, value) {
             (Some(whole), value) => drop(self.input.insert(whole.clone(), value)),
@@ -131,10 +193,11 @@ impl Decoder<'_> {
         place: Place,
         pairs: &str,
         most: MostValues,
+        is_credential: &dyn Fn(&str) -> bool,
     ) -> Result<Map<String, Value>, Problem> {
         let keys = Keys::new(&self.schema, self.rest, place);
         let mut named: IndexMap<String, Texts> = IndexMap::new();
-        let mut count = 0;
+        let (mut count, others) = (0, keys.of_other_keys());
         for pair in pairs.split('&').filter(|pair| !pair.is_empty()) {
             most.admit(count + CONTAINER * self.faults.len())?;
             let (raw_key, raw) = pair.split_once('=').unwrap_or((pair, ""));
@@ -142,7 +205,16 @@ impl Decoder<'_> {
                 self.faults.push(fault(raw_key, NOT_UTF8));
                 continue;
             };
-            let (name, member) = keys.split(&key);
+            if is_credential(&key) {
+                continue;
+            }
+            let (name, member) = match (keys.split(&key), others) {
+                ((name, _), Some(others)) if name == others || keys.field(name).is_none() => {
+                    (others, Some(&*key))
+                }
+                (own, _) => own,
+            };
+            count += member.map_or(0, |it| CONTAINER * it.matches("][").count());
             let texts = named.entry(name.to_owned()).or_default();
             let raws = match member {
                 Some(member) => texts.members.entry(member.into()).or_default(),
@@ -157,7 +229,7 @@ impl Decoder<'_> {
             let slot = keys.object.member(field);
             count += texts.values_within(&slot);
             most.admit(count)?;
-            match texts.read(&slot, keys.style(name)) {
+            match texts.read(&slot, keys.style(name), keys.styled(name)) {
                 Ok(value) => drop(values.insert(name.clone(), value)),
                 Err(detail) => self.faults.push(fault(field, detail)),
             }
@@ -209,12 +281,25 @@ impl Texts<'_> {
         raws.map(|raw| values_within(raw)).sum()
     }
 
-    fn read(&self, slot: &Slot, style: Style) -> Result<Value, &'static str> {
+    fn read(
+        &self,
+        slot: &Slot,
+        style: Style,
+        styled: Option<Styled>,
+    ) -> Result<Value, &'static str> {
         if self.members.is_empty() {
-            return text::read(slot, style, &self.whole).ok_or(NOT_UTF8);
+            let value = styled.map_or_else(
+                || text::read(slot, style, &self.whole),
+                |it| it.read(slot, &self.whole),
+            );
+            return value.ok_or(NOT_UTF8);
         }
         if !self.whole.is_empty() {
             return Err("is given both whole and by member; give one of the two");
+        }
+        if let Some(styled) = styled {
+            let members = self.members.iter().map(|(name, raws)| (&**name, &**raws));
+            return styled.read_members(slot, members.collect()).ok_or(NOT_UTF8);
         }
         let members = self.members.iter().map(|(name, raws)| {
             let value = text::read(&slot.member(name), Style::Member, raws);
@@ -234,23 +319,7 @@ fn proper_place(rest: &Rest, field: &str) -> String {
         Place::Path => "path",
         Place::Query => "query",
         Place::Header => "headers",
+        Place::Cookie => "cookies",
     };
     format!("must be sent in the {place}, as `{}`", wire.name)
-}
-
-fn check_media_type(rest: &Rest, headers: &HeaderMap) -> Result<(), Problem> {
-    fn essence(media_type: &str) -> String {
-        let bare = media_type.split(';').next().unwrap_or_default();
-        bare.trim().to_ascii_lowercase()
-    }
-    let wanted = rest.media_type();
-    let given = headers.get(CONTENT_TYPE).and_then(|v| v.to_str().ok());
-    let given = essence(given.unwrap_or_default());
-    let is_json = given
-        .strip_prefix("application/")
-        .is_some_and(|subtype| subtype == "json" || subtype.ends_with("+json"));
-    if given == essence(wanted) || (is_json && rest.encoding.is_json()) {
-        return Ok(());
-    }
-    Err(Kind::UnsupportedMediaType.because(format!("Send the body with `Content-Type: {wanted}`")))
 }

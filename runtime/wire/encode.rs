@@ -1,10 +1,9 @@
-//! From an input to a request, and from response headers back to the output.
+//! From an input to a request.
 //!
 //! Each value is spelt the plainest way that a server reads back unchanged, or not at all.
 
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
 use super::carry::{place_of_extras, uncarried};
@@ -13,17 +12,12 @@ use super::literal;
 use super::routes::Routes;
 use super::segment::canonical;
 use super::slot::Slot;
-use super::text::{self, Style};
+use super::styled::{Pair, Styled};
+use super::text::{self, Style, escape};
 use crate::contract::problem::fault;
-use crate::contract::{Contract, Descriptor, Encoding, Kinds, Place, Rest, template};
+use crate::contract::{Contract, Descriptor, Encoding, Kinds, Place, Rest, media, template};
 use crate::json::child_pointer;
 use crate::{Fault, Problem, json};
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
 
 const REQUIRED: &str = "is required";
 
@@ -31,7 +25,20 @@ pub(crate) struct Request {
     /// The path and the query.
     pub target: String,
     pub headers: HeaderMap,
-    pub body: Option<String>,
+    pub body: Option<Body>,
+}
+
+/// A file stands here as its reference. Whoever sends it gives the `Content-Type` its last form.
+pub(crate) enum Body {
+    Text(String),
+    File(Value),
+    Parts(Vec<(String, Part)>),
+}
+
+pub(crate) enum Part {
+    Text(String),
+    Json(String),
+    File(Value),
 }
 
 /// The request for an input, which need not be valid: it fails only where no request says it.
@@ -97,51 +104,20 @@ fn request(
         placeholder,
     };
     let mut target = encoder.path(routes);
-    let query = encoder.named(Place::Query);
-    let query = encoder.pairs(Place::Query, &query);
+    let named = encoder.named(Place::Query);
+    let query = query(encoder.pairs(Place::Query, &named));
     if !query.is_empty() {
         target = format!("{target}?{query}");
     }
     let mut headers = encoder.headers();
-    let body = encoder.body();
-    if body.is_some()
-        && let Ok(media_type) = HeaderValue::from_str(encoder.rest.media_type())
-    {
+    let (media_type, body) = encoder.body().unzip();
+    if let Some(Ok(media_type)) = media_type.map(HeaderValue::try_from) {
         headers.insert(CONTENT_TYPE, media_type);
     }
     Request {
         target,
         headers,
         body,
-    }
-}
-
-/// Adds the output's fields that came only as headers, as from `HEAD` or a foreign server.
-pub(crate) fn read_response_headers(
-    contract: &Contract,
-    op: &Descriptor,
-    headers: &HeaderMap,
-    output: &mut Value,
-) {
-    let Some(schema) = &op.output_schema else {
-        return;
-    };
-    for (field, name) in op.rest().into_iter().flat_map(|it| &it.response_headers) {
-        let lines = headers.get_all(name).iter();
-        let raws: Vec<_> = lines.flat_map(|v| str::from_utf8(v.as_bytes())).collect();
-        if raws.is_empty() {
-            continue;
-        }
-        if output.is_null() {
-            *output = Map::new().into();
-        }
-        let slot = Slot::new(contract, schema).member(field);
-        if let Value::Object(members) = output
-            && let Some(mut value) = text::read(&slot, Style::Header, &raws)
-        {
-            literal::settle_value(&mut value);
-            members.entry(field).or_insert(value);
-        }
     }
 }
 
@@ -190,8 +166,13 @@ impl<'a> Encoder<'a> {
     }
 
     fn headers(&mut self) -> HeaderMap {
-        let mut headers = HeaderMap::new();
+        let (mut headers, mut cookies) = (HeaderMap::new(), Vec::new());
         for (field, wire) in &self.rest.fields {
+            if wire.place == Place::Cookie
+                && let Some(text) = self.one_text(field, Style::Path)
+            {
+                cookies.push(format!("{}={}", wire.name, in_cookie(&text)));
+            }
             if wire.place != Place::Header {
                 continue;
             }
@@ -204,13 +185,21 @@ impl<'a> Encoder<'a> {
                 _ => self.refuse(field, &self.schema.member(field), &text.into()),
             }
         }
+        if let Some(Ok(line)) = (!cookies.is_empty()).then(|| cookies.join("; ").try_into()) {
+            headers.insert(COOKIE, line);
+        }
         headers
     }
 
     fn one_text(&mut self, field: &str, style: Style) -> Option<String> {
         let slot = self.schema.member(field);
         let value = self.input.get(field)?;
-        let texts = self.spell(&slot, style, value);
+        let texts = match self.rest.fields.get(field).and_then(Styled::of) {
+            Some(styled) => styled
+                .write(value)
+                .map(|pairs| pairs.into_iter().map(|it| it.1).collect()),
+            None => self.spell(&slot, style, value),
+        };
         if texts.is_none() {
             self.refuse(field, &slot, value);
         }
@@ -236,33 +225,97 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn body(&mut self) -> Option<String> {
+    /// In the binding's first encoding, or as multipart if only that can carry the input's files.
+    fn body(&mut self) -> Option<(String, Body)> {
         let rest = self.rest;
-        if let Some(whole) = &rest.body {
-            return match (rest.encoding, self.input.get(whole)?) {
-                (Encoding::Json, value) => Some(value.to_string()),
-                (Encoding::Form, Value::Object(members)) => Some(self.pairs(Place::Body, members)),
-                (Encoding::Form, value)
-                    if value
-                        .as_str()
-                        .is_some_and(|it| Some(it) == self.placeholder) =>
-                {
-                    Some(text::plain(value).into_owned())
-                }
-                (Encoding::Form, value) => {
-                    self.refuse(whole, &self.schema.member(whole), value);
-                    None
-                }
-            };
+        let whole = rest.body.as_deref();
+        let value = match whole {
+            Some(field) => self.input.get(field)?.clone(),
+            None => Some(self.named(Place::Body))
+                .filter(|it| !it.is_empty() || rest.has_body())?
+                .into(),
+        };
+        let keys = Keys::new(&self.schema, rest, Place::Body);
+        let slot_of = |name| keys.object.member(keys.field(name).unwrap_or(name));
+        let has_files = || {
+            value
+                .as_object()
+                .is_some_and(|it| it.keys().any(|name| slot_of(name).holds_files()))
+        };
+        let (encoding, media_type) = match rest.takes(Encoding::Multipart) && has_files() {
+            true => (Encoding::Multipart, media::MULTIPART),
+            false => (rest.encoding, *rest.media_types().first()?),
+        };
+        let body = match (encoding, &value) {
+            (Encoding::Json, _) => Body::Text(value.to_string()),
+            (Encoding::Text, _) => Body::Text(text::plain(&value).into_owned()),
+            (Encoding::Raw, _) if value["id"].is_string() => Body::File(value.clone()),
+            (Encoding::Form, Value::Object(members)) => {
+                Body::Text(query(self.pairs(Place::Body, members)))
+            }
+            (Encoding::Multipart, Value::Object(members)) => {
+                let parts = members
+                    .iter()
+                    .filter(|it| !it.1.is_null())
+                    .flat_map(|(name, it)| self.parts(&keys, name, it));
+                Body::Parts(parts.collect())
+            }
+            (_, Value::String(text)) if Some(&**text) == self.placeholder => {
+                Body::Text(text.clone())
+            }
+            _ => {
+                let field = whole.unwrap_or_default();
+                self.refuse(field, &self.schema.member(field), &value);
+                return None;
+            }
+        };
+        Some((media_type.to_owned(), body))
+    }
+
+    /// A part for a value, or for each item of a list. What is nested goes as JSON.
+    fn parts(&mut self, keys: &Keys, name: &str, value: &Value) -> Vec<(String, Part)> {
+        let slot = keys.object.member(keys.field(name).unwrap_or(name));
+        let holds_files = slot.holds_files();
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), |it| it);
+        let each =
+            |part: fn(&Value) -> Part| items.iter().map(|it| (name.to_owned(), part(it))).collect();
+        match keys.styled(name) {
+            _ if holds_files && items.iter().all(|it| it["id"].is_string()) => {
+                each(|it| Part::File(it.clone()))
+            }
+            _ if holds_files && slot.holds_texts_too() && items.iter().all(Value::is_string) => {
+                each(|it| Part::Text(text::plain(it).into_owned()))
+            }
+            _ if holds_files && self.placeholder.is_none() => {
+                self.faults
+                    .push(fault(keys.field(name).unwrap_or(name), "is no file"));
+                Vec::new()
+            }
+            None if items.iter().all(Value::is_object) => each(|it| Part::Json(it.to_string())),
+            styled => {
+                let is_json = styled.is_some_and(Styled::is_json);
+                let pairs = self.pairs(
+                    Place::Body,
+                    &Map::from_iter([(name.to_owned(), value.clone())]),
+                );
+                let parts = pairs.into_iter().map(|(key, raw)| {
+                    let text = percent_encoding::percent_decode_str(&raw)
+                        .decode_utf8_lossy()
+                        .into_owned();
+                    (
+                        key,
+                        if is_json {
+                            Part::Json(text)
+                        } else {
+                            Part::Text(text)
+                        },
+                    )
+                });
+                parts.collect()
+            }
         }
-        let members = self.named(Place::Body);
-        if members.is_empty() && !rest.has_body() {
-            return None;
-        }
-        Some(match rest.encoding {
-            Encoding::Json => Value::Object(members).to_string(),
-            Encoding::Form => self.pairs(Place::Body, &members),
-        })
     }
 
     /// The values that go in the query or the body, by wire name.
@@ -287,7 +340,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// A query or a form.
-    fn pairs(&mut self, place: Place, named: &Map<String, Value>) -> String {
+    fn pairs(&mut self, place: Place, named: &Map<String, Value>) -> Vec<Pair> {
         let keys = Keys::new(&self.schema, self.rest, place);
         let mut pairs = Vec::new();
         for (name, value) in named {
@@ -295,29 +348,34 @@ impl<'a> Encoder<'a> {
             let slot = keys.object.member(field);
             let whole = || {
                 let texts = self.spell(&slot, keys.style(name), value)?;
-                let pairs = texts.iter().map(|text| pair(name, text));
+                let pairs = texts.iter().map(|text| (name.clone(), text.clone()));
                 (keys.split(name) == (name, None)).then(|| pairs.collect())
             };
-            match self.by_member(&keys, name, &slot, value).or_else(whole) {
+            // A member that is spread must not pass for another field.
+            let is_own = |pairs: &Vec<Pair>| {
+                pairs.iter().all(|(key, _)| {
+                    let (other, _) = keys.split(key);
+                    other == name || keys.field(other).is_none()
+                })
+            };
+            let spelt = match keys.styled(name) {
+                Some(styled) => styled.write(value).filter(is_own),
+                None => self.by_member(&keys, name, &slot, value).or_else(whole),
+            };
+            match spelt {
                 Some(spelt) => pairs.extend(spelt),
                 None => self.refuse(field, &slot, value),
             }
         }
-        pairs.join("&")
+        pairs
     }
 
     /// An object as `name[member]` pairs.
-    fn by_member(
-        &self,
-        keys: &Keys,
-        name: &str,
-        slot: &Slot,
-        value: &Value,
-    ) -> Option<Vec<String>> {
+    fn by_member(&self, keys: &Keys, name: &str, slot: &Slot, value: &Value) -> Option<Vec<Pair>> {
         let pairs = value.as_object()?.iter().map(|(member, value)| {
             let key = format!("{name}[{member}]");
             let texts = self.spell(&slot.member(member), Style::Member, value)?;
-            (keys.split(&key) == (name, Some(member))).then(|| pair(&key, &texts.concat()))
+            (keys.split(&key) == (name, Some(member))).then(|| (key.clone(), texts.concat()))
         });
         pairs.collect()
     }
@@ -330,11 +388,28 @@ impl<'a> Encoder<'a> {
     }
 }
 
-fn escape(style: Style, text: &str) -> String {
-    match style {
-        Style::Header => text.to_owned(),
-        _ => utf8_percent_encode(text, RESERVED).to_string(),
-    }
+fn query(pairs: Vec<Pair>) -> String {
+    let pairs = pairs
+        .iter()
+        .map(|(key, text)| format!("{}={text}", escape(Style::Repeated, key)));
+    Vec::from_iter(pairs).join("&")
+}
+
+/// Takes back the escapes of the signs that tokens have, since many servers undo none in a cookie.
+fn in_cookie(escaped: &str) -> String {
+    let signs = [
+        ("%3D", "="),
+        ("%2B", "+"),
+        ("%2F", "/"),
+        ("%3A", ":"),
+        ("%40", "@"),
+        ("%7C", "|"),
+    ];
+    signs
+        .iter()
+        .fold(escaped.to_owned(), |text, (escape, sign)| {
+            text.replace(escape, sign)
+        })
 }
 
 /// Whether what was read from a text is `value`, however its numbers are spelt.
@@ -344,10 +419,6 @@ fn is_same(mut read: Value, value: &Value) -> bool {
     json::normalise(&mut read);
     json::normalise(&mut value);
     read == value
-}
-
-fn pair(key: &str, text: &str) -> String {
-    format!("{}={text}", utf8_percent_encode(key, RESERVED))
 }
 
 /// The escaped texts that are read back as `value`: several only for a repeated key.

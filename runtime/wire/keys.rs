@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use super::slot::Slot;
+use super::styled::Styled;
 use super::text::Style;
-use crate::contract::{Kinds, Place, Rest};
+use crate::contract::{Kinds, Place, Rest, WireField};
 
 /// The names on the wire of the members of one object.
 pub(super) struct Keys<'a> {
     /// The input, or the field that is the whole body.
     pub object: Slot<'a>,
-    /// By wire name: the field, and how its list is spelt.
-    fields: HashMap<&'a str, (&'a str, Style)>,
+    /// By wire name: the field, and how it travels.
+    fields: HashMap<&'a str, (&'a str, &'a WireField)>,
 }
 
 impl<'a> Keys<'a> {
@@ -23,13 +24,7 @@ impl<'a> Keys<'a> {
             };
         }
         let here = rest.fields.iter().filter(|(_, wire)| wire.place == place);
-        let fields = here.map(|(field, wire)| {
-            let style = match wire.explode {
-                true => Style::Repeated,
-                false => Style::Joined,
-            };
-            (wire.name.as_str(), (field.as_str(), style))
-        });
+        let fields = here.map(|(field, wire)| (wire.name.as_str(), (field.as_str(), wire)));
         Self {
             object: input.clone(),
             fields: fields.collect(),
@@ -42,8 +37,26 @@ impl<'a> Keys<'a> {
     }
 
     pub fn style(&self, name: &str) -> Style {
-        let known = self.fields.get(name);
-        known.map_or(Style::Repeated, |(_, style)| *style)
+        match self.fields.get(name) {
+            Some((_, wire)) if !wire.explode => Style::Joined,
+            _ => Style::Repeated,
+        }
+    }
+
+    pub fn styled(&self, name: &str) -> Option<Styled<'a>> {
+        Styled::of(self.fields.get(name)?.1)
+    }
+
+    /// The wire name of the field whose members are the keys that no field has.
+    pub fn of_other_keys(&self) -> Option<&'a str> {
+        let takes = |(field, wire): &&(&'a str, &WireField)| {
+            Styled::of(wire).is_some_and(|it| it.takes_other_keys(&self.object.member(field)))
+        };
+        self.fields
+            .values()
+            .filter(takes)
+            .map(|(_, wire)| wire.name.as_str())
+            .min()
     }
 
     /// A key as a wire name and, in `name[member]`, the member.

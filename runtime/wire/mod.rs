@@ -6,31 +6,29 @@ mod carry;
 mod decode;
 #[cfg(feature = "client")]
 mod encode;
+pub(crate) mod events;
+pub(crate) mod headers;
 mod keys;
 pub(crate) mod literal;
-mod names;
+pub(crate) mod names;
+pub(crate) mod reply;
 mod routes;
 mod scan;
 mod segment;
 mod size;
 mod slot;
+mod styled;
 mod text;
 
 pub(crate) use carry::{route_of, uncarried};
 #[cfg(feature = "server")]
-pub(crate) use decode::decode;
-#[cfg(feature = "server")]
-pub(crate) use decode::response_headers;
+pub(crate) use decode::{decode, encoding_of, is_file_part, refuse_compressed};
 #[cfg(feature = "client")]
-pub(crate) use encode::encode;
-#[cfg(feature = "client")]
-pub(crate) use encode::encode_shown;
-#[cfg(feature = "client")]
-pub(crate) use encode::read_response_headers;
+pub(crate) use encode::{Body, Part, Request, encode, encode_shown};
 pub(crate) use names::{AUDIENCE, MARK, MARK_SEEN, OPENAPI};
 pub use routes::{Found, Routes};
 pub(crate) use scan::is_too_deep;
 pub(crate) use segment::opening;
 pub(crate) use size::MostValues;
 pub(crate) use slot::Slot;
-pub(crate) use text::read_arguments;
+pub(crate) use text::{pair, plain, read_arguments};

@@ -10,3 +10,13 @@ pub(crate) const MARK_SEEN: &str = "opgen-caller-kind";
 
 /// A response header, `internal`, on a document that lacks no operation since an insider asked.
 pub(crate) const AUDIENCE: &str = "opgen-audience";
+
+/// A response header: the percent-encoded JSON of the reference to the file that the body is.
+pub(crate) const FILE: &str = "opgen-artifact";
+/// A response header that names the declared error whose data the body is.
+pub(crate) const ERROR: &str = "opgen-error";
+/// A request header that stands for `Cookie`, which a page's script can't set.
+pub(crate) const COOKIE: &str = "opgen-cookie";
+/// In a request it asks for 200 in place of a redirect, which a page's script can't read. In the
+/// response it has the true status.
+pub(crate) const STATUS: &str = "opgen-status";

@@ -45,7 +45,7 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token> {
 pub(super) fn values_within(raw: &str) -> usize {
     let weights = percent_encoding::percent_decode_str(raw).map(|byte| match byte {
         b'[' | b'{' => CONTAINER,
-        b',' | b':' => 1,
+        b',' | b':' | b'|' => 1,
         _ => 0,
     });
     weights.sum()

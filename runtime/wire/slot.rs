@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::literal;
-use crate::contract::resolve::{brought, candidates};
+use crate::contract::resolve::{brought, candidates, has_file_at};
 use crate::contract::schema::choices;
 use crate::contract::{Contract, Definitions, Kinds};
 use crate::json::Step;
@@ -82,6 +82,24 @@ impl<'a> Slot<'a> {
         let mut next = self.clone();
         next.steps.push(step);
         next
+    }
+
+    /// Whether a file, or a list of files, may stand here.
+    pub fn holds_files(&self) -> bool {
+        [self.clone(), self.item(0)]
+            .iter()
+            .any(|it| has_file_at(it.root, &it.steps, it.definitions))
+    }
+
+    /// Whether a file's part may hold a text in its place, such as a URL.
+    pub fn holds_texts_too(&self) -> bool {
+        let kinds = self.kinds().without(Kinds::NULL);
+        if kinds == Kinds::ARRAY {
+            self.item(0).kinds()
+        } else {
+            kinds
+        }
+        .has(Kinds::STRING)
     }
 
     pub fn kinds(&self) -> Kinds {

@@ -2,11 +2,17 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
 use super::slot::Slot;
 use crate::contract::Kinds;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 /// Where a text stands, which decides how it is escaped and how a list is spelt.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,8 +50,28 @@ impl Style {
     }
 }
 
+pub(super) fn escape(style: Style, text: &str) -> String {
+    match style {
+        Style::Header => text.to_owned(),
+        _ => utf8_percent_encode(text, RESERVED).to_string(),
+    }
+}
+
+/// A key and a text, as a query or a form holds them.
+pub(crate) fn pair(key: &str, text: &str) -> String {
+    [key, text].map(|it| escape(Style::Repeated, it)).join("=")
+}
+
+/// What a text means that is a whole body. A string is the very text.
+pub(super) fn read_body(slot: &Slot, text: &str) -> Value {
+    match slot.kinds() {
+        kinds if kinds.has(Kinds::STRING) => text.into(),
+        kinds => kinds.read(text.trim()),
+    }
+}
+
 /// A string as itself, anything else as JSON.
-pub(super) fn plain(value: &Value) -> Cow<'_, str> {
+pub(crate) fn plain(value: &Value) -> Cow<'_, str> {
     match value {
         Value::String(text) => text.into(),
         other => other.to_string().into(),

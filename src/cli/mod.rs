@@ -91,14 +91,8 @@ enum Command {
     Admin(Rest),
     /// Write a server crate, and stub handlers for each group that has none
     Scaffold,
-    /// Write records from an OpenAPI 3.0 or 3.1 document, or from an MCP tool list
-    Import {
-        /// The document, as JSON or YAML
-        file: PathBuf,
-        /// The service's name; made from the document's title by default
-        #[arg(long)]
-        name: Option<String>,
-    },
+    /// Write records from a Swagger 2.0 or OpenAPI 3 document, or from an MCP tool list
+    Import(import::Import),
     /// Classify the changes since a git ref or a contract.json
     Diff(review::Diff),
     /// Write surface.lock, which `check` then holds the records to
@@ -176,7 +170,7 @@ fn dispatch(
         Command::Build { watch: true } => build::watch(shared),
         Command::Check => build::check(shared, report),
         Command::Scaffold => start::scaffold(shared, report),
-        Command::Import { file, name } => import::import(shared, file, name.as_deref(), report),
+        Command::Import(options) => import::import(shared, options, report),
         Command::Diff(options) => review::diff(shared, options, report),
         Command::Lock => review::lock(shared, report),
         Command::List => inspect::list(shared, report),

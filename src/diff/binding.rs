@@ -11,6 +11,11 @@ use crate::model::{Binding, Cli, Contract, Descriptor, Domains, Kinds, Model, St
 pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Entry) {
     entry.rest(json, "/bindings", &["cli", "mcp", "rest"], &[]);
     let judged = [
+        "auth",
+        "rawBody",
+        "responseFields",
+        "responses",
+        "server",
         "body",
         "contentType",
         "encoding",
@@ -27,7 +32,7 @@ pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Ent
     for field in op.new.rest().iter().flat_map(|it| it.fields.keys()) {
         let wire = json.at("rest").at("fields").at(field);
         let pointer = route::field_pointer(field);
-        entry.rest(wire, &pointer, &["explode", "in", "name"], &[]);
+        entry.rest(wire, &pointer, &["explode", "in", "name", "style"], &[]);
     }
     // The reason for a gap is only wording, and is not worth a word where a binding comes or goes.
     let mut gaps = |key: &str, same: bool, judged: &[&str]| {
@@ -105,7 +110,7 @@ pub(super) fn result_wrappers(
         if served
             && [op.old, op.new]
                 .iter()
-                .all(|it| it.policy.task == Timing::Immediate)
+                .all(|it| it.policy.task == Timing::Immediate && !it.policy.stream)
             && domains.old.of(old).kinds() != Kinds::OBJECT
             && domains.new.of(new).kinds() == Kinds::OBJECT
         {

@@ -8,7 +8,9 @@ use super::pairing::Tie;
 use crate::model::{Approval, CODE_MODE_TOKEN, Descriptor, Effect, Rest, Stage};
 
 /// The keys of a descriptor that some rule judges.
-const JUDGED: [&str; 22] = [
+const JUDGED: [&str; 24] = [
+    "anyScopes",
+    "stream",
     "anonymous",
     "approval",
     "audience",
@@ -180,7 +182,7 @@ pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Ent
         (Some(_), None) => Some((Class::Breaking, "is no longer paged")),
         (None, Some(_)) => Some((Class::Compatible, "is now paged")),
         (was, is) => {
-            let judged = ["cursor", "items", "next"];
+            let judged = ["cursor", "items", "link", "next"];
             entry.rest(json.at("pagination"), "/pagination", &judged, &[]);
             (was != is).then_some((Class::Breaking, "is paged by other fields"))
         }

@@ -13,10 +13,12 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         effect,
         idempotency,
         task: _,
+        stream: _,
         approval,
         programmatic,
         stage: _,
         scopes,
+        any_scopes,
         audience,
         anonymous,
         secret,
@@ -62,6 +64,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         ("effect", "effect-changed", "", of_effect),
         ("idempotency", "idempotency-changed", "", of_key),
         ("task", "task-changed", "", Breaking),
+        ("stream", "stream-changed", "false", Breaking),
         ("approval", "approval-changed", "", of_approval),
         ("programmatic", "programmatic-changed", "", of_programs),
         ("anonymous", "anonymous-changed", "false", rule(!anonymous)),
@@ -114,7 +117,11 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
             "no longer needs",
         ),
     ];
-    for (ours, theirs, class, name, verb) in both {
+    let has_sets = !any_scopes.is_empty() || !old.any_scopes.is_empty();
+    if has_sets {
+        scope_sets(policy, entry);
+    }
+    for (ours, theirs, class, name, verb) in both.into_iter().filter(|_| !has_sets) {
         let only: Vec<_> = ours.iter().filter(|it| !theirs.contains(it)).collect();
         if !only.is_empty() {
             let noun = if only.len() == 1 { "scope" } else { "scopes" };
@@ -126,6 +133,39 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         key_argument(op, entry);
     }
     stage(op, entry);
+}
+
+/// A set of scopes that opens it on one side only. The audience's change is told by itself.
+fn scope_sets(policy: Both<&Terms>, entry: &mut Entry) {
+    let public = policy.map(|it| Terms {
+        audience: Default::default(),
+        ..it.clone()
+    });
+    let (old, new) = (public.old.scope_sets(), public.new.scope_sets());
+    let sides = [
+        (&old, &new, Breaking, "scope-added", "is no longer"),
+        (&new, &old, Weakened, "scope-removed", "is now"),
+    ];
+    for (ours, theirs, class, name, verb) in sides {
+        let suffices = |held: &Vec<&str>| {
+            theirs
+                .iter()
+                .any(|set| set.iter().all(|it| held.contains(it)))
+        };
+        if let Some(set) = ours.iter().find(|it| !suffices(it)) {
+            let held = if set.is_empty() {
+                "no scope".to_owned()
+            } else {
+                format!("only {}", codes(set))
+            };
+            entry.add(
+                class,
+                name,
+                "/anyScopes",
+                format!("{verb} open to a caller with {held}"),
+            );
+        }
+    }
 }
 
 /// The class of opening an existing operation to agents or plans.

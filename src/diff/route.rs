@@ -1,12 +1,14 @@
 //! Changes to how an operation travels over REST.
 
-use Class::{Breaking, Compatible, Weakened};
+use Class::{Breaking, Compatible, Risky, Weakened};
 use opgen::json::pointer_step;
 
 use super::Both;
-use super::change::{Class, Entry, Interface, code};
+use super::change::{Class, Entry, Interface, code, codes};
 use super::operation::route;
-use crate::model::{Descriptor, Place, Rest, WireField, template};
+use crate::model::{
+    Descriptor, Payload, Place, Response, ResponseField, Rest, WireField, template,
+};
 
 pub fn field_pointer(field: &str) -> String {
     format!("/bindings/rest/fields/{}", pointer_step(field))
@@ -62,16 +64,64 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         );
         add(Breaking, "status-changed", "/bindings/rest/status", message);
     }
-    let media = rest.map(Rest::media_type);
-    if media.differ() {
+    if old.server != new.server {
+        let [was, is] = [old, new].map(|it| {
+            it.server
+                .as_deref()
+                .map_or("the service's server".into(), code)
+        });
+        add(
+            Breaking,
+            "route-changed",
+            "/bindings/rest/server",
+            format!("is called at {is}, not {was}"),
+        );
+    }
+    match (old.raw_body, new.raw_body) {
+        (true, false) => add(
+            Weakened,
+            "raw-body-changed",
+            "/bindings/rest",
+            "no longer gives its handler the bytes that a signature is of".into(),
+        ),
+        (false, true) => add(
+            Risky,
+            "raw-body-changed",
+            "/bindings/rest/rawBody",
+            "gives its handler the exact bytes, perhaps to check a signature".into(),
+        ),
+        _ => {}
+    }
+    // Where a reference hides the old output's fields, it is taken to have had them.
+    let had = |field: &str| {
+        op.old.output_schema.as_ref().is_some_and(|it| {
+            it["properties"].get(field).is_some() || it.get("$ref").or(it.get("allOf")).is_some()
+        })
+    };
+    // A stream's other responses are part of that one change.
+    if op.old.policy.stream == op.new.policy.stream {
+        responses(rest, had, &mut add);
+    }
+    let media = rest.map(Rest::media_types);
+    if media.differ() || old.encoding != new.encoding {
         let had_body = old.has_body() || old.method.default_place() == Place::Body;
-        let message = format!("takes {} in place of {}", code(media.new), code(media.old));
+        let message = format!(
+            "takes {} in place of {}",
+            codes(&media.new),
+            codes(&media.old)
+        );
         let key = if old.encoding == new.encoding {
             "contentType"
         } else {
             "encoding"
         };
-        let class = if had_body { Breaking } else { Compatible };
+        let takes_all =
+            old.encoding == new.encoding && media.old.iter().all(|it| media.new.contains(it));
+        let class = if had_body && !takes_all {
+            Breaking
+        } else {
+            Compatible
+        };
         let pointer = format!("/bindings/rest/{key}");
         add(class, "body-changed", &pointer, message);
     }
@@ -121,6 +171,94 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
     }
 }
 
+/// The forms of a success, and the output fields that travel beside its body.
+fn responses(
+    rest: Both<&Rest>,
+    had: impl Fn(&str) -> bool,
+    add: &mut impl FnMut(Class, &'static str, &str, String),
+) {
+    let forms = rest.map(|it| {
+        let plain = Response {
+            status: it.status,
+            encoding: Payload::Json,
+            content_type: Default::default(),
+            body: None,
+        };
+        let all = it
+            .responses
+            .iter()
+            .chain(it.responses.is_empty().then_some(&plain));
+        let forms = all.flat_map(|response| {
+            let field = response
+                .body
+                .as_deref()
+                .map(|it| format!(" from {}", code(it)))
+                .unwrap_or_default();
+            let types = response
+                .media_types()
+                .into_iter()
+                .map(code)
+                .chain((response.encoding == Payload::None).then(|| "no body".into()));
+            Vec::from_iter(types.map(|it| {
+                format!(
+                    "{} with {it} ({}){field}",
+                    response.status,
+                    response.encoding.word()
+                )
+            }))
+        });
+        Vec::from_iter(forms)
+    });
+    let sides = [
+        (&forms.old, &forms.new, Breaking, "no longer answers"),
+        (&forms.new, &forms.old, Risky, "may now answer"),
+    ];
+    for (ours, theirs, class, verb) in sides
+        .into_iter()
+        .filter(|_| rest.map(|it| &it.responses).differ())
+    {
+        for form in ours.iter().filter(|it| !theirs.contains(it)) {
+            add(
+                class,
+                "response-changed",
+                "/bindings/rest/responses",
+                format!("{verb} {form}"),
+            );
+        }
+    }
+    let fields = rest.map(|it| &it.response_fields);
+    let added = fields.new.keys().filter(|it| !fields.old.contains_key(*it));
+    for field in fields.old.keys().chain(added) {
+        let place = |it: &ResponseField| {
+            format!(
+                "the {} {}",
+                it.place.word(),
+                code(&it.name.to_ascii_lowercase())
+            )
+        };
+        let outlet = fields.map(|it| it.get(field));
+        let (class, message) = match (outlet.old.map(place), outlet.new.map(place)) {
+            _ if !outlet.differ() => continue,
+            (Some(was), is) if is.as_ref() != Some(&was) => (
+                Breaking,
+                format!("no longer sends {} as {was}", code(field)),
+            ),
+            (None, Some(is)) if had(field) => (
+                Breaking,
+                format!("sends {} as {is}, and no longer in the body", code(field)),
+            ),
+            (None, Some(is)) => (Compatible, format!("now sends {} as {is}", code(field))),
+            _ => (Risky, format!("changes how it sends {}", code(field))),
+        };
+        add(
+            class,
+            "header-changed",
+            "/bindings/rest/responseFields",
+            message,
+        );
+    }
+}
+
 /// A path with the field for each parameter, where the other side has that field too. The name of
 /// a parameter is in no request.
 fn url(rest: &Rest, other: &Rest) -> String {
@@ -136,12 +274,20 @@ fn travels_alike(old: &WireField, new: &WireField) -> bool {
     let named_alike = match new.place {
         Place::Path => true,
         Place::Header => old.name.eq_ignore_ascii_case(&new.name),
-        Place::Query | Place::Body => old.name == new.name,
+        Place::Query | Place::Cookie | Place::Body => old.name == new.name,
     };
-    named_alike && old.place == new.place && old.explode == new.explode
+    named_alike && old.place == new.place && old.explode == new.explode && old.style == new.style
 }
 
 fn travel(wire: &WireField) -> String {
     let joined = if wire.explode { "" } else { " with commas" };
-    format!("{} in the {}{joined}", code(&wire.name), wire.place.word())
+    let style = wire
+        .style
+        .map(|it| format!(" in the style {}", code(it.word())))
+        .unwrap_or_default();
+    format!(
+        "{} in the {}{joined}{style}",
+        code(&wire.name),
+        wire.place.word()
+    )
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Both;
-use super::change::{Change, Class, Entry, code, codes};
+use super::change::{Change, Class, Entry, Interface, code, codes};
 use crate::model::problem::Kind;
 use crate::model::{Auth, Contract, Descriptor, Model, ServiceInfo, Subject};
 
@@ -31,6 +31,25 @@ pub(super) fn compare(
         &mut entry,
     );
 
+    let has_own = |op: &&Both<&Descriptor>| {
+        [op.old, op.new]
+            .iter()
+            .any(|it| it.rest().is_some_and(|it| it.auth.is_some()))
+    };
+    for op in kept.iter().filter(has_own) {
+        if let Some((class, message)) = auth(Both {
+            old: contracts.old.auth_of(op.old),
+            new: contracts.new.auth_of(op.new),
+        }) {
+            Entry::of(op.new, model, changes).add_on(
+                &[Interface::Rest],
+                class,
+                "auth-changed",
+                "/bindings/rest/auth",
+                message,
+            );
+        }
+    }
     let added = contracts.new.errors.keys();
     let added = added.filter(|name| !contracts.old.errors.contains_key(*name));
     for name in contracts.old.errors.keys().chain(added) {
@@ -49,7 +68,23 @@ pub(super) fn compare(
         } else {
             Class::Breaking
         };
-        entry.rest(json, "", &["dataSchema", "status"], &["title"]);
+        entry.rest(
+            json,
+            "",
+            &["contentType", "covers", "dataSchema", "status"],
+            &["title"],
+        );
+        for key in ["contentType", "covers"]
+            .into_iter()
+            .filter(|key| json.at(key).differ())
+        {
+            entry.add(
+                lost,
+                "wire-changed",
+                &format!("/{key}"),
+                format!("changes its `{key}`"),
+            );
+        }
         if let (Some(was), Some(is), true) = (status.old, status.new, status.differ()) {
             let message = format!("has the status {is} in place of {was}");
             entry.add(lost, "status-changed", "/status", message);
@@ -89,7 +124,9 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
     entry.rest(
         json.at("auth"),
         "/auth",
-        &["header", "prefix", "scheme"],
+        &[
+            "all", "any", "cookie", "header", "prefix", "query", "scheme",
+        ],
         &[],
     );
     if old.name != new.name {
@@ -100,7 +137,9 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
     if old.servers != new.servers {
         let kept = old.servers.iter().all(|url| new.servers.contains(url));
         let same_default = old.servers.is_empty() || old.servers.first() == new.servers.first();
-        let class = if kept && same_default {
+        let class = if old.prefix() != new.prefix() {
+            Class::Breaking
+        } else if kept && same_default {
             Class::Compatible
         } else {
             Class::Risky
@@ -122,26 +161,48 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
         let message = format!("`unknownMembers` goes from `{was}` to `{is}`");
         entry.add(class, "unknown-members-changed", "/unknownMembers", message);
     }
-    let (was, is) = (scheme(&old.auth), scheme(&new.auth));
-    if was != is {
-        let class = if new.auth == Auth::None {
-            Class::Weakened
-        } else {
-            Class::Breaking
-        };
-        let message = format!("`auth` goes from {} to {}", code(&was), code(&is));
+    if let Some((class, message)) = auth(Both {
+        old: &old.auth,
+        new: &new.auth,
+    }) {
         entry.add(class, "auth-changed", "/auth", message);
     }
 }
 
-fn scheme(auth: &Auth) -> String {
-    match auth {
-        Auth::Header { header, prefix } => {
-            let text = format!("{}: {prefix}", header.to_ascii_lowercase());
-            text.trim_end().to_owned()
-        }
-        Auth::None => "none".to_owned(),
-        Auth::Bearer => "bearer".to_owned(),
-        Auth::Basic => "basic".to_owned(),
-    }
+/// The class of a change to `auth`, and its words. Another place for the same token opens nothing.
+pub(super) fn auth(Both { old, new }: Both<&Auth>) -> Option<(Class, String)> {
+    let spelt = |scheme: &Auth| match scheme {
+        Auth::Header { header, prefix } => format!("{}: {prefix}", header.to_ascii_lowercase()),
+        other => other.summary(),
+    };
+    let sets = |auth: &Auth| {
+        Vec::from_iter(
+            auth.alternatives()
+                .into_iter()
+                .map(|it| Vec::from_iter(it.iter().map(spelt))),
+        )
+    };
+    let (was, is) = (sets(old), sets(new));
+    let fewest = |sets: &[Vec<String>]| sets.iter().map(Vec::len).min();
+    let drops_one = is.iter().any(|set| {
+        was.iter()
+            .any(|it| it.len() > set.len() && set.iter().all(|one| it.contains(one)))
+            && !was.contains(set)
+    });
+    let class = match () {
+        () if was == is => return None,
+        () if fewest(&is) < fewest(&was) || drops_one => Class::Weakened,
+        () if was.is_empty() || !was.iter().all(|it| is.contains(it)) => Class::Breaking,
+        () if was.first() == is.first() => Class::Compatible,
+        // Clients put their token in the first.
+        () => Class::Risky,
+    };
+    Some((
+        class,
+        format!(
+            "`auth` goes from {} to {}",
+            code(&old.summary()),
+            code(&new.summary())
+        ),
+    ))
 }

@@ -31,7 +31,11 @@ pub fn page(model: &Model) -> Result<String, Defect> {
     });
     let gaps = contract.user_operations().flat_map(|op| {
         let gaps = match gap(Some(&op.bindings.rest)) {
-            None => vec![("MCP", mcp_gap(op)), ("CLI", cli_gap(op))],
+            None => vec![
+                ("REST", op.rest().and_then(|it| described_only(op, it))),
+                ("MCP", mcp_gap(op)),
+                ("CLI", cli_gap(op)),
+            ],
             why => vec![("all", why)],
         };
         gaps.into_iter().filter_map(|(name, why)| {
@@ -103,6 +107,7 @@ fn policy(op: &Descriptor) -> String {
             policy.effect == Effect::Mutation,
             policy.programmatic.word(),
         ),
+        (policy.stream, "stream"),
         (policy.anonymous, "anonymous"),
         (policy.secret, "secret"),
         (op.is_internal(), "internal"),
@@ -115,7 +120,37 @@ fn policy(op: &Descriptor) -> String {
         .collect();
     words.extend(policy.cost.map(|cost| format!("cost {cost}")));
     words.extend(policy.scopes.iter().map(|scope| format!("scope {scope}")));
+    let sets = Vec::from_iter(
+        policy
+            .any_scopes
+            .iter()
+            .map(|set| format!("[{}]", set.join(" "))),
+    );
+    words.extend((!sets.is_empty()).then(|| format!("scopes {}", sets.join(" or "))));
     words.join(", ")
+}
+
+/// The media types that the binding lists, and that opgen's server and clients don't speak.
+fn described_only(op: &Descriptor, rest: &Rest) -> Option<String> {
+    let taken = rest
+        .media_types()
+        .into_iter()
+        .filter(|it| rest.encoding_for(it).is_none());
+    let given = rest.responses.iter().flat_map(|response| {
+        let spoken = response.spoken(op.policy.stream);
+        response
+            .media_types()
+            .into_iter()
+            .filter(move |it| !spoken.contains(it))
+    });
+    let types: indexmap::IndexSet<&str> =
+        taken.chain(given).filter(|it| !it.contains('*')).collect();
+    (!types.is_empty()).then(|| {
+        format!(
+            "described, but not read or written: {}",
+            Vec::from_iter(types).join(", ")
+        )
+    })
 }
 
 fn mcp_gap(op: &Descriptor) -> Option<String> {
@@ -124,6 +159,9 @@ fn mcp_gap(op: &Descriptor) -> Option<String> {
         Some(Binding::Bound(_)) => Some(format!("held back at stage {}", op.policy.stage.word())),
         None if op.policy.approval == Approval::HumanOnly => {
             Some("only a person may call it".into())
+        }
+        None if op.rest().is_some_and(|it| it.raw_body) => {
+            Some("only a request over REST has a raw body".into())
         }
         other => gap(other.as_ref()),
     }

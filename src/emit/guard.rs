@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::needs::{BUILT_INS, Test, is_idn};
+use crate::model::needs::{BUILT_INS, Test, is_idn, is_multipart};
 use crate::model::schema::{reachable, references, target, walk};
 use crate::model::template::outline;
 use crate::model::{ARTIFACT, Contract, Descriptor, Model, Schema, Terms, leading_to};
@@ -71,6 +71,16 @@ pub fn text(model: &Model) -> String {
         );
     }
     list(
+        "need multipart",
+        own()
+            .filter(|op| is_multipart(op))
+            .map(|op| op.id.clone())
+            .collect(),
+    );
+    let own_auth =
+        own().filter_map(|op| Some(format!("{} {}", op.rest()?.auth.as_ref()?.summary(), op.id)));
+    list("need a scheme", own_auth.collect());
+    list(
         "need files",
         reaching(contract, |it| target(it) == Some(ARTIFACT)),
     );
@@ -78,6 +88,15 @@ pub fn text(model: &Model) -> String {
         "need international domain names",
         reaching(contract, is_idn),
     );
+    if model.options.open_enums {
+        list(
+            "in requests",
+            holders(
+                contract,
+                own().map(|op| (&op.id, &op.input_schema)).collect(),
+            ),
+        );
+    }
     // A type is closed while an input has it, and copied while an output has it too.
     if !contract.service.unknown_members.are_allowed() {
         let written = model.open.as_ref().unwrap_or(contract);

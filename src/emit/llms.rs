@@ -67,6 +67,10 @@ pub fn index(model: &Model, output: &mut Output) -> Result<(), Defect> {
 fn token(auth: &Auth) -> Option<String> {
     Some(match auth {
         Auth::None => return None,
+        Auth::Any { any } => token(any.first()?)?,
+        Auth::All { all } => Vec::from_iter(all.iter().filter_map(token)).join(" and "),
+        Auth::Query { query } => format!("?{query}=TOKEN"),
+        Auth::Cookie { cookie } => format!("Cookie: {cookie}=TOKEN"),
         Auth::Bearer => "Authorization: Bearer TOKEN".to_owned(),
         Auth::Basic => "Authorization: Basic CREDENTIALS".to_owned(),
         Auth::Header { header, prefix } if prefix.is_empty() => format!("{header}: TOKEN"),
@@ -102,6 +106,7 @@ fn note(op: &Descriptor, rest: &Rest) -> String {
             "may need approval",
         ),
         (policy.approval == Approval::HumanOnly, "for people only"),
+        (policy.stream, "streams"),
         (policy.cost.is_some(), "costs credits"),
     ];
     facts.extend(rules.iter().filter(|it| it.0).map(|it| it.1.to_owned()));

@@ -13,21 +13,21 @@ const HEADER: &str = "# Each operation's policy and interfaces. `opgen lock` wri
 
 pub fn text(contract: &Contract) -> String {
     let operations = contract.user_operations();
-    let lines = operations.map(|op| line(op, &contract.service.auth));
+    let lines = operations.map(|op| line(op, contract.auth_of(op)));
     HEADER.to_owned() + &lines.collect::<String>()
 }
 
 fn line(op: &Descriptor, auth: &Auth) -> String {
     let mut policy = op.policy.clone();
     policy.scopes.sort();
-    let auth = match auth {
-        Auth::Header { header, prefix } => json!(format!("{header}: {prefix}").trim_end()),
-        other => json!(other)["scheme"].take(),
-    };
+    policy.any_scopes.iter_mut().for_each(|set| set.sort());
+    policy.any_scopes.sort();
     let interfaces = json!({
-        "auth": auth,
+        "auth": auth.summary(),
         "rest": op.rest().map(Rest::route),
-        "mcp": op.mcp_tool(),
+        "server": op.rest().map(|it| &it.server),
+    "rawBody": op.rest().is_some_and(|it| it.raw_body).then_some(true),
+    "mcp": op.mcp_tool(),
         "cli": op.command().map(|cli| cli.path.join(" ")),
     });
     let facts = members(&policy).into_iter().chain(members(&interfaces));

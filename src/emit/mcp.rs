@@ -42,8 +42,10 @@ fn tool<'a>(
     let (input, warnings) = tool::input(model, portable, op, name);
     diagnostics.extend(warnings);
     let answer = op.answer_schema();
-    let wrapped = answer.is_some_and(|it| domains.of(it).kinds() != Kinds::OBJECT);
+    let wrapped =
+        !op.policy.stream && answer.is_some_and(|it| domains.of(it).kinds() != Kinds::OBJECT);
     let output = answer.map(|schema| match wrapped {
+        _ if op.policy.stream => portable.output(&gathered(schema)),
         true => portable.output(&wrapper(schema)),
         false => portable.output(schema),
     });
@@ -66,6 +68,19 @@ fn tool<'a>(
         ("annotations", annotations(op)),
         ("_meta", json!({POLICY_KEY: policy})),
     ]))
+}
+
+/// A tool gives the first items of a stream.
+fn gathered(item: &Schema) -> Schema {
+    json!({
+        "type": "object",
+        "required": ["items", "complete"],
+        "properties": {
+            "items": {"type": "array", "items": item},
+            "complete": {"type": "boolean", "description": "Whether the stream ended with these items."},
+            "problem": {"type": "object", "description": "The failure that ended it."},
+        },
+    })
 }
 
 fn wrapper(schema: &Schema) -> Schema {

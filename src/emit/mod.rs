@@ -6,7 +6,7 @@ mod console;
 mod coverage;
 mod guard;
 mod internal;
-mod json;
+pub mod json;
 mod llms;
 pub mod lock;
 pub mod markdown;

@@ -21,6 +21,8 @@ pub struct Draft {
     pub operations: Vec<Record>,
     /// Whether opgen wrote the document, so that all it defines is wanted as it is.
     pub own: bool,
+    /// Whether the user has chosen some of its operations.
+    pub is_partial: bool,
 }
 
 pub struct Record {
@@ -120,7 +122,7 @@ pub struct Skip {
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 pub struct Change {
-    /// A JSON pointer into the document.
+    /// A JSON pointer, after `FILE#` if it is into another file than the document.
     pub at: String,
     pub what: String,
 }
@@ -141,6 +143,11 @@ impl Notes {
         });
     }
 
+    /// What is changed within this place is of no interest.
+    pub fn disregard(&mut self, at: &str) {
+        self.gone.extend((!at.is_empty()).then(|| at.to_owned()));
+    }
+
     pub fn skip_at(&mut self, at: &str, operation: &str, reason: impl Into<String>) {
         self.gone.insert(at.to_owned());
         self.skip(operation, reason);
@@ -157,6 +164,11 @@ impl Notes {
         let gone = &self.gone;
         self.changed
             .retain(|change| !ancestors(&change.at).any(|at| gone.contains(at)));
+        let shown = self.changed.drain(..).map(|Change { at, what }| Change {
+            at: super::part::shown(&at),
+            what,
+        });
+        self.changed = shown.collect();
     }
 
     pub fn change(&mut self, at: &str, what: impl Into<String>) {

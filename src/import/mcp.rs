@@ -3,11 +3,11 @@
 use heck::ToKebabCase;
 use serde_json::{Value, json};
 
-use super::Notes;
 use super::draft::{Draft, Members, Record, takes_key};
 use super::names::{self, Taken};
 use super::part::Part;
 use super::schema::{Dialect, Schemas};
+use super::{Notes, Selection};
 use crate::diagnostic::quote;
 use crate::model::names::{KEY_ARGUMENT, POLICY_KEY};
 use crate::model::resolve::conjuncts;
@@ -29,7 +29,7 @@ struct Reader<'a> {
     commands: Taken,
 }
 
-pub fn read(tools: &Part, notes: &mut Notes) -> Draft {
+pub fn read(tools: &Part, selection: &Selection, notes: &mut Notes) -> Draft {
     let mut reader = Reader {
         schemas: Schemas::new(Dialect::Plain),
         ids: Taken::default(),
@@ -48,6 +48,7 @@ pub fn read(tools: &Part, notes: &mut Notes) -> Draft {
         match tool.text("name") {
             // The build adds the built-in tools again.
             _ if own_id.is_some_and(|id| id.starts_with("ops.")) => {}
+            Some(name) if !selection.wants(&[], "", &name) => {}
             Some(name) => operations.push(reader.tool(&name, tool, notes)),
             None => notes.skip(&tool.at, "the tool has no name"),
         }
@@ -58,6 +59,7 @@ pub fn read(tools: &Part, notes: &mut Notes) -> Draft {
         errors: Default::default(),
         operations,
         own: false,
+        is_partial: selection.is_partial(),
     }
 }
 
@@ -130,6 +132,12 @@ impl<'a> Reader<'a> {
             return json!({});
         }
         let output = self.schemas.read(&tool.get("outputSchema"), notes);
+        if stated["stream"] == true {
+            return output["properties"]["items"]
+                .get("items")
+                .cloned()
+                .unwrap_or(json!({}));
+        }
         let wrapped = output["properties"].get("result");
         let wrapped = wrapped.filter(|_| stated["wrapped"] == true).cloned();
         wrapped.unwrap_or(output)

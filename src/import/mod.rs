@@ -11,12 +11,15 @@ mod names;
 mod openapi;
 mod part;
 mod schema;
+mod selection;
+pub mod update;
 pub mod yaml;
 
 use draft::Draft;
 pub use draft::{Change, Notes, Skip};
 pub use layout::short as short_form;
 use part::Part;
+pub use selection::Selection;
 use serde_json::Value;
 
 use crate::diagnostic::{Code, quote};
@@ -59,13 +62,23 @@ impl Refusal {
 pub fn records(
     document: &Value,
     name: Option<&str>,
+    selection: &Selection,
     notes: &mut Notes,
 ) -> Result<Imported, Refusal> {
     let root = Part::root(document);
     if let Some(way) = root.reference_cycle() {
         return Err(Refusal::cycle(way));
     }
-    let mut draft = read(&root, notes)?;
+    let converted = root
+        .has("swagger")
+        .then(|| openapi::from_swagger(&root))
+        .transpose()?;
+    let mut draft = read(
+        &converted.as_ref().map_or(root, Part::root),
+        selection,
+        notes,
+    )?;
+    selection.require_all_met()?;
     mend::until_valid(&mut draft, notes)?;
     notes.forget_skipped(&draft);
     refuse_broken(notes, draft.operations.len())?;
@@ -79,7 +92,7 @@ pub fn records(
             }
             None => "the document has no operations".to_owned(),
         };
-        let help = "give a whole document, with at least one operation on JSON or forms";
+        let help = "give a whole document, with at least one plain HTTP call";
         return Err(Refusal::invalid(message, help));
     }
     if let Some(name) = name {
@@ -98,27 +111,29 @@ fn refuse_broken(notes: &Notes, imported: usize) -> Result<(), Refusal> {
     let dangling = notes
         .skipped
         .iter()
-        .filter(|skip| skip.reason.ends_with(part::DANGLES));
+        .filter(|skip| part::is_missing_part(&skip.reason));
     let (count, all) = (dangling.clone().count(), imported + notes.skipped.len());
     match dangling.map(|skip| &skip.reason).next() {
-        Some(reason) if count * 10 > all => Err(Refusal::invalid(
-            format!(
-                "the document is broken or cut short: {reason}, and {count} of {all} operations lack a part"
-            ),
-            "get the whole document, or define what is missing",
-        )),
+        Some(reason) if count * 10 > all && (count > 1 || reason.contains("`#")) => {
+            Err(Refusal::invalid(
+                format!(
+                    "the document is broken or cut short: {reason}, and {count} of {all} operations lack a part"
+                ),
+                "get the whole document and its files, or define what is missing",
+            ))
+        }
         _ => Ok(()),
     }
 }
 
-fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
-    if root.has("swagger") || root.has("swaggerVersion") {
-        let message = "this is a Swagger document, and `import` reads OpenAPI 3.0 and 3.1";
-        let help = "convert it from Swagger 2 to OpenAPI 3 first, as swagger2openapi does";
+fn read(root: &Part, selection: &Selection, notes: &mut Notes) -> Result<Draft, Refusal> {
+    if root.has("swaggerVersion") {
+        let message = "this is Swagger 1, and `import` reads Swagger 2.0 and OpenAPI 3.0 to 3.2";
+        let help = "convert the document to one of them";
         return Err(Refusal::invalid(message, help));
     }
     if root.has("openapi") {
-        return openapi::read(root, notes);
+        return openapi::read(root, selection, notes);
     }
     let result = root.get("result");
     let lists = [root.get("tools"), result.get("tools"), root.clone()];
@@ -135,5 +150,5 @@ fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
             );
         }
     }
-    Ok(mcp::read(tools, notes))
+    Ok(mcp::read(tools, selection, notes))
 }

@@ -1,17 +1,35 @@
 //! A part of the document that knows its place, and the references between parts.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use indexmap::IndexSet;
-use opgen::json::pointer_step;
+use opgen::json::{pointer_step, step_name};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::Notes;
 use crate::diagnostic::{excerpt, quote};
+use crate::load::references::{FILES, UNREAD};
 
-/// How the reason ends for a reference to a part that the document lacks.
-pub const DANGLES: &str = "names nothing";
+const SECTIONS: [&str; 16] = [
+    "components",
+    "content",
+    "definitions",
+    "encoding",
+    "headers",
+    "info",
+    "parameters",
+    "paths",
+    "properties",
+    "responses",
+    "schemas",
+    "security",
+    "securityDefinitions",
+    "securitySchemes",
+    "servers",
+    "tags",
+];
 
 #[derive(Clone)]
 pub struct Part<'a> {
@@ -39,8 +57,13 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// A reference that stands for a whole section is followed, if it leads anywhere.
     pub fn get(&self, key: &str) -> Self {
-        self.child(key, &self.value[key])
+        let child = self.child(key, &self.value[key]);
+        match SECTIONS.contains(&key) && child.value["$ref"].is_string() {
+            true => child.follow().unwrap_or(child),
+            false => child,
+        }
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -86,7 +109,7 @@ impl<'a> Part<'a> {
     /// Notes each member that is not among those `read`.
     pub fn leave_rest(&self, read: &[&str], notes: &mut Notes) {
         for (key, member) in self.members() {
-            if !read.contains(&key) && member.is_stated() {
+            if !read.contains(&key) && ![FILES, UNREAD].contains(&key) && member.is_stated() {
                 let what = format!("{} is left out: records have no place for it", quote(key));
                 notes.change(&member.at, what);
             }
@@ -98,10 +121,17 @@ impl<'a> Part<'a> {
         let shown = quote(reference);
         let Some(fragment) = reference.strip_prefix('#') else {
             return Err(format!(
-                "the reference {shown} is to another file; bundle the document into one first"
+                "the reference {shown} is to a URL or an anchor, and nothing is fetched"
             ));
         };
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        if fragment
+            .strip_prefix('/')
+            .is_some_and(|it| it.starts_with(UNREAD))
+            && let Some(Value::String(why)) = self.document.pointer(&fragment)
+        {
+            return Err(why.clone());
+        }
         let at = format!("{base}{fragment}");
         if !fragment.is_empty() && !fragment.starts_with('/') {
             return Err(format!(
@@ -109,7 +139,7 @@ impl<'a> Part<'a> {
             ));
         }
         let value = self.document.pointer(&at);
-        let value = value.ok_or_else(|| format!("the reference {shown} {DANGLES}"))?;
+        let value = value.ok_or_else(|| format!("the reference {shown} names nothing"))?;
         let document = self.document;
         Ok(Self {
             value,
@@ -125,6 +155,15 @@ impl<'a> Part<'a> {
             part = self.lookup("", reference)?;
         }
         Ok(part)
+    }
+
+    /// Itself and each that its references lead to, since a path's item may say more beside one.
+    pub fn layers(&self) -> Result<Vec<Self>, String> {
+        let mut layers = vec![self.clone()];
+        while let Some(to) = layers.last().and_then(|it| it.value["$ref"].as_str()) {
+            layers.push(self.lookup("", to)?);
+        }
+        Ok(layers)
     }
 
     /// A way from a reference back to itself through nothing but references.
@@ -146,4 +185,36 @@ impl<'a> Part<'a> {
         }
         None
     }
+}
+
+/// Whether the reason to skip an operation is a part that should be at hand, and is not.
+pub fn is_missing_part(reason: &str) -> bool {
+    reason.starts_with("the reference ")
+        && !reason.ends_with("is fetched")
+        && !reason.ends_with("`#/…`")
+}
+
+/// The name of what a pointer leads to: its last step, or a whole file's stem.
+pub fn name_of(at: &str) -> String {
+    let (holder, last) = at.rsplit_once('/').unwrap_or_default();
+    let last = step_name(last);
+    match holder.strip_prefix('/') == Some(FILES) {
+        true => Path::new(&last)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into(),
+        false => last,
+    }
+}
+
+/// A place as the report gives it: a pointer, after the file and `#` if that is another.
+pub fn shown(at: &str) -> String {
+    let inner = at
+        .strip_prefix('/')
+        .and_then(|it| it.strip_prefix(FILES)?.strip_prefix('/'));
+    inner.map_or(at.to_owned(), |inner| {
+        let (file, pointer) = inner.split_at(inner.find('/').unwrap_or(inner.len()));
+        format!("{}#{pointer}", step_name(file))
+    })
 }

@@ -217,9 +217,9 @@ fn read(
 }
 
 /// A file's text, or as much as can be made of it and why that is not all.
-type Text = Result<SourceFile, (Arc<SourceFile>, Diagnostic)>;
+pub(super) type Text = Result<SourceFile, (Arc<SourceFile>, Diagnostic)>;
 
-fn text(path: &Path, name: String, limits: Limits) -> Result<Text, Unreadable> {
+pub(super) fn text(path: &Path, name: String, limits: Limits) -> Result<Text, Unreadable> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limits.bytes as u64 + 1).read_to_end(&mut bytes))

@@ -7,6 +7,7 @@ mod drafts;
 pub mod folder;
 mod node;
 mod parse;
+pub mod references;
 mod scalar;
 mod syntax;
 
@@ -192,6 +193,7 @@ pub fn document(file: Arc<SourceFile>) -> Result<Document, Vec<Diagnostic>> {
         _ if !found.is_empty() => Err(found),
         Some(node) => {
             let mut json = node.to_json();
+            keep_texts(&node, &mut json);
             // YAML takes an API's version `2.10` for the number 2.1.
             let version = node.get("info").and_then(|info| info.get("version"));
             let written = version.map(|it| it.at.text());
@@ -243,7 +245,68 @@ pub(crate) fn commented_reference(at: &Location) -> Diagnostic {
     Diagnostic::new(Code::YamlTrap, Some(at.clone()), message, help)
 }
 
+/// YAML takes `1.10` for the number 1.1. Where a schema's type is `string`, it is what was written.
+fn keep_texts(node: &Node, json: &mut Value) {
+    let written = |node: &Node, json: &mut Value| {
+        let is_meant = !matches!(node.data, Data::Text(_) | Data::Null)
+            && scalar::resolve(node.at.text()).is_some_and(|data| {
+                Node {
+                    data,
+                    at: node.at.clone(),
+                }
+                .to_json()
+                    == *json
+            });
+        if is_meant {
+            *json = node.at.text().into();
+        }
+    };
+    if node.get("type").and_then(Node::text) == Some("string") {
+        let listed = node.get("enum").into_iter().flat_map(Node::items);
+        let respelt = listed.zip(
+            json.get_mut("enum")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten(),
+        );
+        respelt.for_each(|(item, json)| written(item, json));
+        for (key, entry) in ["const", "default"]
+            .into_iter()
+            .filter_map(|key| Some((key, node.get(key)?)))
+        {
+            written(entry, &mut json[key]);
+        }
+    }
+    for (item, json) in node
+        .items()
+        .iter()
+        .zip(json.as_array_mut().into_iter().flatten())
+    {
+        keep_texts(item, json);
+    }
+    for (entry, (_, json)) in node
+        .entries()
+        .iter()
+        .zip(json.as_object_mut().into_iter().flatten())
+    {
+        keep_texts(&entry.value, json);
+    }
+}
+
 impl Limits {
+    fn too_large_together(self, path: &str) -> Diagnostic {
+        let message = format!(
+            "with this file, those that the document refers to are larger than {} MiB",
+            self.bytes >> 20
+        );
+        Diagnostic::new(
+            Code::LimitExceeded,
+            Some(start_of(path)),
+            message,
+            "import the API in parts",
+        )
+    }
+
     fn too_large(self, path: &str) -> Diagnostic {
         let message = format!("the file is larger than {} MiB", self.bytes >> 20);
         let help = "split it into several files";

@@ -55,6 +55,18 @@ impl Model {
     }
 }
 
+/// Whether a text is an absolute URL with no query, or only the path of one.
+pub fn is_base_url(url: &str) -> bool {
+    let is_plain = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._~:/[]@!$&'()*+,;=%".contains(c))
+    };
+    match url.strip_prefix("https://").or(url.strip_prefix("http://")) {
+        Some(rest) => !rest.is_empty() && !rest.starts_with(['/', ':']) && is_plain(rest),
+        None => url.starts_with('/') && !url.contains("//") && !url.contains("/.") && is_plain(url),
+    }
+}
+
 /// The settings that shape the output and are no part of the contract.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -67,6 +79,8 @@ pub struct Options {
     pub rust_types: BTreeMap<String, String>,
     /// Cargo dependencies: a version, or a table whose `path` is relative to the output folder.
     pub rust_dependencies: BTreeMap<String, serde_json::Value>,
+    /// Whether a client's enums have a variant for a value that the records don't list.
+    pub open_enums: bool,
     pub runtime_source: RuntimeSource,
 }
 

@@ -1,6 +1,6 @@
 //! What a service has only while some operation needs it.
 
-use super::{Approval, Schema, Terms, Timing};
+use super::{Approval, Descriptor, Encoding, Schema, Terms, Timing};
 
 pub type Test = fn(&Terms) -> bool;
 
@@ -12,6 +12,10 @@ pub const BUILT_INS: [(&str, Test); 5] = [
     ("plans", |it| it.workflow),
     ("budget", |it| it.cost.is_some()),
 ];
+
+pub fn is_multipart(op: &Descriptor) -> bool {
+    op.rest().is_some_and(|it| it.takes(Encoding::Multipart))
+}
 
 /// Whether a schema has one of the formats that need Unicode's tables for domain names.
 pub fn is_idn(schema: &Schema) -> bool {

@@ -3,6 +3,12 @@
 /// Holds the policy in an OpenAPI document.
 pub const OPENAPI_KEY: &str = "x-opgen";
 
+/// Marks a `format` there that a record states, where opgen would have added the same.
+pub const STATED_FORMAT: &str = "x-opgen-stated";
+
+/// OpenAPI 3.2's `itemSchema`, as earlier versions write it.
+pub const ITEM_SCHEMA: &str = "x-oai-itemSchema";
+
 /// Windows has no file of these names.
 pub const DEVICES: [&str; 24] = [
     "aux", "con", "nul", "prn", "com0", "com1", "com2", "com3", "com4", "com5", "com6", "com7",

@@ -10,7 +10,7 @@ use super::schema::{Types, Values};
 use crate::diagnostic::{Code, quote};
 use crate::load::{Entry, Node};
 use crate::model::problem::{Kind, Source};
-use crate::model::{DeclaredError, Schema};
+use crate::model::{Covers, DeclaredError, MediaTypes, Schema};
 use crate::validate::record_schema::keys;
 
 /// Whether only the runtime gives a problem of this code.
@@ -57,7 +57,8 @@ pub(super) fn read(entries: &[&Entry], types: &mut Types, report: &mut Report) -
 
 fn check_name(entry: &Entry, report: &mut Report) -> Option<()> {
     let (name, at) = (&*entry.key, &entry.at);
-    if handler_errors().any(|code| code == name) {
+    // Records may have their own error of this name, which then stands.
+    if handler_errors().any(|code| code == name) && name != Kind::PreconditionFailed.row().code {
         let message = format!("{} is a built-in error", quote(name));
         let help = "remove the definition: an operation can list it in `errors` without one";
         report.refuse(Code::ReservedName, at, message, help)
@@ -77,9 +78,25 @@ fn meaning(node: &Node, data: &Option<Schema>, report: &mut Report) -> Option<De
     let status = status.and_then(|node| report.whole(node, 400..=599));
     let title = keys.need("title", "That name is in use", report);
     let title = title.and_then(|node| report.string(node));
+    let covers = keys.optional("covers", |node| report.word(node, Covers::WORDS));
+    let content_type = keys.or("contentType", MediaTypes::default(), |node| {
+        let types = report.media_types(node)?;
+        if types.0.first().is_some_and(|it| it.contains('*')) {
+            let message = "the first media type is the one that is sent, so it can't be a range";
+            return report.refuse(
+                Code::InvalidBinding,
+                &node.at,
+                message,
+                "put `application/json` before it",
+            );
+        }
+        Some(types)
+    });
     keys.optional("dataSchema", Some)?;
     Some(DeclaredError {
         status: status?,
+        covers: covers?,
+        content_type: content_type?,
         title: title?,
         data_schema: data.clone(),
     })

@@ -4,6 +4,7 @@
 //! concluded from it, so one slip gives one finding.
 
 mod audience;
+mod auth;
 mod binding;
 mod built_in;
 mod catalog;

@@ -1,10 +1,12 @@
 //! What each kind of name may look like.
 
+use super::read::every;
 use super::records::Author;
 use super::report::Report;
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
 use crate::model::reserved::FRAMING_HEADERS;
+use crate::model::{MediaTypes, media};
 
 /// Whether a text is not empty and has only ASCII letters, digits and these others.
 pub(super) fn made_of(text: &str, others: &str) -> bool {
@@ -79,6 +81,46 @@ impl Report {
         } else {
             Some(())
         }
+    }
+
+    pub fn cookie(&mut self, name: &str, at: &Location) -> Option<()> {
+        is_token(name).then_some(()).or_else(|| {
+            self.invalid_name(
+                name,
+                at,
+                "a cookie's name",
+                "use letters, digits, `_` and `-`",
+            )
+        })
+    }
+
+    /// One media type or range, or a list of them.
+    pub fn media_types(&mut self, node: &Node) -> Option<MediaTypes> {
+        let written = match node.is_list() {
+            true => self.names(node)?,
+            false => vec![(self.text(node)?, &node.at)],
+        };
+        let types = written.into_iter().map(|(text, at)| {
+            let (essence, parameters) = text.split_at(text.find(';').unwrap_or(text.len()));
+            let text = match essence.to_ascii_lowercase() {
+                short if matches!(&*short, "merge-patch" | "json-patch") => {
+                    format!("application/{short}+json")
+                }
+                essence => essence + parameters,
+            };
+            media::is_valid(&text.replace('*', "x"))
+                .then(|| text.clone())
+                .or_else(|| {
+                    let message = format!("{} is no media type", quote(&text));
+                    self.refuse(
+                        Code::InvalidBinding,
+                        at,
+                        message,
+                        "write one such as `image/png`, or a range such as `image/*`",
+                    )
+                })
+        });
+        every(types).map(MediaTypes)
     }
 
     /// Checks the value of `x-rust-name`.

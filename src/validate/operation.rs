@@ -17,7 +17,8 @@ use crate::model::names::KEY_ARGUMENT;
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::reachable;
 use crate::model::{
-    Approval, Descriptor, Effect, Idempotency, Method, Pagination, Place, Schema, Stage, Timing,
+    Approval, Descriptor, Effect, Idempotency, Method, Pagination, Place, Rest, Schema, Stage,
+    Timing,
 };
 use crate::validate::record_schema::keys;
 
@@ -94,7 +95,7 @@ impl<'a> Record<'a> {
             stated: &stated,
         };
         stated.check(keys, cx.author, cx.report);
-        self.check_fields(&shape, errors.as_deref(), cx);
+        self.check_fields(&shape, cx);
         let pagination = keys.optional("pagination", |node| pagination(node, &shape, cx));
         let examples = keys.or("examples", Vec::new(), |node| {
             examples::read(node, &shape, errors.as_deref(), cx)
@@ -116,6 +117,7 @@ impl<'a> Record<'a> {
             bindings: bindings?,
             extensions,
         };
+        check_anonymous_files(&operation, keys, cx);
         examples::check_carried(&operation, keys.node, cx.report);
         advise(&operation, keys, cx);
         Some(operation)
@@ -137,27 +139,35 @@ impl<'a> Record<'a> {
     }
 
     /// Checks the fields that the policy rules out.
-    fn check_fields(&self, shape: &Shape, errors: Option<&[String]>, cx: &mut Context) {
+    fn check_fields(&self, shape: &Shape, cx: &mut Context) {
         let keyed = shape.stated.idempotency.is_some_and(Idempotency::takes_key);
         if keyed && shape.field(KEY_ARGUMENT).is_some() {
             let at = field_place(self.keys.node, KEY_ARGUMENT, cx.types);
             let why = "over MCP, this argument carries the idempotency key";
             cx.report.reserved::<()>(KEY_ARGUMENT, at, why);
         }
-        if shape.stated.anonymous == Some(true) && cx.types.names_artifact {
-            let data = errors.into_iter().flatten();
-            let data = data.filter_map(|name| cx.errors.get(name)?.data.as_ref());
-            if reachable(self.schemas().chain(data), &cx.types.definitions).contains(ARTIFACT) {
-                let message = "an `anonymous` operation can't take or give an `ops.Artifact`";
-                let help = "an artifact belongs to a caller: remove `anonymous`";
-                cx.report.add(
-                    Code::Contradiction,
-                    self.keys.at("anonymous"),
-                    message,
-                    help,
-                );
-            }
-        }
+    }
+}
+
+/// A caller with no token can't use the two routes of files, so the operation's own must carry them.
+fn check_anonymous_files(op: &Descriptor, keys: &Keys, cx: &mut Context) {
+    if !op.policy.anonymous || !cx.types.names_artifact {
+        return;
+    }
+    let data = op
+        .errors
+        .iter()
+        .filter_map(|name| cx.errors.get(name)?.data.as_ref());
+    let input = Some(&op.input_schema).filter(|_| !op.rest().is_some_and(Rest::takes_files));
+    let output = op
+        .output_schema
+        .as_ref()
+        .filter(|_| !op.rest().is_some_and(Rest::gives_file));
+    if reachable(data.chain(input).chain(output), &cx.types.definitions).contains(ARTIFACT) {
+        let message = "an `anonymous` operation can't take or give an `ops.Artifact`";
+        let help = "an artifact belongs to a caller: remove `anonymous`, or have the route itself carry the file";
+        cx.report
+            .add(Code::Contradiction, keys.at("anonymous"), message, help);
     }
 }
 
@@ -199,20 +209,43 @@ fn field_place<'a>(record: &'a Node, field: &str, types: &'a Types) -> &'a Locat
 
 fn pagination(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Pagination> {
     let keys = cx.report.keys(node, "`pagination`", keys!(Pagination))?;
-    let cursor = keys.need("cursor", "cursor", cx.report).and_then(|node| {
+    let link = keys.or("link", false, |node| cx.report.boolean(node))?;
+    if let Some(other) = keys.get("cursor").or(keys.get("next")).filter(|_| link) {
+        let message = "the `Link` header names the next page, so there is no cursor";
+        return cx.report.refuse(
+            Code::Contradiction,
+            &other.at,
+            message,
+            "remove this, or `link`",
+        );
+    }
+    let is_list =
+        |schema, cx: &Context| cx.types.parts(schema).map(|parts| may_be(&parts, "array"));
+    let is_whole = link
+        && shape
+            .output
+            .flatten()
+            .is_some_and(|it| is_list(it, cx) != Some(false));
+    for (key, example, is_needed) in [
+        ("cursor", "cursor", !link),
+        ("next", "next_cursor", !link),
+        ("items", "items", !is_whole),
+    ] {
+        if is_needed {
+            keys.need(key, example, cx.report);
+        }
+    }
+    let cursor = keys.optional("cursor", |node| {
         let name = cx.report.string(node)?;
         shape.input_field(&name, &node.at, cx.report).map(|_| name)
     });
-    let next = keys
-        .need("next", "next_cursor", cx.report)
-        .and_then(|node| {
-            let name = cx.report.string(node)?;
-            shape.output_field(&name, &node.at, cx).map(|_| name)
-        });
-    let items = keys.need("items", "items", cx.report).and_then(|node| {
+    let next = keys.optional("next", |node| {
         let name = cx.report.string(node)?;
-        let schema = shape.output_field(&name, &node.at, cx)?;
-        if may_be(&cx.types.parts(schema)?, "array") {
+        shape.output_field(&name, &node.at, cx).map(|_| name)
+    });
+    let items = keys.optional("items", |node| {
+        let name = cx.report.string(node)?;
+        if is_list(shape.output_field(&name, &node.at, cx)?, cx)? {
             return Some(name);
         }
         let message = format!("the output field {} is not a list", quote(&name));
@@ -223,6 +256,7 @@ fn pagination(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Pagination
     Some(Pagination {
         cursor: cursor?,
         next: next?,
+        link,
         items: items?,
     })
 }

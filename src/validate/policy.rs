@@ -4,7 +4,7 @@ use super::read::{Keys, every};
 use super::records::Author;
 use super::report::{Report, listed};
 use crate::diagnostic::{Code, Help, quote};
-use crate::load::Node;
+use crate::load::{Data, Node};
 use crate::model::{
     Approval, Audience, Auth, Effect, Idempotency, Programmatic, Stage, Terms, Timing,
 };
@@ -15,10 +15,12 @@ pub(super) struct Stated<'a> {
     pub effect: Option<Effect>,
     pub idempotency: Option<Idempotency>,
     pub task: Option<Timing>,
+    pub stream: Option<bool>,
     approval: Option<Approval>,
     programmatic: Option<Programmatic>,
     stage: Option<Stage>,
     scopes: Option<Vec<String>>,
+    any_scopes: Option<Vec<Vec<String>>>,
     audience: Option<Audience>,
     pub anonymous: Option<bool>,
     secret: Option<bool>,
@@ -77,6 +79,10 @@ impl<'a> Stated<'a> {
             programmatic: decision(keys, "programmatic", Programmatic::WORDS, reads, report),
             stage: keys.or("stage", stage, |node| report.word(node, Stage::WORDS)),
             scopes: keys.or("scopes", Vec::new(), |node| scopes(node, report)),
+            stream: keys.or("stream", false, |node| report.boolean(node)),
+            any_scopes: keys.or("anyScopes", Vec::new(), |node| {
+                every(report.list(node)?.iter().map(|it| scopes(it, report)))
+            }),
             audience: keys.or("audience", Audience::Public, |node| {
                 report.word(node, Audience::WORDS)
             }),
@@ -98,6 +104,8 @@ impl<'a> Stated<'a> {
             programmatic: self.programmatic?,
             stage: self.stage?,
             scopes: self.scopes?,
+            any_scopes: self.any_scopes?,
+            stream: self.stream?,
             audience: self.audience?,
             anonymous: self.anonymous?,
             secret: self.secret?,
@@ -151,6 +159,18 @@ impl<'a> Stated<'a> {
             .as_ref()
             .is_some_and(|scopes| !scopes.is_empty());
         let scopes = claim(scoped, "/scopes", "`scopes`");
+        let sets = self.any_scopes.as_deref().unwrap_or_default();
+        let any_scopes = claim(
+            !sets.is_empty() && sets.iter().all(|it| !it.is_empty()),
+            "/anyScopes",
+            "`anyScopes`",
+        );
+        let stream = claim(self.stream == Some(true), "/stream", "`stream`");
+        let is_raw = self
+            .node
+            .pointed("/bindings/rest/rawBody")
+            .is_some_and(|it| matches!(it.data, Data::Bool(true)));
+        let raw = claim(is_raw, "/bindings/rest/rawBody", "`rawBody`");
         let keyed = self.idempotency == Some(Idempotency::Required);
         let key = claim(keyed, "/idempotency", "`idempotency: required`");
         let may_be_keyed = self.idempotency == Some(Idempotency::Optional);
@@ -253,15 +273,37 @@ impl<'a> Stated<'a> {
         }
         let help = "a secret is never stored, and the result of a task or a plan's node is";
         rules.extend([durable, workflow].map(|second| (secret, second, (help, Mend::Choose))));
+        let help = "a stream's items are never stored, so nothing could replay, hold or charge it: remove one of the two";
+        let paged = claim(
+            keys.get("pagination").is_some(),
+            "/pagination",
+            "`pagination`",
+        );
+        rules.extend(
+            [key, any_key, durable, held, cost, workflow]
+                .map(|second| (stream, second, (help, Mend::Choose))),
+        );
+        rules.push((
+            stream,
+            paged,
+            ("a stream has no pages: remove one of the two", Mend::Choose),
+        ));
+        let help = "only a request over REST has those bytes, and only while it lasts: remove one of the two";
+        rules.extend(
+            [tool, agentic, workflow, durable].map(|second| (raw, second, (help, Mend::Choose))),
+        );
         let help = "callers can't be told apart without tokens: set `auth` in `opgen.yaml`";
         rules.extend(
-            [human, held, scopes, internal].map(|first| (first, open, (help, Mend::Choose))),
+            [human, held, scopes, any_scopes, internal]
+                .map(|first| (first, open, (help, Mend::Choose))),
         );
         let help = (
             "that needs a caller with a name: remove `anonymous`",
             Mend::Remove("anonymous"),
         );
-        let named = [human, held, scopes, internal, key, any_key, durable, cost];
+        let named = [
+            human, held, scopes, any_scopes, internal, key, any_key, durable, cost,
+        ];
         rules.extend(named.map(|other| (anonymous, other, help)));
         rules
     }

@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use super::schema::{derive_keywords, keyword_schemas};
 use crate::model::schema::{JSON_TYPES, properties, rewrite};
 use crate::model::{
-    Binding, Bindings, Cli, DeclaredError, Deprecation, Descriptor, Example, Mcp, Pagination, Rest,
-    WireField,
+    Binding, Bindings, Cli, DeclaredError, Deprecation, Descriptor, Example, Mcp, Pagination,
+    Response, ResponseField, Rest, WireField,
 };
 
 /// Admits an operation or definitions. It checks shapes only: `opgen check` has the last word.
@@ -57,6 +57,9 @@ fn derived<T: JsonSchema>(required: &[&str]) -> Value {
         if let Some(Value::Array(types)) = keywords.get_mut("type") {
             keywords["type"] = types.remove(0);
         }
+        if let Some(Value::Array(words)) = keywords.get_mut("enum") {
+            words.retain(|it| !it.is_null());
+        }
         if keywords.contains_key("properties") {
             keywords.insert("additionalProperties".to_owned(), false.into());
         }
@@ -102,7 +105,7 @@ fn extensible(schema: Value) -> Value {
 
 /// The keys that an operation and a trait have.
 fn keys_of_record() -> Value {
-    let (example, page) = (derived::<Example>(&[]), ["cursor", "next", "items"]);
+    let example = derived::<Example>(&[]);
     let id = json!({"type": "string", "pattern": "^[A-Za-z][A-Za-z0-9_-]*(\\.[A-Za-z][A-Za-z0-9_-]*)*$"});
     let forms = [
         ("formerly", with(names(), "items", id.clone())),
@@ -117,7 +120,7 @@ fn keys_of_record() -> Value {
         ("errors", names()),
         ("scopes", names()),
         ("examples", json!({"type": "array", "items": example})),
-        ("pagination", derived::<Pagination>(&page)),
+        ("pagination", derived::<Pagination>(&[])),
     ];
     let mut record = extensible(written(derived::<Descriptor>(&[]), forms));
     record["properties"]["use"] = with(
@@ -155,10 +158,25 @@ fn statuses(least: u16, most: u16) -> Value {
     json!({"type": "integer", "minimum": least, "maximum": most})
 }
 
+fn media_types() -> Value {
+    json!({"anyOf": [typed("string"), names()]})
+}
+
 fn bindings() -> Value {
+    let response = written(
+        derived::<Response>(&[]),
+        [
+            ("status", statuses(200, 399)),
+            ("contentType", media_types()),
+        ],
+    );
     let forms = [
         ("path", json!({"type": "string", "pattern": "^/"})),
-        ("status", statuses(200, 299)),
+        ("status", statuses(200, 399)),
+        ("contentType", media_types()),
+        ("auth", json!({"type": ["string", "object", "array"]})),
+        ("responseFields", map_of(derived::<ResponseField>(&["in"]))),
+        ("responses", json!({"type": "array", "items": response})),
         ("fields", map_of(derived::<WireField>(&[]))),
     ];
     let rest = written(derived::<Rest>(&[]), forms);
@@ -175,7 +193,11 @@ fn bindings() -> Value {
 
 fn definitions() -> Value {
     let error = derived::<DeclaredError>(&["status", "title"]);
-    let forms = [("status", statuses(400, 599)), ("dataSchema", any_schema())];
+    let forms = [
+        ("status", statuses(400, 599)),
+        ("contentType", media_types()),
+        ("dataSchema", any_schema()),
+    ];
     let error = written(error, forms);
     let map = |of, about: &str| with(map_of(of), "description", about.into());
     extensible(json!({

@@ -96,7 +96,26 @@
   told: [risky deprecation-changed rest mcp cli]
 - {both: {effect: read}, after: {destructive: true}, told: [risky hint-changed rest mcp cli]}
 
+# Bodies, responses, credentials and servers.
+- {after: {rest: {method: POST, path: "/t@/{id}", encoding: multipart}}, told: [breaking body-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", contentType: [application/json, multipart/form-data]}}, told: [compatible body-changed rest]}
+- {before: {rest: {method: POST, path: "/t@/{id}", contentType: [application/json, multipart/form-data]}}, told: [breaking body-changed rest]}
+- {both: {mcp: null, cli: null}, before: {rest: {method: POST, path: "/t@/{id}", rawBody: true}}, told: [weakened raw-body-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", responseFields: {version: {in: header}}}}, told: [breaking header-changed rest, breaking response-changed rest, risky response-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", responses: [{contentType: [application/json, application/a+json]}]}}, told: [risky response-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", server: /v2}}, told: [breaking route-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", auth: {query: key}}}, told: [breaking auth-changed rest]}
+- {after: {rest: {method: POST, path: "/t@/{id}", auth: [bearer, {cookie: session}]}}, told: [compatible auth-changed rest]}
+- before: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: query}}}}
+  after: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: query, style: json}}}}
+  told: [breaking wire-changed rest]
+- {before: {rest: {method: POST, path: "/t@/{id}", auth: {all: [bearer, {query: app}]}}}, told: [weakened auth-changed rest]}
+- {after: {stream: true}, told: [breaking stream-changed rest mcp cli]}
+- {before: {scopes: [a]}, after: {anyScopes: [[a], [b]]}, told: [weakened scope-removed rest mcp cli]}
+- {before: {anyScopes: [[a], [b]]}, after: {anyScopes: [[a], [b, c]]}, told: [breaking scope-added rest mcp cli]}
+
 # No change.
+- {before: {anyScopes: [[a, b], [a, c]]}, after: {scopes: [a], anyScopes: [[c], [b]]}, told: []}
 - {both: {effect: read}, after: {destructive: false}, told: []}
 - {after: {audience: public, deprecated: false}, told: []}
 - {before: {scopes: [a, b]}, after: {scopes: [b, a]}, told: []}

@@ -84,7 +84,8 @@ fn routes_that_differ_in_names_share_one_openapi_path() {
     let project =
         Project::built(&[record("a", "GET", "id"), record("b", "POST", "key")].join("---\n"));
     let path = &project.json("generated/openapi.json")["paths"]["/t/{id}"];
-    let limits = json!({"type": "integer", "minimum": i64::MIN, "maximum": i64::MAX});
+    let limits =
+        json!({"type": "integer", "minimum": i64::MIN, "maximum": i64::MAX, "format": "int64"});
     let parameter = json!([{"name": "id", "in": "path", "required": true, "schema": limits}]);
     assert_eq!(
         (&path["get"]["parameters"], &path["post"]["parameters"]),

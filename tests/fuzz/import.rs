@@ -14,6 +14,10 @@ pub fn target(bytes: &[u8]) {
     let status = crate::cli::run(["opgen", "-C", root, "import", name]);
     if status == ExitCode::SUCCESS {
         assert_eq!(crate::cli::run(["opgen", "-C", root, "list"]), status);
+        assert_eq!(
+            crate::cli::run(["opgen", "-C", root, "import", name, "--update"]),
+            status
+        );
     } else {
         assert_eq!(status, ExitCode::from(3));
         assert_eq!(fs::read_dir(root).unwrap().count(), 1);

@@ -67,3 +67,49 @@ inputSchema:
 outputSchema: {type: object}
 bindings:
   rest: {method: POST, path: /charges, encoding: form}
+---
+id: parts
+effect: read
+inputSchema:
+  properties: {files: {type: array, items: ops.Artifact}, amount: integer, tree: Tree, crumb: string}
+outputSchema: {type: object, properties: {crumb: string}, additionalProperties: true}
+bindings:
+  rest:
+    method: POST
+    path: /parts
+    encoding: multipart
+    contentType: [multipart/form-data, application/json]
+    fields: {crumb: {in: cookie}}
+    responseFields: {crumb: {in: cookie}}
+    responses: [{contentType: [application/json, application/a+json]}]
+---
+id: raw
+effect: read
+inputSchema: {properties: {file: ops.Artifact}}
+outputSchema: {type: object}
+bindings:
+  rest: {method: PUT, path: /raw, encoding: raw, body: file, contentType: image/*}
+---
+id: styles
+effect: read
+inputSchema:
+  required: [at]
+  properties:
+    at: {type: object, additionalProperties: integer}
+    pipes: {type: array, items: integer}
+    deep: Tree
+    free: {type: object, additionalProperties: string}
+    head: {type: object, additionalProperties: string}
+    tag: {type: string, pattern: "^[a-z]*$"}
+outputSchema: {type: object, properties: {tag: string}, additionalProperties: true}
+bindings:
+  rest:
+    method: GET
+    path: /styles/{at}
+    fields:
+      at: {style: plain}
+      pipes: {style: pipeDelimited}
+      deep: {style: deepObject}
+      free: {style: plain}
+      head: {in: header, style: plain, explode: false}
+    responseHeaders: {tag: ETag}

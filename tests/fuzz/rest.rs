@@ -9,34 +9,42 @@ use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
-use axum::http::Request;
+use axum::http::{HeaderMap, HeaderName, Request};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use opgen::Problem;
 use opgen::generated::{Documents, Operation, Table};
 use serde_json::Value;
+use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
-static ECHO: LazyLock<(Runtime, Router)> = LazyLock::new(|| {
-    let documents = compile();
+static ECHO: LazyLock<(Runtime, Router, TempDir)> = LazyLock::new(|| {
+    let (documents, home) = (
+        compile(include_str!("records.yaml")),
+        TempDir::new().unwrap(),
+    );
     let contract: Value = serde_json::from_str(documents.contract).unwrap();
     let operations = contract["operations"].as_array().unwrap();
     let mut table = Table::new(documents);
-    for id in operations.iter().filter_map(|it| it["id"].as_str()) {
+    let ids = operations.iter().filter_map(|it| it["id"].as_str());
+    for id in ids.filter(|it| !it.starts_with("ops.")) {
         let operation = Operation::<Value, Value, Problem>::new(id.to_owned().leak());
         table.add(operation, &Arc::new(()), |_, _, input| ready(Ok(input)));
     }
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-    let (router, _worker) = runtime.block_on(table.finish().start()).unwrap();
-    (runtime, router)
+    let service = table
+        .finish()
+        .store(format!("sqlite:{}", home.path().join("store.db").display()));
+    let service = service.artifacts(home.path().join("files").to_str().unwrap());
+    let (router, _worker) = runtime.block_on(service.start()).unwrap();
+    (runtime, router, home)
 });
 
-fn compile() -> Documents {
+pub fn compile(records: &str) -> Documents {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
     fs::create_dir(root.join("operations")).unwrap();
     fs::write(root.join("opgen.yaml"), "auth: none").unwrap();
-    let records = include_str!("records.yaml");
     fs::write(root.join("operations/a.yaml"), records).unwrap();
     let status = crate::cli::run(["opgen", "-C", root.to_str().unwrap(), "build"]);
     assert_eq!(status, ExitCode::SUCCESS);
@@ -51,29 +59,55 @@ fn compile() -> Documents {
     }
 }
 
+/// A request or a response.
+pub struct Message<'a> {
+    /// The two words of its first line.
+    pub first: (&'a [u8], &'a [u8]),
+    pub headers: HeaderMap,
+    pub body: &'a [u8],
+}
+
+impl<'a> Message<'a> {
+    pub fn read(bytes: &'a [u8]) -> Option<Self> {
+        fn cut(line: &[u8], mark: u8) -> Option<(&[u8], &[u8])> {
+            let at = line.iter().position(|byte| *byte == mark)?;
+            Some((&line[..at], &line[at + 1..]))
+        }
+        let ((first, mut body), mut headers) = (cut(bytes, b'\n')?, HeaderMap::new());
+        while let Some((line, after)) = cut(body, b'\n') {
+            body = after;
+            let Some((name, value)) = cut(line, b':') else {
+                break;
+            };
+            headers.append(
+                HeaderName::try_from(name).ok()?,
+                value.trim_ascii().try_into().ok()?,
+            );
+        }
+        Some(Self {
+            first: cut(first, b' ')?,
+            headers,
+            body,
+        })
+    }
+}
+
 fn request(bytes: &[u8]) -> Option<Request<Body>> {
-    fn cut(line: &[u8], mark: u8) -> Option<(&[u8], &[u8])> {
-        let at = line.iter().position(|byte| *byte == mark)?;
-        Some((&line[..at], &line[at + 1..]))
-    }
-    let (first, mut rest) = cut(bytes, b'\n')?;
-    let (method, target) = cut(first, b' ')?;
-    let mut request = Request::builder().method(method).uri(target);
-    while let Some((line, after)) = cut(rest, b'\n') {
-        rest = after;
-        let Some((name, value)) = cut(line, b':') else {
-            break;
-        };
-        request = request.header(name, value.trim_ascii());
-    }
-    request.body(rest.to_vec().into()).ok()
+    let Message {
+        first,
+        headers,
+        body,
+    } = Message::read(bytes)?;
+    let mut request = Request::builder().method(first.0).uri(first.1);
+    *request.headers_mut()? = headers;
+    request.body(body.to_vec().into()).ok()
 }
 
 pub fn target(bytes: &[u8]) {
     let Some(request) = request(bytes) else {
         return;
     };
-    let (runtime, router) = &*ECHO;
+    let (runtime, router, _) = &*ECHO;
     runtime.block_on(async {
         let (head, body) = TowerToHyperService::new(router.clone())
             .call(request)

@@ -40,7 +40,7 @@ pub struct Case {
 }
 
 /// A fixed place, so that Cargo rebuilds only what changed.
-fn root() -> PathBuf {
+pub fn root() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("probe")
 }
 
@@ -51,14 +51,22 @@ fn target() -> &'static Path {
 
 /// Returns what the command printed.
 fn succeed(command: &mut Command) -> String {
-    let output = command.current_dir(root()).output().unwrap();
+    if command.get_current_dir().is_none() {
+        command.current_dir(root());
+    }
+    let output = command.output().unwrap();
     let said = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{command:?}\n{}", said.concat());
     said.concat()
 }
 
 pub fn cargo(arguments: &[&str]) -> String {
+    cargo_in(&root(), arguments)
+}
+
+pub fn cargo_in(folder: &Path, arguments: &[&str]) -> String {
     let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(folder);
     // Cargo set these for this test. Passed on, they make it compile `ring` and its users again.
     for (name, _) in std::env::vars() {
         let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"];
@@ -136,6 +144,7 @@ pub fn build(cases: &[Case]) {
         .collect();
     write("operations/echo.yaml", &documents.concat());
     write("operations/names.yaml", include_str!("../cases/names.yaml"));
+    write("operations/http.yaml", include_str!("../cases/http.yaml"));
     write("opgen.yaml", SETTINGS);
     write("Cargo.toml", WORKSPACE);
     write("Cargo.lock", include_str!("../../Cargo.lock"));

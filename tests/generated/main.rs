@@ -2,6 +2,7 @@
 
 mod cases;
 mod echo;
+mod foreign;
 mod random;
 mod typescript;
 

@@ -21,6 +21,15 @@ conda_forge() {
     echo "$prefix/bin"
 }
 
+# unprivileged FOLDER COMMAND…: for a server that refuses to run as root.
+unprivileged() {
+  if [ "$EUID" = 0 ]; then
+    (cd "$1" && setpriv --reuid nobody --regid nogroup --clear-groups "${@:2}")
+  else
+    (cd "$1" && "${@:2}")
+  fi
+}
+
 # tsc, strictly, on a program for Node.
 tsc_node() {
   tsc --strict --skipLibCheck --types node --module nodenext "$@"

@@ -10,6 +10,7 @@ mod example;
 mod files;
 mod fleet;
 mod hosted;
+mod http;
 mod inputs;
 mod lifecycle;
 mod manual;

@@ -46,6 +46,11 @@ pub fn compile(settings: &str, records: &str) -> Documents {
     std::fs::create_dir(root.join("operations")).unwrap();
     std::fs::write(root.join("opgen.yaml"), settings).unwrap();
     std::fs::write(root.join("operations/records.yaml"), records).unwrap();
+    built(root)
+}
+
+/// What `opgen build` makes of a project.
+pub fn built(root: &Path) -> Documents {
     opgen(root, &["build"]);
     let (output, built) = (root.join("generated"), root.join("built"));
     let has_internal = output.join("internal.json").exists();
@@ -199,7 +204,11 @@ impl Server {
     /// Runs the generated CLI in this process, with no terminal.
     pub async fn cli(&self, arguments: &[&str]) -> CliRun {
         let contract = parse(self.documents.contract);
-        let name = contract["service"]["name"].as_str().unwrap().to_uppercase();
+        let name = contract["service"]["name"]
+            .as_str()
+            .unwrap()
+            .to_uppercase()
+            .replace('-', "_");
         let (url, token) = (format!("{name}_BASE_URL"), format!("{name}_TOKEN"));
         let variables = [
             (&*url, &*self.url),

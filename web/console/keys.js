@@ -1,8 +1,10 @@
 // Idempotency keys. A call keeps its key, even across a reload, until its answer has arrived.
 
+import { held } from "./files.js";
 import { keep, recall } from "./session.js";
 import { isObject } from "./sdk/contract.js";
 import { stringifyJson } from "./sdk/json.js";
+import { isLocal, randomWord } from "./sdk/local.js";
 
 /** @import { Operation } from "./contract.js" */
 /** @import { Result } from "./sdk/api.js" */
@@ -24,10 +26,7 @@ const SPENT = [
  */
 export function keyFor(id, input) {
   const name = nameOf(id, input);
-  // `crypto.randomUUID` is missing from a page that is served over plain HTTP.
-  const random = () =>
-    Array.from(crypto.getRandomValues(new Uint32Array(4)), (n) => n.toString(36));
-  const key = recall(name) ?? `console-${random().join("-")}`;
+  const key = recall(name) ?? `console-${randomWord()}`;
   keep(name, key);
   return key;
 }
@@ -74,6 +73,9 @@ function nameOf(id, input) {
 function sorted(value) {
   if (Array.isArray(value)) return value.map(sorted);
   if (!isObject(value)) return value;
-  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  // A file that is chosen again gets another id, and must get the same key.
+  const file = typeof value.id === "string" && isLocal(value.id) && held.get(value.id);
+  const members = file instanceof File ? { ...value, id: file.lastModified } : value;
+  const entries = Object.entries(members).sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(entries.map(([name, inner]) => [name, sorted(inner)]));
 }

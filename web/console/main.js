@@ -3,7 +3,7 @@
 import { contract, operations } from "./contract.js";
 import { fill, h } from "./dom.js";
 import { header } from "./header.js";
-import { recall } from "./session.js";
+import { secrets } from "./session.js";
 import { signIn } from "./sign-in.js";
 import { inbox } from "./views/approvals.js";
 import { catalog } from "./views/catalog.js";
@@ -50,6 +50,8 @@ function place() {
 function show() {
   const { name, id } = place();
   const section = sections.find((one) => one.name === name);
+  // The page before lets go of its files and its stream.
+  dispatchEvent(new Event("pagechange"));
   fill(main, ...(section?.page(id) ?? [h("h1", {}, "There is no such page")]));
   document.title = [id, section?.title, contract.service.title].filter(Boolean).join(" · ");
   top.mark(name);
@@ -63,8 +65,8 @@ addEventListener("hashchange", () => {
 addEventListener("tokenchange", () => {
   // Signing in keeps a form that is being filled.
   const { name, id } = place();
-  if (name !== "operations" || id === undefined || !recall("token")) show();
+  if (name !== "operations" || id === undefined || !secrets()) show();
 });
 document.body.prepend(top.element);
 show();
-if (contract.service.auth.scheme !== "none" && !recall("token")) signIn();
+if (contract.service.auth.scheme !== "none" && !secrets()) signIn();

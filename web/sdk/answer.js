@@ -1,95 +1,93 @@
 // What a response means. Any 2xx is success, and its body is not validated.
 
-import { BY_STATUS } from "./codes.js";
-import { isObject, list, member, own } from "./contract.js";
-import { parseJson } from "./json.js";
-import { problem, typeOf } from "./problem.js";
-import { typed } from "./values.js";
-import { withHeaders } from "./wire/encode.js";
+import { failure } from "./failure.js";
+import { refusal } from "./problem.js";
+import { items } from "./stream.js";
+import { output } from "./values.js";
+import { nextLink } from "./wire/headers.js";
+import { isText } from "./wire/media.js";
+import { assemble, formOf, isSuccess, readText } from "./wire/reply.js";
 import { Slot } from "./wire/slot.js";
 
-/** @import { Problem, Result } from "./api.js" */
-/** @import { Contract, Descriptor, Json } from "./contract.js" */
-/** @import { Reply } from "./transport.js" */
+/** @import { Result } from "./api.js" */
+/** @import { Contract, Descriptor, Form, Json } from "./contract.js" */
+/** @import { HeldFile } from "./local.js" */
+/** @import { Received } from "./received.js" */
+
+/**
+ * @typedef {object} Answer
+ * @property {Result<unknown>} result
+ * @property {HeldFile & { field: string | undefined }} [file] The body, if it is a file, and the
+ *   output's field that refers to it. With no field, the output itself does.
+ * @property {() => string} [next] Gives the path and query of the `Link` to a next page, or throws.
+ */
 
 /**
  * @param {Contract} contract
  * @param {Descriptor} op
- * @param {Reply} reply
- * @returns {Result<unknown>}
+ * @param {Received} received
+ * @returns {Promise<Answer>}
  */
-export function answer(contract, op, reply) {
-  const decoder = new TextDecoder();
-  const lines = (/** @type {string} */ name) =>
-    reply.lines(name).map((line) => decoder.decode(Uint8Array.from(line, (c) => c.charCodeAt(0))));
-  const [receiptId] = lines("receipt-id");
-  const replayed = lines("idempotent-replayed")[0] === "true";
+export async function answer(contract, op, received) {
+  const receiptId = received.header("receipt-id");
+  const replayed = received.header("idempotent-replayed") === "true";
   const receipt = receiptId === undefined ? { replayed } : { receiptId, replayed };
-  const body = read(decoder.decode(reply.body));
-  if (reply.status < 200 || reply.status > 299) {
-    const found = ownProblem(contract, body) ?? foreign(op, reply.status, lines("location"), body);
-    return { ok: false, problem: found, ...receipt };
+  const { status, mediaType } = received;
+  if (!isSuccess(op.rest, status)) {
+    return { result: { ok: false, problem: await failure(contract, op, received), ...receipt } };
   }
-  if (op.task === "durable") return { ok: true, output: body, ...receipt };
+  if (op.stream) return { result: { ok: true, output: items(contract, op, received), ...receipt } };
+  if (op.task === "durable") {
+    const task = received.value(await received.whole())?.value;
+    return { result: { ok: true, output: task, ...receipt } };
+  }
   const schema = new Slot(contract.definitions, op.outputSchema ?? true);
-  const whole = withHeaders(body ?? null, op.rest, schema, lines);
-  return { ok: true, output: output(contract, op, whole), ...receipt };
+  const form = formOf(op.rest, status, mediaType);
+  const { value, file } = await body(received, schema, form);
+  const whole = assemble(op.rest, schema, form, received, file ? file.reference : value);
+  const link = nextLink(received.lines("link"));
+  return {
+    result: { ok: true, output: output(contract, op, whole), ...receipt },
+    ...(file && { file: { ...file, field: form?.body } }),
+    ...(link !== undefined && { next: () => nextPage(received.url, link) }),
+  };
 }
 
 /**
- * A foreign server may send a body where the record has no output.
- * @param {Contract} contract
- * @param {Descriptor} op
- * @param {Json} value
+ * @param {Received} received
+ * @param {Slot} schema
+ * @param {Form | undefined} form
+ * @returns {Promise<{ value?: Json, file?: HeldFile }>}
  */
-export function output(contract, op, value) {
-  if (op.outputSchema === undefined) return undefined;
-  return typed(value, new Slot(contract.definitions, op.outputSchema));
-}
-
-/** @param {string} text */
-function read(text) {
-  if (text.trim() === "") return undefined;
-  try {
-    return /** @type {Json} */ (parseJson(text));
-  } catch {
-    return text;
+async function body(received, schema, form) {
+  const encoding = form?.encoding ?? "json";
+  const isAttachment =
+    received.header("content-disposition") !== undefined && !isText(received.mediaType);
+  if (encoding === "raw" || (encoding === "json" && isAttachment)) {
+    return { file: await received.file() };
   }
+  const bytes = await received.whole();
+  if (form?.encoding === "text") {
+    const text = received.text(bytes);
+    if (text !== undefined) return { value: readText(schema, form, text) };
+  } else {
+    const read = received.value(bytes);
+    if (read !== undefined) return read;
+  }
+  // What is no text never goes through a string.
+  return { file: await received.file(bytes) };
 }
 
 /**
- * The problem that a body is, if a server of opgen's wrote it.
- * @param {Contract} contract
- * @param {Json | undefined} body
- * @returns {Problem | undefined}
+ * The credentials go along, so it stays on the server that was asked. That may know itself by
+ * another name, as behind a proxy.
+ * @param {URL} asked
+ * @param {string} link
  */
-export function ownProblem(contract, body) {
-  if (!isObject(body)) return undefined;
-  const { type, code, status, title, errors = [], data } = body;
-  const isFault = (/** @type {Json} */ fault) => typeof member(fault, "pointer") === "string";
-  const formed = typeof status === "number" && typeof title === "string";
-  const listed = Array.isArray(errors) && list(errors).every(isFault);
-  if (typeof code !== "string" || type !== typeOf(code) || !formed || !listed) return undefined;
-  const schema = new Slot(contract.definitions, own(contract.errorData, code) ?? true);
-  return /** @type {Problem} */ (
-    /** @type {unknown} */ (data === undefined ? body : { ...body, data: typed(data, schema) })
-  );
-}
-
-/**
- * A problem by the status of a foreign error, with its body in `data`.
- * @param {Descriptor} op
- * @param {number} status
- * @param {string[]} given
- * @param {Json | undefined} data
- * @returns {Problem}
- */
-function foreign(op, status, [to], data) {
-  const kind =
-    BY_STATUS[op.effect][status] ??
-    (status >= 500 ? BY_STATUS[op.effect][500] : undefined) ??
-    "unexpected_status";
-  const redirects = to !== undefined && status >= 300 && status < 400;
-  const detail = `The server answered ${status}${redirects ? `; the redirect to ${to} is not followed` : ""}`;
-  return problem(kind, data === undefined ? { status, detail } : { status, detail, data });
+function nextPage(asked, link) {
+  const next = URL.canParse(link, asked.href) ? new URL(link, asked) : undefined;
+  if (next?.origin === asked.origin && next.protocol === asked.protocol)
+    return next.pathname + next.search;
+  if (next?.pathname === asked.pathname) return next.pathname + next.search;
+  throw refusal("internal", "The next page is on another server, and is not fetched");
 }

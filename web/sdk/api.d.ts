@@ -2,12 +2,27 @@
 
 import type { Kind } from "./codes.js";
 
-export interface ClientOptions {
+export interface Secrets {
+  /** Goes in the first scheme of `auth`. For `basic` it is `user:password`, or a token alone. */
+  token?: string | undefined;
+  /** For any scheme, by its name: `bearer`, `basic`, or that of a header, a query's key or a cookie. */
+  credentials?: { [name: string]: string | undefined } | undefined;
+}
+
+export interface ServerOptions extends Secrets {
+  /** Where that server is, if not where the contract says. */
+  baseUrl?: string | undefined;
+}
+
+export interface ClientOptions extends Secrets {
   /** May end in a path, for a service that is nested under a prefix. */
   baseUrl: string;
-  /** Sent as the contract's `auth` says. For `basic` it is `user:password`, or a token alone. */
-  token?: string | undefined;
-  /** How long one request may take in all. The default is 60 seconds. */
+  /** For the operations that have a `server` on another host, by that host's URL. */
+  servers?: { [url: string]: ServerOptions } | undefined;
+  /**
+   * How long one request may take in all. For a file it bounds each silence, and for a stream the
+   * wait for its start. The default is 60 seconds.
+   */
   timeoutMs?: number | undefined;
   /** Sends the requests, in place of Node's HTTP client or the browser's `fetch`. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
@@ -49,7 +64,11 @@ export interface Fault {
 }
 
 /** Why a call failed, as RFC 9457 has it. */
-export interface Problem<Code extends string = string, Data = unknown> {
+export interface Problem<
+  Code extends string = string,
+  Data = unknown,
+  Name = string extends Code ? string : never,
+> {
   type: string;
   code: Code;
   status: number;
@@ -57,6 +76,13 @@ export interface Problem<Code extends string = string, Data = unknown> {
   detail?: string;
   errors?: Fault[];
   data?: Data;
+  /** Which of the operation's foreign errors it is. */
+  declared?: Name;
+}
+
+/** A foreign error. Its `code` is its name from a server of opgen's, and else that of its status. */
+export interface Declared<Name extends string> extends Problem<Name | Kind, unknown, Name> {
+  declared: Name;
 }
 
 /** What any call may fail with. From a server that opgen did not make, `data` is the body. */
@@ -110,22 +136,34 @@ export interface Method<Arguments extends unknown[], Output, Failure> extends Ca
 }
 
 type Listed<List> = List extends (infer Item)[] ? Item : unknown extends List ? unknown : never;
-type ItemOf<Page, Field extends string> = unknown extends Page
+type ItemOf<Page, Field extends string | undefined> = unknown extends Page
   ? unknown
-  : Page extends { [Name in Field]?: infer List }
-    ? Listed<List>
-    : never;
+  : Field extends string
+    ? Page extends { [Name in Field]?: infer List }
+      ? Listed<List>
+      : never
+    : Listed<Page>;
 
 export interface PagedMethod<
   Arguments extends unknown[],
   Page,
   Failure,
-  Items extends string,
+  Field extends string | undefined,
 > extends Method<Arguments, Page, Failure> {
   /** Each page from the input's cursor on, fetched when it is asked for. */
   readonly pages: (...args: Arguments) => AsyncGenerator<Page, void, void>;
   /** The items of those pages. */
-  readonly items: (...args: Arguments) => AsyncGenerator<ItemOf<Page, Items>, void, void>;
+  readonly items: (...args: Arguments) => AsyncGenerator<ItemOf<Page, Field>, void, void>;
+}
+
+/**
+ * The items of a stream, which can be read once. Leaving the loop, `return` or an abort closes the
+ * connection. A failure is thrown as a `ProblemError`.
+ */
+export interface Items<Item> {
+  next(): Promise<IteratorResult<Item, void>>;
+  return(): Promise<IteratorResult<Item, void>>;
+  [Symbol.asyncIterator](): Items<Item>;
 }
 
 export interface DurableMethod<Arguments extends unknown[], Output, Failure> extends Method<
@@ -146,6 +184,22 @@ export interface Artifact {
   sha256: string;
 }
 
+type IsArtifact<T> = string extends keyof T ? false : keyof Artifact extends keyof T ? true : false;
+
+/** An input that takes a `Blob` or a `File` wherever it has an `ops.Artifact`. */
+export type WithFiles<T> = T extends object
+  ? IsArtifact<T> extends true
+    ? Blob | (T & { content?: Blob })
+    : { [Name in keyof T]: WithFiles<T[Name]> }
+  : T;
+
+/** An output whose file came as the body: in one of these fields, or with `undefined` as itself. */
+export type WithContent<T, Field extends string | undefined> = T extends object
+  ? undefined extends Field
+    ? T & { content: Blob }
+    : { [Name in keyof T]: Name extends Field ? WithContent<T[Name], undefined> : T[Name] }
+  : T;
+
 export interface UploadOptions extends CallOptions {
   label?: string | undefined;
   /** By default a `Blob`'s own type, or `application/octet-stream`. */
@@ -155,5 +209,6 @@ export interface UploadOptions extends CallOptions {
 /** Both reject with a `ProblemError`. A repeated upload gives the same artifact. */
 export interface Files {
   upload(content: Blob | Uint8Array | string, options?: UploadOptions): Promise<Artifact>;
-  download(artifact: { id: string }, options?: CallOptions): Promise<Uint8Array>;
+  /** One that has its `content` is not fetched again. */
+  download(artifact: { id: string; content?: Blob }, options?: CallOptions): Promise<Uint8Array>;
 }

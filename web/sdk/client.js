@@ -1,17 +1,16 @@
 // Makes a client's methods from the table of operations.
 
-import { answer, output, ownProblem } from "./answer.js";
+import { perform } from "./call.js";
 import { connect } from "./connection.js";
 import { member, withDefinitions } from "./contract.js";
+import { ownProblem } from "./failure.js";
 import { items, pages, watch } from "./follow.js";
 import { ProblemError, problem, refusal, refused, unwrap } from "./problem.js";
-import { toInput } from "./values.js";
-import { encode } from "./wire/encode.js";
+import { output } from "./values.js";
 import { Routes } from "./wire/routes.js";
-import { Slot } from "./wire/slot.js";
 
+/** @import { Answer } from "./answer.js" */
 /** @import { ClientOptions, KeyedOptions, Result, Task, WaitOptions } from "./api.js" */
-/** @import { Exchange } from "./connection.js" */
 /** @import { Contract, Descriptor, Json } from "./contract.js" */
 /** @import { Send } from "./follow.js" */
 
@@ -56,6 +55,20 @@ function both(attempt) {
   return Object.assign(call, {
     try: (/** @type {A} */ ...args) => attempt(...args).catch(refused),
   });
+}
+
+/**
+ * The result, in which the reference to a file that came as the body has its `content`.
+ * @param {Answer} answer
+ * @returns {Result<unknown>}
+ */
+function withContent({ result, file }) {
+  if (result.ok && file) {
+    const whole = /** @type {Json | undefined} */ (result.output);
+    const reference = file.field === undefined ? whole : member(whole, file.field);
+    if (reference) Object.assign(reference, { content: file.content });
+  }
+  return result;
 }
 
 class Calls {
@@ -129,7 +142,7 @@ class Calls {
         return { ok: true, output: value, ...receipt };
       }
       const detail = "The server's answer does not fit the contract";
-      const known = ownProblem(this.contract, failure);
+      const known = ownProblem(this.contract, op, failure);
       const found = known ?? problem("outcome_unknown", { detail, data: failure });
       return { ok: false, problem: found, ...receipt };
     };
@@ -150,7 +163,13 @@ class Calls {
      * @param {object} [input]
      * @param {KeyedOptions} [options]
      */
-    const paged = (input, options) => pages(send, pagination, input, options);
+    const paged = (input, options) =>
+      pages(
+        (page, keyed, link) => perform(this, op, page, keyed, { link }),
+        pagination,
+        input,
+        options,
+      );
     /**
      * @param {object} [input]
      * @param {KeyedOptions} [options]
@@ -164,11 +183,7 @@ class Calls {
    * @returns {Send}
    */
   sender(op) {
-    const schema = new Slot(this.contract.definitions, op.inputSchema);
-    return async (input, options = {}) => {
-      const request = encode(op, schema, this.routes, toInput(input, schema));
-      return answer(this.contract, op, await this.exchange(op, request, options));
-    };
+    return async (input, options = {}) => withContent(await perform(this, op, input, options, {}));
   }
 
   /**

@@ -6,10 +6,26 @@
 /**
  * @typedef {object} Contract
  * @property {string} userAgent
- * @property {{ scheme: "none" | "bearer" | "basic" } | { scheme: "header"; header: string; prefix: string }} auth
+ * @property {Auth} auth
+ * @property {string[]} servers
  * @property {Descriptor[]} operations
  * @property {Members} definitions What each `$ref`, always `#/$defs/KEY`, names.
  * @property {Members} errorData The schemas of the declared errors that have data.
+ * @property {{ [name: string]: ForeignError }} errors
+ */
+
+/**
+ * @typedef {{ scheme: "bearer" } | { scheme: "basic" } | { scheme: "header"; header: string; prefix: string } | { scheme: "query"; query: string } | { scheme: "cookie"; cookie: string }} Scheme
+ * @typedef {Scheme | { scheme: "none" } | { scheme: "all"; all: Scheme[] } | { scheme: "any"; any: Auth[] }} Auth
+ */
+
+/**
+ * A declared error that a client knows by its status.
+ * @typedef {object} ForeignError
+ * @property {number} status
+ * @property {string} title
+ * @property {"4XX" | "5XX" | "default"} [covers]
+ * @property {MediaTypes} [contentType]
  */
 
 /**
@@ -19,6 +35,8 @@
  * @property {"read" | "mutation"} effect
  * @property {"immediate" | "durable"} task
  * @property {"read" | "bounded" | "direct_only"} programmatic
+ * @property {boolean} [stream]
+ * @property {string[]} [errors] The names of its foreign errors.
  * @property {Pagination} [pagination]
  * @property {Rest} rest
  * @property {Members} inputSchema
@@ -27,22 +45,39 @@
 
 /**
  * @typedef {object} Pagination
- * @property {string} cursor
- * @property {string} next
- * @property {string} items
+ * @property {string} [cursor] With `next`. Without them, the header `Link` leads on.
+ * @property {string} [next]
+ * @property {string} [items] Absent if the output is the list.
  */
 
-/** @typedef {"path" | "query" | "header" | "body"} Place */
+/** @typedef {"path" | "query" | "header" | "cookie" | "body"} Place */
+/** @typedef {"json" | "form" | "multipart" | "text" | "raw"} Encoding */
+/** @typedef {string | string[]} MediaTypes */
+/** @typedef {{ in: Place; name: string; explode?: false; style?: string }} Wire */
+/** @typedef {{ in: "header" | "cookie" | "status"; name: string }} Outlet */
 
 /**
  * @typedef {object} Rest
  * @property {string} method
  * @property {string} path A template: `{name}` or `{name+}` holds the wire name of a field that is in the path.
- * @property {"json" | "form"} encoding
- * @property {string} [contentType]
+ * @property {string} [server]
+ * @property {Auth} [auth]
+ * @property {Encoding} encoding
+ * @property {MediaTypes} [contentType]
  * @property {string} [body] The field that is the whole body.
- * @property {{ [field: string]: { in: Place; name: string; explode?: false } }} fields Every input field.
+ * @property {{ [field: string]: Wire }} fields Every input field.
  * @property {{ [field: string]: string }} [responseHeaders]
+ * @property {{ [field: string]: Outlet }} [responseFields]
+ * @property {Form[]} [responses] Absent if the whole output is the body, as JSON.
+ */
+
+/**
+ * A form that a success may take.
+ * @typedef {object} Form
+ * @property {number} status
+ * @property {"json" | "text" | "raw" | "event" | "none"} encoding
+ * @property {MediaTypes} [contentType]
+ * @property {string} [body] The output's field that is the whole body.
  */
 
 /**

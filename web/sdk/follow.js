@@ -4,6 +4,7 @@ import { list, member } from "./contract.js";
 import { stringifyJson } from "./json.js";
 import { refusal, unwrap } from "./problem.js";
 
+/** @import { Answer } from "./answer.js" */
 /** @import { KeyedOptions, Result, Task, WaitOptions } from "./api.js" */
 /** @import { Json, Pagination } from "./contract.js" */
 
@@ -13,30 +14,36 @@ import { refusal, unwrap } from "./problem.js";
 const POLL_MS = { least: 20, most: 30_000 };
 
 /**
- * @param {Send} send
+ * @param {(input: object, options: Partial<KeyedOptions>, link?: string) => Promise<Answer>} ask
  * @param {Pagination} pagination
  * @param {object} input
  * @param {Partial<KeyedOptions>} options
  * @returns {AsyncGenerator<Json, void, void>}
  */
-export async function* pages(send, pagination, input = {}, options = {}) {
+export async function* pages(ask, { cursor, next }, input = {}, options = {}) {
   /** @type {Set<string>} */
-  const cursors = new Set();
+  const seen = new Set();
   const firstKey = options.idempotencyKey;
+  /** @type {string | undefined} */
+  let link;
   for (;;) {
-    const page = /** @type {Json} */ (unwrap(await send(input, options)));
+    const answer = await ask(input, options, link);
+    const page = /** @type {Json} */ (unwrap(answer.result));
     // Read first: the page is the program's to change.
-    const next = member(page, pagination.next) ?? "";
+    const after = next === undefined ? "" : (member(page, next) ?? "");
     yield page;
-    if (next === "") return;
-    const cursor = stringifyJson(next);
-    if (cursors.has(cursor)) {
-      throw refusal("internal", `The pages never end: the server gave the cursor ${cursor} twice`);
+    if (cursor === undefined) link = answer.next?.();
+    else input = { ...input, [cursor]: after };
+    if (link === undefined && after === "") return;
+    const place = link ?? stringifyJson(after);
+    if (seen.has(place)) {
+      // A link may hold a credential.
+      const what = link === undefined ? `the cursor ${place}` : "one link";
+      throw refusal("internal", `The pages never end: the server gave ${what} twice`);
     }
-    cursors.add(cursor);
-    input = { ...input, [pagination.cursor]: next };
+    seen.add(place);
     // A key belongs to one input.
-    if (firstKey) options = { ...options, idempotencyKey: `${firstKey}.${cursors.size}` };
+    if (firstKey) options = { ...options, idempotencyKey: `${firstKey}.${seen.size}` };
   }
 }
 
@@ -45,8 +52,8 @@ export async function* pages(send, pagination, input = {}, options = {}) {
  * @param {Pagination} pagination
  * @returns {AsyncGenerator<Json, void, void>}
  */
-export async function* items(source, pagination) {
-  for await (const page of source) yield* list(member(page, pagination.items));
+export async function* items(source, { items: field }) {
+  for await (const page of source) yield* list(field === undefined ? page : member(page, field));
 }
 
 /**

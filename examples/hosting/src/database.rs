@@ -5,10 +5,11 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use hosting_api::runtime::{Context, Problem};
+use hosting_api::runtime::{Artifact, Context, Problem};
 use hosting_api::types::{Project, Service};
 use serde::{Deserialize, Serialize};
 
+#[derive(Clone)]
 pub struct Database {
     file: PathBuf,
 }
@@ -32,6 +33,12 @@ pub struct Data {
     pub domains: BTreeMap<String, String>,
     /// The service that each launch made, by the launch's stable key.
     pub launches: BTreeMap<String, String>,
+    /// Each service's bundles, the newest last.
+    #[serde(default)]
+    pub bundles: BTreeMap<String, Vec<Artifact>>,
+    /// The ids of the payments that have been counted.
+    #[serde(default)]
+    pub payments: BTreeSet<String>,
     last_ids: BTreeMap<char, u64>,
 }
 
@@ -42,7 +49,7 @@ impl Database {
 
     /// The data of the caller's tenant.
     pub fn read(&self, context: &Context) -> Result<Data, Problem> {
-        Ok(std::mem::take(self.load()?.of(context)))
+        Ok(std::mem::take(self.load()?.of(context.caller().tenant())))
     }
 
     /// A domain has one owner among all tenants, and anyone may ask whether it is taken.
@@ -64,14 +71,22 @@ impl Database {
         context: &Context,
         change: impl FnOnce(&mut Data) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.change(|everything| change(everything.of(context)))
+        self.write_for(context.caller().tenant(), change)
+    }
+
+    pub fn write_for<T, E: From<Problem>>(
+        &self,
+        tenant: Option<&str>,
+        change: impl FnOnce(&mut Data) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.change(|everything| change(everything.of(tenant)))
     }
 
     /// Points a domain at a service of the caller's tenant. Says whether the domain was free.
     pub fn register(&self, context: &Context, name: &str, service: &str) -> Result<bool, Problem> {
         self.change(|everything| {
             let free = !everything.registered().contains(name);
-            let data = everything.of(context);
+            let data = everything.of(context.caller().tenant());
             data.service(service)?;
             if free {
                 data.domains.insert(name.to_owned(), service.to_owned());
@@ -99,8 +114,8 @@ impl Database {
 }
 
 impl Everything {
-    fn of(&mut self, context: &Context) -> &mut Data {
-        match context.caller().tenant() {
+    fn of(&mut self, tenant: Option<&str>) -> &mut Data {
+        match tenant {
             Some(tenant) => self.tenants.entry(tenant.to_owned()).or_default(),
             None => &mut self.common,
         }
@@ -139,6 +154,7 @@ impl Data {
     pub fn remove_services(&mut self, doomed: impl Fn(&Service) -> bool) {
         for removed in self.services.extract_if(.., |service| doomed(service)) {
             self.domains.retain(|_, id| *id != removed.id);
+            self.bundles.remove(&removed.id);
         }
     }
 }

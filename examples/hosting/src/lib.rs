@@ -6,9 +6,11 @@
 mod database;
 mod domains;
 mod images;
+mod payments;
 mod pixels;
 mod pricing;
 mod projects;
+mod releases;
 mod services;
 mod staff;
 
@@ -20,10 +22,19 @@ use hosting_api::runtime::Service;
 /// What the handlers share.
 struct App {
     database: Database,
+    /// What the payment provider signs with. Without it, no payment is taken.
+    webhook_secret: Option<String>,
 }
 
 /// The service, with its projects in the file `data`.
 pub fn service(data: impl Into<PathBuf>) -> Service {
     let database = Database::at(data.into());
-    hosting_api::service(App { database }).policy(pricing::Pricing)
+    let webhook_secret = std::env::var("HOSTING_WEBHOOK_SECRET")
+        .ok()
+        .filter(|it| !it.is_empty());
+    hosting_api::service(App {
+        database,
+        webhook_secret,
+    })
+    .policy(pricing::Pricing)
 }

@@ -1,12 +1,12 @@
-//! Services: a durable launch that is safe to run twice, and a secret that is shown once.
+//! Services: a durable launch that is safe to run twice, a stream, and a secret that is shown once.
 
 use std::time::Duration;
 
 use hosting_api::runtime::uuid::Uuid;
-use hosting_api::runtime::{Context, Problem};
+use hosting_api::runtime::{Context, Items, Problem};
 use hosting_api::services::{
     Estimate, EstimateInput, Handlers, LaunchError, LaunchInput, ListInput, ListOutput,
-    RotateSecretInput, Secret, StopInput,
+    RotateSecretInput, Secret, Sighting, StopInput, WatchInput,
 };
 use hosting_api::types::{Credits, Service, Shortfall, Size, Status};
 
@@ -73,6 +73,23 @@ impl Handlers for App {
             .cloned()
             .collect();
         Ok(ListOutput { services })
+    }
+
+    /// An error before the items is the response's status. The loop is dropped when the caller leaves.
+    async fn watch(&self, context: Context, input: WatchInput) -> Result<Items<Sighting>, Problem> {
+        let database = self.database.clone();
+        let status =
+            move || Ok::<_, Problem>(database.read(&context)?.service(&input.service_id)?.status);
+        let mut last = status()?;
+        Ok(Items::generate(async move |sink| {
+            sink.send(Sighting { status: last }).await;
+            while last == Status::Starting {
+                tokio::time::sleep(BOOT_TIME / 4).await;
+                last = status()?;
+                sink.send(Sighting { status: last }).await;
+            }
+            Ok(())
+        }))
     }
 
     async fn stop(&self, context: Context, input: StopInput) -> Result<(), Problem> {

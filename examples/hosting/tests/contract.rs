@@ -26,6 +26,7 @@ fn the_service_keeps_its_contract() {
         .file("artifact_photo", "image/png", photo())
         .file("artifact_resized", "image/png", photo())
         .file("artifact_logo", "image/png", photo())
+        .file("artifact_bundle", "application/x-tar", b"bundle".to_vec())
         .before("projects.delete", async |set_up| {
             let project = set_up
                 .call("projects.create", json!({"name": "old"}))

@@ -2,6 +2,7 @@
 
 import { button, fill, h, prose } from "../dom.js";
 import { isObject, own } from "../sdk/contract.js";
+import { takesParts } from "../sdk/wire/media.js";
 import { focusIn, members } from "./groups.js";
 import { jsonControl } from "./scalars.js";
 import { gather } from "./shape.js";
@@ -14,10 +15,11 @@ import { gather } from "./shape.js";
 /** @param {Operation} op */
 export function inputForm(op) {
   const { parts } = gather(op.inputSchema);
-  const { fields: places, encoding } = op.bindings.rest;
+  const { rest } = op.bindings;
+  const { fields: places, encoding } = rest;
   /** @param {string} name */
-  const isBare = (name) => encoding === "form" || (own(places, name)?.in ?? "body") !== "body";
-  const body = h("div");
+  const isBare = (name) => encoding !== "json" || (own(places, name)?.in ?? "body") !== "body";
+  const body = h("div", { "data-sends-files": encoding === "raw" || takesParts(rest) });
   const general = h("p", { class: "fault", tabindex: -1 });
   let asJson = false;
   /** @type {Pick<Control, "element" | "read">} */
@@ -61,11 +63,11 @@ export function inputForm(op) {
       while (at !== "" && !reading.fields.has(at))
         at = at.slice(0, Math.max(at.lastIndexOf("/"), 0));
       const field = reading.fields.get(at);
-      const rest = pointer.slice(at.length);
-      if (field) field.blame(rest ? `at \`${rest}\` ${detail}` : detail);
+      const below = pointer.slice(at.length);
+      if (field) field.blame(below ? `at \`${below}\` ${detail}` : detail);
       else
         general.append(
-          h("span", {}, rest ? h("code", {}, rest) : "The input", " ", ...prose(detail)),
+          h("span", {}, below ? h("code", {}, below) : "The input", " ", ...prose(detail)),
         );
     }
     const first = element.querySelector("[aria-invalid]")?.closest(".field");

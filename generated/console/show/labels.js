@@ -69,6 +69,7 @@ export function policy(op) {
       "A repeat with the same key gives the first answer.",
     ],
     op.task === "durable" && ["task", "plain", "It runs in the background."],
+    op.stream && ["stream", "plain", "Its answer is items, which come one by one."],
     op.programmatic === "bounded" && [
       "bounded",
       "plain",
@@ -87,6 +88,13 @@ export function policy(op) {
   ];
   for (const scope of op.scopes ?? [])
     all.push([`scope ${scope}`, "plain", "The token must hold this scope."]);
+  const sets = op.anyScopes?.map((set) => set.join(" + ")) ?? [];
+  if (sets.length > 0)
+    all.push([
+      `scopes ${sets.join(" or ")}`,
+      "plain",
+      "The token must hold one of these sets of scopes.",
+    ]);
   return all.flatMap((one) => (one ? [{ text: one[0], tone: one[1], meaning: one[2] }] : []));
 }
 

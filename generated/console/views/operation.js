@@ -1,6 +1,6 @@
 // One operation: what it declares, a form for its input, and the answer.
 
-import { call } from "../calls.js";
+import { ask } from "../calls.js";
 import { contract, operations } from "../contract.js";
 import { busy, button, fill, h, link, prose, refill } from "../dom.js";
 import { inputForm } from "../form/form.js";
@@ -10,14 +10,17 @@ import { badges, status } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { valuePanel } from "../show/value.js";
 import { member } from "../sdk/contract.js";
+import { refused } from "../sdk/problem.js";
 import { planView } from "./plan.js";
+import { streamView } from "./stream.js";
 import { taskView } from "./task.js";
 
 /** @import { Operation } from "../contract.js" */
 /** @import { Child } from "../dom.js" */
-/** @import { Problem, Result } from "../sdk/api.js" */
+/** @import { Answer } from "../sdk/answer.js" */
+/** @import { Items, Problem } from "../sdk/api.js" */
 /** @import { Json, Members } from "../sdk/contract.js" */
-/** @typedef {(input: Members) => Promise<void>} Send */
+/** @typedef {(input: Members, page?: string) => Promise<void>} Send */
 
 /** @param {string} id */
 export function operationPage(id) {
@@ -33,15 +36,22 @@ export function operationPage(id) {
     h("p", { class: "hint" }, "Nothing has been sent yet."),
   );
 
+  /** @type {AbortController | undefined} */
+  let stream;
+  addEventListener("pagechange", () => stream?.abort(), { once: true });
+
   /** @type {Send} */
-  const send = (input) =>
+  const send = (input, page) =>
     busy(run, async () => {
       refill(answer, h("p", { class: "hint" }, "Waiting for the answer…"));
-      /** @type {Result<Json | undefined>} */
-      const result = await call(id, input);
-      const shown = result.ok
-        ? success(op, input, result.output, send)
-        : [failure(op, input, result, send)];
+      stream?.abort();
+      stream = op.stream ? new AbortController() : undefined;
+      const { result, next } = await ask(id, input, { link: page, signal: stream?.signal });
+      const shown = !result.ok
+        ? [failure(op, input, result, (same) => send(same, page))]
+        : stream
+          ? [streamView(/** @type {Items<Json>} */ (result.output), stream)]
+          : success(op, input, /** @type {Json | undefined} */ (result.output), next, send);
       refill(
         answer,
         ...shown,
@@ -103,10 +113,11 @@ function ways({ bindings: { rest, mcp, cli }, stage }) {
  * @param {Operation} op
  * @param {Members} input
  * @param {Json | undefined} output
+ * @param {Answer["next"]} next
  * @param {Send} send
  * @returns {Child[]}
  */
-function success(op, input, output, send) {
+function success(op, input, output, next, send) {
   const id = String(member(output, "id"));
   if (op.id.startsWith("ops.plans.")) {
     const plan = String(input.id ?? id);
@@ -116,21 +127,51 @@ function success(op, input, output, send) {
     note("tasks", id, op.id);
     return [taskView(id), h("p", { class: "hint" }, "Task ", link("tasks", id))];
   }
-  const { pagination } = op;
-  const next = pagination && member(output, pagination.next);
-  const more = pagination && next !== undefined && next !== null && next !== "";
+  const outlets = Object.values(op.bindings.rest.responseFields ?? {});
+  const setsCookie = outlets.some((one) => one.in === "cookie" || /^set-cookie$/i.test(one.name));
   return [
     h("p", {}, status("succeeded")),
     op.secret &&
       h("p", { class: "notice warn" }, "This is shown once. Copy it before you leave the page."),
     output !== undefined && valuePanel("Output", output),
-    more &&
+    setsCookie &&
       h(
-        "div",
-        { class: "actions" },
-        button("Next page", () => send({ ...input, [pagination.cursor]: next })),
+        "p",
+        { class: "hint" },
+        "A browser keeps an answer's cookies to itself, so they are not shown.",
       ),
+    nextPage(op, input, output, next, send),
   ];
+}
+
+/**
+ * @param {Operation} op
+ * @param {Members} input
+ * @param {Json | undefined} output
+ * @param {Answer["next"]} linked
+ * @param {Send} send
+ * @returns {Child}
+ */
+function nextPage({ pagination }, input, output, linked, send) {
+  if (!pagination) return undefined;
+  /** @type {(input: Members, page?: string) => HTMLElement} */
+  const offer = (input, page) =>
+    h(
+      "div",
+      { class: "actions" },
+      button("Next page", () => send(input, page)),
+    );
+  const { cursor, next } = pagination;
+  if (cursor !== undefined && next !== undefined) {
+    const after = member(output, next) ?? "";
+    return after !== "" && offer({ ...input, [cursor]: after });
+  }
+  try {
+    return linked && offer(input, linked());
+  } catch (error) {
+    const result = refused(error);
+    return !result.ok && problemView(result.problem);
+  }
 }
 
 /**

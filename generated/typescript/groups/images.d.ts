@@ -13,7 +13,7 @@ export interface Methods {
   };
 }
 
-export type OverlayInput = {
+export type OverlayInput = sdk.WithFiles<{
   image: types.OpsArtifact;
   overlay: types.OpsArtifact;
   /** Pixels from the left. */
@@ -22,17 +22,17 @@ export type OverlayInput = {
   y?: number;
   /** What to call the new file. */
   label?: string;
-};
+}>;
 export type OverlayOutput = types.Picture;
 export type OverlayProblem = sdk.CommonProblem | problems.UnreadableImage;
 
-export type ResizeInput = {
+export type ResizeInput = sdk.WithFiles<{
   image: types.OpsArtifact;
   width: number;
   /** In proportion by default. */
   height?: number;
   /** What to call the new file. */
   label?: string;
-};
+}>;
 export type ResizeOutput = types.Picture;
 export type ResizeProblem = sdk.CommonProblem | problems.UnreadableImage;

@@ -16,6 +16,8 @@ export interface Methods {
     readonly rotateSecret: sdk.Method<[input: RotateSecretInput, options: sdk.KeyedOptions], RotateSecretOutput, RotateSecretProblem>;
     /** Stop a service, which frees its share of the project's budget. */
     readonly stop: sdk.Method<[input: StopInput, options?: sdk.CallOptions], StopOutput, StopProblem>;
+    /** Follow a service's status until it is no longer starting. */
+    readonly watch: sdk.Method<[input: WatchInput, options?: sdk.CallOptions], sdk.Items<WatchOutput>, WatchProblem>;
   };
 }
 
@@ -25,6 +27,8 @@ export interface CodeModeMethods {
     readonly estimate: sdk.Method<[input?: EstimateInput, options?: sdk.CallOptions], EstimateOutput, EstimateProblem>;
     /** List a project's services, with their status and monthly cost. */
     readonly list: sdk.Method<[input: ListInput, options?: sdk.CallOptions], ListOutput, ListProblem>;
+    /** Follow a service's status until it is no longer starting. */
+    readonly watch: sdk.Method<[input: WatchInput, options?: sdk.CallOptions], sdk.Items<WatchOutput>, WatchProblem>;
   };
 }
 
@@ -70,3 +74,11 @@ export type StopInput = {
 };
 export type StopOutput = void;
 export type StopProblem = sdk.CommonProblem;
+
+export type WatchInput = {
+  service_id: string;
+};
+export type WatchOutput = {
+  status: types.Status;
+};
+export type WatchProblem = sdk.CommonProblem;

@@ -150,4 +150,43 @@ export const operations = [
       additionalProperties: false,
     },
   },
+  {
+    id: "services.watch",
+    at: ["services", "watch"],
+    effect: "read",
+    task: "immediate",
+    stream: true,
+    programmatic: "read",
+    rest: {
+      method: "GET",
+      path: "/v1/services/{service_id}/status",
+      encoding: "json",
+      fields: {
+        service_id: { in: "path", name: "service_id" },
+      },
+      responses: [
+        {
+          status: 200,
+          encoding: "json",
+          contentType: ["text/event-stream", "application/jsonl", "application/x-ndjson"],
+        },
+      ],
+    },
+    inputSchema: {
+      type: "object",
+      required: ["service_id"],
+      properties: {
+        service_id: { type: "string" },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: {
+      "x-rust-name": "Sighting",
+      type: "object",
+      required: ["status"],
+      properties: {
+        status: { $ref: "#/$defs/Status" },
+      },
+    },
+  },
 ];

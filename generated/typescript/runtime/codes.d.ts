@@ -13,6 +13,7 @@ export type Kind =
   | "approval_denied"
   | "approval_expired"
   | "conflict"
+  | "precondition_failed"
   | "already_delivered"
   | "idempotency_key_reused"
   | "over_budget"

@@ -12,6 +12,7 @@ export const KINDS = {
   approval_denied: [403, "The approval was denied"],
   approval_expired: [403, "The approval has expired"],
   conflict: [409, "This conflicts with the current state"],
+  precondition_failed: [412, "The version that the call names is not the current one"],
   already_delivered: [409, "The secret was already delivered"],
   idempotency_key_reused: [422, "The key was used for another call"],
   over_budget: [402, "The budget does not cover this call"],

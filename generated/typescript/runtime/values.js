@@ -2,11 +2,13 @@
 
 import { isObject, mapMembers } from "./contract.js";
 import { mayBeRounded, represented } from "./json.js";
+import { localReference } from "./local.js";
 import { child, invalid } from "./problem.js";
+import { Slot } from "./wire/slot.js";
 
 /** @import { Fault } from "./api.js" */
-/** @import { Json, Members } from "./contract.js" */
-/** @import { Slot } from "./wire/slot.js" */
+/** @import { Contract, Descriptor, Json, Members } from "./contract.js" */
+/** @import { Contents } from "./local.js" */
 
 /** No server of opgen's takes more, and it ends the walk of a value that contains itself. */
 const MAX_DEPTH = 128;
@@ -16,8 +18,9 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
  * A copy of an input as JSON. It refuses whatever `JSON.stringify` would alter or drop.
  * @param {unknown} input
  * @param {Slot} schema
+ * @param {Contents} contents Gains the content of each file, whose reference takes its place.
  */
-export function toInput(input, schema) {
+export function toInput(input, schema, contents) {
   /** @type {Fault[]} */
   const faults = [];
   /**
@@ -29,7 +32,7 @@ export function toInput(input, schema) {
    */
   const copy = (given, pointer, slot, depth) => {
     if (depth > MAX_DEPTH) throw invalid([{ pointer, detail: "is nested too deeply" }]);
-    const value = represented(given);
+    const value = represented(referred(given, slot, contents));
     const detail = flaw(value, slot) ?? (value === null && given !== null ? NO_JSON : undefined);
     if (detail !== undefined) {
       faults.push({ pointer, detail });
@@ -50,6 +53,21 @@ export function toInput(input, schema) {
   if (faults.length > 0) throw invalid(faults);
   if (!isObject(members)) throw invalid([{ pointer: "", detail: 'is not of type "object"' }]);
   return members;
+}
+
+/**
+ * A `Blob` as a reference, and a reference without its `content`, where the schema has a file.
+ * @param {unknown} given
+ * @param {Slot} slot
+ * @param {Contents} contents
+ */
+function referred(given, slot, contents) {
+  if (typeof given !== "object" || given === null) return given;
+  const content = "content" in given ? given.content : given;
+  if (!(content instanceof Blob) || !slot.isFile()) return given;
+  const reference = content === given ? localReference(content) : { ...given, content: undefined };
+  if ("id" in reference) contents.set(String(reference.id), content);
+  return reference;
 }
 
 const NO_JSON = "is no JSON value";
@@ -79,6 +97,17 @@ function flaw(value, slot) {
     default:
       return NO_JSON;
   }
+}
+
+/**
+ * A foreign server may send a body where the record has no output.
+ * @param {Contract} contract
+ * @param {Descriptor} op
+ * @param {Json} value
+ */
+export function output(contract, op, value) {
+  if (op.outputSchema === undefined) return undefined;
+  return typed(value, new Slot(contract.definitions, op.outputSchema));
 }
 
 /**

@@ -3,7 +3,7 @@
 mod standing;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult,
     PaginatedRequestParams, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
@@ -11,15 +11,17 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use standing::{Standing, is_guarded};
 
 use super::verify::{Named, routes};
-use crate::client::{self, damaged};
+use crate::client::{self, Sending, damaged};
 use crate::contract::Descriptor;
 use crate::operation::Documents;
 use crate::tools::{self, Arguments, Asked, Catalog, Served};
 use crate::wire::{MostValues, literal};
-use crate::{Client, ClientConfig, Problem, json};
+use crate::{Artifact, Client, ClientConfig, Problem, json};
 
 /// Room for a call that is larger than a server's usual limit, so that the server refuses it in words.
 const LONGEST_LINE: usize = 64 << 20;
+
+const LARGEST_FILE: u64 = 8 << 20;
 
 /// Serves until the host closes the standard input.
 pub(super) async fn serve(
@@ -87,10 +89,43 @@ impl Bridge {
         };
         literal::settle(&mut input).refuse_rounded()?;
         input.values_mut().for_each(json::normalise);
+        if op.policy.stream {
+            let items = self
+                .client
+                .items(
+                    op,
+                    Sending {
+                        input,
+                        key: key.as_deref(),
+                        ..Sending::default()
+                    },
+                )
+                .await?;
+            return Ok(served.result(op, tools::gather(items).await, None, false));
+        }
         let answer = self.client.send(op, input, key.as_deref()).await;
         let replayed = answer.receipt.as_ref().is_some_and(|it| it.replayed);
         let receipt = answer.receipt.map(|it| it.receipt_id);
-        Ok(served.result(op, answer.result, receipt, replayed))
+        let mut result = served.result(op, answer.result, receipt, replayed);
+        if let Some(file) = answer.file {
+            result.content.push(self.embedded(&file).await);
+        }
+        Ok(result)
+    }
+
+    /// The bridge keeps no file for a host to read later.
+    async fn embedded(&self, file: &Artifact) -> ContentBlock {
+        let mut content = Vec::new();
+        match file.bytes <= LARGEST_FILE && self.client.download(file, &mut content).await.is_ok() {
+            true => ContentBlock::resource(tools::contents(
+                &format!("opgen://artifacts/{}", file.id),
+                &file.media_type,
+                &content,
+            )),
+            false => ContentBlock::text(format!(
+                "MCP carries a file of at most {LARGEST_FILE} bytes. The command line can save this one."
+            )),
+        }
     }
 
     /// Asks the server only if its answer could hide a tool.

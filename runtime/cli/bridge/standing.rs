@@ -36,10 +36,10 @@ impl Standing {
     async fn read(client: &Client) -> Result<Self, Problem> {
         let mut request = client.request(Method::GET, OPENAPI)?;
         *request.timeout_mut() = Some(PATIENCE);
-        let response = client.exchange(request, Effect::Read).await?;
+        let response = client.exchange(request).await?;
         // Anyone can serve a copy of the document, so it proves nothing without this header.
-        let seen = (response.headers().get(MARK_SEEN)).is_some_and(|kind| kind == "agent");
-        match Answer::read(&response, Effect::Read).result {
+        let seen = (response.headers.get(MARK_SEEN)).is_some_and(|kind| kind == "agent");
+        match Answer::plain(response, Effect::Read).await.result {
             Ok(document) if seen => Ok(Self::Opgen(routes(&document))),
             Err(problem) if matches!(problem.status(), 408 | 429 | 500..) => Err(problem),
             _ => Ok(Self::Foreign),

@@ -130,12 +130,13 @@ pub(super) fn is_at(op: &Descriptor, route: &Value) -> bool {
 /// With whether the server takes the caller for an insider.
 async fn served_openapi(client: &Client) -> Result<(Value, bool), Problem> {
     let request = client.request(Method::GET, OPENAPI)?;
-    let response = client.exchange(request, Effect::Read).await?;
-    match Answer::read(&response, Effect::Read).result {
+    let response = client.exchange(request).await?;
+    let is_insider = response.headers.contains_key(AUDIENCE);
+    match Answer::plain(response, Effect::Read).await.result {
         Err(problem) if problem.kind() == Some(Kind::NotFound) => Err(Problem::not_found(
             "The server has no /_ops/openapi.json: check the base URL, and that opgen made it",
         )),
-        other => Ok((other?, response.headers().contains_key(AUDIENCE))),
+        other => Ok((other?, is_insider)),
     }
 }
 

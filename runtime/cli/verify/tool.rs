@@ -80,16 +80,19 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
             .as_ref()
             .filter(|_| op.policy.task == Timing::Immediate)?;
         let output = &tool["outputSchema"];
-        match policy["wrapped"] == true {
-            true => compare(
-                "/outputSchema/properties/result",
-                ours,
-                output,
-                &output["properties"]["result"],
-                None,
-            ),
-            false => compare("/outputSchema", ours, output, output, None),
-        }
+        let inside = match policy["wrapped"] == true {
+            _ if op.policy.stream => "/properties/items/items",
+            true => "/properties/result",
+            false => "",
+        };
+        let theirs = output.pointer(inside).unwrap_or(&Value::Null);
+        compare(
+            &format!("/outputSchema{inside}"),
+            ours,
+            output,
+            theirs,
+            None,
+        )
     })
 }
 

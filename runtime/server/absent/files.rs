@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::app::Settings;
 use crate::calls::{Calls, Returned};
-use crate::contract::{Contract, Descriptor};
+use crate::contract::{Contract, Descriptor, MediaTypes};
+use crate::server::incoming::{Arrival, Pieces};
 use crate::{Caller, Problem, StartError};
 
 #[derive(Default)]
@@ -48,6 +49,20 @@ impl Files {
     }
 
     pub async fn transfer(&self, _: &Parts, _: Body) -> Result<Response, Problem> {
+        Err(Problem::not_implemented())
+    }
+
+    pub async fn receive(&self, _: &Caller, _: Arrival, _: Pieces<'_>) -> Result<String, Problem> {
+        Err(Problem::not_implemented())
+    }
+
+    pub async fn send(
+        &self,
+        _: &Caller,
+        _: &str,
+        _: &Parts,
+        _: &MediaTypes,
+    ) -> Result<Response, Problem> {
         Err(Problem::not_implemented())
     }
 

@@ -15,8 +15,9 @@ use serde_json::Value;
 
 use crate::app::Settings;
 use crate::calls::{Calls, Returned};
-use crate::contract::{Contract, Descriptor};
+use crate::contract::{Contract, Descriptor, MediaTypes};
 use crate::runs::Access;
+use crate::server::incoming::{Arrival, Pieces};
 use crate::store::Store;
 use crate::{Caller, Problem, StartError, files};
 
@@ -79,6 +80,33 @@ impl Files {
 
     pub async fn transfer(&self, head: &Parts, body: Body) -> Result<Response, Problem> {
         transfer::answer(self.kept()?, head, body).await
+    }
+
+    /// Keeps a file that came on an operation's route, and gives its id.
+    pub async fn receive(
+        &self,
+        caller: &Caller,
+        arrival: Arrival,
+        pieces: Pieces<'_>,
+    ) -> Result<String, Problem> {
+        Ok(transfer::receive(self.kept()?, caller, arrival, pieces)
+            .await?
+            .id)
+    }
+
+    /// The response that is the file of an operation's output.
+    pub async fn send(
+        &self,
+        caller: &Caller,
+        id: &str,
+        head: &Parts,
+        types: &MediaTypes,
+    ) -> Result<Response, Problem> {
+        Ok(transfer::content(
+            files::answered(self.kept()?, caller, id).await?,
+            head,
+            types,
+        ))
     }
 
     /// For the files in an output, as a tool's result ends with them.

@@ -1,6 +1,5 @@
 //! Artifacts as MCP resources: links in a tool's result, and what reading one gives.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, ReadResourceResult, Resource, ResourceContents};
@@ -60,14 +59,9 @@ async fn resource(files: &Files, caller: &Caller, uri: &str) -> Result<ResourceC
         )));
     }
     let content = reader.whole().await?;
-    let media_type = &reader.artifact().media_type;
-    let is_text = media_type.starts_with("text/") || media_type.contains("json");
-    let contents = match std::str::from_utf8(&content) {
-        Ok(text) if is_text => ResourceContents::text(text, uri),
-        _ => ResourceContents::blob(BASE64_STANDARD.encode(&content), uri),
-    };
-    Ok(match media_type.is_empty() {
-        true => contents,
-        false => contents.with_mime_type(media_type),
-    })
+    Ok(crate::tools::contents(
+        uri,
+        &reader.artifact().media_type,
+        &content,
+    ))
 }

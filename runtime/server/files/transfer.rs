@@ -1,25 +1,25 @@
-//! The two routes that carry a file's content, streamed: an upload and a download.
+//! A file's content on its way in and out, streamed, and the two routes that do nothing else.
 
 use std::sync::Arc;
 
-use axum::body::{Body, BodyDataStream};
+use axum::body::Body;
 use axum::response::Response;
-use futures_util::StreamExt;
+use futures_util::TryStreamExt;
 use http::header::{self, HeaderName};
 use http::request::Parts;
 use http::{HeaderMap, Method, StatusCode};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use tracing::Instrument;
 
 use crate::calls::request_id;
 use crate::contract::names::UPLOAD;
 use crate::contract::problem::Kind;
-use crate::files::{Files, LABEL_CHARACTERS, download as read, is_media_type, writer};
-use crate::server::respond::{LINGER, discard, json, prefix, set, wrong_method};
-use crate::wire::artifacts::{ROUTE, UNKNOWN_TYPE};
-use crate::{ArtifactWriter, Call, Caller, Credentials, Limits, Problem};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+use crate::contract::{MediaTypes, media};
+use crate::files::{Files, LABEL_CHARACTERS, download as read, writer};
+use crate::server::incoming::{Arrival, Incoming, Pieces};
+use crate::server::respond::{json, prefix, set, wrong_method};
+use crate::wire::artifacts::ROUTE;
+use crate::{Artifact, ArtifactReader, Call, Caller, Credentials, Limits, Problem, wire};
 
 /// The content is a stranger's, so a browser saves it, and runs none of it if made to show it.
 const INERT: [(HeaderName, &str); 5] = [
@@ -53,14 +53,9 @@ pub(super) async fn answer(
     let span = request_id::span(&request_id::of(&head.headers));
     match (id, &head.method) {
         (None, &Method::POST) => {
-            let mut chunks = body.into_data_stream();
-            let mut asked = !head.headers.contains_key(header::EXPECT);
-            let uploaded = upload(files, head, &mut chunks, &mut asked);
-            let uploaded = uploaded.instrument(span).await;
-            // Reading would tell a client that waits for leave to send it all.
-            if uploaded.is_err() && asked {
-                tokio::spawn(tokio::time::timeout(LINGER, discard(chunks)));
-            }
+            let mut incoming = Incoming::new(head, body);
+            let uploaded = upload(files, head, &mut incoming).instrument(span).await;
+            incoming.discard();
             uploaded
         }
         (None, _) => Ok(wrong_method("POST")),
@@ -76,34 +71,58 @@ async fn caller(files: &Files, head: &Parts) -> Result<Caller, Problem> {
     Ok((files.access.app.identify(&credentials).await?).ok_or(Kind::Unauthenticated)?)
 }
 
-/// `asked` is set once the body is being read.
 async fn upload(
     files: &Arc<Files>,
     head: &Parts,
-    chunks: &mut BodyDataStream,
-    asked: &mut bool,
+    incoming: &mut Incoming,
 ) -> Result<Response, Problem> {
     let caller = caller(files, head).await?;
+    let (label, media_type) = (label(head)?, media_type(&head.headers)?);
+    let arrival = Arrival {
+        label,
+        media_type: media_type.to_owned(),
+        bytes: incoming.stated,
+    };
+    let artifact = receive(files, &caller, arrival, incoming.pieces(&files.limits)).await?;
+    let mut response = json(StatusCode::CREATED, serde_json::json!(artifact).to_string());
+    let location = format!("{}{ROUTE}/{}", prefix(head), artifact.id);
+    set(&mut response, header::LOCATION, &location);
+    Ok(response)
+}
+
+/// Keeps an upload, whichever route it came by.
+pub(super) async fn receive(
+    files: &Arc<Files>,
+    caller: &Caller,
+    arrival: Arrival,
+    mut pieces: Pieces<'_>,
+) -> Result<Artifact, Problem> {
     if caller.code_token().is_some() {
         // Nothing would bound what a program stores.
         return Err(Problem::forbidden("A program in code mode may not upload."));
     }
-    let (label, media_type) = (label(head)?, media_type(&head.headers)?);
-    let stated = head.headers.get(header::CONTENT_LENGTH);
-    let stated: Option<u64> = stated.and_then(|it| it.to_str().ok()?.parse().ok());
+    let Arrival {
+        label,
+        media_type,
+        bytes: stated,
+    } = arrival;
     within(&files.limits, stated.unwrap_or(0))?;
     let input = serde_json::json!({"label": label, "mediaType": media_type, "bytes": stated});
     let _free = files
         .access
         .app
-        .decide(Call::new(UPLOAD, &caller, &input))
+        .decide(Call::new(UPLOAD, caller, &input))
         .await?;
-    let _slot = files.uploads.take(Some(&caller)).await?;
-    let mut writer = (writer(files, &caller, (UPLOAD, 0), &label, media_type)).await?;
+    let _slot = files.uploads.take(Some(caller)).await?;
+    let mut writer = (writer(files, caller, (UPLOAD, 0), &label, &media_type)).await?;
     let keeping = async {
         writer.reserve(stated.unwrap_or(0)).await?;
-        *asked = true;
-        copy(chunks, &mut writer, &files.limits).await?;
+        let mut bytes = 0;
+        while let Some(piece) = pieces.try_next().await? {
+            bytes += piece.len() as u64;
+            within(&files.limits, bytes)?;
+            writer.write(&piece).await?;
+        }
         writer.keep().await
     };
     let artifact = keeping.await;
@@ -119,29 +138,7 @@ async fn upload(
         bytes,
         "upload"
     );
-    let mut response = json(StatusCode::CREATED, serde_json::json!(artifact).to_string());
-    let location = format!("{}{ROUTE}/{id}", prefix(head));
-    set(&mut response, header::LOCATION, &location);
-    Ok(response)
-}
-
-/// The time limit is on each silence, since a large file takes as long as it takes.
-async fn copy(
-    chunks: &mut BodyDataStream,
-    writer: &mut ArtifactWriter,
-    limits: &Limits,
-) -> Result<(), Problem> {
-    let stalled = |_| Problem::unavailable("The file did not arrive in time.");
-    let mut bytes = 0;
-    while let Some(chunk) =
-        (tokio::time::timeout(limits.timeout, chunks.next()).await).map_err(stalled)?
-    {
-        let chunk = chunk.map_err(|_| Problem::invalid_input("", "the body broke off"))?;
-        bytes += chunk.len() as u64;
-        within(limits, bytes)?;
-        writer.write(&chunk).await?;
-    }
-    Ok(())
+    Ok(artifact)
 }
 
 fn within(limits: &Limits, bytes: u64) -> Result<(), Problem> {
@@ -171,8 +168,8 @@ fn media_type(headers: &HeaderMap) -> Result<&str, Problem> {
     let stated = headers
         .get(header::CONTENT_TYPE)
         .filter(|it| !it.is_empty());
-    let stated = stated.map_or(UNKNOWN_TYPE, |it| it.to_str().unwrap_or_default());
-    if !is_media_type(stated) {
+    let stated = stated.map_or(media::BYTES, |it| it.to_str().unwrap_or_default());
+    if !media::is_valid(stated) {
         return refuse("Content-Type must be a media type, such as image/png.");
     }
     if stated
@@ -181,32 +178,46 @@ fn media_type(headers: &HeaderMap) -> Result<&str, Problem> {
     {
         return refuse("Send the file itself as the body, not a form that holds it.");
     }
-    if (headers.get(header::CONTENT_ENCODING)).is_some_and(|it| it != "identity") {
-        return refuse("Send the file as it is, with no Content-Encoding.");
-    }
+    wire::refuse_compressed(headers)?;
     Ok(stated)
 }
 
 async fn download(files: &Files, head: &Parts, id: &str) -> Result<Response, Problem> {
     let caller = caller(files, head).await?;
     let id = percent_decode_str(id).decode_utf8_lossy();
-    let reader = read(files, &caller, &id).await?;
+    Ok(content(
+        read(files, &caller, &id).await?,
+        head,
+        &MediaTypes::default(),
+    ))
+}
+
+/// A response whose body is the file, as one of `types` if any is given.
+pub(super) fn content(reader: ArtifactReader, head: &Parts, types: &MediaTypes) -> Response {
     let (artifact, bytes) = (reader.artifact().clone(), reader.bytes);
     let mut response = Response::new(match head.method {
         Method::HEAD => Body::empty(),
         _ => Body::from_stream(reader.pieces),
     });
-    let name = artifact.label.replace(['/', '\\'], "_");
-    let name = utf8_percent_encode(&name, ESCAPED);
-    let disposition = format!("attachment; filename*=UTF-8''{name}");
-    let media_type = Some(&*artifact.media_type).filter(|it| is_media_type(it));
+    let media_type = Some(&*artifact.media_type).filter(|it| media::is_valid(it));
+    let disposition = wire::headers::attachment(&artifact.label.replace(['/', '\\'], "_"));
     let own = [
-        (header::CONTENT_TYPE, media_type.unwrap_or(UNKNOWN_TYPE)),
+        (
+            header::CONTENT_TYPE,
+            types.for_file(media_type.unwrap_or(media::BYTES)),
+        ),
         (header::CONTENT_LENGTH, &bytes.to_string()),
         (header::CONTENT_DISPOSITION, &disposition),
     ];
     for (name, value) in own.into_iter().chain(INERT) {
         set(&mut response, name, value);
     }
-    Ok(response)
+    if !artifact.sha256.is_empty() {
+        set(
+            &mut response,
+            header::ETAG,
+            &format!("\"{}\"", artifact.sha256),
+        );
+    }
+    response
 }

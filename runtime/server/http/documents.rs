@@ -58,11 +58,8 @@ pub(super) async fn answer(
         set(&mut response, HeaderName::from_static(AUDIENCE), "internal");
         set(&mut response, CACHE_CONTROL, "private, no-store");
     }
-    let credential = match auth {
-        Auth::Header { header, .. } => header,
-        _ => "authorization",
-    };
-    if let Some(name) = HeaderValue::from_str(credential).ok().filter(|_| differ) {
+    let names = auth.schemes().filter_map(Auth::header).filter(|_| differ);
+    for name in names.flat_map(HeaderValue::from_str) {
         response.headers_mut().append(VARY, name);
     }
     Ok(response)

@@ -60,10 +60,26 @@ impl Guard {
     }
 
     fn allows_origin(&self, origin: &str, host: Option<&str>) -> bool {
-        let own = origin.split_once("://").zip(host);
-        own.is_some_and(|((_, authority), host)| authority.eq_ignore_ascii_case(host))
-            || lists(&self.origins, origin)
+        is_of(origin, host) || lists(&self.origins, origin)
     }
+}
+
+fn is_of(origin: &str, host: Option<&str>) -> bool {
+    let own = origin.split_once("://").zip(host);
+    own.is_some_and(|((_, authority), host)| authority.eq_ignore_ascii_case(host))
+}
+
+/// Whether the request is from a page of the service's own.
+pub(super) fn is_own_origin(request: &Parts) -> bool {
+    let text = |name| crate::wire::headers::text(&request.headers, name);
+    is_of(text(ORIGIN), Some(text(HOST)))
+}
+
+/// Whether another origin's page has the browser load it, as an image or a script, which has no `Origin`.
+pub(super) fn is_embedded_elsewhere(request: &Parts) -> bool {
+    let text = |name| crate::wire::headers::text(&request.headers, name);
+    matches!(text("sec-fetch-site"), "cross-site" | "same-site")
+        && text("sec-fetch-dest") != "document"
 }
 
 /// The answer to a browser that asks whether a page of an allowed origin may send a request.

@@ -1,25 +1,30 @@
 //! The service over HTTP: guards first, then MCP, a fixed document or a REST operation.
 
+mod conditions;
 mod connections;
 mod console;
 mod documents;
 mod guard;
+mod intake;
 mod line;
 mod mcp;
+mod outlet;
 mod patterns;
 mod rest;
+mod stream;
 mod watch;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::{OriginalUri, Request, State};
 use axum::response::Response;
 use axum::routing::any;
+pub use conditions::check_if_match;
 pub(crate) use connections::{accept, listen};
 pub(crate) use guard::Guard;
-use http::header::WWW_AUTHENTICATE;
+use http::header::{COOKIE, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use watch::{ALIVE, METRICS, READY};
@@ -28,12 +33,12 @@ use self::documents::Document;
 use super::audience::{Identified, is_insider, outage};
 use super::engine::Engine;
 use super::mcp::{OverHttp, over_http};
-use super::respond::{json, respond_with, wrong_method};
+use super::respond::{json, prefix, respond_with, wrong_method};
 use crate::calls::request_id;
-use crate::contract::Auth;
 use crate::contract::names::ARTIFACT_ROUTES;
 use crate::contract::problem::Kind;
-use crate::wire::{Found, MARK, MARK_SEEN, OPENAPI, Routes};
+use crate::contract::{Auth, Place};
+use crate::wire::{Found, MARK, MARK_SEEN, OPENAPI, Routes, names};
 use crate::{Problem, StartError};
 
 const MCP: &str = "/mcp";
@@ -49,6 +54,10 @@ pub(super) struct Site {
     /// For outsiders, if they are others.
     public: Option<Routes>,
     mcp: OverHttp,
+    /// Whether any credential or field travels in a cookie.
+    reads_cookies: bool,
+    /// The paths of the servers that single operations have.
+    prefixes: std::collections::BTreeSet<String>,
 }
 
 /// A router that claims only the service's own paths.
@@ -61,7 +70,26 @@ pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, Sta
         .into_iter()
         .filter(|_| engine.calls.contract.has_artifacts());
     let templates = templates.chain(transfers);
-    let patterns = patterns::covering(templates.chain([MCP]).chain(PAGES));
+    let templates = Vec::from_iter(templates.chain([MCP]).chain(PAGES));
+    let prefix = engine.calls.contract.service.prefix();
+    let routes = engine
+        .calls
+        .contract
+        .operations
+        .iter()
+        .filter_map(|op| op.rest());
+    let own = routes.filter_map(|it| Some(format!("{}{}", it.prefix()?, it.path)));
+    let prefixed = Vec::from_iter(
+        templates
+            .iter()
+            .map(|it| format!("{prefix}{it}"))
+            .chain(own),
+    );
+    let patterns = patterns::covering(
+        templates
+            .into_iter()
+            .chain(prefixed.iter().map(String::as_str)),
+    );
     let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
     let router = patterns.iter().fold(Router::new(), add);
     Ok(router.with_state(Site::new(engine, guard)?))
@@ -78,6 +106,7 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
         Ok(foreign) => foreign,
         Err(problem) => return respond_with(&problem),
     };
+    site.prepare(&mut head, foreign.is_some());
     // Settled here, so that the adapters find the id that the response will have.
     let id = HeaderValue::try_from(request_id::of(&head.headers)).ok();
     if let Some(id) = &id {
@@ -106,11 +135,16 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
 }
 
 fn challenge(auth: &Auth) -> HeaderValue {
-    HeaderValue::from_static(match auth {
-        Auth::Bearer => "Bearer",
-        Auth::Basic => r#"Basic realm="api", charset="UTF-8""#,
-        Auth::Header { .. } | Auth::None => "ApiKey",
-    })
+    HeaderValue::from_static(
+        match auth
+            .schemes()
+            .find(|it| matches!(it, Auth::Bearer | Auth::Basic))
+        {
+            Some(Auth::Bearer) => "Bearer",
+            Some(Auth::Basic) => r#"Basic realm="api", charset="UTF-8""#,
+            _ => "ApiKey",
+        },
+    )
 }
 
 impl Site {
@@ -123,8 +157,71 @@ impl Site {
             public: contract
                 .has_internal()
                 .then(|| Routes::among(contract, |op| !op.is_internal())),
+            prefixes: contract
+                .operations
+                .iter()
+                .filter_map(|op| Some(op.rest()?.prefix()?.to_owned()))
+                .collect(),
             mcp: over_http(engine)?,
+            reads_cookies: contract
+                .auths()
+                .flat_map(Auth::schemes)
+                .any(|it| matches!(it, Auth::Cookie { .. }))
+                || contract
+                    .operations
+                    .iter()
+                    .filter_map(|op| op.rest())
+                    .flat_map(|it| it.fields.values())
+                    .any(|it| it.place == Place::Cookie),
         }))
+    }
+
+    /// That of an operation's own server if the request is for that operation, or else the service's.
+    fn prefix_of(&self, head: &Parts) -> &str {
+        let contract = &self.engine.calls.contract;
+        let leads_to_its_own = |prefix: &&String| {
+            let path = head.uri.path().strip_prefix(prefix.as_str());
+            match path.map(|it| self.routes.find(head.method.as_str(), it)) {
+                Some(Found::Operation { index, .. }) => {
+                    contract.operations[index].rest().and_then(|it| it.prefix()) == Some(prefix)
+                }
+                _ => false,
+            }
+        };
+        self.prefixes
+            .iter()
+            .rfind(leads_to_its_own)
+            .map_or(contract.service.prefix(), |it| it)
+    }
+
+    /// Takes the prefix off the path, and settles which cookies count.
+    fn prepare(&self, head: &mut Parts, is_foreign: bool) {
+        let own = self.prefix_of(head);
+        let target = head.uri.path_and_query().map_or("", |it| it.as_str());
+        // An application may have nested the router there itself.
+        if !prefix(head).ends_with(own)
+            && let Some(Ok(inner)) = target
+                .strip_prefix(own)
+                .filter(|it| it.starts_with('/'))
+                .map(str::parse)
+        {
+            let whole = std::mem::replace(&mut head.uri, inner);
+            head.extensions.get_or_insert(OriginalUri(whole));
+        }
+        if !self.reads_cookies {
+            return;
+        }
+        // A browser would add the visitor's to a form that another site's page sends.
+        if (is_foreign && !guard::is_own_origin(head)) || guard::is_embedded_elsewhere(head) {
+            head.headers.remove(COOKIE);
+        }
+        if let Some(stated) = head.headers.remove(names::COOKIE) {
+            let others = Vec::from_iter(head.headers.get_all(COOKIE).into_iter().cloned());
+            head.headers.insert(COOKIE, stated);
+            for other in others {
+                head.headers.append(COOKIE, other);
+            }
+        }
     }
 
     async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
@@ -155,7 +252,7 @@ impl Site {
             path => match self.route(&head).await? {
                 (Found::Operation { index, params }, sender) => {
                     let endpoint = engine.calls.endpoints.get(index).ok_or(Kind::Internal)?;
-                    Ok(rest::call(engine, endpoint, &params, (&head, sender), body).await)
+                    rest::call(engine, endpoint, &params, (&head, sender), body).await
                 }
                 // After the operations, so that it takes no input away from `GET /{name}`.
                 _ if path == LLMS_TXT && engine.documents.llms_txt.is_some() => {
@@ -174,11 +271,19 @@ impl Site {
         let Some(public) = self.public.as_ref().map(find).filter(|it| *it != found) else {
             return Ok((found, None));
         };
-        let sender = rest::identify(&self.engine, head).await;
+        let contract = &self.engine.calls.contract;
+        let auth_of = |found: &Found| match found {
+            Found::Operation { index, .. } => contract.auth_of(&contract.operations[*index]),
+            Found::OtherMethods(_) | Found::Nothing => &contract.service.auth,
+        };
+        let sender = rest::identify(&self.engine, auth_of(&found), head).await;
         match outage(&sender) {
             Some(problem) => Err(problem.clone()),
             None if is_insider(&sender) => Ok((found, Some(sender))),
-            None => Ok((public, Some(sender))),
+            None => {
+                let sender = Some(sender).filter(|_| auth_of(&public) == auth_of(&found));
+                Ok((public, sender))
+            }
         }
     }
 }

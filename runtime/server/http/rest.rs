@@ -3,23 +3,26 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::response::{IntoResponse, Response};
-use http::header::{CACHE_CONTROL, LOCATION};
+use axum::response::Response;
+use http::header::CACHE_CONTROL;
 use http::request::Parts;
-use http::{HeaderMap, HeaderName, StatusCode};
-use serde_json::{Map, Value};
+use http::{HeaderMap, HeaderName};
 
+use super::{conditions, intake, outlet, stream};
 use crate::calls::{Answer, Endpoint, Interface, Request, Space, request_id};
-use crate::contract::{Descriptor, Idempotency, Place, Timing};
+use crate::contract::{Auth, Descriptor, Idempotency, Rest};
 use crate::server::audience::Identified;
 use crate::server::engine::Engine;
-use crate::server::respond::{LINGER, discard, json, prefix, read, respond_with, set, status};
-use crate::wire::{self, MostValues};
-use crate::{Credentials, Problem};
+use crate::server::incoming::Incoming;
+use crate::server::respond::set;
+use crate::{Caller, Credentials, Problem, wire};
 
-pub(super) async fn identify(engine: &Engine, head: &Parts) -> Identified {
-    let credentials = Credentials::of_request(&engine.calls.contract.service.auth, head);
-    engine.calls.app.identify(&credentials).await
+pub(super) async fn identify(engine: &Engine, auth: &Auth, head: &Parts) -> Identified {
+    engine
+        .calls
+        .app
+        .identify(&Credentials::of_request(auth, head))
+        .await
 }
 
 /// `sender` is there if the choice of the route depended on it.
@@ -29,76 +32,97 @@ pub(super) async fn call(
     params: &[(String, String)],
     (head, sender): (&Parts, Option<Identified>),
     body: Body,
-) -> Response {
-    let operation = endpoint.descriptor();
+) -> Result<Response, Problem> {
+    let (operation, contract) = (endpoint.descriptor(), &engine.calls.contract);
+    let rest = wire::route_of(operation)?;
     let sender = match sender {
         Some(known) => known,
-        None => identify(engine, head).await,
+        None => identify(engine, contract.auth_of(operation), head).await,
     };
-    let answer = match sender {
-        Ok(caller) => {
+    let (mut answer, caller) = match sender {
+        Ok(mut caller) => {
+            let (key, mut space) = (key(operation, &head.headers), Space::default());
             // The call path refuses the same callers, and logs that. Their body is never kept.
-            let mut space = Space::default();
-            let input = match endpoint.duties.authorise(caller.clone()) {
-                Ok(_) => read(body, engine.limits(), &engine.room, async {
-                    caller.clone()
-                })
-                .await
-                .and_then(|(body, taken)| {
-                    space = taken;
-                    input(engine, operation, params, head, &body)
-                }),
+            let admitted = admit(endpoint, rest, caller.clone(), &key, head);
+            let taken = match &admitted {
+                Ok(admitted) => {
+                    intake::take(engine, (operation, admitted), params, head, body).await
+                }
                 Err(refusal) => {
-                    let rest = discard(body.into_data_stream());
-                    tokio::spawn(tokio::time::timeout(LINGER, rest));
-                    Err(refusal)
+                    Incoming::new(head, body).discard();
+                    Err(refusal.clone())
                 }
             };
+            let input = taken.map(|taken| {
+                if taken.raw.is_some() {
+                    caller.get_or_insert_with(Caller::anonymous).raw = taken.raw;
+                }
+                space = taken.space;
+                taken.input
+            });
             let request = Request {
                 id: request_id::of(&head.headers),
                 interface: Interface::Rest,
                 caller,
                 input,
-                key: key(operation, &head.headers),
+                key,
                 space,
             };
-            engine.call(endpoint, request).await
+            (engine.call(endpoint, request).await, admitted.ok())
         }
-        Err(problem) => Err(problem).into(),
+        Err(problem) => (Err(problem).into(), None),
     };
-    respond(endpoint, head, &answer)
+    let response = match (
+        &answer.result,
+        answer.items.take(),
+        rest.responses.first(),
+        caller,
+    ) {
+        (Err(problem), ..) => Err(problem.clone()),
+        (Ok(_), Some(items), Some(form), _) => {
+            Ok(stream::respond(engine, endpoint, form, head, items))
+        }
+        (Ok(output), _, Some(_), Some(caller)) => {
+            Box::pin(outlet::described(
+                engine,
+                (operation, rest),
+                &caller,
+                head,
+                output,
+            ))
+            .await
+        }
+        (Ok(output), ..) => Ok(outlet::plain(operation, rest, head, output)),
+    };
+    let response = response.and_then(|it| conditions::apply(rest, head, it));
+    let response =
+        response.unwrap_or_else(|problem| outlet::failure(contract, operation, &problem));
+    Ok(annotated(response, endpoint, &answer))
 }
 
-fn input(
-    engine: &Engine,
-    operation: &Descriptor,
-    params: &[(String, String)],
+/// What can be refused before the body is read.
+fn admit(
+    endpoint: &Endpoint,
+    rest: &Rest,
+    caller: Option<Caller>,
+    key: &Option<String>,
     head: &Parts,
-    body: &[u8],
-) -> Result<Map<String, Value>, Problem> {
-    let (query, most) = (
-        head.uri.query(),
-        MostValues::for_body(engine.limits().max_body),
-    );
-    wire::decode(
-        &engine.calls.contract,
-        operation,
-        params,
-        query,
-        &head.headers,
-        body,
-        most,
-    )
+) -> Result<Caller, Problem> {
+    let caller = endpoint.duties.authorise(caller)?;
+    if rest.takes_files() {
+        endpoint.duties.honour(key.clone())?;
+    }
+    if endpoint.duties.mutates {
+        conditions::refuse_unchecked(rest, head)?;
+    }
+    Ok(caller)
 }
 
 /// The key, which may be bare or a quoted string of RFC 8941.
 fn key(operation: &Descriptor, headers: &HeaderMap) -> Option<String> {
     const HEADER: &str = "idempotency-key";
     let text = String::from_utf8_lossy(headers.get(HEADER)?.as_bytes());
-    let mut fields = operation.rest()?.fields.values();
-    if operation.policy.idempotency == Idempotency::None
-        && fields.any(|it| it.place == Place::Header && it.name.eq_ignore_ascii_case(HEADER))
-    {
+    if operation.policy.idempotency == Idempotency::None && operation.rest()?.reads_header(HEADER) {
         // The handler gets it as a field, and honours it itself.
         return None;
     }
@@ -109,11 +133,7 @@ fn key(operation: &Descriptor, headers: &HeaderMap) -> Option<String> {
     })
 }
 
-fn respond(endpoint: &Endpoint, head: &Parts, answer: &Answer) -> Response {
-    let mut response = match &answer.result {
-        Ok(output) => success(endpoint.descriptor(), head, output),
-        Err(problem) => respond_with(problem),
-    };
+fn annotated(mut response: Response, endpoint: &Endpoint, answer: &Answer) -> Response {
     if let Some(receipt) = &answer.receipt {
         set(
             &mut response,
@@ -137,24 +157,5 @@ fn respond(endpoint: &Endpoint, head: &Parts, answer: &Answer) -> Response {
             set(&mut response, name, &value);
         }
     }
-    response
-}
-
-fn success(operation: &Descriptor, head: &Parts, output: &Value) -> Response {
-    let status = status(operation.rest().map_or(200, |it| it.status));
-    if operation.policy.task == Timing::Durable {
-        let mut response = json(status, output.to_string());
-        let id = output.get("id").and_then(Value::as_str).unwrap_or_default();
-        let location = format!("{}/_ops/tasks/{id}", prefix(head));
-        set(&mut response, LOCATION, &location);
-        return response;
-    }
-    let mut response = if operation.output_schema.is_none() || status == StatusCode::NO_CONTENT {
-        status.into_response()
-    } else {
-        json(status, serde_json::to_vec(output).unwrap_or_default())
-    };
-    let declared = wire::response_headers(operation, output);
-    response.headers_mut().extend(declared);
     response
 }

@@ -43,7 +43,7 @@ pub(super) async fn metrics(engine: &Engine, head: &Parts) -> Result<Response, P
     if !matches!(auth, Auth::None) {
         let credentials = Credentials::of_request(auth, head);
         let caller = (engine.calls.app.bearer(&credentials).await?).ok_or(Kind::Unauthenticated)?;
-        caller.require_scopes(&[METRICS_SCOPE])?;
+        caller.require_scopes(&[vec![METRICS_SCOPE]])?;
         is_insider = caller.is_insider();
         if caller.tenant().is_some() {
             let detail = "The metrics are of all tenants, so they need a caller that has none.";

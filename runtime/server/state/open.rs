@@ -11,6 +11,9 @@ callers, so it must say whether they belong to tenants. Beside `.authenticator(â
   .tenants(true)     if they do, and give each caller its own with `.with_tenant(id)`
   .tenants(false)    if all callers belong together, and one name is one caller";
 
+const SEVERAL_AT_ONCE: &str = "`auth` asks for several credentials at once, and a stored token \
+is only one; check them all with `.authenticator(â€¦)`";
+
 pub(super) fn require_tenancy(settings: &Settings, info: &ServiceInfo) -> Result<(), StartError> {
     let has_own = settings.authenticator.is_some() && info.auth != Auth::None;
     match has_own && settings.tenancy == Tenancy::Unstated {
@@ -34,6 +37,11 @@ pub(super) async fn for_serving(
     settings: &mut Settings,
     contract: &Contract,
 ) -> Result<(Store, Box<dyn AnyAuthenticator>), StartError> {
+    let mut alternatives = contract.auths().flat_map(Auth::alternatives);
+    if settings.authenticator.is_none() && !settings.is_mock && alternatives.any(|it| it.len() > 1)
+    {
+        return Err(StartError(SEVERAL_AT_ONCE.into()));
+    }
     let store = open_store(settings, &contract.service, IfAbsent::Create).await?;
     store.remember_scopes(contract).await?;
     store.remember_former_ids(contract).await?;

@@ -56,6 +56,7 @@ pub(crate) enum Relation {
 fn read(row: &Row) -> Stored<Kept> {
     Ok(Kept {
         artifact: Artifact {
+            held: Default::default(),
             id: row.get("id")?,
             label: row.get("label")?,
             media_type: row.get("media_type")?,

@@ -1,15 +1,15 @@
-//! The two routes that carry a file's content. No record can state them: their bodies are no JSON.
+//! The two routes that carry a file's content. They have no records.
 
 use serde_json::{Map, Value, json};
 
 use super::COMPONENTS;
 use super::response::{failure, problem};
 use crate::emit::json::members;
-use crate::model::ARTIFACT;
 use crate::model::names::{ARTIFACT_ROUTES, DOWNLOAD, UPLOAD};
+use crate::model::{ARTIFACT, media};
 
 pub fn paths() -> [(String, Map<String, Value>); 2] {
-    let content = json!({"*/*": {"schema": {"type": "string", "format": "binary"}}});
+    let bytes = json!({"schema": super::binary()});
     let artifact = json!({"$ref": format!("{COMPONENTS}{ARTIFACT}")});
     let other = failure("Any other problem.", problem());
     let upload = json!({"post": {
@@ -22,7 +22,7 @@ pub fn paths() -> [(String, Map<String, Value>); 2] {
             "description": "What to call the file.",
             "schema": {"type": "string", "maxLength": 255, "pattern": "^[^\\x00-\\x1f\\x7f-\\x9f]*$"},
         }],
-        "requestBody": {"content": content},
+        "requestBody": {"content": {media::BYTES: bytes}},
         "responses": {
             "201": {
                 "description": "The reference to the file.",
@@ -39,7 +39,7 @@ pub fn paths() -> [(String, Map<String, Value>); 2] {
         "description": "Download a file.",
         "parameters": [{"name": "id", "in": "path", "required": true, "schema": {"type": "string"}}],
         "responses": {
-            "200": {"description": "Its content, as an attachment.", "content": content},
+            "200": {"description": "Its content, as an attachment.", "content": {media::BYTES: bytes, "*/*": bytes}},
             "404": failure("`not_found`: Not found", problem()),
             "default": other,
         },

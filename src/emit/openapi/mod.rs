@@ -4,18 +4,19 @@ mod artifacts;
 pub mod legacy;
 mod request;
 mod response;
+mod security;
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value, json};
 
 use super::json::{members, object, stated};
-use crate::model::integers::IntegerRange;
-use crate::model::reserved::OPENAPI_KEY;
+use crate::model::integers::{self, IntegerRange};
+use crate::model::reserved::{OPENAPI_KEY, STATED_FORMAT};
+use crate::model::resolve::conjuncts;
 use crate::model::schema::{self, Schema};
-use crate::model::{Auth, Contract, Descriptor, Rest, Timing, template};
+use crate::model::{Contract, Descriptor, Rest, Timing, template};
 
-const SECURITY_SCHEME: &str = "token";
 const COMPONENTS: &str = "#/components/schemas/";
 
 pub fn document(contract: &Contract) -> Value {
@@ -31,7 +32,6 @@ pub fn document(contract: &Contract) -> Value {
         .iter()
         .map(|url| json!({"url": url}))
         .collect();
-    let scheme = security_scheme(&service.auth);
 
     let mut errors = json!(contract.errors);
     for (name, error) in &contract.errors {
@@ -49,11 +49,11 @@ pub fn document(contract: &Contract) -> Value {
             "description": service.description,
         })),
         "servers": (!servers.is_empty()).then_some(servers),
-        "security": scheme.is_some().then(|| json!([{SECURITY_SCHEME: []}])),
+        "security": security::of_service(contract),
         "paths": {},
         "components": stated(json!({
             "schemas": schemas,
-            "securitySchemes": scheme.map(|scheme| json!({SECURITY_SCHEME: scheme})),
+            "securitySchemes": security::schemes(contract),
         })),
         OPENAPI_KEY: stated(json!({
             "name": service.name,
@@ -67,20 +67,6 @@ pub fn document(contract: &Contract) -> Value {
     paths.sort_by_cached_key(|(path, _)| template::outline(path));
     document["paths"] = Value::from_iter(paths);
     document
-}
-
-fn security_scheme(auth: &Auth) -> Option<Value> {
-    Some(match auth {
-        Auth::None => return None,
-        Auth::Bearer => json!({"type": "http", "scheme": "bearer"}),
-        Auth::Basic => json!({"type": "http", "scheme": "basic"}),
-        Auth::Header { header, prefix } => stated(json!({
-            "type": "apiKey",
-            "in": "header",
-            "name": header,
-            "description": (!prefix.is_empty()).then(|| format!("`{prefix}`, a space and the token.")),
-        })),
-    })
 }
 
 /// OpenAPI takes paths that differ only in their parameters' names for one path, so the first
@@ -136,24 +122,22 @@ fn operation(
     path_names: &HashMap<&str, &str>,
 ) -> Value {
     let parameters = request::parameters(contract, op, rest, path_names);
-    let security = match op.policy.all_scopes().as_slice() {
-        _ if contract.service.auth == Auth::None => None,
-        _ if op.policy.anonymous => Some(json!([{}, {SECURITY_SCHEME: []}])),
-        [] => None,
-        scopes => Some(json!([{SECURITY_SCHEME: scopes}])),
-    };
     let mut entry = object([
         ("operationId", json!(op.id)),
         ("tags", json!(op.group().map(|group| [group]))),
         ("summary", json!(op.title)),
         ("description", json!(op.description)),
         ("deprecated", op.deprecated.details().map(|_| true).into()),
-        ("security", security.into()),
+        (
+            "servers",
+            json!(rest.server.as_ref().map(|url| [json!({"url": url})])),
+        ),
+        ("security", security::of_operation(contract, op).into()),
         (
             "parameters",
             (!parameters.is_empty()).then_some(parameters).into(),
         ),
-        ("requestBody", request::body(op, rest).into()),
+        ("requestBody", request::body(contract, op, rest).into()),
         ("responses", response::all(contract, op, rest).into()),
     ]);
     entry.extend(op.extensions.clone());
@@ -168,9 +152,14 @@ fn extension(op: &Descriptor) -> Value {
     stated.retain(|key, value| key != "deprecated" || value.is_object());
     stated.retain(|key, _| !elsewhere.contains(&key.as_str()) && !key.starts_with("x-"));
     let mut input = members(&exported(&op.input_schema));
-    input.insert("properties".to_owned(), json!({}));
+    // A file's content stands in the request's schema where the input has its reference.
+    if !op.rest().is_some_and(Rest::takes_files) {
+        input.insert("properties".to_owned(), json!({}));
+    }
     stated.insert("inputSchema".to_owned(), input.into());
-    if let (Timing::Durable, Some(result)) = (op.policy.task, &op.output_schema) {
+    let is_apart =
+        op.policy.task == Timing::Durable || op.rest().is_some_and(|it| !it.responses.is_empty());
+    if let Some(result) = op.output_schema.as_ref().filter(|_| is_apart) {
         stated.insert("outputSchema".to_owned(), exported(result));
     }
     stated.into()
@@ -212,8 +201,43 @@ fn state_integer_limits(schema: &mut Schema) {
         for (keyword, limit) in missing.into_iter().flatten() {
             schema[keyword] = limit;
         }
+        state_format(schema);
     }
     schema::children_mut(schema)
         .into_iter()
         .for_each(state_integer_limits);
+}
+
+/// Generators take an integer with no format for one of 32 bits.
+fn state_format(schema: &mut Schema) {
+    match (schema.get("format"), integers::implied_format(schema)) {
+        (None, Some(format)) => schema["format"] = format.into(),
+        (Some(own), Some(format)) if own == format => schema[STATED_FORMAT] = true.into(),
+        _ => {}
+    }
+}
+
+fn binary() -> Value {
+    json!({"type": "string", "format": "binary"})
+}
+
+/// A schema as one object with no `$ref`: the parts that it brings, each after `change`.
+fn flattened(
+    contract: &Contract,
+    schema: &Schema,
+    mut change: impl FnMut(&mut Map<String, Value>),
+) -> Schema {
+    let parts = conjuncts(schema, &contract.definitions)
+        .into_iter()
+        .filter_map(|part| {
+            let mut own = part.as_object()?.clone();
+            own.retain(|keyword, _| keyword != "$ref" && keyword != "allOf");
+            change(&mut own);
+            (!own.is_empty()).then_some(own)
+        });
+    match Vec::from_iter(parts).as_slice() {
+        [] => json!({}),
+        [one] => json!(one),
+        all => json!({"allOf": all}),
+    }
 }

@@ -4,10 +4,14 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
 
-use super::exported;
+use super::{binary, exported, flattened};
 use crate::emit::json::{members, stated};
-use crate::model::schema::Schema;
-use crate::model::{Contract, Descriptor, Domains, Idempotency, Kinds, Place, Rest, WireField};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::{Schema, held_mut, properties, reachable, target};
+use crate::model::{
+    ARTIFACT, Contract, Descriptor, Domains, Encoding, Idempotency, Kinds, Place, Rest, Spelling,
+    WireField, media,
+};
 
 /// 1 to 255 printable ASCII characters, bare or as a quoted string of RFC 8941.
 const KEY_PATTERN: &str = r#"^([!#-~][ -~]{0,254}|"([ !#-\x5B\x5D-~]|\\["\\]){1,255}")$"#;
@@ -30,17 +34,16 @@ pub fn parameters(
                 "description": schema.get("description"),
                 "required": op.requires(field).then_some(true),
             })));
-            match text_form(contract, schema) {
-                TextForm::Json => {
-                    parameter.insert(
-                        "content".into(),
-                        json!({"application/json": {"schema": exported(schema)}}),
-                    );
-                }
-                form => {
-                    parameter.extend(style(form, wire));
-                    parameter.insert("schema".into(), exported(schema));
-                }
+            match style(text_form(contract, schema), wire) {
+                None => drop(parameter.insert(
+                    "content".into(),
+                    json!({media::JSON: {"schema": exported(schema)}}),
+                )),
+                Some(style) => parameter.extend(
+                    style
+                        .into_iter()
+                        .chain([("schema".into(), exported(schema))]),
+                ),
             }
             parameter.into()
         })
@@ -57,7 +60,7 @@ pub fn parameters(
     parameters
 }
 
-pub fn body(op: &Descriptor, rest: &Rest) -> Option<Value> {
+pub fn body(contract: &Contract, op: &Descriptor, rest: &Rest) -> Option<Value> {
     let fields: Vec<_> = placed(op, rest)
         .filter(|(_, wire, _)| wire.place == Place::Body)
         .collect();
@@ -69,20 +72,84 @@ pub fn body(op: &Descriptor, rest: &Rest) -> Option<Value> {
         Some(field) => op.input_schema["properties"][field].clone(),
         None => body_object(op, &fields),
     };
-    let mut media = json!({"schema": exported(&schema)});
-    if rest.encoding.is_pairs() {
-        let joined = fields.iter().filter(|(_, wire, _)| !wire.explode);
-        let encoding: Map<_, _> = joined
-            .map(|(_, wire, _)| (wire.name.clone(), json!({"explode": false})))
-            .collect();
-        if !encoding.is_empty() {
-            media["encoding"] = encoding.into();
-        }
+    let content = rest.media_types().into_iter().map(|name| {
+        let media = match rest.encoding_for(name).unwrap_or(rest.encoding) {
+            Encoding::Raw => json!({"schema": binary()}),
+            Encoding::Json | Encoding::Text => json!({"schema": exported(&schema)}),
+            Encoding::Form => form(contract, rest, &schema, false),
+            Encoding::Multipart => form(contract, rest, &with_content(contract, &schema, 3), true),
+        };
+        (name, media)
+    });
+    Some(
+        json!({"required": fields.iter().any(|(field, ..)| op.requires(field)), "content": Value::from_iter(content)}),
+    )
+}
+
+/// A form's schema, and how each member that is no plain text is written.
+fn form(contract: &Contract, rest: &Rest, schema: &Schema, has_parts: bool) -> Value {
+    let members = conjuncts(schema, &contract.definitions)
+        .into_iter()
+        .flat_map(properties);
+    let encodings = members.filter_map(|(name, member)| {
+        let usual = WireField {
+            place: Place::Body,
+            name: name.clone(),
+            explode: true,
+            style: None,
+        };
+        let own = rest
+            .fields
+            .values()
+            .find(|it| rest.body.is_none() && it.place == Place::Body && it.name == *name);
+        let (wire, form) = (own.unwrap_or(&usual), text_form(contract, member));
+        let is_usual = wire.explode && wire.style.is_none();
+        let encoding = match style(form, wire) {
+            _ if is_usual && (has_parts || form == TextForm::Plain) => return None,
+            None => json!({"contentType": media::JSON}),
+            Some(style) => Value::from_iter(
+                [
+                    ("style".into(), "form".into()),
+                    ("explode".into(), true.into()),
+                ]
+                .into_iter()
+                .chain(style),
+            ),
+        };
+        Some((name.clone(), encoding))
+    });
+    let encodings = Map::from_iter(encodings);
+    stated(
+        json!({"schema": exported(schema), "encoding": (!encodings.is_empty()).then_some(encodings)}),
+    )
+}
+
+/// A multipart body has a file's content where the input has its reference: as a member, or in a member's list.
+fn with_content(contract: &Contract, schema: &Schema, levels: usize) -> Schema {
+    let definitions = &contract.definitions;
+    if conjuncts(schema, definitions)
+        .iter()
+        .any(|it| target(it) == Some(ARTIFACT))
+    {
+        let mut content = binary();
+        content["description"] = schema["description"].clone();
+        return stated(content);
     }
-    Some(json!({
-        "required": fields.iter().any(|(field, ..)| op.requires(field)),
-        "content": {rest.media_type(): media},
-    }))
+    if levels == 0 || !reachable([schema], definitions).contains(ARTIFACT) {
+        return schema.clone();
+    }
+    flattened(contract, schema, |part| {
+        for (keyword, value) in part {
+            let below = if matches!(&**keyword, "anyOf" | "oneOf") {
+                levels
+            } else {
+                levels - 1
+            };
+            for inner in held_mut(keyword, value).into_iter().flatten() {
+                *inner = with_content(contract, inner, below);
+            }
+        }
+    })
 }
 
 type Placed<'a> = (&'a String, &'a WireField, &'a Schema);
@@ -128,7 +195,7 @@ fn text_form(contract: &Contract, schema: &Schema) -> TextForm {
         let kinds = Domains::new(&contract.definitions).of(inner).kinds();
         kinds != Kinds::ANY && kinds.has(Kinds::OBJECT | Kinds::ARRAY)
     };
-    let parts = crate::model::resolve::conjuncts(schema, &contract.definitions);
+    let parts = conjuncts(schema, &contract.definitions);
     match domains.of(schema).kinds().without(Kinds::NULL) {
         Kinds::ARRAY
             if parts
@@ -144,10 +211,26 @@ fn text_form(contract: &Contract, schema: &Schema) -> TextForm {
     }
 }
 
-fn style(form: TextForm, wire: &WireField) -> Map<String, Value> {
-    members(&match (form, wire.place) {
-        (TextForm::Members, Place::Query) => json!({"style": "deepObject", "explode": true}),
-        (_, Place::Query) if !wire.explode => json!({"explode": false}),
+/// OpenAPI's `style` and `explode`, where they are not its defaults. `None` for a value that travels as JSON.
+fn style(form: TextForm, wire: &WireField) -> Option<Map<String, Value>> {
+    let in_pairs = matches!(wire.place, Place::Query | Place::Body);
+    Some(members(&match (wire.style, form) {
+        (Some(Spelling::Json), _) | (None, TextForm::Json) => return None,
+        (None, TextForm::Members) if !in_pairs => return None,
+        (Some(Spelling::DeepObject), _) | (None, TextForm::Members) => {
+            json!({"style": "deepObject", "explode": true})
+        }
+        (Some(by @ (Spelling::Spaces | Spelling::Pipes)), _) if in_pairs => {
+            json!({"style": by, "explode": false})
+        }
+        (Some(by @ (Spelling::Spaces | Spelling::Pipes | Spelling::Tabs)), _) => {
+            json!({"explode": false, "x-style": by})
+        }
+        (_, TextForm::List | TextForm::Members) if wire.place == Place::Cookie => {
+            json!({"explode": false})
+        }
+        (Some(Spelling::Plain), TextForm::Members) if !in_pairs => json!({"explode": wire.explode}),
+        _ if in_pairs && !wire.explode => json!({"explode": false}),
         _ => json!({}),
-    })
+    }))
 }

@@ -29,6 +29,7 @@ pub struct Method {
     key: Option<[&'static str; 2]>,
     routed: bool,
     durable: bool,
+    stream: bool,
     /// As the group's module writes them.
     types: Signature,
     /// As a crate that has imported the module as `api` writes them.
@@ -40,6 +41,8 @@ pub struct Method {
 struct Signature {
     input: Option<String>,
     output: String,
+    /// The output, or the stream of them.
+    answer: String,
     error: String,
 }
 
@@ -120,6 +123,10 @@ impl<'a> Draft<'a> {
         }
     }
 
+    pub fn inputs(&self) -> impl Iterator<Item = &Type> {
+        self.methods.iter().flat_map(|it| &it.input)
+    }
+
     pub fn finish(
         self,
         name: String,
@@ -159,6 +166,7 @@ impl<'a> Draft<'a> {
                     },
                     routed: op.rest().is_some(),
                     durable: op.policy.task == Timing::Durable,
+                    stream: op.policy.stream,
                     types: method.signature(inside),
                     outside: method.signature(|it| from("api", it)),
                     input: method.input.as_ref().map(|it| from("crate", it)),
@@ -175,14 +183,22 @@ impl<'a> Draft<'a> {
 
 impl DraftMethod<'_> {
     fn signature(&self, spell: impl Fn(&Type) -> String) -> Signature {
-        Signature {
-            input: self.input.as_ref().map(&spell),
-            output: spell(&self.output),
-            error: spell(
+        let (output, error) = (
+            spell(&self.output),
+            spell(
                 &self
                     .errors
                     .map_or(Type::path("runtime::Problem"), Type::Item),
             ),
+        );
+        Signature {
+            input: self.input.as_ref().map(&spell),
+            answer: match self.op.policy.stream {
+                true => format!("runtime::Items<{output}, {error}>"),
+                false => output.clone(),
+            },
+            output,
+            error,
         }
     }
 }
@@ -219,7 +235,13 @@ fn error_variants(
             name,
             code: names::literal(code),
             doc: doc_lines(&error.title),
-            data: data(code),
+            data: match error.covers {
+                Some(_) => Some(format!(
+                    "runtime::WithStatus<{}>",
+                    data(code).as_deref().unwrap_or("()")
+                )),
+                None => data(code),
+            },
         });
     variants.collect()
 }

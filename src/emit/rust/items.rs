@@ -1,6 +1,6 @@
 //! The Rust types of a contract, after normalising and before they are printed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
@@ -108,6 +108,8 @@ pub struct Items {
     pub all: Vec<Item>,
     names: Vec<String>,
     modules: BTreeMap<Module, Vec<ItemId>>,
+    /// With `rust.openEnums`, the items that some input holds.
+    taken: Option<HashSet<ItemId>>,
 }
 
 impl Items {
@@ -137,7 +139,34 @@ impl Items {
             all,
             names,
             modules,
+            taken: None,
         }
+    }
+
+    pub fn open_enums<'t>(&mut self, inputs: impl Iterator<Item = &'t Type>) {
+        let (mut pending, mut taken) =
+            (Vec::from_iter(inputs.flat_map(Type::items)), HashSet::new());
+        while let Some(id) = pending.pop() {
+            let held: Vec<&Type> = match &self.all[id].body {
+                _ if !taken.insert(id) => continue,
+                Body::Alias(of) | Body::Newtype(of) => vec![of],
+                Body::Struct { fields, extra } => {
+                    fields.iter().map(|it| &it.of).chain(extra).collect()
+                }
+                Body::Union(union) => union.variants.iter().map(|it| &it.of).collect(),
+                Body::Unused | Body::Enum(_) | Body::Errors => continue,
+            };
+            pending.extend(held.into_iter().flat_map(Type::items));
+        }
+        self.taken = Some(taken);
+    }
+
+    /// The `cfg` under which an enum has a variant for other values. No handler is ever given one.
+    pub fn opening(&self, id: ItemId) -> Option<&'static str> {
+        Some(match self.taken.as_ref()?.contains(&id) {
+            true => r#"cfg(all(feature = "client", not(feature = "server")))"#,
+            false => r#"cfg(feature = "client")"#,
+        })
     }
 
     pub fn name(&self, id: ItemId) -> &str {

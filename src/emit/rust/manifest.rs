@@ -17,7 +17,8 @@ pub fn api(model: &Model) -> Result<String, Defect> {
         json!({
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
-            "needs_store": model.contract.needs_store(),
+            "has_multipart": model.contract.operations.iter().any(needs::is_multipart),
+        "needs_store": model.contract.needs_store(),
             "runtime": runtime_dependency(model, has_idn(&model.contract)),
         "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
             "has_tokens": model.contract.service.auth != Auth::None,

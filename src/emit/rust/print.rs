@@ -20,6 +20,7 @@ use super::weight::Weights;
 use crate::emit::Defect;
 
 const EXTRA_FIELD: &str = "extra";
+const UNLISTED_VARIANT: &str = "Unlisted";
 const OTHER_VARIANT: &str = "Other";
 
 /// The shared types come first, since a group's items hold them.
@@ -191,9 +192,12 @@ impl Printer<'_> {
             }
             (Body::Enum(words), Some(syn::Item::Enum(mut inner))) => {
                 let default = if words.len() == 1 { "Default," } else { "" };
-                let traits = "Copy, Eq, Hash, Serialize, Deserialize";
-                attributes.push(derive(&format!("{default} {traits}"))?);
-                restore_words(&mut inner, words)?;
+                let opening = self.items.opening(id);
+                let copy = if opening.is_none() { "Copy," } else { "" };
+                attributes.push(derive(&format!(
+                    "{default} {copy} Eq, Hash, Serialize, Deserialize"
+                ))?);
+                restore_words(&mut inner, words, opening)?;
                 after = format!("runtime::display!({name});\n");
                 syn::Item::Enum(syn::ItemEnum {
                     attrs: attributes,
@@ -282,12 +286,17 @@ fn restore_fields(
 fn restore_words(
     item: &mut syn::ItemEnum,
     words: &[(String, Option<String>)],
+    opening: Option<&str>,
 ) -> Result<(), Defect> {
     let wishes: Vec<_> = words
         .iter()
         .map(|(word, _)| Wish::new(word, None))
         .collect();
-    let granted = names::grant(&wishes, Case::Pascal, &[]);
+    let granted = names::grant(
+        &wishes,
+        Case::Pascal,
+        opening.map(|_| UNLISTED_VARIANT).as_slice(),
+    );
     for ((printed, (word, doc)), name) in item.variants.iter_mut().zip(words).zip(granted) {
         printed.attrs = docs(doc.as_deref());
         printed
@@ -295,6 +304,18 @@ fn restore_words(
             .extend((words.len() == 1).then(|| parse_quote!(#[default])));
         printed.attrs.extend(serde(&name, word, None)?);
         printed.ident = syn::parse_str(&name)?;
+    }
+    if let Some(condition) = opening {
+        let (condition, name) = (
+            attribute(condition)?,
+            syn::parse_str::<Ident>(UNLISTED_VARIANT)?,
+        );
+        item.variants.push(parse_quote! {
+            /// A value that the records don't list.
+            #condition
+            #[serde(untagged)]
+            #name(String)
+        });
     }
     Ok(())
 }

@@ -96,7 +96,10 @@ impl Crate {
             .collect();
         let (items, warnings) = lowering.finish();
         diagnostics.extend(warnings);
-        let items = Items::named(items);
+        let mut items = Items::named(items);
+        if model.options.open_enums {
+            items.open_enums(drafts.iter().flat_map(Draft::inputs));
+        }
 
         let wishes = grouped.keys().map(|group| Wish {
             identity: group.unwrap_or_default().to_owned(),

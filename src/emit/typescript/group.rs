@@ -67,7 +67,9 @@ impl Group {
                 "at": shared.paths[op.id.as_str()],
                 "effect": op.policy.effect,
                 "task": op.policy.task,
+                "stream": op.policy.stream.then_some(true),
                 "programmatic": op.policy.programmatic,
+                "errors": Some(Vec::from_iter(op.errors.iter().filter(|it| shared.foreign.contains_key(*it)))).filter(|it| !it.is_empty()),
                 "pagination": op.pagination,
                 "rest": rest,
                 "inputSchema": op.input_schema,
@@ -101,8 +103,8 @@ impl Declared {
             .filter_map(|code| problems.get(code.as_str()));
         Self {
             stem: stem.to_owned(),
-            input: types.of(&op.input_schema),
-            output: (op.output_schema.as_ref()).map_or("void".to_owned(), |it| types.of(it)),
+            input: types.of_input(op),
+            output: types.of_output(op),
             problems: declared.cloned().collect(),
         }
     }
@@ -128,8 +130,14 @@ fn method(op: &Descriptor, stem: &str, code_mode: bool) -> String {
         }
         (Timing::Durable, _) => format!("sdk.DurableMethod<{arguments}, {output}, {problem}>"),
         (Timing::Immediate, Some(pagination)) => {
-            let items = text::string(&pagination.items);
+            let items = pagination
+                .items
+                .as_deref()
+                .map_or("undefined".to_owned(), text::string);
             format!("sdk.PagedMethod<{arguments}, {output}, {problem}, {items}>")
+        }
+        (Timing::Immediate, None) if op.policy.stream => {
+            format!("sdk.Method<{arguments}, sdk.Items<{output}>, {problem}>")
         }
         (Timing::Immediate, None) => format!("sdk.Method<{arguments}, {output}, {problem}>"),
     }

@@ -18,7 +18,7 @@ use types::Types;
 use super::names::{self, Case, Wish};
 use super::{Defect, Files, template};
 use crate::model::reserved::DEVICES;
-use crate::model::{Contract, Descriptor};
+use crate::model::{Contract, DeclaredError, Descriptor};
 
 /// The types that both entries pass on from the runtime.
 const EXPORTED: [&str; 10] = [
@@ -40,6 +40,8 @@ struct Shared<'a> {
     paths: BTreeMap<&'a str, Vec<String>>,
     /// The name of each declared error's type.
     problems: BTreeMap<&'a str, String>,
+    /// The declared errors that may come with no problem around them, without their schemas.
+    foreign: serde_json::Map<String, Value>,
 }
 
 pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
@@ -47,6 +49,17 @@ pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
     let shared = Shared {
         types: Types::new(&contract.definitions),
         paths: paths::of(&contract.operations),
+        foreign: (contract.errors.iter().filter(|(_, it)| it.is_foreign()))
+            .map(|(name, it)| {
+                (
+                    name.clone(),
+                    json!(DeclaredError {
+                        data_schema: None,
+                        ..it.clone()
+                    }),
+                )
+            })
+            .collect(),
         problems: codes().zip(grant(codes(), Case::Pascal, &[])).collect(),
     };
     let groups = groups(contract, &shared);
@@ -86,6 +99,7 @@ pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
             "about": text::comment([Some(error.title.as_str())], false),
             "name": shared.problems[code.as_str()],
             "code": text::string(code),
+        "is_foreign": error.is_foreign(),
             "data": error.data_schema.as_ref().map(|it| {
                 text::indent(&format!("data: {};", shared.types.of(it)))
             }),
@@ -100,7 +114,9 @@ pub fn package(contract: &Contract, files: &mut Files) -> Result<(), Defect> {
         "version": if is_semver { service.version.as_str() } else { "0.1.0" },
         "user_agent": text::string(&user_agent),
         "auth": text::value(&json!(service.auth)),
-        "groups": modules(false),
+        "servers": text::value(&json!(service.servers)),
+    "errors": text::value(&json!(shared.foreign)),
+    "groups": modules(false),
         "definitions": text::value(&json!(contract.definitions)),
         "error_data": text::value(&error_data.collect()),
         "types": shared.types.declarations(),

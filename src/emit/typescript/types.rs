@@ -12,7 +12,7 @@ use super::algebra::Type;
 use super::text;
 use crate::emit::names::{self, Case, Wish};
 use crate::model::schema::{self, Definitions, Schema};
-use crate::model::{Domain, Domains, Kinds};
+use crate::model::{ARTIFACT, Descriptor, Domain, Domains, Kinds, Payload};
 
 /// What every object inherits, and so has where an optional member of that name is absent.
 const INHERITED: [&str; 7] = [
@@ -69,6 +69,37 @@ impl<'a> Types<'a> {
     /// A schema's type in a module that has the definitions as `types`.
     pub fn of(&self, schema: &'a Schema) -> String {
         self.at(schema, "types.")
+    }
+
+    /// A program may give a `Blob` for each file.
+    pub fn of_input(&self, op: &'a Descriptor) -> String {
+        let own = self.of(&op.input_schema);
+        let has_files = self.definitions.contains_key(ARTIFACT)
+            && schema::reachable([&op.input_schema], self.definitions).contains(ARTIFACT);
+        match has_files {
+            true => format!("sdk.WithFiles<{own}>"),
+            false => own,
+        }
+    }
+
+    /// A file that comes as a response's body has its `content`.
+    pub fn of_output(&self, op: &'a Descriptor) -> String {
+        let Some(output) = &op.output_schema else {
+            return "void".to_owned();
+        };
+        let responses = op.rest().into_iter().flat_map(|it| &it.responses);
+        let fields: Vec<String> = responses
+            .filter(|it| it.encoding == Payload::Raw)
+            .map(|it| match &it.body {
+                Some(field) => text::string(field),
+                None => "undefined".to_owned(),
+            })
+            .collect();
+        let own = self.of(output);
+        match fields.is_empty() {
+            true => own,
+            false => format!("sdk.WithContent<{own}, {}>", fields.join(" | ")),
+        }
     }
 
     fn at(&self, schema: &'a Schema, prefix: &'static str) -> String {

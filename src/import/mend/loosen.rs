@@ -61,6 +61,26 @@ impl<'a> Culprit<'a> {
             .collect()
     }
 
+    /// A branch that no value takes adds nothing to its union. Loosened, it would open it.
+    fn drop_branch(&self, root: &mut Schema, why: &str, notes: &mut Notes) -> bool {
+        let last = self.schemas.last().and_then(|it| it.rsplit_once('/'));
+        let Some((union, Ok(index))) = last.map(|(union, index)| (union, index.parse::<usize>()))
+        else {
+            return false;
+        };
+        let branches = root.pointer_mut(union).and_then(Value::as_array_mut);
+        let is_choice = union.ends_with("/oneOf") || union.ends_with("/anyOf");
+        let Some(branches) = branches.filter(|it| is_choice && it.len() > 1 && index < it.len())
+        else {
+            return false;
+        };
+        notes.change(
+            origin(&branches.remove(index)),
+            format!("the branch is left out: {why}"),
+        );
+        true
+    }
+
     /// False if there is nothing left to take out.
     pub fn mend(
         &self,
@@ -76,6 +96,9 @@ impl<'a> Culprit<'a> {
             let holder = schemas.nth(1).and_then(|pointer| root.pointer_mut(pointer));
             let keywords = |key: &str| matches!(key, "patternProperties" | "additionalProperties");
             return holder.is_some_and(|schema| remove(schema, keywords, why, notes));
+        }
+        if finding.code == Code::EmptySchema && self.drop_branch(root, why, notes) {
+            return true;
         }
         let keyword = self.rest.first();
         let whole = matches!(finding.code, Code::EmptySchema | Code::UndeclaredRequired);
@@ -156,6 +179,7 @@ fn set_aside(schema: &mut Schema, keyword: &str, notes: &mut Notes) -> bool {
 fn empty(schema: &mut Schema, definitions: &Definitions, why: &str, notes: &mut Notes) -> bool {
     if *schema == false {
         *schema = json!({});
+        notes.change("", format!("the schema `false` admits any value: {why}"));
         return true;
     }
     // A member is endless if it must hold the definition that is being mended, which is out.
@@ -164,7 +188,7 @@ fn empty(schema: &mut Schema, definitions: &Definitions, why: &str, notes: &mut 
         while let Some(inner) = pending.pop() {
             if let Some(key) = target(inner).filter(|key| seen.insert(*key)) {
                 let Some(next) = definitions.get(key) else {
-                    return true;
+                    return key != crate::model::ARTIFACT;
                 };
                 pending.push(next);
             }

@@ -16,7 +16,7 @@ use crate::model::schema::{reachable, references};
 use crate::validate;
 
 /// The parts of an operation that only inform, so that it is the same operation without them.
-const DISPENSABLE: [&str; 3] = ["title", "description", "deprecated"];
+const DISPENSABLE: [&str; 4] = ["pagination", "title", "description", "deprecated"];
 
 /// Each round takes something out of the draft, so the rounds end.
 pub fn until_valid(draft: &mut Draft, notes: &mut Notes) -> Result<(), Refusal> {
@@ -55,6 +55,22 @@ fn skip_unresolved(draft: &mut Draft, notes: &mut Notes) {
             .map(move |to| (key.as_str(), to))
     });
     let unsound = leading_to(edges, types.missing.keys().map(String::as_str));
+    for data in draft
+        .errors
+        .values_mut()
+        .filter_map(|it| it.get_mut("dataSchema"))
+    {
+        if let Some(why) = references(data)
+            .into_iter()
+            .find_map(|key| types.missing.get(*unsound.get(key)?))
+        {
+            notes.change(
+                origin(data),
+                format!("the error's body may be any value: {why}"),
+            );
+            *data = serde_json::json!({});
+        }
+    }
     draft.operations.retain(|record| {
         let mut keys = record.schemas().flat_map(references);
         let reason = keys.find_map(|key| types.missing.get(*unsound.get(key)?));
@@ -66,7 +82,7 @@ fn skip_unresolved(draft: &mut Draft, notes: &mut Notes) {
 
 /// Leaves out the definitions that nothing uses.
 fn prune(draft: &mut Draft, notes: &mut Notes) {
-    if draft.own {
+    if draft.own && !draft.is_partial {
         return;
     }
     let lists = draft
@@ -86,7 +102,9 @@ fn prune(draft: &mut Draft, notes: &mut Notes) {
     let used = reachable(roots.chain(data), &types.definitions).into_iter();
     let used: HashSet<String> = used.map(str::to_owned).collect();
     types.definitions.retain(|key, schema| {
-        if !used.contains(key) && !types.copied.contains(key) {
+        if !used.contains(key) && draft.is_partial {
+            notes.disregard(origin(schema));
+        } else if !used.contains(key) && !types.copied.contains(key) {
             notes.change(
                 origin(schema),
                 "no imported operation uses it, so it is left out",
@@ -222,6 +240,20 @@ impl Mender<'_> {
             return false;
         };
         let definitions = &mut self.draft.types.definitions;
+        if let ("errors", [data, inner @ ..]) = (section.as_str(), inner) {
+            let place = loosen::Culprit::of(inner);
+            let schema = self
+                .draft
+                .errors
+                .get_mut(key)
+                .and_then(|it| it.get_mut(data))
+                .filter(|_| data == "dataSchema");
+            return self.done.insert((None, place.below(&[section, key])))
+                && schema.is_some_and(|schema| {
+                    place.mend(schema, finding, definitions, self.notes)
+                        || loosen::admit_all(schema, &finding.message, self.notes)
+                });
+        }
         let place = loosen::Culprit::of(inner);
         if section != "types" || !self.done.insert((None, place.below(&[key]))) {
             return false;

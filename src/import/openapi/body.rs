@@ -1,20 +1,23 @@
 //! A request body, as fields of the input or as one field.
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::json;
+use opgen::json::Step;
+use serde_json::{Value, json};
 
-use super::media::{self, FORM, JSON, Media};
+use super::media::{self, Holds, Media};
 use super::request::{Field, Request};
 use super::{Reader, Route};
 use crate::diagnostic::quote;
+use crate::import::draft::origin;
 use crate::import::part::Part;
-use crate::import::schema::{View, constraints};
-use crate::model::resolve::conjuncts;
-use crate::model::schema::{properties, required, target, type_names};
-use crate::model::{Encoding, Method, Place, Schema};
+use crate::import::schema::{View, constraints, file};
+use crate::model::media::{essence, is_text, is_utf8};
+use crate::model::resolve::{Order, Resolver, conjuncts, has_file_at};
+use crate::model::schema::{choices, properties, required, target, type_names};
+use crate::model::{Encoding, Kinds, Method, Place, Schema, Spelling};
 
 /// Keywords that judge an object as a whole, and so would judge the parameters beside its fields.
-const RELATING: [&str; 13] = [
+pub const RELATING: [&str; 13] = [
     "anyOf",
     "const",
     "dependentRequired",
@@ -31,15 +34,15 @@ const RELATING: [&str; 13] = [
 ];
 
 impl<'a> Reader<'a, '_> {
-    /// The request's body and the media type that is kept, if it has one.
+    /// The request's body and its media types, if it has one.
     pub(super) fn request_media(
         &mut self,
         route: &Route<'a>,
         method: Method,
-    ) -> Result<Option<(Part<'a>, Media<'a>)>, String> {
+    ) -> Result<Option<(Part<'a>, Vec<Media<'a>>)>, String> {
         let body = route.operation.get("requestBody").follow()?;
-        let content = body.get("content");
-        if !content.is_stated() {
+        let all = media::all(&body.get("content"))?;
+        if all.is_empty() {
             return Ok(None);
         }
         if matches!(method, Method::Get | Method::Head) {
@@ -51,29 +54,78 @@ impl<'a> Reader<'a, '_> {
                 .change(&body.at, format!("the body is left out: {why}"));
             return Ok(None);
         }
-        let media =
-            media::choose(&content, true).map_err(|kind| format!("its request is {kind}"))?;
-        media.note_others(&content, self.notes);
         body.leave_rest(&["content", "description", "required"], self.notes);
-        Ok(Some((body, media)))
+        Ok(Some((body, all)))
     }
 
-    pub(super) fn body(&mut self, body: &Part<'a>, media: &Media<'a>, request: &mut Request) {
-        match media.name.as_str() {
-            JSON => {}
-            FORM => request.encoding = Encoding::Form,
-            variant => request.content_type = Some(variant.to_owned()),
+    fn body_schema(&mut self, media: &Media<'a>, method: Method) -> Schema {
+        let mut schema = self.schemas.read(&media.schema(), self.notes);
+        let views = [
+            Some(View::Input),
+            (method == Method::Patch).then_some(View::Patch),
+            (media.holds == Holds::Multipart).then_some(View::Parts),
+        ];
+        for view in views.into_iter().flatten() {
+            self.schemas.view(&mut schema, view, self.notes);
         }
-        let mut schema = self.schemas.read(&media.part.get("schema"), self.notes);
-        self.schemas.view(&mut schema, View::Input, self.notes);
-        if request.method == Method::Patch {
-            self.schemas.view(&mut schema, View::Patch, self.notes);
+        schema
+    }
+
+    pub(super) fn body(&mut self, body: &Part<'a>, all: &[Media<'a>], request: &mut Request) {
+        let Some(first) = all.first() else { return };
+        let holds = match first.holds {
+            Holds::Foreign => self.opaque(first),
+            Holds::Items => Holds::Bytes,
+            holds => holds,
+        };
+        request.encoding = match holds {
+            Holds::Json => Encoding::Json,
+            Holds::Form => Encoding::Form,
+            Holds::Multipart => Encoding::Multipart,
+            Holds::Text => Encoding::Text,
+            Holds::Bytes | Holds::Items | Holds::Foreign => Encoding::Raw,
+        };
+        request.content_type = media::names(
+            all,
+            Some(request.encoding.usual_type()).filter(|_| holds != Holds::Bytes),
+        );
+        if let Some(name) = request
+            .content_type
+            .first_mut()
+            .filter(|it| holds != Holds::Bytes && !is_utf8(it))
+        {
+            *name = format!("{}; charset=utf-8", essence(name));
+            self.notes
+                .change(&first.part.at, "the body is sent in UTF-8, and says so");
+        }
+        let mut schema = match holds {
+            Holds::Bytes => file(),
+            Holds::Text if first.holds != holds || !first.part.has("schema") => {
+                json!({"type": "string"})
+            }
+            _ => self.body_schema(first, request.method),
+        };
+        if holds == Holds::Multipart && has_file_at(&schema, &[], &self.schemas.types.definitions) {
+            self.notes.change(
+                &first.schema().at,
+                "the document names no part for its file, so that is `file`",
+            );
+            schema =
+                json!({"type": "object", "required": ["file"], "properties": {"file": schema}});
         }
         let (needed, description) = (
             body.flag("required") == Some(true),
             body.text("description"),
         );
-        let Some(mut fields) = self.body_fields(&schema, request) else {
+        let others = all.iter().skip(1).filter(|_| holds <= Holds::Multipart);
+        let more = self.further_members(&schema, first, others, request.method);
+        let Some(mut fields) = self
+            .body_fields(&schema, request)
+            .filter(|_| holds <= Holds::Multipart)
+        else {
+            if !more.is_empty() {
+                schema = json!({"allOf": [schema], "properties": Value::from_iter(more)});
+            }
             if let Some((members, text)) = schema.as_object_mut().zip(description) {
                 members.entry("description").or_insert(text.into());
             }
@@ -88,36 +140,156 @@ impl<'a> Reader<'a, '_> {
                 "the body is required, since it has required fields",
             );
         }
-        let is_form = request.encoding.is_pairs();
-        for field in fields.iter_mut().filter(|_| is_form) {
-            let stated = media.part.get("encoding").get(&field.name);
+        request.base.take_if(|_| !more.is_empty());
+        fields.extend(
+            more.into_iter()
+                .map(|(name, schema)| Field::new(Place::Body, &name, schema, false)),
+        );
+        for field in fields.iter_mut().filter(|_| request.encoding.is_pairs()) {
             let written = field.schema.clone();
-            self.form_field(field, &stated);
-            // The definition would bring the field back as it was.
+            self.form_field(
+                field,
+                &first.part.get("encoding").get(&field.name),
+                holds == Holds::Multipart,
+            );
             request.base.take_if(|_| field.schema != written);
         }
         request.description = description.or(schema["description"].as_str().map(str::to_owned));
         request.fields.extend(fields);
     }
 
+    /// For a body that comes only in a form which opgen does not write.
+    pub(super) fn opaque(&mut self, media: &Media) -> Holds {
+        let holds = media.as_opaque();
+        let whole = if holds == Holds::Text {
+            "a text"
+        } else {
+            "a file"
+        };
+        let what = format!(
+            "the body is {whole} that this schema does not judge: opgen makes no {} from a value",
+            quote(&media.name)
+        );
+        self.notes.change(&media.schema().at, what);
+        holds
+    }
+
+    /// The members that a body has only in another of its media types, such as the files of a multipart one.
+    fn further_members<'m>(
+        &mut self,
+        schema: &Schema,
+        first: &Media,
+        others: impl Iterator<Item = &'m Media<'a>>,
+        method: Method,
+    ) -> IndexMap<String, Schema>
+    where
+        'a: 'm,
+    {
+        let mut more = IndexMap::new();
+        for other in others.filter(|it| it.schema().value != first.schema().value) {
+            if other.holds > Holds::Multipart {
+                self.notes.change(
+                    &other.part.at,
+                    "the media type is listed, but the input has no field for such a body",
+                );
+                continue;
+            }
+            self.notes.change(
+                &other.schema().at,
+                format!(
+                    "it only adds members to the schema of {}",
+                    quote(&first.name)
+                ),
+            );
+            let own = self.body_schema(other, method);
+            let types = &mut self.schemas.types;
+            let members = |schema| {
+                let parts = Resolver::new(&types.definitions, Order::Inherited)
+                    .with(vec![schema], |it| Vec::from_iter(choices(it).flatten()));
+                parts
+                    .into_iter()
+                    .flat_map(properties)
+                    .collect::<IndexMap<_, _>>()
+            };
+            let known = members(schema);
+            more.extend(
+                members(&own)
+                    .into_iter()
+                    .filter(|(name, _)| !known.contains_key(name))
+                    .map(|(name, it)| (name.clone(), it.clone())),
+            );
+            types.copied.extend(
+                conjuncts(&own, &types.definitions)
+                    .into_iter()
+                    .filter_map(target)
+                    .map(str::to_owned),
+            );
+        }
+        more
+    }
+
     /// Spells a field of a form as its entry under `encoding` says.
-    fn form_field(&mut self, field: &mut Field, stated: &Part) {
-        let style = stated.text("style").unwrap_or("form".to_owned());
-        let explode = stated.flag("explode").unwrap_or(style == "form");
-        let is_list = self.is(&field.schema, "array");
-        let nests = is_list || self.is(&field.schema, "object");
+    fn form_field(&mut self, field: &mut Field, stated: &Part, is_part: bool) {
+        let media_type = stated.text("contentType").unwrap_or_default();
+        let is_bytes = !media_type.is_empty() && !is_text(&media_type);
+        if is_part && is_bytes && !media_type.contains("json") {
+            // OpenAPI 3.1 has a file as a schema that says nothing.
+            let each = if field.schema["type"] == "array" {
+                &mut field.schema["items"]
+            } else {
+                &mut field.schema
+            };
+            if constraints(each).next().is_none() {
+                *each = file();
+            }
+        }
+        let (kinds, is_styled) = (
+            self.kinds(&field.schema),
+            stated.has("style") || stated.has("explode"),
+        );
         let is_json = stated
             .text("contentType")
             .is_some_and(|it| it.contains("json"));
-        let spelling = match style.as_str() {
-            _ if !nests => return,
-            "deepObject" => return,
-            _ if is_json && !stated.has("style") => "JSON".to_owned(),
-            _ if explode => return,
-            "form" if is_list => return field.wire.explode = false,
-            _ => format!("the style {}", quote(&style)),
-        };
-        field.schema = self.as_text(&field.schema, &stated.at, &spelling);
+        let holds_files = has_file_at(&field.schema, &[], &self.schemas.types.definitions)
+            || has_file_at(
+                &field.schema,
+                &[Step::Item(0)],
+                &self.schemas.types.definitions,
+            );
+        let is_typed = media_type.is_empty()
+            || media_type.starts_with("text/plain")
+            || (is_json && kinds != Kinds::STRING);
+        if is_part && !holds_files && !is_typed {
+            self.notes.change(
+                &stated.get("contentType").at,
+                "the part is sent as a text with no media type",
+            );
+        }
+        stated.leave_rest(&["contentType", "style", "explode"], self.notes);
+        let definitions = &self.schemas.types.definitions;
+        let parts = conjuncts(&field.schema, definitions).into_iter();
+        let nests_files = parts
+            .flat_map(properties)
+            .any(|(_, it)| has_file_at(it, &[], definitions));
+        if nests_files && !holds_files {
+            let what = "a file inside a part travels as its reference, which only a server of opgen's takes";
+            self.notes.change(origin(&field.schema), what);
+        }
+        match () {
+            () if holds_files => {}
+            () if is_json && !is_styled && kinds != Kinds::STRING => {
+                field.wire.style = Some(Spelling::Json)
+            }
+            // With no word of the document's, brackets are what servers take, and a part holds JSON.
+            () if !is_styled
+                && kinds.has(Kinds::OBJECT)
+                && kinds != Kinds::ANY.without(Kinds::NULL) =>
+            {
+                field.wire.style = (!is_part).then_some(Spelling::DeepObject);
+            }
+            () if !is_styled && is_part && self.is_nested(&field.schema) => {}
+            () => self.spell(field, stated),
+        }
     }
 
     /// The members of a body that is a plain object.
@@ -127,7 +299,8 @@ impl<'a> Reader<'a, '_> {
         let stated = || parts.iter().flat_map(|part| constraints(part));
         let mut kinds = parts.iter().flat_map(|part| type_names(part));
         let unresolved = |key| !types.definitions.contains_key(key);
-        if !stated().any(|keyword| keyword == "properties")
+        // With no field in it, clients would send no body.
+        if parts.iter().all(|part| properties(part).next().is_none())
             || stated().any(|keyword| RELATING.contains(&keyword))
             || !kinds.all(|kind| matches!(kind, "object" | "null"))
             || parts.iter().filter_map(|part| target(part)).any(unresolved)

@@ -5,18 +5,29 @@ use serde_json::{Value, json};
 
 use super::Reader;
 use super::media::Media;
+use super::output::{Form, Output};
 use super::request::{Field, Request};
 use crate::import::draft::{AT, Members};
 use crate::import::part::Part;
-use crate::model::Place;
 use crate::model::resolve::conjuncts;
+use crate::model::schema::target;
+use crate::model::{ARTIFACT, Payload, Place};
 
 /// The examples of a parameter or a media type, each with its name.
 pub fn of<'a>(holder: &Part<'a>) -> Vec<(&'a str, Part<'a>)> {
     let named = holder.get("examples");
     let named = named.members();
-    let named =
-        named.filter_map(|(name, example)| Some((name, example.follow().ok()?.get("value"))));
+    let named = named.filter_map(|(name, example)| {
+        let example = example.follow().ok()?;
+        Some((
+            name,
+            example.get(if example.has("dataValue") {
+                "dataValue"
+            } else {
+                "value"
+            }),
+        ))
+    });
     let all = named.chain([("", holder.get("example"))]);
     all.filter(|(_, example)| !example.value.is_null())
         .collect()
@@ -41,12 +52,25 @@ impl<'a> Reader<'a, '_> {
         &mut self,
         request: &Request,
         sent: Option<&Media<'a>>,
-        answered: Option<&Media<'a>>,
+        answers: &Output<'a>,
     ) -> Vec<Value> {
+        let form = answers
+            .forms
+            .iter()
+            .find(|it| it.media.is_some())
+            .or(answers.forms.first());
+        let answered = form
+            .filter(|it| matches!(it.encoding, Payload::Json | Payload::Text) && !answers.is_stream)
+            .and_then(|it| it.media.as_ref());
         let (bodies, outputs) = (of_body(sent), of_body(answered));
-        if answered.is_none() {
+        if !answers.is_stream && form.is_none_or(|it| it.media.is_none()) {
             let examples = bodies.iter().map(|(_, body)| {
-                json!({"input": self.input(request, body.value, &Value::Null), AT: body.at})
+                let mut example =
+                    json!({"input": self.input(request, body.value, &Value::Null), AT: body.at});
+                if let Some(form) = form.filter(|_| answers.schema.is_some()) {
+                    example["output"] = self.whole_output(answers, form, None);
+                }
+                example
             });
             return examples.collect();
         }
@@ -60,7 +84,7 @@ impl<'a> Reader<'a, '_> {
             paired.extend(body.map(|(_, body)| &body.at));
             let body = body.map_or(&Value::Null, |(_, body)| body.value);
             let input = self.input(request, body, output.value);
-            examples.push(json!({"input": input, "output": output.value, AT: output.at}));
+            examples.push(json!({"input": input, "output": form.map(|it| self.whole_output(answers, it, Some(output.value))), AT: output.at}));
         }
         for (_, body) in sent.map_or(Vec::new(), |media| of(&media.part)) {
             if !paired.contains(&&body.at) {
@@ -69,6 +93,42 @@ impl<'a> Reader<'a, '_> {
             }
         }
         examples
+    }
+
+    /// An example of a body, with the fields that must travel beside it.
+    fn whole_output(&self, answers: &Output, form: &Form, body: Option<&Value>) -> Value {
+        let mut output = match (&form.field, body) {
+            (Some(field), Some(body)) => json!({field: body}),
+            (None, Some(body)) => body.clone(),
+            (_, None) if answers.apart.is_empty() => Value::Null,
+            (_, None) => json!({}),
+        };
+        let needed = answers
+            .apart
+            .iter()
+            .filter(|(_, (.., is_needed))| *is_needed)
+            .map(|(name, (schema, place, _))| {
+                let value = || {
+                    self.sample(
+                        &Field::new(Place::Header, name, schema.clone(), true),
+                        &Value::Null,
+                    )
+                };
+                (
+                    name.clone(),
+                    if place["in"] == "status" {
+                        form.status.into()
+                    } else {
+                        value()
+                    },
+                )
+            });
+        output
+            .as_object_mut()
+            .into_iter()
+            .zip([needed])
+            .for_each(|(members, needed)| members.extend(needed));
+        output
     }
 
     fn input(&self, request: &Request, body: &Value, output: &Value) -> Members {
@@ -94,6 +154,7 @@ impl<'a> Reader<'a, '_> {
             listed.or(part.get("const")).or(part.get("default"))
         });
         let placeholder = match () {
+            () if target(&field.schema) == Some(ARTIFACT) => json!({"id": "artifact_example"}),
             () if self.is(&field.schema, "integer") || self.is(&field.schema, "number") => json!(1),
             () if self.is(&field.schema, "boolean") => json!(true),
             () if self.is(&field.schema, "array") => json!([]),

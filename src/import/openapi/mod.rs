@@ -1,23 +1,32 @@
-//! Reads OpenAPI 3.0 and 3.1.
+//! Reads OpenAPI 3.0 to 3.2.
 
 mod body;
+mod errors;
 mod examples;
 mod media;
 mod naming;
 mod operation;
+mod output;
 mod own;
 mod parameters;
+mod path;
 mod request;
 mod response;
 mod security;
+mod servers;
+mod spelling;
+mod swagger;
 
-use indexmap::{IndexMap, IndexSet};
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
 use serde_json::Value;
+pub use swagger::from_swagger;
 
 use super::draft::{Draft, Members};
 use super::part::Part;
 use super::schema::{Dialect, Schemas};
-use super::{Notes, Refusal, names};
+use super::{Notes, Refusal, Selection, names};
 use crate::diagnostic::quote;
 use crate::model::Auth;
 use crate::model::reserved::OPENAPI_KEY;
@@ -25,7 +34,11 @@ use crate::model::reserved::OPENAPI_KEY;
 const METHODS: [&str; 9] = [
     "get", "head", "post", "put", "patch", "delete", "options", "trace", "query",
 ];
-const READ: [&str; 9] = [
+const READ: [&str; 13] = [
+    "$self",
+    "definitions",
+    "parameters",
+    "responses",
     "openapi",
     "jsonSchemaDialect",
     "info",
@@ -42,7 +55,12 @@ struct Reader<'a, 'n> {
     root: Part<'a>,
     schemas: Schemas<'a>,
     auth: Auth,
+    schemes: security::Schemes,
     errors: IndexMap<String, Value>,
+    /// Each error's name, by its status and its body.
+    error_names: HashMap<String, String>,
+    taken_errors: names::Taken,
+    outlines: HashMap<(String, String), usize>,
     names: naming::Names,
     notes: &'n mut Notes,
 }
@@ -52,29 +70,47 @@ struct Route<'a> {
     /// In capitals.
     method: String,
     path: &'a str,
-    item: Part<'a>,
+    /// The path's item, and those that it refers to.
+    items: Vec<Part<'a>>,
     operation: Part<'a>,
 }
 
-pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
+pub fn read(root: &Part, selection: &Selection, notes: &mut Notes) -> Result<Draft, Refusal> {
     let own = root.value[OPENAPI_KEY]["name"].is_string();
     let mut schemas = Schemas::new(dialect(root, own)?);
     schemas.define_all(&root.get("components").get("schemas"), notes);
-    let mut routes = routes(root, notes);
+    schemas.define_all(&root.get("definitions"), notes);
+    let mut routes = routes(root, selection, notes);
     // The build adds the built-in operations again.
     routes.retain(|route| !(own && route.path.starts_with("/_ops/")));
-    let auth = security::auth(root, &routes, notes);
+    let schemes = security::Schemes::read(root, &routes, notes);
+    let auth = schemes.of_service(root, &routes, notes);
     let settings = settings(root, &auth, notes);
     let mut reader = Reader {
         root: root.clone(),
         errors: own::errors(&root.get(OPENAPI_KEY).get("errors"), &mut schemas, notes),
         names: naming::Names::new(&routes),
+        error_names: HashMap::new(),
+        taken_errors: names::Taken::default(),
+        outlines: path::count_outlines(&routes),
+        schemes,
         schemas,
         auth,
         notes,
     };
     let mut operations = Vec::new();
     for route in &routes {
+        let tags = route.operation.get("tags");
+        let tags = Vec::from_iter(tags.items().filter_map(|it| it.value.as_str()));
+        if !selection.wants(
+            &tags,
+            route.path,
+            &route.operation.text("operationId").unwrap_or_default(),
+        ) {
+            // So that an operation's names don't depend on which others are chosen.
+            reader.names.claim(route);
+            continue;
+        }
         let label = format!("{} {}", route.method, route.path);
         match reader.operation(route, &label) {
             Ok(record) => operations.push(record),
@@ -82,7 +118,7 @@ pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
         }
     }
     for (id, job) in root.get(OPENAPI_KEY).get("jobs").members() {
-        operations.push(reader.job(id, &job));
+        operations.extend(selection.wants(&[], "", id).then(|| reader.job(id, &job)));
     }
     Ok(Draft {
         settings,
@@ -90,6 +126,7 @@ pub fn read(root: &Part, notes: &mut Notes) -> Result<Draft, Refusal> {
         errors: reader.errors,
         operations,
         own,
+        is_partial: selection.is_partial(),
     })
 }
 
@@ -98,10 +135,10 @@ fn dialect(root: &Part, own: bool) -> Result<Dialect, Refusal> {
     match version.trim().split('.').collect::<Vec<_>>().as_slice() {
         ["3", "0" | "1", ..] if own => Ok(Dialect::Own),
         ["3"] | ["3", "0", ..] => Ok(Dialect::OpenApi30),
-        ["3", "1", ..] => Ok(Dialect::Plain),
+        ["3", "1" | "2", ..] => Ok(Dialect::Plain),
         _ => Err(Refusal::invalid(
             format!(
-                "`openapi` is {}, and `import` reads 3.0 and 3.1",
+                "`openapi` is {}, and `import` reads 3.0 to 3.2",
                 quote(&version)
             ),
             "convert the document to one of them",
@@ -109,12 +146,15 @@ fn dialect(root: &Part, own: bool) -> Result<Dialect, Refusal> {
     }
 }
 
-fn routes<'a>(root: &Part<'a>, notes: &mut Notes) -> Vec<Route<'a>> {
+fn routes<'a>(root: &Part<'a>, selection: &Selection, notes: &mut Notes) -> Vec<Route<'a>> {
     let mut routes = Vec::new();
-    for (path, item) in root.get("paths").members() {
-        let item = match item.follow() {
+    let paths = root.get("paths");
+    for (path, item) in paths.members() {
+        let item = if path == "$ref" { paths.clone() } else { item };
+        let items = match item.layers() {
             _ if path.starts_with("x-") => continue,
-            Ok(item) if item.value.is_object() => item,
+            Ok(items) if items.iter().all(|it| it.value.is_object()) => items,
+            _ if !selection.wants(&[], path, "") => continue,
             other => {
                 notes.skip(
                     path,
@@ -123,24 +163,43 @@ fn routes<'a>(root: &Part<'a>, notes: &mut Notes) -> Vec<Route<'a>> {
                 continue;
             }
         };
-        let mut read = vec!["parameters", "summary", "description"];
-        for (key, operation) in item.members() {
-            if METHODS
-                .iter()
-                .any(|method| method.eq_ignore_ascii_case(key))
-            {
+        let mut methods = std::collections::HashSet::new();
+        for item in &items {
+            let mut read = vec![
+                "$ref",
+                "additionalOperations",
+                "parameters",
+                "servers",
+                "summary",
+                "description",
+            ];
+            let additional = item.get("additionalOperations");
+            let known = item
+                .members()
+                .filter(|(key, _)| METHODS.iter().any(|it| it.eq_ignore_ascii_case(key)));
+            for (key, operation) in known.chain(additional.members()) {
+                if !methods.insert(key) {
+                    continue;
+                }
                 read.push(key);
+                if operation.has("$ref") {
+                    operation.leave_rest(&["$ref"], notes);
+                }
                 routes.push(Route {
                     method: key.to_uppercase(),
                     path,
-                    item: item.clone(),
-                    operation,
+                    items: items.clone(),
+                    operation: operation.follow().unwrap_or(operation),
                 });
             }
+            item.leave_rest(&read, notes);
         }
-        item.leave_rest(&read, notes);
     }
-    for (name, _) in root.get("webhooks").members() {
+    for (name, _) in root
+        .get("webhooks")
+        .members()
+        .filter(|_| !selection.is_partial())
+    {
         let reason = "a webhook is a call that the service makes, not one that it answers";
         notes.skip(&format!("webhook {name}"), reason);
     }
@@ -153,8 +212,7 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
     let name = root.get(OPENAPI_KEY).text("name");
     let name = name.or(title.as_deref().map(names::service));
     let name = name.unwrap_or("my-service".to_owned());
-    let servers = root.get("servers");
-    let servers: IndexSet<String> = servers.items().filter_map(|s| server(&s, notes)).collect();
+    let servers = servers::of_service(root, notes);
     let stated = [
         ("name", Some(name.as_str().into())),
         (
@@ -172,7 +230,15 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
             "servers",
             (!servers.is_empty()).then(|| servers.into_iter().collect()),
         ),
-        ("auth", security::setting(auth)),
+        (
+            "auth",
+            (*auth != Auth::Bearer).then(|| security::written(auth)),
+        ),
+        // Another's API gains values that its document does not list yet.
+        (
+            "rust",
+            (!root.has(OPENAPI_KEY)).then(|| serde_json::json!({"openEnums": true})),
+        ),
         (
             "unknownMembers",
             (root.value[OPENAPI_KEY]["unknownMembers"] == "refuse").then(|| "refuse".into()),
@@ -193,33 +259,4 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
     stated
         .filter_map(|(key, value)| Some((key.to_owned(), value?)))
         .collect()
-}
-
-/// A server's URL, with the defaults of its variables.
-fn server(server: &Part, notes: &mut Notes) -> Option<String> {
-    let mut url = server.text("url")?;
-    for (name, variable) in server.get("variables").members() {
-        url = url.replace(
-            &format!("{{{name}}}"),
-            &variable.text("default").unwrap_or_default(),
-        );
-        notes.change(
-            &variable.at,
-            "the server's variable is replaced by its default",
-        );
-    }
-    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
-    let usable =
-        |rest: &str| !rest.starts_with(['/', ':']) && names::made_of(rest, "-._~:/[]@!$&'()*+,;=%");
-    if rest.is_some_and(usable) {
-        return Some(url);
-    }
-    if url != "/" {
-        let what = format!(
-            "the server {} is left out: it is no absolute URL",
-            quote(&url)
-        );
-        notes.change(&server.at, what);
-    }
-    None
 }

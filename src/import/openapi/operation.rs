@@ -2,15 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::request::Request;
-use super::{Reader, Route, own, response};
+use super::output::Output;
+use super::request::{Field, Request};
+use super::{Reader, Route, own, security, servers};
 use crate::diagnostic::quote;
 use crate::import::draft::{Members, Record, takes_key};
-use crate::import::schema::View;
 use crate::model::reserved::OPENAPI_KEY;
-use crate::model::{Method, Place};
+use crate::model::resolve::conjuncts;
+use crate::model::schema::properties;
+use crate::model::{Kinds, Method, Payload, Place};
 
-const READ: [&str; 9] = [
+const READ: [&str; 10] = [
+    "servers",
     "operationId",
     "tags",
     "summary",
@@ -27,7 +30,7 @@ pub const RESPELT: [&str; 3] = ["inputSchema", "outputSchema", "bindings"];
 impl<'a> Reader<'a, '_> {
     /// The error is the reason to skip it.
     pub(super) fn operation(&mut self, route: &Route<'a>, label: &str) -> Result<Record, String> {
-        let operation = &route.operation;
+        let operation = &route.operation.follow()?;
         let method = Method::WORDS.iter().find(|(word, _)| *word == route.method);
         let (_, method) = method.ok_or(format!("no record has the method {}", route.method))?;
         if !operation.value.is_object() {
@@ -56,11 +59,19 @@ impl<'a> Reader<'a, '_> {
         let operation = &route.operation;
         let extension = operation.get(OPENAPI_KEY);
         let stated = extension.value;
-        let success = response::success(route)?;
+        let answers = self.output(route)?;
+        let (auth, errors) = (self.auth_of(operation), self.errors(route)?);
         let body = self.request_media(route, method)?;
         let mut request = Request::new(method, String::new());
         let keyed = takes_key(stated);
-        self.parameters(route, keyed, &mut request)?;
+        self.parameters(route, (&auth, keyed), &mut request)?;
+        let has_accept = request
+            .fields
+            .iter()
+            .any(|it| it.wire.place == Place::Header && it.name.eq_ignore_ascii_case("accept"));
+        if let Some(types) = answers.choices().filter(|_| !has_accept) {
+            request.fields.push(Field::new(Place::Header, "Accept", json!({"type": "string", "examples": types, "description": "The media type to answer in."}), false));
+        }
         if let Some((body, media)) = &body {
             self.body(body, media, &mut request);
         }
@@ -75,7 +86,11 @@ impl<'a> Reader<'a, '_> {
             );
             self.notes.change(&operation.get("operationId").at, what);
         }
-        let text = |key| operation.text(key).or_else(|| route.item.text(key));
+        let text = |key| {
+            operation
+                .text(key)
+                .or_else(|| route.items.iter().find_map(|it| it.text(key)))
+        };
         record.set("id", named.id);
         record.set_some("title", text("summary"));
         // A model chooses a tool by its description.
@@ -85,28 +100,32 @@ impl<'a> Reader<'a, '_> {
             (operation.flag("deprecated") == Some(true)).then_some(true),
         );
         record.decide(matches!(method, Method::Get | Method::Head), stated);
-        if !extension.has("scopes") && !extension.has("anonymous") {
+        record.set_some("stream", answers.is_stream.then_some(true));
+        if !extension.has("scopes") && !extension.has("anyScopes") && !extension.has("anonymous") {
             self.access(operation, record);
         }
         record.set_some("inputSchema", request.input(&operation.at));
-        let output = success.media.as_ref().map(|media| media.part.get("schema"));
         let restated = Some(extension.get("outputSchema")).filter(|s| !s.value.is_null());
-        if let Some(part) = restated.or(output) {
-            let mut output = self.schemas.read(&part, self.notes);
-            self.schemas.view(&mut output, View::Output, self.notes);
-            record.set("outputSchema", output);
-        }
-        let errors = self.errors(route, &success);
+        record.set_some(
+            "outputSchema",
+            restated
+                .map(|it| self.schemas.read(&it, self.notes))
+                .or(answers.schema.clone()),
+        );
+        record.set_some("pagination", self.pagination(&request, &answers));
         record.set_some("errors", (!errors.is_empty()).then_some(errors));
-        let sent = body.as_ref().map(|(_, media)| media);
-        let examples = self.examples(&request, sent, success.media.as_ref());
+        let sent = body.as_ref().and_then(|(_, all)| all.first());
+        let examples = self.examples(&request, sent, &answers);
         record.set_some("examples", (!examples.is_empty()).then_some(examples));
 
         let mut bindings = Members::new();
-        bindings.insert(
-            "rest".into(),
-            request.binding(status(success.status, record)),
+        let mut more = status(answers.status(), record);
+        more.extend(
+            servers::of_operation(&self.root, route, self.notes)
+                .map(|it| ("server".to_owned(), it.into())),
         );
+        more.extend((auth != self.auth).then(|| ("auth".to_owned(), security::written(&auth))));
+        bindings.insert("rest".into(), request.binding(more, answers.binding()));
         if stated["approval"] != "human_only" {
             bindings.insert("mcp".into(), named.tool.into());
         }
@@ -128,6 +147,36 @@ impl<'a> Reader<'a, '_> {
         }
         record.set("bindings", bindings);
         Ok(())
+    }
+
+    /// Many documents leave `Link` out, so a list that is asked for by its page is taken to have it.
+    fn pagination(&self, request: &Request, answers: &Output) -> Option<Value> {
+        let has_link = answers
+            .apart
+            .keys()
+            .any(|it| it.eq_ignore_ascii_case("link"));
+        let has_page = request
+            .fields
+            .iter()
+            .any(|it| it.wire.place == Place::Query && it.wire.name.eq_ignore_ascii_case("page"));
+        let form = answers
+            .forms
+            .first()
+            .filter(|it| it.encoding == Payload::Json && !answers.is_stream);
+        let form = form.filter(|_| request.method == Method::Get && (has_link || has_page))?;
+        let body = form.schema.as_ref()?;
+        if self.kinds(body) == Kinds::ARRAY {
+            return Some(crate::emit::json::stated(
+                json!({"link": true, "items": form.field}),
+            ));
+        }
+        let members = conjuncts(body, &self.schemas.types.definitions)
+            .into_iter()
+            .flat_map(properties);
+        match Vec::from_iter(members.filter(|(_, it)| self.kinds(it) == Kinds::ARRAY)).as_slice() {
+            [(name, _)] if form.field.is_none() => Some(json!({"link": true, "items": name})),
+            _ => None,
+        }
     }
 
     fn is_scalar(&self, schema: &Value) -> bool {

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 
 use super::operation::{RESPELT, status};
 use super::request::{Field, Request};
-use super::{Reader, Route, parameters, response};
+use super::{Reader, Route, parameters, response, security};
 use crate::import::Notes;
 use crate::import::draft::{AT, Members, Record, SCHEMA_KEYS, takes_key};
 use crate::import::part::Part;
 use crate::import::schema::Schemas;
+use crate::model::media::JSON;
 use crate::model::reserved::OPENAPI_KEY;
 use crate::model::schema::{list, properties, required};
 use crate::model::{Cli, Place, Rest, Schema, template};
@@ -77,29 +78,46 @@ impl<'a> Reader<'a, '_> {
         let later = [&RESPELT[..], &["errors", "examples"]].concat();
         record.keep(stated, tool.is_some(), &later);
 
-        let request = self.restored_request(route, &rest, stated)?;
         let frame = self.schemas.read(&extension.get("inputSchema"), self.notes);
+        let request = self.restored_request(route, &rest, stated, &frame)?;
         record.set_some("inputSchema", input(frame, &request));
-        let output = match stated["task"] == "durable" {
-            true => Some(extension.get("outputSchema")).filter(|s| !s.value.is_null()),
-            false => response::success(route)?
-                .media
-                .map(|media| media.part.get("schema")),
+        let output = match stated["task"] == "durable" || !rest.responses.is_empty() {
+            true => Some(extension.get("outputSchema")),
+            false => response::successes(route)?
+                .first()
+                .map(|(_, it)| it.get("content").get(JSON).get("schema")),
         };
         record.set_some(
             "outputSchema",
-            output.map(|part| self.schemas.read(&part, self.notes)),
+            output
+                .filter(|it| !it.value.is_null())
+                .map(|part| self.schemas.read(&part, self.notes)),
         );
         for key in ["errors", "examples"] {
             record.set_some(key, stated.get(key).cloned());
         }
 
-        let mut more = status(Some(rest.status), record);
-        if !rest.response_headers.is_empty() {
-            more.insert("responseHeaders".to_owned(), json!(rest.response_headers));
-        }
+        let mut more = status(
+            Some(rest.status).filter(|_| rest.responses.is_empty()),
+            record,
+        );
+        more.extend(
+            rest.auth
+                .iter()
+                .map(|it| ("auth".to_owned(), security::written(it))),
+        );
+        let as_they_are = [
+            "server",
+            "rawBody",
+            "responseHeaders",
+            "responseFields",
+            "responses",
+        ];
+        let last = as_they_are
+            .into_iter()
+            .filter_map(|key| Some((key.to_owned(), stated["bindings"]["rest"].get(key)?.clone())));
         let mut bindings = stated["bindings"].clone();
-        bindings["rest"] = request.binding(more);
+        bindings["rest"] = request.binding(more, last.collect());
         if let Some(tool) = tool {
             bindings["mcp"] = tool.clone();
         }
@@ -116,11 +134,24 @@ impl<'a> Reader<'a, '_> {
         route: &Route<'a>,
         rest: &Rest,
         stated: &Value,
+        frame: &Schema,
     ) -> Result<Request, String> {
         let mut request = Request::new(rest.method, rest.path.clone());
         request.encoding = rest.encoding;
-        request.content_type.clone_from(&rest.content_type);
+        request.content_type.clone_from(&rest.content_type.0);
         request.whole_body = rest.body.is_some();
+        if rest.takes_files() {
+            let fields = properties(frame).filter_map(|(name, schema)| {
+                Some(Field {
+                    name: name.clone(),
+                    wire: rest.fields.get(name)?.clone(),
+                    schema: schema.clone(),
+                    required: required(frame).any(|it| it == name),
+                })
+            });
+            request.fields = fields.collect();
+            return Ok(request);
+        }
         // Operations that share a path share the first one's names for its parameters.
         let in_path: HashMap<_, _> = template::written(route.path)
             .zip(template::written(&rest.path))
@@ -135,6 +166,7 @@ impl<'a> Reader<'a, '_> {
                 ("path", Some(own)) => (Place::Path, own.trim_end_matches('+')),
                 ("query", _) => (Place::Query, name.as_str()),
                 ("header", _) => (Place::Header, name.as_str()),
+                ("cookie", _) => (Place::Cookie, name.as_str()),
                 _ => return Err(format!("`{OPENAPI_KEY}` does not fit its parameters")),
             };
             let schema = self
@@ -143,8 +175,8 @@ impl<'a> Reader<'a, '_> {
             let needed = parameter.flag("required") == Some(true);
             request.fields.push(Field::new(place, name, schema, needed));
         }
-        if let Some((body, media)) = self.request_media(route, rest.method)? {
-            let schema = self.schemas.read(&media.part.get("schema"), self.notes);
+        if let Some((body, all)) = self.request_media(route, rest.method)? {
+            let schema = self.schemas.read(&all[0].schema(), self.notes);
             match rest.body.as_ref().and_then(|field| rest.fields.get(field)) {
                 Some(wire) => {
                     let needed = body.flag("required") == Some(true);

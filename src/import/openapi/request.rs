@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::import::draft::{AT, Members};
 use crate::import::names::{self, Taken};
 use crate::model::names::KEY_ARGUMENT;
-use crate::model::{Encoding, Method, Place, Schema, WireField, template};
+use crate::model::{Encoding, MediaTypes, Method, Place, Schema, WireField, template};
 
 pub struct Field {
     /// Its name in the input.
@@ -20,7 +20,7 @@ pub struct Request {
     pub path: String,
     pub fields: Vec<Field>,
     pub encoding: Encoding,
-    pub content_type: Option<String>,
+    pub content_type: Vec<String>,
     /// Whether the one field in the body is all of it.
     pub whole_body: bool,
     /// The definition that declares the body's fields, if the input can extend it.
@@ -36,6 +36,7 @@ impl Field {
             place,
             name: name.to_owned(),
             explode: true,
+            style: None,
         };
         Self {
             name: name.to_owned(),
@@ -53,7 +54,7 @@ impl Request {
             path,
             fields: Vec::new(),
             encoding: Encoding::Json,
-            content_type: None,
+            content_type: Vec::new(),
             whole_body: false,
             base: None,
             others: None,
@@ -115,8 +116,8 @@ impl Request {
         )
     }
 
-    /// The binding without what goes without saying. `more` holds what the response adds to it.
-    pub fn binding(&self, mut more: Members) -> Value {
+    /// The binding without what goes without saying. `more` and `last` are its other keys.
+    pub fn binding(&self, mut more: Members, last: Members) -> Value {
         let body = self
             .fields
             .iter()
@@ -137,16 +138,18 @@ impl Request {
                 (wire.place != usual).then(|| ("in", json!(wire.place))),
                 (wire.name != *name).then(|| ("name", json!(wire.name))),
                 (!wire.explode).then(|| ("explode", json!(false))),
+                wire.style.map(|it| ("style", json!(it))),
             ];
             if departures.iter().any(Option::is_some) {
                 fields.insert(name.clone(), departures.into_iter().flatten().collect());
             }
         }
+        let is_usual = self.content_type.is_empty()
+            || (self.encoding != Encoding::Raw
+                && self.content_type == [self.encoding.usual_type()]);
         let stated = [
             (!self.encoding.is_json()).then(|| ("encoding", json!(self.encoding.word()))),
-            self.content_type
-                .as_ref()
-                .map(|name| ("contentType", json!(name))),
+            (!is_usual).then(|| ("contentType", json!(MediaTypes(self.content_type.clone())))),
             body.map(|name| ("body", json!(name))),
             (!fields.is_empty()).then(|| ("fields", fields.into())),
         ];
@@ -156,6 +159,7 @@ impl Request {
                 .flatten()
                 .map(|(key, v)| (key.to_owned(), v)),
         );
+        more.extend(last);
         if more.is_empty() {
             return format!("{} {}", self.method.word(), self.path).into();
         }

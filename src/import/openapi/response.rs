@@ -1,145 +1,276 @@
-//! An operation's responses: one success, and its errors.
+//! An operation's successful responses, each as a status with one kind of body, or as a stream.
 
-use heck::ToSnakeCase;
+use indexmap::IndexMap;
 use serde_json::json;
 
-use super::media::{self, JSON, Media};
+use super::media::{self, Holds, Media};
+use super::output::{Form, Output};
 use super::{Reader, Route};
 use crate::import::part::Part;
-use crate::model::problem::Kind;
+use crate::import::schema::{View, file};
+use crate::model::media::{Framing, JSON, TEXT, framing};
+use crate::model::{Payload, Schema};
 
-/// The statuses that the service answers with by itself.
-const UNLISTED: [u16; 6] = [401, 405, 413, 415, 500, 501];
-const TITLES: [(u16, &str); 12] = [
-    (402, "Payment required"),
-    (406, "Not acceptable"),
-    (408, "Request timeout"),
-    (410, "Gone"),
-    (412, "Precondition failed"),
-    (416, "Range not satisfiable"),
-    (422, "Unprocessable content"),
-    (423, "Locked"),
-    (424, "Failed dependency"),
-    (428, "Precondition required"),
-    (502, "Bad gateway"),
-    (504, "Gateway timeout"),
-];
-
-pub struct Success<'a> {
-    /// `None` where the document names none.
-    pub status: Option<u16>,
-    pub media: Option<Media<'a>>,
-    /// The response's place.
-    at: String,
+/// The 2xx and 3xx responses, or else `default`. A range stands for its usual statuses.
+pub fn successes<'a>(route: &Route<'a>) -> Result<Vec<(&'a str, Part<'a>)>, String> {
+    let responses = route.operation.get("responses").follow()?;
+    let of =
+        |test: fn(&str) -> bool| Vec::from_iter(responses.members().filter(|(key, _)| test(key)));
+    let mut found = of(|key| key.starts_with(['2', '3']));
+    let is_socket = route
+        .operation
+        .members()
+        .any(|(key, _)| key.starts_with("x-") && key.to_lowercase().contains("websocket"));
+    if is_socket || (found.is_empty() && !of(|key| key.starts_with('1')).is_empty()) {
+        return Err("it switches to another protocol, such as WebSocket".to_owned());
+    }
+    if found.iter().all(|(key, _)| *key == "304") {
+        found.splice(..0, of(|key| key == "default"));
+    }
+    for (range, usual, count) in [
+        ("2XX", ["200", "201", "202", "203", "206"], 1),
+        ("3XX", ["301", "302", "303", "307", "308"], 5),
+    ] {
+        if let Some(at) = found
+            .iter()
+            .position(|(key, _)| key.eq_ignore_ascii_case(range))
+        {
+            let (_, response) = found.remove(at);
+            let free = usual
+                .into_iter()
+                .filter(|it| !responses.has(it))
+                .take(count);
+            found.extend(free.map(|key| (key, response.clone())));
+        }
+    }
+    found.sort_by_key(|(key, _)| status(key));
+    found
+        .into_iter()
+        .map(|(key, response)| Ok((key, response.follow()?)))
+        .collect()
 }
 
-/// The first 2xx response with a JSON body; else the first; else `default`.
-pub fn success<'a>(route: &Route<'a>) -> Result<Success<'a>, String> {
-    let responses = route.operation.get("responses");
-    let of_class = |class: char| {
-        responses
-            .members()
-            .filter(move |(key, _)| key.starts_with(class))
-    };
-    let mut candidates: Vec<_> = of_class('2').collect();
-    if candidates.is_empty() {
-        if of_class('1').next().is_some() {
-            return Err("it answers by switching protocols, to a stream".to_owned());
-        }
-        if of_class('3').any(|(key, _)| key != "304") {
-            return Err("it answers with a redirect".to_owned());
-        }
-        candidates.extend(responses.members().filter(|(key, _)| *key == "default"));
-    }
-    let (mut bare, mut refusal) = (None, None);
-    for (key, response) in candidates {
-        let (status, at) = (key.parse().ok(), response.at.clone());
-        let content = response.follow()?.get("content");
-        let bodiless = route.method == "HEAD" || matches!(status, Some(204 | 205));
-        if bodiless || !content.is_stated() {
-            let media = None;
-            bare.get_or_insert(Success { status, media, at });
-            continue;
-        }
-        match media::choose(&content, false).map(Some) {
-            Ok(media) => return Ok(Success { status, media, at }),
-            Err(kind) => refusal.get_or_insert(format!("its response is {kind}")),
-        };
-    }
-    let unstated = Success {
-        status: None,
-        media: None,
-        at: String::new(),
-    };
-    refusal.map_or(Ok(bare.unwrap_or(unstated)), Err)
+fn status(key: &str) -> u16 {
+    key.parse()
+        .ok()
+        .filter(|it| (200..400).contains(it))
+        .unwrap_or(if key.starts_with('3') { 302 } else { 200 })
 }
 
 impl<'a> Reader<'a, '_> {
-    /// The names of the operation's errors. Notes what the record lacks of each response.
-    pub(super) fn errors(&mut self, route: &Route<'a>, success: &Success) -> Vec<String> {
-        let responses = route.operation.get("responses");
-        if success.at.is_empty() {
-            let what = "it states no successful response, so it has no output";
-            self.notes.change(&route.operation.at, what);
+    pub(super) fn output(&mut self, route: &Route<'a>) -> Result<Output<'a>, String> {
+        let (mut responses, mut output) = (successes(route)?, Output::default());
+        if responses.is_empty() {
+            self.notes.change(
+                &route.operation.at,
+                "it states no successful response, so a 200 with any body is taken for one",
+            );
+            responses.push(("200", route.operation.get("responses").get("200")));
         }
-        let mut errors = Vec::new();
-        for (key, written) in responses
-            .members()
-            .filter(|(key, _)| !key.starts_with("x-"))
-        {
-            let response = written.follow().unwrap_or(written.clone());
-            let content = response.get("content");
-            if written.at == success.at {
-                if key == "default" && responses.members().count() > 1 {
-                    let what = "no response is a 2xx, so this one is taken for the success";
-                    self.notes.change(&written.at, what);
-                }
-                self.note_success(&response, success);
-            } else if key.starts_with(['1', '2', '3']) {
-                let what = "the response is left out: an operation has one successful answer";
-                self.notes.change(&written.at, what);
-            } else {
-                errors.extend(key.parse().ok().and_then(|status| self.error(status)));
-                if content.is_stated() {
-                    let what = "the error's body is left out: a failure is an RFC 9457 problem";
-                    self.notes.change(&content.at, what);
-                }
-                response.leave_rest(&["$ref", "description", "content"], self.notes);
-            }
-        }
-        errors
-    }
-
-    fn note_success(&mut self, response: &Part, success: &Success) {
-        let content = response.get("content");
-        match &success.media {
-            Some(media) if media.name == JSON => media.note_others(&content, self.notes),
-            Some(_) => self
-                .notes
-                .change(&content.at, "the output is sent as `application/json`"),
-            None if content.is_stated() => {
+        let with_content = responses
+            .iter()
+            .filter(|(_, it)| it.get("content").is_stated())
+            .count();
+        for (key, response) in &responses {
+            let (status, mut all) = (status(key), media::all(&response.get("content"))?);
+            if *key == "default" && route.operation.get("responses").members().count() > 1 {
                 self.notes.change(
-                    &content.at,
+                    &response.at,
+                    "no response is a 2xx, so this one is taken for the success",
+                );
+            }
+            response.leave_rest(
+                &["description", "summary", "content", "headers"],
+                self.notes,
+            );
+            let is_bodiless = route.method == "HEAD" || matches!(status, 204 | 205 | 304);
+            if is_bodiless && !std::mem::take(&mut all).is_empty() {
+                self.notes.change(
+                    &response.get("content").at,
                     "the body is left out: this answer can't have one",
                 );
             }
-            None => {}
+            let blank = Form {
+                status,
+                encoding: Payload::None,
+                types: Vec::new(),
+                media: None,
+                schema: None,
+                field: None,
+            };
+            if all.is_empty() {
+                // A document that describes no body at all does not say that there is none.
+                let is_unsaid = !is_bodiless && status < 300 && with_content == 0;
+                output.forms.push(if is_unsaid {
+                    Form {
+                        encoding: Payload::Json,
+                        schema: Some(json!({})),
+                        ..blank
+                    }
+                } else {
+                    blank
+                });
+            } else if with_content == 1
+                && status < 300
+                && all.iter().all(|it| it.holds == Holds::Items)
+            {
+                return Ok(self.stream(
+                    &responses,
+                    Form {
+                        types: media::names(&all, None),
+                        ..blank
+                    },
+                    &all[0],
+                ));
+            } else {
+                output.forms.extend(self.forms(status, all));
+            }
         }
-        response.leave_rest(&["description", "content"], self.notes);
+        self.headers(&responses, &mut output);
+        self.join(&route.operation, &mut output);
+        Ok(output)
     }
 
-    fn error(&mut self, status: u16) -> Option<String> {
-        if let Some(own) = Kind::of_records().find(|it| it.status == status) {
-            return Some(own.code.to_owned());
+    fn output_schema(&mut self, part: &Part<'a>) -> Schema {
+        let mut schema = self.schemas.read(part, self.notes);
+        self.schemas.view(&mut schema, View::Output, self.notes);
+        schema
+    }
+
+    /// A form for each schema. Media types that share one are that value in other spellings.
+    fn forms(&mut self, status: u16, all: Vec<Media<'a>>) -> Vec<Form<'a>> {
+        let mut groups: Vec<(Holds, Vec<Media>)> = Vec::new();
+        for media in all {
+            let is_spelling = |(holds, group): &(Holds, Vec<Media>)| match (*holds, media.holds) {
+                (Holds::Bytes, own) => own == Holds::Bytes,
+                (Holds::Text, Holds::Text) => true,
+                (Holds::Json, Holds::Items | Holds::Foreign) => true,
+                (holds, own) => {
+                    holds == Holds::Json
+                        && own != Holds::Bytes
+                        && group[0].schema().value == media.schema().value
+                }
+            };
+            match groups.iter_mut().find(|it| is_spelling(it)) {
+                Some((_, group)) => {
+                    if media.holds >= Holds::Items
+                        && (group[0].schema().value != media.schema().value
+                            || media.item_schema().is_some())
+                    {
+                        self.notes.change(&media.part.at, "the media type is listed, but its own schema is left out: an operation that gives JSON is no stream too");
+                    }
+                    group.push(media);
+                }
+                None if matches!(media.holds, Holds::Json | Holds::Text | Holds::Bytes) => {
+                    groups.push((media.holds, vec![media]))
+                }
+                None => {
+                    let holds = self.opaque(&media);
+                    match groups.iter_mut().find(|(known, _)| *known == holds) {
+                        Some((_, group)) => group.push(media),
+                        None => groups.push((holds, vec![media])),
+                    }
+                }
+            }
         }
-        if UNLISTED.contains(&status) || !(400..600).contains(&status) {
-            return None;
+        let forms = groups.into_iter().map(|(holds, group)| {
+            let first = group[0].clone();
+            let (encoding, usual, schema) = match holds {
+                Holds::Json => (
+                    Payload::Json,
+                    Some(JSON),
+                    self.output_schema(&first.schema()),
+                ),
+                Holds::Text if first.holds == holds && first.schema().is_stated() => (
+                    Payload::Text,
+                    Some(TEXT),
+                    self.output_schema(&first.schema()),
+                ),
+                Holds::Text => (Payload::Text, Some(TEXT), json!({"type": "string"})),
+                _ => (Payload::Raw, None, file()),
+            };
+            Form {
+                status,
+                encoding,
+                types: media::names(&group, usual),
+                media: Some(first),
+                schema: Some(schema),
+                field: None,
+            }
+        });
+        forms.collect()
+    }
+
+    fn stream(
+        &mut self,
+        responses: &[(&str, Part<'a>)],
+        mut form: Form<'a>,
+        media: &Media<'a>,
+    ) -> Output<'a> {
+        for (key, response) in responses {
+            let lost = if status(key) == form.status {
+                response.get("headers")
+            } else {
+                response.clone()
+            };
+            if lost.is_stated() {
+                self.notes.change(
+                    &lost.at,
+                    "it is left out: a stream's output is its items alone",
+                );
+            }
         }
-        let title = TITLES.iter().find(|(known, _)| *known == status);
-        let title = title.map_or(format!("Status {status}"), |(_, title)| (*title).to_owned());
-        let name = title.to_snake_case();
-        let definition = json!({"status": status, "title": title});
-        self.errors.entry(name.clone()).or_insert(definition);
-        Some(name)
+        let is_events = framing(&media.name) == Some(Framing::Events);
+        let whole = media.schema().follow().unwrap_or(media.schema());
+        let own = media.item_schema();
+        let event = own
+            .as_ref()
+            .and_then(|it| it.follow().ok())
+            .filter(|_| is_events);
+        let data = event
+            .as_ref()
+            .filter(|it| it.get("properties").members().count() == 1)
+            .map(|it| it.get("properties").get("data").get("contentSchema"));
+        let (encoding, item) = match (own, data.filter(Part::is_stated)) {
+            (_, Some(data)) => (Payload::Json, Some(data)),
+            (Some(own), None) => (
+                if is_events {
+                    Payload::Event
+                } else {
+                    Payload::Json
+                },
+                Some(own),
+            ),
+            (None, None) if whole.value["type"] == "array" => {
+                (Payload::Json, Some(whole.get("items")))
+            }
+            (None, None) if whole.is_stated() && whole.value["type"] != "string" => {
+                (Payload::Json, Some(media.schema()))
+            }
+            (None, None) => (
+                if is_events {
+                    Payload::Event
+                } else {
+                    Payload::Json
+                },
+                None,
+            ),
+        };
+        let text = json!({"type": "string"});
+        let any_event = json!({"type": "object", "required": ["data"], "properties": {"event": text, "id": text, "data": text, "retry": {"type": "integer"}}});
+        let schema =
+            item.map(|it| self.output_schema(&it))
+                .unwrap_or(if encoding == Payload::Event {
+                    any_event
+                } else {
+                    json!({})
+                });
+        form.encoding = encoding;
+        Output {
+            forms: vec![form],
+            schema: Some(schema),
+            is_stream: true,
+            apart: IndexMap::new(),
+        }
     }
 }

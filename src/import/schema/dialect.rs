@@ -3,11 +3,14 @@
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::discriminator::MARK;
 use super::{Dialect, constraints, is_annotation, is_limit};
 use crate::diagnostic::quote;
 use crate::import::Notes;
 use crate::import::draft::{AT, Members};
 use crate::import::part::Part;
+use crate::model::integers::implied_format;
+use crate::model::reserved::STATED_FORMAT;
 use crate::model::{Schema, pattern};
 
 /// The keyword that takes the place of one in this schema.
@@ -29,13 +32,27 @@ pub fn modernise(mut schema: Members, part: &Part, dialect: Dialect, notes: &mut
     if dialect != Dialect::Own {
         strict_pattern(&mut schema, part, notes);
         typed_values(&mut schema, part, notes);
+    } else if schema.shift_remove(STATED_FORMAT).is_none()
+        && implied_format(part.value).is_some_and(|it| part.value["format"] == it)
+    {
+        schema.shift_remove("format");
+    }
+    if schema.get("type").is_some_and(|it| it == "file") {
+        schema.extend([
+            ("type".to_owned(), "string".into()),
+            ("format".to_owned(), "binary".into()),
+        ]);
     }
     exclusive_bounds(&mut schema);
     examples(&mut schema);
     dependencies(&mut schema);
     required(&mut schema, part);
-    null_types(&mut schema, part);
-    let nullable = schema.shift_remove("nullable").and(part.flag("nullable")) == Some(true);
+    null_types(&mut schema, part, notes);
+    let says = ["nullable", "x-nullable"].map(|key| {
+        (key == "nullable" || dialect == Dialect::OpenApi30)
+            && schema.shift_remove(key).and(part.flag(key)) == Some(true)
+    });
+    let nullable = says.contains(&true);
     if dialect == Dialect::OpenApi30 {
         reference_siblings(&mut schema, part, notes);
     }
@@ -142,7 +159,7 @@ fn required(schema: &mut Members, part: &Part) {
 }
 
 /// The two ways in which documents mean the type `"null"` without writing it.
-fn null_types(schema: &mut Members, part: &Part) {
+fn null_types(schema: &mut Members, part: &Part, notes: &mut Notes) {
     if let Some(Value::Array(names)) = schema.get_mut("type") {
         let unquoted = names.iter_mut().filter(|name| name.is_null());
         unquoted.for_each(|name| *name = "null".into());
@@ -153,6 +170,9 @@ fn null_types(schema: &mut Members, part: &Part) {
         for (branch, written) in branches.into_iter().flatten().zip(written) {
             if written["nullable"] == true && constraints(written).eq(["nullable"]) {
                 branch["type"] = "null".into();
+                let what =
+                    "a branch that says only `nullable` is read as null, and not as any value";
+                notes.change(&part.get(keyword).at, what);
             }
         }
     }
@@ -164,7 +184,7 @@ fn reference_siblings(schema: &mut Members, part: &Part, notes: &mut Notes) {
         schema.retain(|keyword, _| {
             let stays = keyword == "$ref" || is_annotation(keyword);
             if !stays {
-                let what = "is left out: OpenAPI 3.0 ignores it beside `$ref`";
+                let what = "is left out: before OpenAPI 3.1 it means nothing beside `$ref`";
                 notes.change(&part.get(keyword).at, format!("{} {what}", quote(keyword)));
             }
             stays
@@ -188,8 +208,9 @@ fn or_null(mut schema: Members) -> Schema {
     let combines = ["$ref", "allOf", "const", "not", "oneOf"];
     if combines.iter().any(|keyword| schema.contains_key(*keyword)) {
         let at = schema.get(AT).map(|at| (AT.to_owned(), at.clone()));
-        let (mut outer, mut inner): (Members, Members) =
-            schema.into_iter().partition(|(key, _)| is_annotation(key));
+        let (mut outer, mut inner): (Members, Members) = schema
+            .into_iter()
+            .partition(|(key, _)| is_annotation(key) && key != MARK);
         inner.extend(at);
         outer.insert("anyOf".to_owned(), json!([inner, only_null]));
         return outer.into();

@@ -1,78 +1,16 @@
-//! OpenAPI's way with subtypes: a `discriminator`, and a parent that lists its own children.
+//! A parent that lists its own children, which would be a cycle of references.
 
 use std::collections::{BTreeSet, HashMap};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Types;
 use crate::import::Notes;
-use crate::import::draft::{Members, origin};
-use crate::import::part::Part;
+use crate::import::draft::origin;
 use crate::model::schema::{choices, list, reference, target};
 use crate::model::{Definitions, Schema};
 
 const CHOICES: [&str; 2] = ["oneOf", "anyOf"];
-
-/// Gives each branch the tag that the discriminator gives it, unless it has one already.
-pub fn tag_branches(schema: &mut Members, part: &Part, notes: &mut Notes) {
-    let Some(discriminator) = schema.shift_remove("discriminator") else {
-        return;
-    };
-    let tag = discriminator["propertyName"].as_str();
-    let keyword = CHOICES.into_iter().find(|keyword| part.has(keyword));
-    let Some((tag, keyword)) = tag.zip(keyword) else {
-        let what = "it chooses among no `oneOf` or `anyOf`, so it is `x-discriminator`";
-        notes.change(&part.get("discriminator").at, what);
-        schema.insert("x-discriminator".to_owned(), discriminator);
-        return;
-    };
-    let mut mapped = HashMap::<&str, Vec<&str>>::new();
-    for (value, to) in discriminator["mapping"].as_object().into_iter().flatten() {
-        let name = to.as_str().and_then(|to| to.rsplit('/').next());
-        mapped
-            .entry(name.unwrap_or_default())
-            .or_default()
-            .push(value);
-    }
-    let branches = schema.get_mut(keyword).and_then(Value::as_array_mut);
-    for (branch, written) in branches
-        .into_iter()
-        .flatten()
-        .zip(part.get(keyword).items())
-    {
-        let name = written.value["$ref"]
-            .as_str()
-            .and_then(|to| to.rsplit('/').next());
-        let Some(name) = name.filter(|_| !is_tagged(&written, tag)) else {
-            continue;
-        };
-        let values = mapped.get(name).cloned().unwrap_or(vec![name]);
-        let fixed = match values.as_slice() {
-            [value] => json!({"const": value}),
-            _ => json!({"enum": values}),
-        };
-        if branch.get("required").is_some() || branch.get("properties").is_some() {
-            *branch = json!({"allOf": [branch.take()]});
-        }
-        branch["required"] = json!([tag]);
-        branch["properties"] = json!({ tag: fixed });
-    }
-}
-
-/// Whether a schema fixes its tag, or has one that no name could be the value of.
-fn is_tagged(branch: &Part, tag: &str) -> bool {
-    let Ok(branch) = branch.follow() else {
-        return false;
-    };
-    let parts = branch.get("allOf");
-    let parts = parts.items().filter_map(|part| part.follow().ok());
-    let members = parts.chain([branch.clone()]);
-    let mut members = members.filter_map(|part| part.get("properties").get(tag).follow().ok());
-    members.any(|member| {
-        let other_type = member.text("type").is_some_and(|name| name != "string");
-        other_type || member.has("const") || list(member.value, "enum").len() == 1
-    })
-}
 
 /// Where a child extends the parent that chooses it, makes it extend the parent's own part.
 pub fn untangle(types: &mut Types, notes: &mut Notes) {
@@ -83,19 +21,28 @@ pub fn untangle(types: &mut Types, notes: &mut Notes) {
             families.push((key.clone(), parent.clone(), children));
         }
     }
-    for (key, mut base, children) in families {
+    let mut bases = HashMap::new();
+    for (key, mut base, _) in families.clone() {
         let base_key = types.taken.claim(&format!("{key}Base"), "");
         let what = format!("its subtypes extend `{base_key}`, which is it without their list");
         notes.change(origin(&base), what);
         if let Some(members) = base.as_object_mut() {
             members.retain(|keyword, _| !CHOICES.contains(&keyword.as_str()));
         }
-        for child in children {
-            if let Some(child) = types.definitions.get_mut(&child) {
-                rebase(child, &key, &base_key);
+        types.definitions.insert(base_key.clone(), base);
+        bases.insert(key, base_key);
+    }
+    for (key, _, children) in &families {
+        // A child that is a parent too has its own part twice.
+        for heir in children
+            .iter()
+            .flat_map(|child| [Some(child), bases.get(child)])
+            .flatten()
+        {
+            if let Some(heir) = types.definitions.get_mut(heir) {
+                rebase(heir, key, &bases[key]);
             }
         }
-        types.definitions.insert(base_key, base);
     }
 }
 

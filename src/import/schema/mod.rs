@@ -1,6 +1,7 @@
 //! Reads a document's schemas into the model's form, and gathers the definitions that they name.
 
 mod dialect;
+mod discriminator;
 mod inheritance;
 mod views;
 
@@ -8,12 +9,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use heck::ToUpperCamelCase;
 use serde_json::{Value, json};
-pub use views::View;
+pub use views::{View, file, is_binary};
 
 use super::Notes;
 use super::draft::{AT, Members};
 use super::names::{self, Taken};
-use super::part::Part;
+use super::part::{self, Part};
+use crate::load::references::FILES;
 use crate::model::schema::{HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, JSON_TYPES, reference};
 use crate::model::{Definitions, Schema};
 
@@ -49,6 +51,8 @@ pub struct Schemas<'a> {
     keys: HashMap<String, String>,
     /// The definitions that have a key and are not read yet, each with the place of its `#`.
     unread: Vec<(String, Part<'a>, String)>,
+    /// What the document calls each definition, by its key.
+    names: HashMap<String, String>,
     views: views::Known,
     /// What is left of [`MOST_COMPARED`].
     budget: usize,
@@ -61,6 +65,7 @@ impl<'a> Schemas<'a> {
             dialect,
             keys: HashMap::new(),
             unread: Vec::new(),
+            names: HashMap::new(),
             views: views::Known::default(),
             budget: MOST_COMPARED,
         }
@@ -74,7 +79,18 @@ impl<'a> Schemas<'a> {
             if self.dialect == Dialect::Own && name.starts_with("ops.") {
                 self.keys.insert(part.at, name.to_owned());
             } else {
-                self.define(part.at.clone(), name, &part, &part.at);
+                // One that only names a file's schema is that schema.
+                let to = part.value["$ref"]
+                    .as_str()
+                    .filter(|_| part.members().count() == 1)
+                    .and_then(|it| part.lookup("", it).ok());
+                let to = to.filter(|it| {
+                    it.at.starts_with(&format!("/{FILES}/")) && !self.keys.contains_key(&it.at)
+                });
+                let own = to.as_ref().unwrap_or(&part);
+                let key = self.define(own.at.clone(), name, own, &own.at);
+                self.names.insert(key.clone(), name.to_owned());
+                self.keys.insert(part.at, key);
             }
         }
         self.read_definitions(notes);
@@ -82,8 +98,9 @@ impl<'a> Schemas<'a> {
 
     /// Reads a schema, and the definitions that it reaches. An absent one admits any value.
     pub fn read(&mut self, part: &Part<'a>, notes: &mut Notes) -> Schema {
-        let schema = self.convert(part, &part.at, 0, notes);
+        let mut schema = self.convert(part, &part.at, 0, notes);
         self.read_definitions(notes);
+        discriminator::apply(&mut schema, &mut self.types.definitions, &self.names, notes);
         schema
     }
 
@@ -102,9 +119,23 @@ impl<'a> Schemas<'a> {
     }
 
     fn read_definitions(&mut self, notes: &mut Notes) {
+        let mut discriminating = Vec::new();
         while let Some((key, part, base)) = self.unread.pop() {
             let schema = self.convert(&part, &base, 0, notes);
+            discriminating.extend(discriminator::is_within(&schema).then(|| key.clone()));
+            self.names
+                .entry(key.clone())
+                .or_insert_with(|| part::name_of(&part.at));
             self.types.definitions.insert(key, schema);
+        }
+        for key in discriminating {
+            let all = &mut self.types.definitions;
+            let Some(mut schema) = all.get(&key).cloned() else {
+                continue;
+            };
+            discriminator::list_subtypes(&key, &mut schema, all, &self.names, notes);
+            discriminator::apply(&mut schema, all, &self.names, notes);
+            all.insert(key, schema);
         }
     }
 
@@ -135,6 +166,30 @@ impl<'a> Schemas<'a> {
         }
     }
 
+    /// As the document has it, with a definition's key for each tag of its mapping under `keys`.
+    fn discriminator(&mut self, stated: Value, part: &Part<'a>, base: &str) -> Value {
+        let mapped = stated["mapping"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(|(value, to)| {
+                let to = to.as_str()?;
+                let spellings = [
+                    to.to_owned(),
+                    format!("#{COMPONENTS}{to}"),
+                    format!("#/definitions/{to}"),
+                ];
+                let found = spellings.iter().find(|it| {
+                    part.lookup("", it)
+                        .or_else(|_| part.lookup(base, it))
+                        .is_ok()
+                })?;
+                Some((value.clone(), Value::from(self.key(part, found, base))))
+            });
+        let keys = Members::from_iter(mapped);
+        json!({"tag": stated.as_str().or(stated["propertyName"].as_str()), "keys": keys, "stated": stated})
+    }
+
     fn convert(&mut self, part: &Part<'a>, base: &str, depth: usize, notes: &mut Notes) -> Schema {
         match part.value {
             Value::Bool(_) => return part.value.clone(),
@@ -146,7 +201,8 @@ impl<'a> Schemas<'a> {
             return json!({"$ref": reference(&key)});
         }
         let mut members = Members::new();
-        for (written, inner) in part.members() {
+        for (written, _) in part.members() {
+            let inner = part.get(written);
             let mut convert = |inner: &Part<'a>| self.convert(inner, base, depth + 1, notes);
             let keyword = dialect::keyword(written, part.value);
             let value = match inner.value {
@@ -171,7 +227,12 @@ impl<'a> Schemas<'a> {
             members.insert(keyword.to_owned(), value);
         }
         members.insert(AT.to_owned(), part.at.as_str().into());
-        inheritance::tag_branches(&mut members, part, notes);
+        if let Some(stated) = members.shift_remove("discriminator") {
+            members.insert(
+                discriminator::MARK.to_owned(),
+                self.discriminator(stated, part, base),
+            );
+        }
         dialect::modernise(members, part, self.dialect, notes)
     }
 }
@@ -193,8 +254,14 @@ fn name_at(part: &Part) -> String {
         let mut holders = holders.chain(&["schema", "content"]);
         holders.any(|holder| holder == step) || step.contains('~') || step.parse::<u32>().is_ok()
     };
-    let name = part.at.rsplit('/').find(|step| !structural(step));
-    name.unwrap_or_default().to_upper_camel_case()
+    let mut holders = std::iter::successors(Some(&*part.at), |at| Some(at.rsplit_once('/')?.0));
+    let is_file = |at: &str| {
+        at.rsplit_once('/')
+            .is_some_and(|(holder, _)| holder.ends_with(FILES))
+    };
+    let named = holders
+        .find(|at| is_file(at) || at.rsplit('/').next().is_some_and(|step| !structural(&step)));
+    part::name_of(named.unwrap_or_default()).to_upper_camel_case()
 }
 
 /// A local definition with all that it reaches, so that tools that repeat one share it.
@@ -220,7 +287,7 @@ pub fn is_annotation(keyword: &str) -> bool {
     keyword.starts_with("x-")
         || matches!(
             keyword,
-            AT | "$comment" | "default" | "deprecated" | "examples"
+            AT | discriminator::MARK | "$comment" | "default" | "deprecated" | "examples"
         )
         || matches!(keyword, "description" | "readOnly" | "title" | "writeOnly")
 }

@@ -6,19 +6,21 @@ use serde_json::Value;
 
 use super::Schemas;
 use crate::import::Notes;
-use crate::import::draft::{Members, origin};
+use crate::import::draft::{AT, Members, origin};
 use crate::model::resolve::conjuncts;
 use crate::model::schema::{children_mut, list, properties, reference, rewrite, target};
-use crate::model::{Definitions, Schema, leading_to};
+use crate::model::{ARTIFACT, Definitions, Schema, leading_to, media};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum View {
-    /// A `readOnly` member is not required.
+    /// It has no `readOnly` member.
     Input,
-    /// A `writeOnly` member is not required.
+    /// It has no `writeOnly` member.
     Output,
     /// Nothing has a default, which would reset what a patch leaves out.
     Patch,
+    /// Bytes are a file, as in a multipart body.
+    Parts,
 }
 
 /// The key that stands for a definition in a view, which may be its own.
@@ -89,12 +91,21 @@ impl View {
     ) -> (bool, Vec<String>) {
         let (mut differs, mut uses) = (false, Vec::new());
         self.each(schema, &mut |inner| {
-            uses.extend(target(inner).map(str::to_owned));
             differs |= match self {
                 Self::Input => excuse(inner, "readOnly", all),
                 Self::Output => excuse(inner, "writeOnly", all),
                 Self::Patch => drop_default(inner, notes),
+                Self::Parts => as_file(inner),
             };
+        });
+        // Afterwards, since a part that requires a member may come after the one that marks it.
+        self.each(schema, &mut |inner| {
+            differs |= match self {
+                Self::Input => leave_out(inner, "readOnly", all),
+                Self::Output => leave_out(inner, "writeOnly", all),
+                Self::Patch | Self::Parts => false,
+            };
+            uses.extend(target(inner).map(str::to_owned));
         });
         (differs, uses)
     }
@@ -135,6 +146,52 @@ fn excuse(schema: &mut Schema, mark: &str, all: &Definitions) -> bool {
         differs |= release(part);
     }
     differs
+}
+
+fn leave_out(schema: &mut Schema, mark: &str, all: &Definitions) -> bool {
+    let Some(Value::Object(members)) = schema.get_mut("properties") else {
+        return false;
+    };
+    let count = members.len();
+    members.retain(|_, member| !conjuncts(member, all).iter().any(|part| part[mark] == true));
+    members.len() < count
+}
+
+/// Whether a schema is of bytes, as each version of OpenAPI says it.
+pub fn is_binary(schema: &Schema) -> bool {
+    let holds = schema["contentMediaType"]
+        .as_str()
+        .filter(|_| schema.get("contentEncoding").is_none());
+    schema["format"] == "binary"
+        || schema["type"] == "file"
+        || schema["contentEncoding"] == "binary"
+        || holds.is_some_and(|it| !media::is_text(it))
+}
+
+pub fn file() -> Schema {
+    serde_json::json!({"$ref": reference(ARTIFACT)})
+}
+
+fn as_file(schema: &mut Schema) -> bool {
+    let is_file = is_binary(schema) && schema["type"] != "array";
+    if let Some(members) = schema.as_object_mut().filter(|_| is_file) {
+        let limits = [("minLength", "minimum"), ("maxLength", "maximum")];
+        let limits = limits
+            .into_iter()
+            .filter_map(|(of_text, of_size)| Some((of_size, members.get(of_text)?.clone())));
+        let limits = Schema::from_iter(limits);
+        members.retain(|keyword, _| {
+            [AT, "description", "title", "deprecated"].contains(&keyword.as_str())
+        });
+        if limits != serde_json::json!({}) {
+            members.insert(
+                "properties".to_owned(),
+                serde_json::json!({"bytes": limits}),
+            );
+        }
+        members.shift_insert(0, "$ref".to_owned(), reference(ARTIFACT).into());
+    }
+    is_file
 }
 
 fn drop_default(schema: &mut Schema, notes: &mut Notes) -> bool {

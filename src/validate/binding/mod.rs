@@ -2,6 +2,7 @@
 
 mod cli;
 mod path;
+mod response;
 mod rest;
 mod wire;
 

@@ -1,18 +1,15 @@
-//! The REST binding: its route, its status and its bodies.
-
-use std::collections::BTreeMap;
-
-use indexmap::IndexMap;
+//! The REST binding: its route and its request.
 
 use super::path::{self, Template};
-use super::{Shape, wire};
+use super::{Shape, response, wire};
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
-use crate::model::{Effect, Encoding, Method, Rest, Timing};
-use crate::validate::names::made_of;
-use crate::validate::read::{Keys, every};
+use crate::model::resolve::has_file_at;
+use crate::model::{Auth, Effect, Encoding, MediaTypes, Method, Rest};
+use crate::validate::auth;
+use crate::validate::read::Keys;
 use crate::validate::record_schema::keys;
-use crate::validate::records::Context;
+use crate::validate::records::{Author, Context};
 use crate::validate::report::{Report, listed};
 
 pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest> {
@@ -47,28 +44,72 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest>
         cx.catalog
             .claim_route((method, text), outline, at, cx.report);
     }
-    let status = status(&keys, shape, cx.report);
     let encoding = keys.or("encoding", Encoding::Json, |node| {
         cx.report.word(node, Encoding::WORDS)
     });
-    let content_type = keys.or("contentType", None, |node| {
-        content_type(node, encoding, cx.report)
+    let content_type = keys.or("contentType", MediaTypes::default(), |node| {
+        content_type(node, encoding?, cx.report)
     });
-    let response_headers = keys.or("responseHeaders", IndexMap::new(), |node| {
-        response_headers(node, shape, cx)
-    });
+    let server = keys.optional("server", |node| auth::base_url(node, cx.report));
+    let auth = keys.optional("auth", |node| own_auth(node, cx));
+    let raw_body = keys.or("rawBody", false, |node| cx.report.boolean(node));
+    let answers = response::read(&keys, method, shape, cx);
     let stated = wire::Stated::read(&keys, shape, cx.report);
-    let (method, template, encoding, stated) = (method?, template?, encoding?, stated?);
-    Some(Rest {
-        fields: stated.resolve((method, &template, encoding), shape, cx)?,
+    let (method, template, encoding, stated, auth) =
+        (method?, template?, encoding?, stated?, auth?);
+    let fields = stated.resolve((method, &template, encoding), auth.as_ref(), shape, cx)?;
+    let answers = answers?;
+    let rest = Rest {
+        fields,
         body: stated.body.map(|(name, _)| name.to_owned()),
         method,
         path: template.text.to_owned(),
-        status: status?,
+        server: server?,
+        auth,
+        status: answers.status,
         encoding,
         content_type: content_type?,
-        response_headers: response_headers?,
-    })
+        raw_body: raw_body?,
+        response_headers: answers.headers,
+        response_fields: answers.fields,
+        responses: answers.responses,
+    };
+    check_body(&rest, &keys, shape, cx).map(|()| rest)
+}
+
+/// What an encoding needs of the input.
+fn check_body(rest: &Rest, keys: &Keys, shape: &Shape, cx: &mut Context) -> Option<()> {
+    let whole = rest.body.as_deref().and_then(|field| shape.field(field));
+    let (key, message, help) = match (rest.encoding, whole) {
+        _ if rest.raw_body && rest.takes_files() => (
+            "rawBody",
+            "a body that holds a file is never in memory whole",
+            "remove `rawBody`, or check the file's `sha256`",
+        ),
+        (Encoding::Text | Encoding::Raw, None) => (
+            "encoding",
+            "this encoding needs one field that is the whole body",
+            "name it under `body`",
+        ),
+        (Encoding::Raw, Some(schema))
+            if !has_file_at(schema, &[], &cx.types.definitions)
+                && cx.types.parts(schema).is_some() =>
+        {
+            (
+                "body",
+                "a raw body is a file, and this field is none",
+                "give it the type `ops.Artifact`, or write `encoding: text`",
+            )
+        }
+        (Encoding::Text, Some(schema)) if !response::may_be_text(schema, cx) => (
+            "body",
+            "a text body is a string, a number or a boolean, and this field is none",
+            "give it the type `string`, or write `encoding: raw` for a file",
+        ),
+        _ => return Some(()),
+    };
+    cx.report
+        .refuse(Code::InvalidBinding, keys.at(key), message, help)
 }
 
 fn short_form<'a>(text: &'a str, at: &Location, report: &mut Report) -> Option<(Method, &'a str)> {
@@ -93,11 +134,6 @@ fn short_form<'a>(text: &'a str, at: &Location, report: &mut Report) -> Option<(
         })
 }
 
-/// Whether a successful answer has a body.
-fn answers(shape: &Shape) -> bool {
-    matches!(shape.output, Some(Some(_))) || shape.stated.task == Some(Timing::Durable)
-}
-
 fn check_method(method: Method, at: &Location, shape: &Shape, report: &mut Report) {
     let safe = matches!(method, Method::Get | Method::Head);
     if safe && shape.stated.effect == Some(Effect::Mutation) {
@@ -105,7 +141,14 @@ fn check_method(method: Method, at: &Location, shape: &Shape, report: &mut Repor
         let help = "browsers and proxies repeat it unasked: use POST, PUT, PATCH or DELETE";
         let found = report.add(Code::Contradiction, at, message, help);
         found.also(&shape.stated.node.nearest("/effect").at, "because of this");
-    } else if method == Method::Head && answers(shape) {
+    } else if method == Method::Head
+        && response::has_answer(shape)
+        && shape
+            .stated
+            .node
+            .pointed("/bindings/rest/responseFields")
+            .is_none()
+    {
         let message = "an answer to HEAD has no body to carry an output or a task";
         report.add(
             Code::InvalidBinding,
@@ -116,78 +159,69 @@ fn check_method(method: Method, at: &Location, shape: &Shape, report: &mut Repor
     }
 }
 
-fn status(keys: &Keys, shape: &Shape, report: &mut Report) -> Option<u16> {
-    let default = match shape.stated.task {
-        Some(Timing::Durable) => 202,
-        _ if answers(shape) => 200,
-        _ => 204,
+/// Empty if it is just the encoding's own.
+fn content_type(node: &Node, encoding: Encoding, report: &mut Report) -> Option<MediaTypes> {
+    let types = report.media_types(node)?;
+    let Some(first) = types.0.first() else {
+        return Some(types);
     };
-    keys.or("status", default, |node| {
-        let status = report.whole(node, 200..=299)?;
-        if matches!(status, 204 | 205) && answers(shape) {
-            let message = format!("a {status} has no body to carry an output or a task");
-            let help = "remove `status`, or remove `outputSchema`";
-            return report.refuse(Code::InvalidBinding, &node.at, message, help);
-        }
-        Some(status)
-    })
-}
-
-/// The media type, unless it is plain JSON.
-fn content_type(
-    node: &Node,
-    encoding: Option<Encoding>,
-    report: &mut Report,
-) -> Option<Option<String>> {
-    let mut text = report.text(node)?.to_ascii_lowercase();
-    if matches!(text.as_str(), "merge-patch" | "json-patch") {
-        text = format!("application/{text}+json");
+    if encoding != Encoding::Raw && !crate::model::media::is_utf8(first) {
+        let help = "remove the charset, or take a file with `encoding: raw`";
+        return report.refuse(
+            Code::InvalidBinding,
+            &node.at,
+            "a value travels in UTF-8".to_owned(),
+            help,
+        );
     }
-    let variant = text
-        .strip_prefix("application/")
-        .and_then(|rest| rest.strip_suffix("+json"));
-    let (message, help) = if encoding.is_some_and(|it| !it.is_json()) {
-        (
+    let is_own = match encoding {
+        Encoding::Raw => true,
+        Encoding::Text => !first.contains('*'),
+        Encoding::Json | Encoding::Form | Encoding::Multipart => {
+            Encoding::of_values(first) == Some(encoding) && !first.contains('*')
+        }
+    };
+    let (message, help) = match encoding {
+        _ if is_own && encoding != Encoding::Raw && types.0 == [encoding.usual_type()] => {
+            return Some(MediaTypes::default());
+        }
+        _ if is_own => return Some(types),
+        Encoding::Json => (
+            format!("{} is not a variant of JSON", quote(first)),
+            "write `application/…+json` first, or set `encoding`",
+        ),
+        Encoding::Text | Encoding::Raw => (
+            format!(
+                "clients send the first media type, and {} is a range",
+                quote(first)
+            ),
+            "put `text/plain` before it",
+        ),
+        Encoding::Form | Encoding::Multipart => (
             "a form has its own media type".to_owned(),
-            "remove `contentType` or `encoding`",
-        )
-    } else if text == "application/json" {
-        return Some(None);
-    } else if variant.is_some_and(|variant| made_of(variant, "._+-")) {
-        return Some(Some(text));
-    } else {
-        let help = "write `application/…+json`; for a form, write `encoding: form`";
-        (format!("{} is not a variant of JSON", quote(&text)), help)
+            "put that first, or remove `contentType` or `encoding`",
+        ),
     };
     report.refuse(Code::InvalidBinding, &node.at, message, help)
 }
 
-fn response_headers(
-    node: &Node,
-    shape: &Shape,
-    cx: &mut Context,
-) -> Option<IndexMap<String, String>> {
-    let entries = cx.report.map(node)?;
-    if shape.stated.task == Some(Timing::Durable) && !entries.is_empty() {
-        let message = "a durable call answers with a task, so it has no output to put in headers";
-        let help = "remove `responseHeaders`";
-        return cx
-            .report
-            .refuse(Code::InvalidBinding, &node.at, message, help);
-    }
-    let mut taken = BTreeMap::new();
-    every(entries.iter().map(|entry| {
-        let field = shape.output_field(&entry.key, &entry.at, cx);
-        let (header, at) = (cx.report.string(&entry.value)?, &entry.value.at);
-        cx.report
-            .header(&header, at, &["idempotent-replayed", "receipt-id"])?;
-        if let Some(first) = taken.insert(header.to_ascii_lowercase(), at) {
-            let message = format!("two fields are sent as the header {}", quote(&header));
-            let found = cx
-                .report
-                .add(Code::InvalidBinding, at, message, "rename one");
-            found.also(first, "first used here");
+fn own_auth(node: &Node, cx: &mut Context) -> Option<Auth> {
+    match (auth::read(node, cx.report)?, cx.author) {
+        (Auth::None, _) => cx.report.refuse(
+            Code::InvalidValue,
+            &node.at,
+            "`none` is no credential",
+            "write `anonymous: true` in the record",
+        ),
+        (_, Author::User(Auth::None)) => {
+            let help = "set `auth` in `opgen.yaml`, and mark each open operation `anonymous`";
+            cx.report.refuse(
+                Code::Contradiction,
+                &node.at,
+                "a route's `auth` contradicts `auth: none`",
+                help,
+            )
         }
-        field.map(|_| (entry.key.to_string(), header))
-    }))
+        (auth, _) => Some(auth),
+    }
 }

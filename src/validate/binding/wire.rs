@@ -8,7 +8,7 @@ use super::Shape;
 use super::path::Template;
 use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
-use crate::model::{Auth, Encoding, Idempotency, Method, Place, WireField};
+use crate::model::{Auth, Encoding, Idempotency, Method, Place, Spelling, WireField};
 use crate::validate::read::{Keys, every};
 use crate::validate::record_schema::keys;
 use crate::validate::records::{Author, Context};
@@ -28,6 +28,7 @@ struct Departure<'a> {
     place: Option<Place>,
     name: Option<&'a str>,
     explode: bool,
+    style: Option<Spelling>,
 }
 
 type Route<'a> = (Method, &'a Template<'a>, Encoding);
@@ -56,6 +57,7 @@ impl<'a> Stated<'a> {
     pub fn resolve(
         &self,
         route: Route,
+        own_auth: Option<&Auth>,
         shape: &Shape,
         cx: &mut Context,
     ) -> Option<IndexMap<String, WireField>> {
@@ -65,8 +67,13 @@ impl<'a> Stated<'a> {
         let fields: IndexMap<String, WireField> = fields.collect();
         self.check_body(route, shape, cx);
         let mut taken = BTreeMap::new();
+        let auth = own_auth.unwrap_or(match cx.author {
+            Author::User(auth) => auth,
+            Author::Opgen => &Auth::Bearer,
+        });
         for (field, wire) in &fields {
             self.check(field, wire, route, shape, cx);
+            self.check_free(field, wire, template, (auth, shape), cx.report);
             let name = match wire.place {
                 Place::Header => wire.name.to_ascii_lowercase(),
                 _ => wire.name.clone(),
@@ -103,10 +110,13 @@ impl<'a> Stated<'a> {
             None => method.default_place(),
         };
         let place = stated.and_then(|stated| stated.place).unwrap_or(default);
-        let joined_anyway = matches!(place, Place::Path | Place::Header);
+        let style = stated.and_then(|stated| stated.style);
+        let joined_anyway =
+            style.is_none() && matches!(place, Place::Path | Place::Header | Place::Cookie);
         WireField {
             place,
             name: name.to_owned(),
+            style,
             explode: joined_anyway || stated.is_none_or(|stated| stated.explode),
         }
     }
@@ -161,11 +171,23 @@ impl<'a> Stated<'a> {
             Place::Body if is_body.is_none() && matches!(method, Method::Get | Method::Head) => {
                 return no_body(method, at("in"), cx.report);
             }
-            Place::Header => {
-                cx.report
-                    .header(&wire.name, at("name"), &own_headers(shape, cx.author));
-                return;
+            Place::Path | Place::Header | Place::Cookie
+                if wire.style == Some(Spelling::DeepObject) =>
+            {
+                (
+                    Code::InvalidBinding,
+                    "style",
+                    "is a `deepObject`, which only a query or a form can hold",
+                    "choose another `style`, or add `in: query`",
+                )
             }
+            Place::Body if wire.style.is_some() && (is_body.is_some() || !encoding.is_pairs()) => (
+                Code::InvalidBinding,
+                "style",
+                "is no part of a form, so `style` has no meaning",
+                "remove `style`, or add `in: query`",
+            ),
+            Place::Header | Place::Cookie => return,
             _ if in_json && !wire.explode => (
                 Code::InvalidBinding,
                 "explode",
@@ -182,6 +204,36 @@ impl<'a> Stated<'a> {
         };
         let message = format!("the field {} {fault}", quote(field));
         cx.report.add(code, at(key), message, help);
+    }
+
+    /// Checks that a field's name is one that it may have there, and that no credential or key takes it.
+    fn check_free(
+        &self,
+        field: &str,
+        wire: &WireField,
+        template: &Template,
+        (auth, shape): (&Auth, &Shape),
+        report: &mut Report,
+    ) -> Option<()> {
+        let (name, at) = (&wire.name, self.at(field, "name", template));
+        match wire.place {
+            Place::Header => {
+                let keyed = shape.stated.idempotency.is_some_and(Idempotency::takes_key);
+                let taken = auth
+                    .schemes()
+                    .filter_map(Auth::header)
+                    .chain(keyed.then_some("idempotency-key"));
+                report.header(name, at, &Vec::from_iter(taken))
+            }
+            Place::Query if auth.takes_query(name) => {
+                report.reserved(name, at, "`auth` puts a credential there")
+            }
+            Place::Cookie if auth.takes_cookie(name) => {
+                report.reserved(name, at, "`auth` puts a credential there")
+            }
+            Place::Cookie => report.cookie(name, at),
+            Place::Path | Place::Query | Place::Body => Some(()),
+        }
     }
 
     fn clash(&self, pair: [&str; 2], wire: &WireField, template: &Template, report: &mut Report) {
@@ -205,28 +257,16 @@ impl<'a> Departure<'a> {
         let keys = report.keys(node, "a field's binding", keys!(WireField))?;
         let place = keys.optional("in", |node| report.word(node, Place::WORDS));
         let name = keys.optional("name", |node| report.text(node));
+        let style = keys.optional("style", |node| report.word(node, Spelling::WORDS));
         let explode = keys.or("explode", true, |node| report.boolean(node));
         Some(Self {
             node,
             place: place?,
             name: name?,
             explode: explode?,
+            style: style?,
         })
     }
-}
-
-/// The request headers that carry this operation's token and key.
-fn own_headers<'a>(shape: &Shape, author: Author<'a>) -> Vec<&'a str> {
-    let token = match author {
-        Author::User(Auth::None) => None,
-        Author::User(Auth::Header { header, .. }) => Some(header.as_str()),
-        _ => Some("authorization"),
-    };
-    let keyed = shape.stated.idempotency.is_some_and(Idempotency::takes_key);
-    token
-        .into_iter()
-        .chain(keyed.then_some("idempotency-key"))
-        .collect()
 }
 
 fn no_body(method: Method, at: &Location, report: &mut Report) {

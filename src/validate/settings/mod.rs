@@ -8,7 +8,8 @@ use crate::diagnostic::{Code, Severity, quote};
 use crate::load::{Data, Node, Sources, folder};
 use crate::model::reserved::DEVICES;
 use crate::model::{Auth, Extra, Options, ServiceInfo, UnknownMembers};
-use crate::validate::names::{is_token, made_of};
+use crate::validate::auth;
+use crate::validate::names::made_of;
 use crate::validate::read::{EXTENSION, Keys, every};
 use crate::validate::report::Report;
 
@@ -67,7 +68,7 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (ServiceInfo, Opti
         .and_then(|node| version_text(node, report));
     let title = node.get("title").and_then(|node| report.text(node));
     let servers = node.get("servers").and_then(|node| servers(node, report));
-    let auth = node.get("auth").and_then(|node| auth(node, report));
+    let auth = node.get("auth").and_then(|node| auth::read(node, report));
     let unknown = node.get("unknownMembers");
     let unknown = unknown.and_then(|node| report.word(node, UnknownMembers::WORDS));
     let service = ServiceInfo {
@@ -111,43 +112,8 @@ fn service_name<'a>(node: &'a Node, report: &mut Report) -> Option<&'a str> {
 }
 
 fn servers(node: &Node, report: &mut Report) -> Option<Vec<String>> {
-    every(report.names(node)?.into_iter().map(|(url, at)| {
-        let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
-        let usable = rest.is_some_and(|rest| {
-            !rest.starts_with(['/', ':']) && made_of(rest, "-._~:/[]@!$&'()*+,;=%")
-        });
-        if usable {
-            return Some(url.to_owned());
-        }
-        let message = format!("{} is not a base URL", quote(url));
-        let help = "write `http://` or `https://`, a host, and a path if there is one";
-        report.refuse(Code::InvalidValue, at, message, help)
-    }))
-}
-
-fn auth(node: &Node, report: &mut Report) -> Option<Auth> {
-    if !node.is_map() {
-        let schemes = [
-            ("bearer", &Auth::Bearer),
-            ("basic", &Auth::Basic),
-            ("none", &Auth::None),
-        ];
-        return report.word(node, &schemes).cloned();
-    }
-    let keys = report.keys(node, "`auth`", &["header", "prefix"])?;
-    let prefix = keys.or("prefix", "", |node| {
-        let prefix = report.text(node)?.trim();
-        if prefix.is_empty() || prefix.split(' ').all(is_token) {
-            return Some(prefix);
-        }
-        let help = "write the word that comes before the token, as in `Token`";
-        report.invalid_name(prefix, &node.at, "a token's prefix", help)
-    });
-    let node = keys.need("header", "X-Api-Key", report)?;
-    let header = report.string(node)?;
-    report.header(&header, &node.at, &["idempotency-key"])?;
-    let prefix = prefix?.to_owned();
-    Some(Auth::Header { header, prefix })
+    report.names(node)?;
+    every(node.items().iter().map(|it| auth::base_url(it, report)))
 }
 
 fn options(keys: &Keys, service: &str, sources: &Sources, report: &mut Report) -> Options {
@@ -163,7 +129,8 @@ fn options(keys: &Keys, service: &str, sources: &Sources, report: &mut Report) -
     });
     let allow = keys.get("allow").and_then(|node| allowed(node, report));
     let rust = keys.get("rust");
-    let rust = rust.and_then(|node| report.keys(node, "`rust`", &["types", "dependencies"]));
+    let rust =
+        rust.and_then(|node| report.keys(node, "`rust`", &["types", "dependencies", "openEnums"]));
     let part = |key| rust.as_ref().and_then(|rust| rust.get(key));
     let types = part("types").and_then(|node| rust::types(node, report));
     let needed = part("dependencies")
@@ -177,6 +144,9 @@ fn options(keys: &Keys, service: &str, sources: &Sources, report: &mut Report) -
         allow: allow.unwrap_or_default(),
         rust_types: types.unwrap_or_default(),
         rust_dependencies: needed.unwrap_or_default(),
+        open_enums: part("openEnums")
+            .and_then(|node| report.boolean(node))
+            .unwrap_or_default(),
         runtime_source: runtime.unwrap_or_default(),
     }
 }

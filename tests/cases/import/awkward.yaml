@@ -93,7 +93,7 @@ paths:
     trace: {responses: {204: {description: Done.}}}
   /labels:
     get: {responses: {200: {description: Lost., content: {application/json: {schema: {$ref: "#/components/schemas/Lost"}}}}}}
-    post: {responses: {200: {$ref: "other.yaml#/Label"}}}
+    post: {responses: {200: {$ref: "https://example.com/other.yaml#/Label"}}}
 components:
   securitySchemes:
     other: {type: http, scheme: basic}

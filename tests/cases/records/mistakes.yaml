@@ -162,7 +162,30 @@
 - {code: invalid-name, says: header, rest: "{method: GET, path: /a, fields: {tag: {in: header, name: 'X Tag'}}}"}
 - {code: reserved-name, says: header, rest: "{method: GET, path: /a, fields: {tag: {in: header, name: Authorization}}}"}
 - {code: reserved-name, says: HTTP, rest: "{method: GET, path: /a, fields: {tag: {in: header, name: Host}}}"}
-- {code: invalid-value, says: "299", rest: "{method: GET, path: /a, status: 302}"}
+- {code: invalid-value, says: "399", rest: "{method: GET, path: /a, status: 400}"}
+- {code: invalid-binding, says: Location, rest: "{method: GET, path: /a, status: 302}"}
+- {code: invalid-binding, says: ops.Artifact, rest: "{method: POST, path: /a, encoding: raw, body: tag, fields: {id: {in: query}, rows: {in: query}}}"}
+- {code: invalid-binding, says: text, rest: "{method: POST, path: /a, encoding: text, body: rows, fields: {id: {in: query}, tag: {in: query}}}"}
+- {code: invalid-binding, says: media type, rest: "{method: POST, path: /a, contentType: [application/json, \"a\\r\\nb\"]}"}
+- {code: invalid-binding, says: UTF-8, rest: "{method: POST, path: /a, contentType: 'application/json; charset=latin1'}"}
+- {code: invalid-name, says: cookie, rest: "{method: GET, path: /a, fields: {tag: {in: cookie, name: 'a;b'}}}"}
+- {code: invalid-value, says: base URL, rest: "{method: GET, path: /a, server: 'ftp://a'}"}
+- {code: invalid-value, says: two credentials, rest: "{method: GET, path: /a, auth: {all: [bearer, basic]}}"}
+- {code: invalid-value, says: anonymous, rest: "{method: GET, path: /a, auth: [none, bearer]}"}
+- {code: invalid-binding, says: "which of these statuses", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responses: [{status: 200}, {status: 201}]} # here\n"}
+- {code: invalid-binding, says: "no response carries the output field `b`", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responses: [{body: a}]} # here\n"}
+- {code: invalid-binding, says: "`a` is required", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responses: [{body: a}, {body: b, encoding: text}]} # here\n"}
+- {code: invalid-binding, says: "is no integer", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responseFields: {a: {in: status}}} # here\n"}
+- {code: invalid-binding, says: "two fields", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responseFields: {a: {in: header}, b: {in: header, name: A}}} # here\n"}
+- {code: invalid-binding, says: "only a cookie", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responseFields: {a: {in: header, attributes: Secure}}} # here\n"}
+- {code: unknown-field, says: "`c`", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responseFields: {c: {in: header}}} # here\n"}
+- {code: invalid-binding, says: "a raw body is a file", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responses: [{encoding: raw}]} # here\n"}
+- {code: invalid-binding, says: "only a stream", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nbindings:\n  rest: {method: GET, path: /a, responses: [{encoding: event}]} # here\n"}
+- {code: invalid-binding, says: "before its items", text: "id: a\neffect: read\noutputSchema: {type: object, required: [a], properties: {a: string, b: string}}\nstream: true\nbindings:\n  rest: {method: GET, path: /a, responseFields: {a: {in: header}}} # here\n"}
+- {code: invalid-binding, says: "rawBody", text: "id: a\neffect: read\ninputSchema: {properties: {f: ops.Artifact}}\nbindings:\n  rest: {method: POST, path: /a, encoding: multipart, rawBody: true} # here\n"}
+- {code: contradiction, says: stream, mutation: "stream: true # here\noutputSchema: string"}
+- {code: invalid-binding, says: its items, read: "stream: true # here"}
+- {code: contradiction, says: anonymous, read: "anonymous: true # here\nanyScopes: [[a], [b]]"}
 - {code: invalid-binding, says: "204", text: "id: a\neffect: read\noutputSchema: string\nbindings: {rest: {method: GET, path: /a, status: 204}} # here\n"}
 - {code: invalid-binding, says: HEAD, text: "id: a\neffect: read\noutputSchema: string\nbindings: {rest: HEAD /a} # here\n"}
 - {code: duplicate-route, says: /%61, text: "id: a\neffect: read\nbindings: {rest: GET /a}\n---\nid: b\neffect: read\nbindings: {rest: GET /%61} # here\n"}

@@ -44,7 +44,7 @@ fn what_has_a_spelling_is_respelt_without_a_warning() {
         ),
         (
             "{type: integer, exclusiveMinimum: 0}",
-            json!({"type": "integer", "exclusiveMinimum": true, "minimum": 0, "maximum": i64::MAX}),
+            json!({"type": "integer", "exclusiveMinimum": true, "minimum": 0, "maximum": i64::MAX, "format": "int64"}),
         ),
         (
             "{type: object, properties: {a: true, b: false}, additionalProperties: false}",
@@ -53,6 +53,22 @@ fn what_has_a_spelling_is_respelt_without_a_warning() {
     ] {
         assert_eq!(respelt(schema), (expected, Vec::new()), "{schema}");
     }
+}
+
+#[test]
+fn an_encoding_and_a_parameter_in_json_have_only_the_keys_that_3_0_admits() {
+    let (document, _) = built(
+        "id: a\neffect: read\ninputSchema: {properties: {h: object, l: {type: array, items: string}}}\n\
+         bindings: {rest: {method: POST, path: /a, encoding: form, fields: {h: {in: header}}}}",
+    );
+    let operation = &document["paths"]["/a"]["post"];
+    let keys = Vec::from_iter(operation["parameters"][0].as_object().unwrap().keys());
+    assert_eq!(keys, ["in", "name", "content"]);
+    let form = &operation["requestBody"]["content"]["application/x-www-form-urlencoded"];
+    assert_eq!(
+        form["encoding"]["l"],
+        json!({"style": "form", "explode": true})
+    );
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! `opgen import` on other people's documents.
 
+mod foreign;
 mod legacy;
 pub mod own;
 mod random;
+mod references;
 mod refusals;
 mod spellings;
+mod update;
 
 use std::fs;
 use std::path::{Path, PathBuf};

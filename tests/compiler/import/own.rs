@@ -62,7 +62,11 @@ fn the_example_comes_back_byte_for_byte() {
 fn every_key_and_rest_form_comes_back() {
     let project = Project::with(&fs::read_to_string(case("every-key.yaml")).unwrap());
     let about = "name: cellar\ntitle: Jam\nversion: 1.10\ndescription: Jars.\nservers: [https://a.example/v1/]";
-    for auth in ["basic", "{header: X-Key, prefix: Token}"] {
+    for auth in [
+        "basic",
+        "{header: X-Key, prefix: Token}",
+        "[{query: k}, {cookie: s}, {all: [bearer, {header: X-App}]}]",
+    ] {
         project.write("opgen.yaml", format!("{about}\nauth: {auth}\n"));
         project.run(&["build"]).exits(0);
         comes_back(&project.path("generated"));
@@ -73,6 +77,19 @@ fn every_key_and_rest_form_comes_back() {
 fn the_records_of_the_other_cases_come_back() {
     let full = Path::new(REPOSITORY).join("tests/cases/records/full.yaml");
     let project = Project::built(&fs::read_to_string(full).unwrap());
+    comes_back(&project.path("generated"));
+}
+
+#[test]
+fn every_body_response_and_stream_comes_back() {
+    let records = Path::new(REPOSITORY).join("tests/runtime/http/records.yaml");
+    let project = Project::with(&fs::read_to_string(records).unwrap());
+    project.write(
+        "operations/b.yaml",
+        fs::read(case("every-place.yaml")).unwrap(),
+    );
+    project.write("opgen.yaml", "name: depot\nservers: [/api]\n");
+    project.run(&["build"]).exits(0);
     comes_back(&project.path("generated"));
 }
 

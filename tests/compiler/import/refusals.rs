@@ -27,7 +27,7 @@ fn refused(document: impl AsRef<[u8]>, code: &str, says: &str) {
 fn what_is_no_description_is_named() {
     refused("", "invalid-syntax", "the file is empty");
     refused(b"openapi: \xe9", "invalid-encoding", "not UTF-8");
-    refused("swagger: '2.0'\npaths: {}", "invalid-value", "Swagger");
+    refused("swagger: '1.2'\npaths: {}", "invalid-value", "`1.2`");
     refused("openapi: 4.0.0", "invalid-value", "`4.0.0`");
     refused(
         "<html>Not found</html>",

@@ -31,7 +31,7 @@ fn loose_patterns_and_misquoted_values_still_constrain() {
     assert_eq!(members["a"]["pattern"], r"^[\w\-.]+$");
     assert_eq!(members["b"]["enum"], json!(["1", "true", "x"]));
     assert_eq!(members["c"]["enum"], json!([1, 2]));
-    assert_eq!(changed.len(), 3);
+    assert_eq!(changed.len(), 2);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_tool_has_its_patterns_as_javascript_takes_them() {
 }
 
 #[test]
-fn a_style_that_records_lack_is_text_and_is_reported() {
+fn a_style_is_kept_or_is_text_and_is_reported() {
     let list = json!({"type": "array", "items": {"type": "string"}});
     let object = json!({"type": "object", "properties": {"x": {}}});
     let form = json!({
@@ -69,11 +69,23 @@ fn a_style_that_records_lack_is_text_and_is_reported() {
     document["components"] = json!({"schemas": {"Form": {"properties": {"e": list, "f": object}}}});
     let (op, changed) = first(&document);
     assert_eq!(op["bindings"]["rest"]["path"], "/a/.{a}/{b}");
-    for name in ["a", "b", "c", "d", "e", "f"] {
-        let field = &op["inputSchema"]["properties"][name];
-        assert_eq!(*field, json!({"type": "string"}), "{name}");
+    assert_eq!(
+        op["inputSchema"]["properties"]["a"],
+        json!({"type": "string"})
+    );
+    for (name, style) in [
+        ("b", "plain"),
+        ("c", "plain"),
+        ("d", "json"),
+        ("e", "pipeDelimited"),
+        ("f", "json"),
+    ] {
+        assert_eq!(
+            op["bindings"]["rest"]["fields"][name]["style"], style,
+            "{name}"
+        );
     }
-    assert_eq!(changed.len(), 7, "{changed:?}");
+    assert_eq!(changed.len(), 2, "{changed:?}");
 }
 
 #[test]
@@ -85,10 +97,9 @@ fn what_is_left_out_is_reported_unless_its_operation_is_skipped() {
         json!({"304": {}, "429": {"headers": {"Retry-After": {}}}, "default": {}});
     document["paths"]["/{a}{b}"] = json!({"get": {}});
     let places = [
-        "parameters/0/allowReserved",
-        "responses/304",
-        "responses/429/headers",
         "responses/default",
+        "responses/429/headers",
+        "parameters/0/allowReserved",
     ];
     assert_eq!(
         first(&document).1,

@@ -100,6 +100,12 @@ export function fillAndRun(page, id) {
     for (const [at, box] of all("textarea, input:not([type])").entries()) {
       box.value = box.matches(".json") ? '{"a": "b"}' : box.matches("input") ? "1" : `x${at}`;
     }
+    for (const picker of all("[data-sends-files] [type=file]")) {
+      const chosen = new window.DataTransfer();
+      chosen.items.add(new window.File(["x"], "x.txt"));
+      picker.files = chosen.files;
+      picker.dispatchEvent(new window.Event("change"));
+    }
 
     const answer = main.querySelector("[aria-label=Answer]");
     main.querySelector("form").requestSubmit();

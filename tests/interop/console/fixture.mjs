@@ -26,12 +26,12 @@ export function compile(prepare) {
   }
 }
 
-/** Each call is answered with its own body. */
-export async function serve(t, contract) {
+/** Each call is answered with its own body, or by `answer`. */
+export async function serve(t, contract, answer) {
   const calls = [];
   const server = createServer(async (request, response) => {
     const path = request.url.slice(PREFIX.length);
-    if (path === "/_ops/console/contract.json") return response.end(contract);
+    if (path.startsWith("/_ops/console/contract.json")) return response.end(contract);
     if (path.startsWith("/_ops/console")) {
       const file = await globalThis.fetch(env.HOSTING_BASE_URL + path);
       return response
@@ -39,8 +39,10 @@ export async function serve(t, contract) {
         .end(await file.text());
     }
     const body = Buffer.concat(await request.toArray()).toString();
-    if (!path.startsWith("/_ops/"))
+    if (!path.startsWith("/_ops/")) {
       calls.push({ method: request.method, path, headers: request.headers, body });
+      if (answer) return answer(response);
+    }
     response.end(body || "{}");
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -6,16 +6,20 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jsonschema_rs
+import meaning
+import yaml
 
 ROOT = Path(__file__).resolve().parents[3]
 # One project for all documents, so that its runtime is compiled once.
 PROJECT = ROOT / "target/interop/corpus"
 OUTPUT = PROJECT / "generated"
+TOTALS: Counter[str] = Counter()
 HOLD_ONE = ["additionalProperties", "contains", "else", "if", "items", "not", "then"]
 HOLD_MANY = [
     "allOf",
@@ -116,10 +120,32 @@ def check_crate() -> None:
     run("cargo", "build", "--quiet", "--features", "cli,mock")
 
 
-def row(document: Path, specs: Path, compile_crate: bool) -> list[object]:
-    shutil.rmtree(PROJECT / "operations", ignore_errors=True)
+def imported(document: Path) -> Any:
+    for folder in ["operations", ".opgen-import"]:
+        shutil.rmtree(PROJECT / folder, ignore_errors=True)
     (PROJECT / "opgen.yaml").unlink(missing_ok=True)
-    report = opgen("import", document.resolve(), "--name", "corpus")
+    return opgen("import", document.resolve(), "--name", "corpus")
+
+
+def check_meaning(document: Path) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    is_json = document.suffix == ".json"
+    source = load(document) if is_json else yaml.safe_load(document.read_bytes())
+    if "paths" not in source:
+        return counts
+    probed = PROJECT / "probed.json"
+    probed.write_text(json.dumps(meaning.with_probes(source), default=str))
+    report = imported(probed)
+    opgen("build")
+    written = load(OUTPUT / "openapi.json")
+    if faults := list(meaning.compare(load(probed), written, report, counts)):
+        raise Failed("\n".join([f"{len(faults)} faults of meaning", *faults[:40]]))
+    return counts
+
+
+def row(document: Path, specs: Path, compile_crate: bool) -> list[object]:
+    TOTALS.update(check_meaning(document))
+    report = imported(document)
     for skip in report["skipped"]:
         print(
             f"{document.name}: skipped {skip['operation']}: {skip['reason']}",
@@ -197,6 +223,7 @@ def main() -> int:
             cells, failures = ["failed", "", "", "", "", ""], failures + 1
         lines.append(f"| {' | '.join(map(str, [document.name, *cells]))} |")
     print("\n".join(lines))
+    print("\nCompared:", *(f"{count} {it}" for it, count in TOTALS.items()), sep="\n")
     return 1 if failures else 0
 
 

@@ -54,3 +54,13 @@ task: immediate
 approval: never
 programmatic: direct_only
 bindings: {rest: POST /touch}
+---
+id: hosts.both
+effect: read
+bindings:
+  rest: {method: GET, path: /both, server: /v2, auth: {all: [{header: X-Key}, {query: app}]}}
+---
+id: hosts.other
+effect: read
+bindings:
+  rest: {method: GET, path: /other, server: "http://127.0.0.1:2/up"}

@@ -240,6 +240,12 @@ fn a_flag_beats_a_variable_and_that_beats_the_default_profile() {
     assert!(!is_agent("", &persons_token));
     assert!(is_agent("--profile default", &persons_token));
 
+    let named = format!("[default]\nbase_url = \"{url}\"\ncredentials.bearer = \"{agent}\"\n");
+    let earlier = std::fs::read(&file).unwrap();
+    std::fs::write(&file, named).unwrap();
+    assert!(is_agent("", &[]) && !is_agent("", &persons_token));
+    std::fs::write(&file, earlier).unwrap();
+
     let nested = format!("{url}/nested");
     let elsewhere = [("HOSTING_BASE_URL", nested.as_str())];
     assert_eq!(call("", &elsewhere).unwrap_err()["code"], "not_found");

@@ -2,6 +2,7 @@
 
 mod interfaces;
 mod process;
+mod releases;
 
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use serde_json::json;
 
 use crate::support::{outcome, parse};
 
-fn client(example: &Example, token: &str) -> Client {
+pub fn client(example: &Example, token: &str) -> Client {
     Client::new(ClientConfig::new(&example.url).token(token)).unwrap()
 }
 
@@ -49,6 +50,13 @@ async fn launched(client: &Client, name: &str, key: &str) -> Result<Service, Lau
         .launch(&launch(name, Size::Small), key)
         .await?;
     client.wait(&task).await
+}
+
+/// The example with a service, and that one's id.
+pub async fn with_service() -> (Example, String) {
+    let example = with_project(100).await;
+    let service = launched(&client(&example, &example.agent), "web", "launch").await;
+    (example, service.unwrap().id)
 }
 
 async fn services(client: &Client, status: Option<Status>) -> Vec<Service> {

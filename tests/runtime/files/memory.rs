@@ -5,7 +5,18 @@ use std::fs;
 
 use crate::example::Example;
 
-const GIB: u64 = 1 << 30;
+pub const GIB: u64 = 1 << 30;
+
+pub fn assert_small(process: u32, what: &str) {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let peak = status
+        .lines()
+        .find_map(|it| it.strip_prefix("VmHWM:"))
+        .unwrap();
+    let peak = peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024;
+    println!("{what}: {peak} MiB");
+    assert!(peak < 100);
+}
 
 #[tokio::test]
 #[ignore = "moves 1 GiB each way"]
@@ -13,25 +24,15 @@ async fn a_gibibyte_each_way_takes_under_100_mebibytes() {
     let mut example = Example::start();
     let path = example.data_file().with_file_name("large");
     fs::File::create(&path).unwrap().set_len(GIB).unwrap();
-    let check = |example: &Example, what| {
-        let status = fs::read_to_string(format!("/proc/{}/status", example.id())).unwrap();
-        let peak = status
-            .lines()
-            .find_map(|it| it.strip_prefix("VmHWM:"))
-            .unwrap();
-        let peak = peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024;
-        println!("{what}: {peak} MiB");
-        assert!(peak < 100);
-    };
     let client = example.as_holder_of(&example.agent).client();
     let artifact = client.upload_file(&path).await.unwrap();
     assert_eq!(artifact.bytes, GIB);
-    check(&example, "upload");
+    assert_small(example.id(), "upload");
 
     example.restart();
     let client = example.as_holder_of(&example.agent).client();
     let mut file = fs::File::create(&path).unwrap();
     client.download(&artifact, &mut file).await.unwrap();
     assert_eq!(file.metadata().unwrap().len(), GIB);
-    check(&example, "download");
+    assert_small(example.id(), "download");
 }

@@ -3,7 +3,7 @@
 mod cli;
 pub mod example;
 mod inputs;
-mod memory;
+pub mod memory;
 mod s3;
 mod slow_s3;
 mod stages;

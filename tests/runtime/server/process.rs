@@ -230,7 +230,10 @@ async fn as_the_server() {
         console: &[],
         public: None,
     };
-    let service = support::service(documents, handle).policy(Traced);
+    let service = match std::env::var_os(crate::http::IS_DEPOT) {
+        Some(_) => crate::http::service(documents, &Arc::default()),
+        None => support::service(documents, handle).policy(Traced),
+    };
     let status = service.main_from(["fixture"].into_iter().chain(line.split_whitespace()));
     std::process::exit(i32::from(status != ExitCode::SUCCESS));
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{Server, answer, echo, listen, outcome, untyped, with_json, yaml};
 
 /// A record with these fields, those in the path required, and a tool and a command named `id`.
-fn record(id: &str, input: &Value, rest: &Value) -> String {
+pub fn record(id: &str, input: &Value, rest: &Value) -> String {
     let path = rest["path"].as_str().unwrap().replace("+}", "}");
     let fields = input.as_object().unwrap().keys();
     let required: Vec<_> = fields

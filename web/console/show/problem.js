@@ -20,14 +20,19 @@ const UNDECIDED = [
  * @param {Problem} problem
  * @param {Child[]} advice
  */
-export function problemView({ code, title, detail, errors = [], data }, ...advice) {
+export function problemView({ code, declared, title, detail, errors = [], data }, ...advice) {
   const faults = errors.map((one) =>
     h("li", {}, h("code", {}, one.pointer || "input"), " ", ...prose(one.detail)),
   );
   return h(
     "div",
     { class: `notice ${UNDECIDED.includes(code) ? "warn" : "bad"}`, role: "alert" },
-    h("div", { class: "bar" }, h("strong", {}, title), h("code", {}, code)),
+    h(
+      "div",
+      { class: "bar" },
+      h("strong", {}, title),
+      h("code", {}, declared && declared !== code ? `${code} · ${declared}` : code),
+    ),
     detail && h("p", {}, ...prose(detail)),
     faults.length > 0 && h("ul", {}, ...faults),
     data !== undefined && valueView(/** @type {Json} */ (data)),

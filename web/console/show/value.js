@@ -2,6 +2,7 @@
 
 import { download } from "../calls.js";
 import { button, fill, h } from "../dom.js";
+import { held } from "../files.js";
 import { isObject, own } from "../sdk/contract.js";
 import { stringifyJson } from "../sdk/json.js";
 import { pretty } from "./json.js";
@@ -118,7 +119,8 @@ function table(items) {
  * @returns {value is Members & Artifact}
  */
 function isArtifact(value) {
-  return isObject(value) && typeof value.id === "string" && value.id.startsWith("artifact_");
+  const id = isObject(value) && value.id;
+  return typeof id === "string" && (id.startsWith("artifact_") || held.has(id));
 }
 
 /** @param {Artifact} artifact */
@@ -128,7 +130,7 @@ function saver({ id, label = id, bytes }) {
     const result = await download(id);
     if (!result.ok) return fill(fault, result.problem.detail ?? result.problem.title);
     const href = URL.createObjectURL(result.output);
-    h("a", { href, download: label }).click();
+    h("a", { href, download: label || id }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
   return h(

@@ -2,8 +2,9 @@
 
 import { isObject, own } from "../contract.js";
 import { child } from "../problem.js";
+import { isPairs } from "./media.js";
 import { parameters } from "./routes.js";
-import { plain, plainItems } from "./text.js";
+import { joined, plain, plainItems } from "./text.js";
 
 /** @import { Fault } from "../api.js" */
 /** @import { Json, Members, Place, Rest } from "../contract.js" */
@@ -31,15 +32,16 @@ export function carried(rest, input) {
   const extras = placeOfExtras(rest);
   const entries = Object.entries(input).flatMap(
     /** @returns {[string, Json][]} */ ([field, value]) => {
-      if (rest.encoding === "form" && field === rest.body && isObject(value)) {
+      if (isPairs(rest.encoding) && field === rest.body && isObject(value)) {
         const members = Object.entries(value);
         value = Object.fromEntries(
           members.filter(([, inner]) => !meansAbsent(rest, "body", inner)),
         );
       }
-      return meansAbsent(rest, own(rest.fields, field)?.in ?? extras, value)
-        ? []
-        : [[field, value]];
+      const wire = own(rest.fields, field);
+      const isAbsent =
+        wire?.style === "json" ? value === null : meansAbsent(rest, wire?.in ?? extras, value);
+      return isAbsent ? [] : [[field, value]];
     },
   );
   return Object.fromEntries(entries);
@@ -66,8 +68,11 @@ function meansAbsent(rest, place, value) {
 export function uncarried(rest, input) {
   return Object.entries(rest.fields).flatMap(([field, wire]) => {
     const value = own(input, field);
-    if (value === undefined || wire.in === "query" || wire.in === "body") return [];
-    const detail = wire.in === "path" ? pathFault(rest, wire.name, value) : headerFault(value);
+    if (value === undefined || (wire.in !== "path" && wire.in !== "header")) return [];
+    const detail =
+      wire.in === "path"
+        ? pathFault(rest, wire.name, value)
+        : headerFault(wire.style ? joined(value) : value);
     return detail === undefined ? [] : [{ pointer: child("", field), detail }];
   });
 }
@@ -79,7 +84,7 @@ export function uncarried(rest, input) {
  */
 function pathFault(rest, name, value) {
   const vanishes = (/** @type {string} */ segment) => ["", ".", ".."].includes(segment);
-  const text = plainItems(value)?.map(plain).join(",") ?? plain(value);
+  const text = joined(value);
   if (vanishes(text)) return "is part of a URL's path, so it can't be empty, `.` or `..`";
   const spans = parameters(rest.path).some((found) => found.name === name && found.spans);
   return spans && text.split("/").some(vanishes)

@@ -1,27 +1,35 @@
-// From an input to a request, and from response headers back to the output.
+// From an input to a request.
 //
 // Each value is spelt the plainest way that a server reads back unchanged, or not at all.
 
-import { isObject, list, own } from "../contract.js";
+import { isObject, list, member, own } from "../contract.js";
 import { stringifyJson } from "../json.js";
 import { child, invalid } from "../problem.js";
 import { carried, hasBody, hasControl, placeOfExtras, uncarried } from "./carry.js";
+import { inCookie } from "./headers.js";
 import { Keys } from "./keys.js";
 import { has, kindOf, names } from "./kinds.js";
+import { requestType, takesParts } from "./media.js";
 import { fill, parameters } from "./routes.js";
-import { escape, escapeBytes, read, spell } from "./text.js";
+import { styled } from "./styled.js";
+import { escape, escapeBytes, plain, spell } from "./text.js";
 
 /** @import { Fault } from "../api.js" */
-/** @import { Descriptor, Json, Members, Place, Rest } from "../contract.js" */
+/** @import { Descriptor, Json, Members, Place, Rest, Wire } from "../contract.js" */
+/** @import { Reference } from "../local.js" */
 /** @import { Routes } from "./routes.js" */
 /** @import { Slot } from "./slot.js" */
+/** @import { Pair } from "./styled.js" */
 /** @import { Style } from "./text.js" */
+
+/** @typedef {{ name: string } & ({ text: string, isJson: boolean } | { file: Reference })} Part */
 
 /**
  * @typedef {object} Encoded
  * @property {string} target The path and the query.
  * @property {Map<string, string>} headers By lower-case name.
- * @property {string | undefined} body
+ * @property {string | { file: Reference } | Part[] | undefined} body Only a text has its
+ *   `Content-Type` yet, since a file stands here as its reference.
  */
 
 /**
@@ -37,7 +45,7 @@ export function encode(op, schema, routes, given) {
   const input = carried(rest, given);
   const encoder = new Encoder(rest, schema, input);
   const path = encoder.path(routes);
-  const query = encoder.pairs("query", encoder.named("query"));
+  const query = written(encoder.pairs("query", encoder.named("query")));
   const headers = encoder.headers();
   const body = encoder.body();
   if (encoder.faults.length > 0) {
@@ -45,34 +53,8 @@ export function encode(op, schema, routes, given) {
       encoder.require(field);
     throw invalid(encoder.faults);
   }
-  if (body !== undefined) {
-    const json = rest.contentType ?? "application/json";
-    headers.set(
-      "content-type",
-      rest.encoding === "form" ? "application/x-www-form-urlencoded" : json,
-    );
-  }
+  if (typeof body === "string") headers.set("content-type", requestType(rest));
   return { target: query ? `${path}?${query}` : path, headers, body };
-}
-
-/**
- * Adds the output's fields that came only as headers, as from `HEAD` or a foreign server.
- * @param {Json} output
- * @param {Rest} rest
- * @param {Slot} schema
- * @param {(name: string) => string[]} lines
- * @returns {Json}
- */
-export function withHeaders(output, rest, schema, lines) {
-  for (const [field, name] of Object.entries(rest.responseHeaders ?? {})) {
-    const raws = lines(name);
-    /** @type {Json} */
-    const members = output ?? {};
-    if (raws.length > 0 && isObject(members) && !Object.hasOwn(members, field)) {
-      output = { ...members, [field]: read(schema.member(field), "header", raws) };
-    }
-  }
-  return output;
 }
 
 /** @typedef {[name: string, value: Json][]} Named */
@@ -114,29 +96,72 @@ class Encoder {
   headers() {
     /** @type {Map<string, string>} */
     const headers = new Map();
+    const cookies = [];
     for (const [field, wire] of Object.entries(this.rest.fields)) {
+      const cookie = wire.in === "cookie" ? this.oneText(field, "path") : undefined;
+      if (cookie !== undefined) cookies.push(`${wire.name}=${inCookie(cookie)}`);
       const text = wire.in === "header" ? this.oneText(field, "header") : undefined;
       if (text === undefined) continue;
       if (hasControl(text)) this.refuse(field, this.schema.member(field), text);
       headers.set(wire.name.toLowerCase(), text);
     }
+    if (cookies.length > 0) headers.set("cookie", cookies.join("; "));
     return headers;
   }
 
+  /**
+   * In the binding's first encoding, or as multipart if only that can carry the input's files.
+   * @returns {Encoded["body"]}
+   */
   body() {
     const { rest } = this;
-    if (rest.body !== undefined) {
-      const value = own(this.input, rest.body);
-      if (value === undefined) return undefined;
-      if (rest.encoding === "json") return stringifyJson(value);
-      if (isObject(value)) return this.pairs("body", Object.entries(value));
-      this.refuse(rest.body, this.schema.member(rest.body), value);
-      return undefined;
+    const named = rest.body === undefined ? this.named("body") : undefined;
+    if (named?.length === 0 && !hasBody(rest)) return undefined;
+    const field = rest.body ?? "";
+    const value = named ? Object.fromEntries(named) : own(this.input, field);
+    if (value === undefined) return undefined;
+    const members = named ?? (isObject(value) ? Object.entries(value) : undefined);
+    if (members && takesParts(rest)) {
+      const keys = new Keys(this.schema, rest, "body");
+      const hasFiles = members.some(([name]) => keys.slot(name).holdsFiles());
+      if (hasFiles || rest.encoding === "multipart") {
+        return members.flatMap(([name, inner]) =>
+          inner === null ? [] : this.parts(keys, name, inner),
+        );
+      }
     }
-    const named = this.named("body");
-    if (named.length === 0 && !hasBody(rest)) return undefined;
-    if (rest.encoding === "form") return this.pairs("body", named);
-    return stringifyJson(Object.fromEntries(named));
+    if (rest.encoding === "json") return stringifyJson(value);
+    if (rest.encoding === "text") return plain(value);
+    if (rest.encoding === "raw" && isReference(value)) return { file: value };
+    if (rest.encoding === "form" && members) return written(this.pairs("body", members));
+    this.refuse(field, this.schema.member(field), value);
+    return undefined;
+  }
+
+  /**
+   * A part for a value, or for each item of a list. What is nested goes as JSON.
+   * @param {Keys} keys
+   * @param {string} name
+   * @param {Json} value
+   * @returns {Part[]}
+   */
+  parts(keys, name, value) {
+    const items = Array.isArray(value) ? value : [value];
+    const { field = name, wire } = keys.fields.get(name) ?? {};
+    if (keys.slot(name).holdsFiles()) {
+      if (items.every(isReference)) return items.map((file) => ({ name, file }));
+      if (keys.slot(name).holdsTextsToo() && items.every((item) => typeof item === "string")) {
+        return items.map((text) => ({ name, text, isJson: false }));
+      }
+      this.fault(field, "is no file");
+      return [];
+    }
+    if (!wire?.style && items.every(isObject)) {
+      return items.map((item) => ({ name, text: stringifyJson(item), isJson: true }));
+    }
+    const isJson = wire?.style === "json";
+    const pairs = this.pairs("body", [[name, value]]);
+    return pairs.map(([key, text]) => ({ name: key, text: decodeURIComponent(text), isJson }));
   }
 
   /**
@@ -165,15 +190,17 @@ class Encoder {
    */
   pairs(place, named) {
     const keys = new Keys(this.schema, this.rest, place);
-    const pairs = named.flatMap(([name, value]) => {
-      const { field, style } = keys.fields.get(name) ?? { field: name, style: "repeated" };
-      const slot = keys.object.member(field);
+    return named.flatMap(([name, value]) => {
+      const { field = name, style = "repeated", wire } = keys.fields.get(name) ?? {};
+      const slot = keys.slot(name);
       const whole = () => (keys.means(name, name) ? spell(slot, style, value) : undefined);
-      const spelt = byMember(keys, name, slot, value) ?? whole()?.map((text) => pair(name, text));
+      const spelt = wire?.style
+        ? ownPairs(keys, wire, value)
+        : (byMember(keys, name, slot, value) ??
+          whole()?.map((text) => /** @type {Pair} */ ([name, text])));
       if (spelt === undefined) this.refuse(field, slot, value);
       return spelt ?? [];
     });
-    return pairs.join("&");
   }
 
   /** @param {string} field */
@@ -196,7 +223,10 @@ class Encoder {
   oneText(field, style) {
     const value = own(this.input, field);
     if (value === undefined) return undefined;
-    const texts = spell(this.schema.member(field), style, value);
+    const wire = own(this.rest.fields, field);
+    const texts = wire?.style
+      ? styled(wire, value)?.map(([, text]) => text)
+      : spell(this.schema.member(field), style, value);
     if (texts === undefined) this.refuse(field, this.schema.member(field), value);
     return texts?.join("");
   }
@@ -226,23 +256,40 @@ class Encoder {
  */
 function byMember(keys, name, slot, value) {
   if (!isObject(value)) return undefined;
-  /** @type {string[]} */
+  /** @type {Pair[]} */
   const pairs = [];
   for (const [member, inner] of Object.entries(value)) {
     const key = `${name}[${member}]`;
     const texts = spell(slot.member(member), "member", inner);
     if (texts === undefined || !keys.means(key, name, member)) return undefined;
-    pairs.push(pair(key, texts.join("")));
+    pairs.push([key, texts.join("")]);
   }
   return pairs;
 }
 
 /**
- * @param {string} key
- * @param {string} text
+ * A value in its field's style, unless a member that is spread would pass for another field.
+ * @param {Keys} keys
+ * @param {Wire} wire
+ * @param {Json} value
  */
-function pair(key, text) {
-  return `${escape(key)}=${text}`;
+function ownPairs(keys, wire, value) {
+  const pairs = styled(wire, value);
+  const names = pairs?.map(([key]) => keys.split(key)[0]);
+  return names?.every((name) => name === wire.name || !keys.fields.has(name)) ? pairs : undefined;
+}
+
+/** @param {Pair[]} pairs */
+function written(pairs) {
+  return pairs.map(([key, text]) => `${escape(key)}=${text}`).join("&");
+}
+
+/**
+ * @param {Json} value
+ * @returns {value is Reference}
+ */
+function isReference(value) {
+  return typeof member(value, "id") === "string";
 }
 
 /**

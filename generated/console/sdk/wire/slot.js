@@ -1,7 +1,7 @@
 // Which JSON types a schema admits at a place in a value.
 
-import { brought, isObject, list, member } from "../contract.js";
-import { ANY, ARRAY, FRACTION, NONE, NUMBER, OBJECT } from "./kinds.js";
+import { brought, isObject, list, member, target } from "../contract.js";
+import { ANY, ARRAY, FRACTION, NONE, NULL, NUMBER, OBJECT, STRING } from "./kinds.js";
 import { has, kindOf, named, union } from "./kinds.js";
 
 /** @import { Json, Members } from "../contract.js" */
@@ -46,6 +46,33 @@ export class Slot {
       return ownKinds(schema) & (format === "float" || format === "double" ? ~NUMBER : ANY);
     };
     return has(this.kinds(), FRACTION) && !has(this.judged(butFloats), NUMBER);
+  }
+
+  /** Whether an `ops.Artifact` may stand here. */
+  isFile() {
+    const applying = (/** @type {Json[]} */ schemas) => {
+      const found = new Set(schemas);
+      for (const schema of found) {
+        const variants = [member(schema, "anyOf"), member(schema, "oneOf")].flatMap(list);
+        for (const part of [...brought(schema, this.definitions), ...variants]) found.add(part);
+      }
+      return [...found];
+    };
+    let schemas = applying([this.root]);
+    for (const step of this.steps)
+      schemas = applying(schemas.flatMap((one) => children(one, step)));
+    return schemas.some((schema) => target(schema) === "ops.Artifact");
+  }
+
+  /** Whether a file or a list of them may stand here. */
+  holdsFiles() {
+    return this.isFile() || this.item(0).isFile();
+  }
+
+  /** Whether a file's part may hold a text in its place, such as a URL. */
+  holdsTextsToo() {
+    const kinds = this.kinds() & ~NULL;
+    return has(kinds === ARRAY ? this.item(0).kinds() : kinds, STRING);
   }
 
   /** @param {(schema: Json) => Kinds} judge */

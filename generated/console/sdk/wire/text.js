@@ -33,6 +33,18 @@ export function escape(text) {
 }
 
 /**
+ * A `%` that starts no escape stands for itself. Nothing if the escapes are not UTF-8.
+ * @param {string} text
+ */
+export function unescape(text) {
+  try {
+    return text.replace(/(%[0-9a-f]{2})+/gi, (codes) => decodeURIComponent(codes));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
  * A string as itself, anything else as JSON.
  * @param {Json} value
  */
@@ -48,6 +60,14 @@ export function plain(value) {
 export function plainItems(value) {
   const nested = (/** @type {Json} */ item) => has(kindOf(item), ARRAY | OBJECT);
   return Array.isArray(value) && !value.some(nested) ? value : undefined;
+}
+
+/**
+ * A value as one unescaped text, a plain list joined by commas.
+ * @param {Json} value
+ */
+export function joined(value) {
+  return plainItems(value)?.map(plain).join(",") ?? plain(value);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { ANY, OBJECT, has } from "./kinds.js";
 
-/** @import { Place, Rest } from "../contract.js" */
+/** @import { Place, Rest, Wire } from "../contract.js" */
 /** @import { Slot } from "./slot.js" */
 /** @import { Style } from "./text.js" */
 
@@ -14,8 +14,8 @@ export class Keys {
    */
   object;
   /**
-   * By wire name: the field, and how its list is spelt.
-   * @type {Map<string, { field: string; style: Style }>}
+   * By wire name: the field, how its list is spelt, and its binding.
+   * @type {Map<string, { field: string; style: Style; wire: Wire }>}
    */
   fields = new Map();
 
@@ -32,8 +32,13 @@ export class Keys {
     this.object = input;
     for (const [field, wire] of Object.entries(rest.fields)) {
       const style = wire.explode === false ? "joined" : "repeated";
-      if (wire.in === place) this.fields.set(wire.name, { field, style });
+      if (wire.in === place) this.fields.set(wire.name, { field, style, wire });
     }
+  }
+
+  /** @param {string} name On the wire. */
+  slot(name) {
+    return this.object.member(this.fields.get(name)?.field ?? name);
   }
 
   /**

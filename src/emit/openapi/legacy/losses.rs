@@ -28,7 +28,7 @@ pub fn warn(model: &Model, loose: &Loose, found: &mut Vec<Diagnostic>) {
     for op in contract.user_operations() {
         let subject = Subject::Operation(op.id.clone());
         let Some(rest) = op.rest() else { continue };
-        if !op.policy.scopes.is_empty() {
+        if !op.policy.scopes.is_empty() || !op.policy.any_scopes.is_empty() {
             report(
                 &subject,
                 "/scopes",
