@@ -18,3 +18,4 @@ examples:
   - input: {project_id: p1, credits: 100}
 bindings:
   rest: {method: POST, path: /v1/webhooks/payments, rawBody: true}
+  cli: {omit: Only the provider can sign it.}

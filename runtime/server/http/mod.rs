@@ -150,6 +150,9 @@ fn challenge(auth: &Auth) -> HeaderValue {
 impl Site {
     pub fn new(engine: &Arc<Engine>, guard: Guard) -> Result<Arc<Self>, StartError> {
         let contract = &engine.calls.contract;
+        let routes = || contract.operations.iter().filter_map(|op| op.rest());
+        let mut schemes = contract.auths().flat_map(Auth::schemes);
+        let mut fields = routes().flat_map(|it| it.fields.values());
         Ok(Arc::new(Self {
             engine: Arc::clone(engine),
             guard: guard.with_servers(&contract.service.servers),
@@ -157,22 +160,12 @@ impl Site {
             public: contract
                 .has_internal()
                 .then(|| Routes::among(contract, |op| !op.is_internal())),
-            prefixes: contract
-                .operations
-                .iter()
-                .filter_map(|op| Some(op.rest()?.prefix()?.to_owned()))
+            prefixes: routes()
+                .filter_map(|it| Some(it.prefix()?.to_owned()))
                 .collect(),
             mcp: over_http(engine)?,
-            reads_cookies: contract
-                .auths()
-                .flat_map(Auth::schemes)
-                .any(|it| matches!(it, Auth::Cookie { .. }))
-                || contract
-                    .operations
-                    .iter()
-                    .filter_map(|op| op.rest())
-                    .flat_map(|it| it.fields.values())
-                    .any(|it| it.place == Place::Cookie),
+            reads_cookies: schemes.any(|it| matches!(it, Auth::Cookie { .. }))
+                || fields.any(|it| it.place == Place::Cookie),
         }))
     }
 

@@ -1,20 +1,18 @@
 //! A request body, as fields of the input or as one field.
 
 use indexmap::{IndexMap, IndexSet};
-use opgen::json::Step;
 use serde_json::{Value, json};
 
 use super::media::{self, Holds, Media};
 use super::request::{Field, Request};
 use super::{Reader, Route};
 use crate::diagnostic::quote;
-use crate::import::draft::origin;
 use crate::import::part::Part;
 use crate::import::schema::{View, constraints, file};
-use crate::model::media::{essence, is_text, is_utf8};
+use crate::model::media::{essence, is_utf8};
 use crate::model::resolve::{Order, Resolver, conjuncts, has_file_at};
 use crate::model::schema::{choices, properties, required, target, type_names};
-use crate::model::{Encoding, Kinds, Method, Place, Schema, Spelling};
+use crate::model::{Encoding, Method, Place, Schema};
 
 /// Keywords that judge an object as a whole, and so would judge the parameters beside its fields.
 pub const RELATING: [&str; 13] = [
@@ -226,70 +224,6 @@ impl<'a> Reader<'a, '_> {
             );
         }
         more
-    }
-
-    /// Spells a field of a form as its entry under `encoding` says.
-    fn form_field(&mut self, field: &mut Field, stated: &Part, is_part: bool) {
-        let media_type = stated.text("contentType").unwrap_or_default();
-        let is_bytes = !media_type.is_empty() && !is_text(&media_type);
-        if is_part && is_bytes && !media_type.contains("json") {
-            // OpenAPI 3.1 has a file as a schema that says nothing.
-            let each = if field.schema["type"] == "array" {
-                &mut field.schema["items"]
-            } else {
-                &mut field.schema
-            };
-            if constraints(each).next().is_none() {
-                *each = file();
-            }
-        }
-        let (kinds, is_styled) = (
-            self.kinds(&field.schema),
-            stated.has("style") || stated.has("explode"),
-        );
-        let is_json = stated
-            .text("contentType")
-            .is_some_and(|it| it.contains("json"));
-        let holds_files = has_file_at(&field.schema, &[], &self.schemas.types.definitions)
-            || has_file_at(
-                &field.schema,
-                &[Step::Item(0)],
-                &self.schemas.types.definitions,
-            );
-        let is_typed = media_type.is_empty()
-            || media_type.starts_with("text/plain")
-            || (is_json && kinds != Kinds::STRING);
-        if is_part && !holds_files && !is_typed {
-            self.notes.change(
-                &stated.get("contentType").at,
-                "the part is sent as a text with no media type",
-            );
-        }
-        stated.leave_rest(&["contentType", "style", "explode"], self.notes);
-        let definitions = &self.schemas.types.definitions;
-        let parts = conjuncts(&field.schema, definitions).into_iter();
-        let nests_files = parts
-            .flat_map(properties)
-            .any(|(_, it)| has_file_at(it, &[], definitions));
-        if nests_files && !holds_files {
-            let what = "a file inside a part travels as its reference, which only a server of opgen's takes";
-            self.notes.change(origin(&field.schema), what);
-        }
-        match () {
-            () if holds_files => {}
-            () if is_json && !is_styled && kinds != Kinds::STRING => {
-                field.wire.style = Some(Spelling::Json)
-            }
-            // With no word of the document's, brackets are what servers take, and a part holds JSON.
-            () if !is_styled
-                && kinds.has(Kinds::OBJECT)
-                && kinds != Kinds::ANY.without(Kinds::NULL) =>
-            {
-                field.wire.style = (!is_part).then_some(Spelling::DeepObject);
-            }
-            () if !is_styled && is_part && self.is_nested(&field.schema) => {}
-            () => self.spell(field, stated),
-        }
     }
 
     /// The members of a body that is a plain object.

@@ -3,6 +3,7 @@
 mod body;
 mod errors;
 mod examples;
+mod form;
 mod media;
 mod naming;
 mod operation;
