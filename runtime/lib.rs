@@ -2,7 +2,7 @@
 
 // Each layer is written for all that use it, and a build with fewer features uses less of it.
 #![cfg_attr(
-    not(all(feature = "artifacts", feature = "testing")),
+    not(all(feature = "gateway", feature = "testing")),
     allow(dead_code, unused_imports)
 )]
 
@@ -21,6 +21,8 @@ pub mod contract;
 mod defaults;
 #[cfg(feature = "artifacts")]
 mod files;
+#[cfg(feature = "gateway")]
+mod gateway;
 #[doc(hidden)]
 pub mod json;
 mod operation;
@@ -84,12 +86,14 @@ pub mod generated {
     pub use crate::types::{ErrorData, Union, declared};
 }
 
-/// What the compiler serves, calls and routes records with.
-#[cfg(all(feature = "server", feature = "cli"))]
+/// What the compiler serves, calls, routes and checks records with.
+#[cfg(feature = "gateway")]
 #[doc(hidden)]
 pub mod hosted {
+    pub use crate::calls::rules::{caller_schema, parse as parse_rule};
     pub use crate::cli::cli_as;
+    pub use crate::gateway::{gateway, serve_gateway};
     pub use crate::operation::{Documents, Listing, OwnedDocuments};
-    pub use crate::server::{administer, serve_in_turn, untyped_mock};
+    pub use crate::server::{administer, serve_mock, untyped_mock};
     pub use crate::wire::{Found, Routes};
 }

@@ -4,35 +4,38 @@ import json
 import urllib.request
 
 from common import TARGET, WORK, table
-from servers import INPUT, SERVER, Load, Server, build, load, started
+from servers import INPUT, PRICE, SERVER, Load, Server, build, load, started
 
 REVISION = "2025-11-25"
 ACCEPT = {"Accept": "application/json, text/event-stream"}
+SEARCH = {"name": "area0_search", "arguments": {"id": "item-1", **INPUT}}
 
 
 def rest(server: Server, verb: str) -> Load:
     return load(server, f"/area0/item-1/{verb}", json.dumps(INPUT), {})
 
 
-def mcp(server: Server) -> Load:
+def mcp(
+    server: Server, call: object = SEARCH, wanted: str = PRICE, token: str = ""
+) -> Load:
     def message(method: str, params: object) -> str:
         return json.dumps(
             {"jsonrpc": "2.0", "id": "NUMBER", "method": method, "params": params}
         )
 
+    usual = ACCEPT | ({"Authorization": f"Bearer {token}"} if token else {})
     client = {"name": "load", "version": "1"}
     hello = {"protocolVersion": REVISION, "capabilities": {}, "clientInfo": client}
     request = urllib.request.Request(
         server.url + "/mcp",
         message("initialize", hello).encode(),
-        ACCEPT | {"Content-Type": "application/json"},
+        usual | {"Content-Type": "application/json"},
     )
-    headers = ACCEPT | {"MCP-Protocol-Version": REVISION}
+    headers = usual | {"MCP-Protocol-Version": REVISION}
     with urllib.request.urlopen(request) as answer:
         if session := answer.headers["Mcp-Session-Id"]:
             headers["Mcp-Session-Id"] = session
-    call = {"name": "area0_search", "arguments": {"id": "item-1", **INPUT}}
-    return load(server, "/mcp", message("tools/call", call), headers)
+    return load(server, "/mcp", message("tools/call", call), headers, wanted)
 
 
 def main() -> None:

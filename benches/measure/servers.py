@@ -16,6 +16,7 @@ import catalog
 from common import ROOT, TARGET, WORK, records, run, workspace
 
 CONNECTIONS = 16
+PRICE = '"currency":"EUR"'
 SERVER = TARGET / "release/catalog-server"
 INPUT = {
     "name": "A name of some length",
@@ -33,7 +34,7 @@ async fn {verb}(&self, _: Context, input: {name}Input) -> Result<{name}Output, P
     Ok({name}Output {{ id, name, count, ratio, active, tags, status, price }})
 }}
 """
-# Each NUMBER in the request becomes one that no other request has. An answer must hold the price.
+# Each NUMBER in the request becomes one that no other request has. An answer must hold the wanted text.
 SCRIPT = """
 local threads, sent = {{}}, {first}
 wrong = 0
@@ -45,7 +46,7 @@ function request()
   return wrk.format("POST", nil, headers, (([==[{body}]==]):gsub("NUMBER", sent)))
 end
 function response(status, _, body)
-  if status ~= 200 or not body:find('"currency":"EUR"', 1, true) then wrong = wrong + 1 end
+  if status ~= 200 or not body:find([==[{wanted}]==], 1, true) then wrong = wrong + 1 end
 end
 function done(summary)
   local errors = summary.errors
@@ -89,16 +90,18 @@ def started(*command: str | Path) -> Iterator[Server]:
     log = WORK / "server.log"
     with log.open("w") as file, subprocess.Popen(command, stderr=file) as child:
         try:
-            while not (url := re.search(r"http://127\.0\.0\.1:\d+", log.read_text())):
+            while not (url := re.search(r"listening on (http\S+)\n", log.read_text())):
                 if child.poll() is not None:
                     sys.exit(f"{command} did not start:\n{log.read_text()}")
                 time.sleep(0.05)
-            yield Server(url[0], child.pid)
+            yield Server(url[1], child.pid)
         finally:
             child.terminate()
 
 
-def load(server: Server, path: str, body: str, headers: dict[str, str]) -> Load:
+def load(
+    server: Server, path: str, body: str, headers: dict[str, str], wanted: str = PRICE
+) -> Load:
     """The median of three rounds of three seconds, after one that warms the server up."""
     headers = {"Content-Type": "application/json"} | headers
     table = ", ".join(
@@ -106,7 +109,9 @@ def load(server: Server, path: str, body: str, headers: dict[str, str]) -> Load:
     )
     script, rounds = WORK / "load.lua", []
     for index in range(4):
-        script.write_text(SCRIPT.format(first=index * 10**8, headers=table, body=body))
+        script.write_text(
+            SCRIPT.format(first=index * 10**8, headers=table, body=body, wanted=wanted)
+        )
         flags = ["-t1", f"-c{CONNECTIONS}", "-d3s", "--timeout=10s", f"-s{script}"]
         before = server.cpu()
         said = subprocess.check_output(["wrk", *flags, server.url + path], text=True)

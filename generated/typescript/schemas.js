@@ -58,6 +58,10 @@ export const definitions = {
       price: { type: "integer", description: "The most credits that the call may cost." },
       status: { type: "string", enum: ["pending", "approved", "denied", "used", "closed"] },
       expiresAt: { type: "string", format: "date-time" },
+      rule: {
+        type: "string",
+        description: "The rule that held it. Absent if the application's own policy did.",
+      },
       taskId: { type: "string", description: "The task that waits for it." },
       planId: { type: "string", description: "The plan that the call is a node of." },
       nodeId: { type: "string", description: "That node's id." },

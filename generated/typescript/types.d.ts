@@ -50,6 +50,8 @@ export type OpsApproval = {
   price: number | bigint;
   status: "pending" | "approved" | "denied" | "used" | "closed";
   expiresAt: string;
+  /** The rule that held it. Absent if the application's own policy did. */
+  rule?: string;
   /** The task that waits for it. */
   taskId?: string;
   /** The plan that the call is a node of. */

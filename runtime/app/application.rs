@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use super::auth::{AnyAuthenticator, Credentials};
 use super::caller::{Caller, Reach};
 use super::limits::Limits;
-use super::policy::{AnyPolicy, Call, Decision, Review, Share};
+use super::policy::{AnyPolicy, Call, Decision, DefaultPolicy, Review, Share};
 use super::settings::Settings;
 use super::tenancy::Tenancy;
 use crate::Problem;
@@ -16,6 +16,9 @@ use crate::contract::problem::Kind;
 pub(crate) struct Application {
     authenticator: Box<dyn AnyAuthenticator>,
     policy: Box<dyn AnyPolicy>,
+    has_own_policy: bool,
+    pub is_gateway: bool,
+    pub applies_rules: bool,
     pub tenancy: Tenancy,
     pub limits: Limits,
 }
@@ -24,7 +27,10 @@ impl Application {
     pub fn new(settings: Settings, authenticator: Box<dyn AnyAuthenticator>) -> Self {
         Self {
             authenticator,
-            policy: settings.policy,
+            has_own_policy: settings.policy.is_some(),
+            policy: settings.policy.unwrap_or_else(|| Box::new(DefaultPolicy)),
+            is_gateway: settings.is_gateway,
+            applies_rules: settings.applies_rules,
             tenancy: settings.tenancy,
             limits: settings.limits,
         }
@@ -57,6 +63,10 @@ impl Application {
     /// The decision has a price exactly if the call has a cost.
     pub async fn decide(&self, call: Call<'_>) -> Result<Decision, Problem> {
         let mut decision = self.consult("policy", self.policy.decision(&call)).await?;
+        decision.is_by_rule = call
+            .is_held
+            .unwrap_or(decision.needs_approval && !self.has_own_policy);
+        decision.needs_approval |= decision.is_by_rule;
         if decision.needs_approval && !call.may_require_approval {
             return Err(Problem::forbidden(
                 "The policy wants this call approved, and the operation takes no approval.",

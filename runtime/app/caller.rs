@@ -19,6 +19,8 @@ pub struct Caller {
     pub(crate) listener: Option<Arc<Mutex<Vec<String>>>>,
     /// The request of a call whose binding has `rawBody`.
     pub(crate) raw: Option<Arc<RawRequest>>,
+    /// Where a gateway's handler leaves what only REST can give, for a call that came that way.
+    pub(crate) passing: Option<Arc<Mutex<Passing>>>,
     claims: Option<Arc<dyn Any + Send + Sync>>,
     /// The id of the code-mode token that the call came with.
     code_token: Option<String>,
@@ -37,6 +39,14 @@ impl std::fmt::Debug for RawRequest {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("RawRequest")
     }
+}
+
+/// What goes from an upstream's response to the caller's, and is no part of the output.
+#[derive(Debug, Default)]
+pub(crate) struct Passing {
+    pub headers: http::HeaderMap,
+    /// It takes the place of the body that the output would give, and may still be arriving.
+    pub body: Option<(http::StatusCode, axum::body::Body)>,
 }
 
 /// The operations that a call's interface offers, and so those that a plan may hold there.
@@ -67,6 +77,7 @@ impl Caller {
             credential: None,
             listener: None,
             raw: None,
+            passing: None,
             claims: None,
             code_token: None,
             reach: Reach::All,

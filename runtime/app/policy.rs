@@ -7,7 +7,8 @@ use crate::{Artifact, Caller, CallerKind, Problem};
 
 /// The application's rules. Write its methods as plain `async fn`; each has a default.
 pub trait Policy: Send + Sync + 'static {
-    /// Judges a valid call by an authorised caller. An error denies it.
+    /// Judges a valid call by an authorised caller, which no rule of its record denies. An error
+    /// denies it. A call that a rule holds stays held.
     ///
     /// It must have no effect: it is asked again for a repeat, and before a task first runs.
     fn decide(&self, call: &Call<'_>) -> impl Future<Output = Result<Decision, Problem>> + Send {
@@ -44,8 +45,17 @@ pub struct Call<'a> {
     pub input: &'a Value,
     /// Whether the record says `approval: policy_may_require`.
     pub may_require_approval: bool,
-    /// The record's `cost`.
+    /// What the record's `price` rule gives, or else its `cost`.
     pub cost: Option<u64>,
+    /// What the record's `hold` rule gives, if it has one.
+    pub(crate) is_held: Option<bool>,
+}
+
+/// What a record's rules make of a call that they do not deny.
+#[derive(Default)]
+pub(crate) struct Ruling {
+    pub holds: Option<bool>,
+    pub price: Option<u64>,
 }
 
 impl<'a> Call<'a> {
@@ -57,12 +67,15 @@ impl<'a> Call<'a> {
             input,
             may_require_approval: false,
             cost: None,
+            is_held: None,
         }
     }
 
-    /// Asks for approval whenever an agent calls an operation that may require it.
+    /// Asks for approval as the record's `hold` rule says. With none, whenever an agent calls an
+    /// operation that may require it.
     pub fn default_decision(&self) -> Decision {
-        if self.may_require_approval && self.caller.kind() == CallerKind::Agent {
+        let is_agent = self.caller.kind() == CallerKind::Agent;
+        if self.may_require_approval && self.is_held.unwrap_or(is_agent) {
             Decision::require_approval()
         } else {
             Decision::allow()
@@ -78,6 +91,8 @@ pub struct Decision {
     pub needs_approval: bool,
     /// The price in credits, in place of the record's `cost`.
     pub price: Option<u64>,
+    /// Whether it is the record that holds the call, and not a policy of the application's.
+    pub(crate) is_by_rule: bool,
 }
 
 impl Decision {
@@ -85,6 +100,7 @@ impl Decision {
         Self {
             needs_approval: false,
             price: None,
+            is_by_rule: false,
         }
     }
 
@@ -92,7 +108,7 @@ impl Decision {
     pub fn require_approval() -> Self {
         Self {
             needs_approval: true,
-            price: None,
+            ..Self::allow()
         }
     }
 

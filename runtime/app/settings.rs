@@ -2,14 +2,14 @@
 
 use super::auth::AnyAuthenticator;
 use super::limits::Limits;
-use super::policy::{AnyPolicy, DefaultPolicy};
+use super::policy::AnyPolicy;
 use super::start_error::StartError;
 use super::tenancy::Tenancy;
 use crate::contract::{Auth, ServiceInfo};
 
 pub(crate) struct Settings {
     pub authenticator: Option<Box<dyn AnyAuthenticator>>,
-    pub policy: Box<dyn AnyPolicy>,
+    pub policy: Option<Box<dyn AnyPolicy>>,
     pub limits: Limits,
     pub tenancy: Tenancy,
     pub store: Option<String>,
@@ -17,6 +17,10 @@ pub(crate) struct Settings {
     pub artifacts: Option<String>,
     /// Whether the records' examples answer.
     pub is_mock: bool,
+    /// Whether an upstream answers.
+    pub is_gateway: bool,
+    /// Only the contract test does without the records' rules and rate limits.
+    pub applies_rules: bool,
     /// The command that has `tokens` and the like, where that is not the server itself.
     pub admin: Option<&'static str>,
 }
@@ -25,13 +29,15 @@ impl Settings {
     pub fn new(is_mock: bool) -> Self {
         Self {
             authenticator: None,
-            policy: Box::new(DefaultPolicy),
+            policy: None,
             limits: Limits::default(),
             tenancy: Tenancy::Unstated,
             store: None,
             task_engine: None,
             artifacts: None,
             is_mock,
+            is_gateway: false,
+            applies_rules: true,
             admin: None,
         }
     }

@@ -9,7 +9,7 @@
 use super::request::Interface;
 use crate::contract::problem::Kind;
 use crate::contract::{
-    Approval, Descriptor, Effect, Idempotency, Programmatic, Stage, Terms, Timing,
+    Approval, Descriptor, Effect, Idempotency, Programmatic, RateLimit, Rules, Stage, Terms, Timing,
 };
 use crate::{Caller, CallerKind, Problem};
 
@@ -20,6 +20,10 @@ pub(crate) struct Duties {
     pub is_stream: bool,
     pub may_need_approval: bool,
     pub cost: Option<u64>,
+    pub rules: Rules,
+    pub rate_limit: Option<RateLimit>,
+    /// The header in which an upstream takes a key. Without one, a mutation is never sent to it twice.
+    pub upstream_key: Option<String>,
     /// Whether its output must be neither stored nor cached.
     pub is_secret: bool,
     /// Whether a call by a program uses up one of its token's.
@@ -55,6 +59,9 @@ impl Duties {
             anonymous,
             secret,
             cost,
+            rules,
+            rate_limit,
+            upstream_key,
             workflow,
             // Hints for an agent's host, which oblige the server to nothing.
             destructive: _,
@@ -82,6 +89,9 @@ impl Duties {
             is_stream: stream,
             may_need_approval,
             cost,
+            rules,
+            rate_limit,
+            upstream_key,
             is_secret: secret,
             is_counted,
             may_be_planned: workflow,

@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::allowance::{Allowance, Pass};
 use super::duties::Duties;
 use super::invocation::{Bound, Handler};
+use super::rules::Rulebook;
 use super::schema::{Root, Schema};
+use crate::app::{Application, Ruling};
 use crate::contract::problem::Kind;
 use crate::contract::{Contract, Descriptor};
 use crate::validator::Budget;
-use crate::{Fault, Problem, json, wire};
+use crate::{Caller, Fault, Problem, json, wire};
 
 pub(crate) struct Endpoint {
     contract: Arc<Contract>,
@@ -20,18 +23,35 @@ pub(crate) struct Endpoint {
     pub duties: Duties,
     pub input: Schema,
     pub output: Option<Schema>,
+    /// Whether its handler calls an upstream, and itself judges what came of that.
+    pub is_relayed: bool,
+    rules: Option<Rulebook>,
+    allowance: Option<Allowance>,
     handler: Handler,
 }
 
 impl Endpoint {
-    pub fn new(contract: &Arc<Contract>, position: usize, handler: Handler) -> Self {
+    pub fn new(
+        contract: &Arc<Contract>,
+        position: usize,
+        handler: Handler,
+        app: &Application,
+    ) -> Self {
         let (descriptor, schema) = (&contract.operations[position], |root| {
             Schema::new(contract, root)
         });
+        let duties = Duties::of(descriptor);
         Self {
+            is_relayed: app.is_gateway && !descriptor.is_built_in(),
+            rules: (app.applies_rules && !duties.rules.is_empty())
+                .then(|| Rulebook::new(&duties.rules)),
+            allowance: duties
+                .rate_limit
+                .filter(|_| app.applies_rules)
+                .map(Allowance::new),
             contract: Arc::clone(contract),
             position,
-            duties: Duties::of(descriptor),
+            duties,
             input: schema(Root::Input(position)),
             output: (descriptor.output_schema.as_ref()).map(|_| schema(Root::Output(position))),
             handler,
@@ -67,6 +87,20 @@ impl Endpoint {
             return Err(Problem::faults(faults));
         }
         self.bind(input)
+    }
+
+    /// What its rules make of a valid call. An error denies it.
+    pub fn ruling(&self, caller: &Caller, input: &Value) -> Result<Ruling, Problem> {
+        let judge =
+            |rules: &Rulebook| rules.judge(&self.contract, (self.input.root(), input), caller);
+        self.rules.as_ref().map_or(Ok(Ruling::default()), judge)
+    }
+
+    /// Counts a call against its rate limit.
+    pub fn pass(&self, caller: &Caller, key: Option<&String>) -> Result<Pass, Problem> {
+        self.allowance
+            .as_ref()
+            .map_or(Ok(Pass::default()), |it| it.take(caller, key))
     }
 
     pub fn bind(&self, input: &mut Value) -> Result<Bound, Problem> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -71,7 +72,8 @@ impl Calls {
         app: Arc<Application>,
         running: TaskTracker,
     ) -> Self {
-        let endpoint = |(position, handler)| Arc::new(Endpoint::new(contract, position, handler));
+        let endpoint =
+            |(position, handler)| Arc::new(Endpoint::new(contract, position, handler, &app));
         let with_data = contract
             .errors
             .iter()
@@ -97,7 +99,16 @@ impl Calls {
         self.endpoints.get(self.contract.position(id)?)
     }
 
-    /// Validates an input and puts it to the policy, for a direct call and a plan's node alike.
+    /// The time that one run of its handler has. A gateway's keeps to the usual limit by itself,
+    /// and goes beyond it only while a file moves.
+    pub fn time_for(&self, endpoint: &Endpoint) -> Duration {
+        match endpoint.duties.is_task || endpoint.is_relayed {
+            true => self.app.limits.task_timeout,
+            false => self.app.limits.timeout,
+        }
+    }
+
+    /// Validates an input and puts it to the rules and the policy, for a direct call and a plan's node alike.
     pub async fn examine(
         &self,
         endpoint: &Endpoint,
@@ -142,9 +153,11 @@ impl Calls {
         caller: &Caller,
         input: &Value,
     ) -> Result<Decision, Problem> {
+        let ruling = endpoint.ruling(caller, input)?;
         let call = Call {
             may_require_approval: endpoint.duties.may_need_approval,
-            cost: endpoint.duties.cost,
+            cost: ruling.price.or(endpoint.duties.cost),
+            is_held: ruling.holds,
             ..Call::new(endpoint.id(), caller, input)
         };
         self.app.decide(call).await

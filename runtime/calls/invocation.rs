@@ -33,6 +33,8 @@ pub(crate) struct Attempt {
     pub key: String,
     pub number: u32,
     pub price: u64,
+    /// Whether an earlier one may have had an effect.
+    pub follows_doubt: bool,
     pub cancellation: CancellationToken,
 }
 

@@ -1,6 +1,7 @@
 //! The steps of a call that need no store: who may make it, what its input must be, what the
 //! policy says, and what its handler may answer.
 
+mod allowance;
 mod duties;
 mod endpoint;
 mod examine;
@@ -8,10 +9,13 @@ mod invocation;
 pub(crate) mod outcome;
 mod request;
 pub(crate) mod request_id;
+#[cfg_attr(not(feature = "rules"), path = "no_rules.rs")]
+pub(crate) mod rules;
 mod schema;
 mod slots;
 pub(crate) mod stream;
 
+pub(crate) use allowance::Pass;
 pub(crate) use endpoint::Endpoint;
 pub(crate) use examine::{Calls, InputFiles, Resolved, too_deep_to_store};
 pub(crate) use invocation::{

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use super::{Bound, Calls, Invocation, Schema};
+use super::{Bound, Calls, Invocation, Returned, Schema};
 use crate::contract::Descriptor;
 use crate::contract::problem::Kind;
 use crate::validator::Budget;
@@ -21,6 +21,8 @@ pub(crate) enum Outcome {
     NothingHappened(Problem),
     /// It panicked, timed out or broke the contract. The cause is in the log.
     Unknown,
+    /// Unknown, with a problem that says why.
+    Unsettled(Problem),
 }
 
 pub(crate) async fn run(
@@ -32,6 +34,7 @@ pub(crate) async fn run(
     let endpoint = &calls.endpoints[invocation.position];
     let running = AssertUnwindSafe(async { bound(Arc::clone(invocation)).await }).catch_unwind();
     let judged = match tokio::time::timeout(time, running).await {
+        Ok(Ok(returned)) if endpoint.is_relayed => Ok(relayed(returned)),
         Ok(Ok(Ok(_))) if endpoint.duties.is_stream => Ok(Outcome::Succeeded(Value::Null)),
         Ok(Ok(Ok(output))) => {
             conforming(endpoint.output.as_ref(), output, "output").and_then(|output| {
@@ -54,6 +57,20 @@ pub(crate) async fn run(
         tracing::error!(operation = endpoint.id(), cause, "the handler failed");
         Outcome::Unknown
     })
+}
+
+/// What a gateway's handler says stands, since what an upstream did is done whether it fits or not.
+pub(super) fn relayed(returned: Returned) -> Outcome {
+    match returned {
+        Ok(output) => Outcome::Succeeded(output),
+        Err(problem) => match problem.kind() {
+            Some(Kind::RateLimited | Kind::Unavailable | Kind::NotImplemented) => {
+                Outcome::NothingHappened(problem)
+            }
+            Some(Kind::OutcomeUnknown | Kind::Internal) => Outcome::Unsettled(problem),
+            _ => Outcome::Failed(problem),
+        },
+    }
 }
 
 /// The value if it passes its schema, and `null` if it has none.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 
 use super::invocation::{Invocation, Returned, Streamed, stopping};
-use super::outcome::{Outcome, conforming, judge_error};
+use super::outcome::{Outcome, conforming, judge_error, relayed};
 use super::slots::Slot;
 use super::{Calls, request_id};
 use crate::Problem;
@@ -43,6 +43,7 @@ pub(crate) fn judged(calls: &Arc<Calls>, invocation: &Invocation, slot: Slot) ->
 fn judge(calls: &Calls, position: usize, item: Option<Returned>) -> Returned {
     let endpoint = &calls.endpoints[position];
     let judged = match item {
+        Some(returned) if endpoint.is_relayed => Ok(relayed(returned)),
         Some(Ok(item)) => conforming(endpoint.output.as_ref(), item, "item").and_then(|item| {
             let responses = endpoint.descriptor().rest().map(|it| &it.responses);
             let is_event = responses
@@ -68,7 +69,7 @@ fn judge(calls: &Calls, position: usize, item: Option<Returned>) -> Returned {
     let unknown = || Problem::from(Kind::unknown(endpoint.duties.mutates));
     match judged {
         Ok(Outcome::Succeeded(item)) => Ok(item),
-        Ok(Outcome::Failed(problem)) => Err(problem),
+        Ok(Outcome::Failed(problem) | Outcome::Unsettled(problem)) => Err(problem),
         // A mutation that has begun can't promise that nothing happened.
         Ok(Outcome::NothingHappened(problem)) if !endpoint.duties.mutates => Err(problem),
         Ok(Outcome::NothingHappened(_) | Outcome::Unknown) => Err(unknown()),

@@ -53,7 +53,7 @@ pub(super) async fn run(
         input,
         key: options.key.as_deref(),
         contents,
-        url: None,
+        ..Sending::default()
     };
     if options.dry_run {
         return console.print(&dry_run::request(catalog, &client, op, sending)?);

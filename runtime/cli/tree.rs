@@ -253,7 +253,16 @@ fn about(op: &Descriptor, notice: Option<String>) -> String {
     let [held, personal] =
         [Approval::PolicyMayRequire, Approval::HumanOnly].map(|it| terms.approval == it);
     let cost = terms.cost.unwrap_or(0);
+    let cost = terms
+        .rules
+        .price
+        .as_ref()
+        .map_or(cost.to_string(), |it| format!("`{it}`"));
     let cost = format!("Costs {cost} credits, unless policy quotes another price.");
+    let rate = terms
+        .rate_limit
+        .map(|it| format!("One caller may call it at a rate of {it}."))
+        .unwrap_or_default();
     let sets = terms.scope_sets();
     let scopes = format!(
         "Scopes: {}.",
@@ -272,6 +281,7 @@ fn about(op: &Descriptor, notice: Option<String>) -> String {
         (terms.secret, "Its output is shown only once."),
         (paged, "Answers with a page; --all-pages fetches them all."),
         (terms.cost.is_some(), &cost),
+        (!rate.is_empty(), &rate),
         (
             terms.stream,
             "Prints a line of JSON for each item, as it comes.",

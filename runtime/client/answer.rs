@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
-use http::header::{CONTENT_DISPOSITION, LOCATION};
+use http::header::LOCATION;
 use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::receive::Received;
 use crate::contract::problem::Kind;
-use crate::contract::{Contract, Covers, DeclaredError, Descriptor, Effect, Payload, Rest, media};
+use crate::contract::{
+    Contract, Covers, DeclaredError, Descriptor, Effect, Payload, Response, Rest, media,
+};
 use crate::types::local::Content;
 use crate::wire::{headers, names, reply};
 use crate::{Artifact, Problem};
@@ -95,18 +97,11 @@ impl Answer {
         let status = received.status.as_u16();
         let form = reply::response_of(rest, status, received.media_type());
         let encoding = form.map_or(Payload::Json, |it| it.encoding);
-        let is_attachment = received.headers.contains_key(CONTENT_DISPOSITION)
-            && !media::is_text(received.media_type());
-        let body = if encoding == Payload::Raw || (is_attachment && encoding == Payload::Json) {
+        let body = if received.is_file(form) {
             Some(json!(self.file.insert(received.file().await?)))
         } else {
             let bytes = received.whole().await?;
-            let body = match (form, encoding) {
-                (Some(form), Payload::Text) => {
-                    text(received, &bytes).map(|it| Some(reply::read_text(contract, op, form, &it)))
-                }
-                _ => value(received, &bytes),
-            };
+            let body = success_body(contract, op, form, received, &bytes);
             let as_file =
                 || received.reference(bytes.len() as u64, Content::Bytes(Arc::new(bytes)));
             match body {
@@ -130,6 +125,22 @@ impl Answer {
         );
         crate::json::normalise_foreign(&mut output);
         Ok(output)
+    }
+}
+
+/// Nothing for an empty body. `None` if the bytes are no text.
+pub(crate) fn success_body(
+    contract: &Contract,
+    op: &Descriptor,
+    form: Option<&Response>,
+    received: &Received,
+    bytes: &[u8],
+) -> Option<Option<Value>> {
+    match form.filter(|it| it.encoding == Payload::Text) {
+        Some(form) => {
+            text(received, bytes).map(|it| Some(reply::read_text(contract, op, form, &it)))
+        }
+        None => value(received, bytes),
     }
 }
 
@@ -169,39 +180,67 @@ fn next_page(asked: &Url, link: &str) -> Result<Url, Problem> {
     Ok(here)
 }
 
+/// The body of an error, and which of the operation's errors it is.
+pub(crate) struct ErrorBody<'a> {
+    pub body: Option<Value>,
+    /// The one that a server of opgen's names in a header.
+    pub named: Option<(&'a String, &'a DeclaredError)>,
+    /// The one that another API means by its status.
+    pub by_status: Option<(&'a String, &'a DeclaredError)>,
+}
+
+impl<'a> ErrorBody<'a> {
+    pub fn read(
+        contract: &'a Contract,
+        op: &Descriptor,
+        received: &Received,
+        bytes: &[u8],
+    ) -> Self {
+        let (status, header) = (
+            received.status.as_u16(),
+            headers::text(&received.headers, names::ERROR),
+        );
+        let listed = || {
+            op.errors
+                .iter()
+                .filter_map(|name| contract.errors.get_key_value(name))
+        };
+        let vagueness = |it: &DeclaredError| it.covers.map(|covers| covers == Covers::Rest);
+        let by_status = listed()
+            .filter(|(_, it)| it.is_foreign() && it.may_have(status))
+            .min_by_key(|(_, it)| vagueness(it));
+        let named = listed().find(|(name, _)| *name == header);
+        let is_text = named
+            .or(by_status)
+            .and_then(|(_, it)| it.content_type.0.first())
+            .is_some_and(|it| !media::is_json(it));
+        let body = match is_text && !media::is_json(received.media_type()) {
+            true => text(received, bytes).map(Value::from),
+            false => value(received, bytes).flatten(),
+        };
+        Self {
+            body,
+            named,
+            by_status,
+        }
+    }
+}
+
 pub(super) async fn failure(
     contract: &Contract,
     op: &Descriptor,
     received: &mut Received,
 ) -> Problem {
-    let bytes = match received.whole().await {
-        Ok(bytes) => bytes,
+    let ErrorBody {
+        body,
+        named,
+        by_status,
+    } = match received.whole().await {
+        Ok(bytes) => ErrorBody::read(contract, op, received, &bytes),
         Err(lost) => return lost,
     };
-    let (status, named) = (
-        received.status.as_u16(),
-        headers::text(&received.headers, names::ERROR),
-    );
-    let listed = || {
-        op.errors
-            .iter()
-            .filter_map(|name| contract.errors.get_key_value(name))
-    };
-    let vagueness = |it: &DeclaredError| it.covers.map(|covers| covers == Covers::Rest);
-    let by_status = listed()
-        .filter(|(_, it)| it.is_foreign() && it.may_have(status))
-        .min_by_key(|(_, it)| vagueness(it));
-    let own = listed().find(|(name, _)| *name == named);
-    let is_text = own
-        .or(by_status)
-        .and_then(|(_, it)| it.content_type.0.first())
-        .is_some_and(|it| !media::is_json(it));
-    let body = match is_text && !media::is_json(received.media_type()) {
-        true => text(received, &bytes).map(Value::from),
-        false => value(received, &bytes).flatten(),
-    };
-    if let Some((name, declared)) = own {
-        let mut problem = Problem::new(name, status, &declared.title);
+    if let Some((name, declared)) = named {
+        let mut problem = Problem::new(name, received.status.as_u16(), &declared.title);
         problem.0.data = body.filter(|_| declared.data_schema.is_some());
         return problem;
     }

@@ -7,10 +7,9 @@ use serde_json::{Map, Value};
 
 use super::exchange::Sending;
 use super::{Answer, Client, answer, into_typed};
-use crate::contract::{Descriptor, Payload, Timing, media};
+use crate::contract::{Descriptor, Timing};
 use crate::operation::{Operation, OperationError};
 use crate::types::local::passing;
-use crate::wire::events::ItemReader;
 use crate::wire::{self};
 use crate::{Items, Problem, Task};
 
@@ -107,14 +106,7 @@ impl Client {
         if !received.status.is_success() {
             return Err(answer::failure(&self.0.contract, op, &mut received).await);
         }
-        let encoding = wire::route_of(op)?
-            .responses
-            .first()
-            .map_or(Payload::Json, |it| it.encoding);
-        let framing = media::framing(received.media_type()).unwrap_or(media::Framing::Lines);
-        Ok(Items::new(
-            received.items(ItemReader::new(framing, encoding)),
-        ))
+        Ok(Items::new(received.items(wire::route_of(op)?)))
     }
 }
 
@@ -127,6 +119,6 @@ fn sending<'a>(input: &impl Serialize, key: Option<&'a str>) -> Result<Sending<'
         input,
         key,
         contents,
-        url: None,
+        ..Sending::default()
     })
 }

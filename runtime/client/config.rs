@@ -17,6 +17,9 @@ use crate::contract::{Contract, ServiceInfo};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Below the time for which any usual server keeps a connection. A mutation that met the closing of
+/// one would have an unknown outcome.
+const GATEWAY_IDLE: Duration = Duration::from_secs(1);
 
 /// The settings of a [`Client`](crate::Client).
 #[derive(Clone)]
@@ -26,6 +29,7 @@ pub struct ClientConfig {
     /// For the servers that single operations have, by their origins.
     servers: BTreeMap<String, ClientConfig>,
     is_all_here: bool,
+    is_gateway: bool,
     timeout: Duration,
     /// Sent with every request, beside the credential.
     headers: HeaderMap,
@@ -38,6 +42,7 @@ pub(super) struct Connection {
     /// The origins of the contract's `servers`.
     declared: Vec<String>,
     is_all_here: bool,
+    is_gateway: bool,
     service: ServiceInfo,
     pub timeout: Duration,
 }
@@ -50,6 +55,7 @@ impl ClientConfig {
             secrets: Secrets::default(),
             servers: BTreeMap::new(),
             is_all_here: false,
+            is_gateway: false,
             timeout: DEFAULT_TIMEOUT,
             headers: HeaderMap::new(),
         }
@@ -88,6 +94,12 @@ impl ClientConfig {
         self
     }
 
+    /// Calls only the hosts that were given here, whatever a record names.
+    pub(crate) fn for_a_gateway(mut self) -> Self {
+        self.is_gateway = true;
+        self
+    }
+
     pub(crate) fn has_secret(&self) -> bool {
         self.secrets.token.is_some() || !self.secrets.named.is_empty()
     }
@@ -116,7 +128,7 @@ impl ClientConfig {
             base_url(&declared)?;
             Ok((declared, (base_url(&it.base_url)?, it.secrets)))
         });
-        let others = others.collect::<Result<_, Problem>>()?;
+        let others: BTreeMap<_, _> = others.collect::<Result<_, Problem>>()?;
         let service = &contract.service;
         let stays = self.is_all_here
             || contract
@@ -144,7 +156,16 @@ impl ClientConfig {
             // Shorter than the whole, so that a server never reached is known as such.
             .connect_timeout(CONNECT_TIMEOUT.min(self.timeout / 2))
             .timeout(self.timeout);
-        if is_loopback(&url) {
+        if self.is_gateway {
+            builder = builder.pool_idle_timeout(GATEWAY_IDLE);
+        }
+        // A proxy would read a gateway's credential, and answer for an upstream that is down.
+        let has_plain = others
+            .values()
+            .map(|it| &it.0)
+            .chain([&url])
+            .any(|it| it.scheme() == "http");
+        if is_loopback(&url) || (self.is_gateway && has_plain) {
             builder = builder.no_proxy();
         }
         if url.scheme() == "http" && stays {
@@ -161,6 +182,7 @@ impl ClientConfig {
             others,
             declared: service.servers.iter().filter_map(|it| origin(it)).collect(),
             is_all_here: self.is_all_here,
+            is_gateway: self.is_gateway,
             service: service.clone(),
             timeout: self.timeout,
         })
@@ -198,7 +220,7 @@ impl Connection {
                 moved.set_path(own.path());
                 Destination::new(&moved, "", self.main.secrets.clone())
             }
-            None if may_be_real || self.declared.contains(&ours) => {
+            None if !self.is_gateway && (may_be_real || self.declared.contains(&ours)) => {
                 Destination::new(&own, "", Secrets::default())
             }
             // A call that is meant for a test server must not reach the real one.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use http::HeaderValue;
@@ -52,8 +53,13 @@ impl Artifact {
 
 const LOCAL: &str = "local_";
 
+/// Where files are that are on no disk of the client's.
+pub(crate) trait FileSource: Sync {
+    fn open<'a>(&'a self, file: &'a Artifact) -> BoxFuture<'a, Result<Outgoing, Problem>>;
+}
+
 /// A body in the making.
-pub(super) struct Outgoing {
+pub(crate) struct Outgoing {
     parts: Vec<BoxStream<'static, io::Result<Bytes>>>,
     /// Unknown once it holds a pipe or a device.
     bytes: Option<u64>,
@@ -65,6 +71,21 @@ impl Outgoing {
             parts: Vec::new(),
             bytes: Some(0),
         }
+    }
+
+    pub fn of(bytes: u64, pieces: BoxStream<'static, io::Result<Bytes>>) -> Self {
+        Self {
+            parts: vec![pieces],
+            bytes: Some(bytes),
+        }
+    }
+
+    pub fn append(&mut self, more: Self) {
+        self.bytes = self
+            .bytes
+            .zip(more.bytes)
+            .map(|(before, more)| before + more);
+        self.parts.extend(more.parts);
     }
 
     pub fn text(&mut self, text: String) {
@@ -96,8 +117,10 @@ impl Outgoing {
                 )
             }
         };
-        self.bytes = self.bytes.zip(bytes).map(|(before, more)| before + more);
-        self.parts.push(pieces);
+        self.append(Self {
+            parts: vec![pieces],
+            bytes,
+        });
         Ok(())
     }
 

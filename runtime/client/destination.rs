@@ -33,7 +33,9 @@ pub(super) fn base_url(text: &str) -> Result<Url, Problem> {
     let refuse = |why: &str| Kind::InvalidInput.because(format!("The base URL {why}"));
     let url = Url::parse(text).ok();
     let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| refuse(&format!("`{text}` is no http:// or https:// URL")))?;
+    // What comes before an `@` may be a password.
+    let shown = text.rsplit('@').next().unwrap_or_default();
+    let url = url.ok_or_else(|| refuse(&format!("`{shown}` is no http:// or https:// URL")))?;
     if !url.username().is_empty() || url.password().is_some() {
         return Err(refuse("can't hold a credential; give it as the token"));
     }

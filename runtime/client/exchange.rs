@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Client;
-use super::content::Outgoing;
+use super::content::{FileSource, Outgoing};
 use super::failures::{broken, damaged, lost};
 use super::receive::Received;
 use crate::contract::problem::Kind;
@@ -45,6 +45,10 @@ pub(crate) struct Sending<'a> {
     pub contents: Contents,
     /// A next page's, in place of the one that the input gives.
     pub url: Option<Url>,
+    /// Has the input's files, in place of `contents` and of the server.
+    pub source: Option<&'a dyn FileSource>,
+    /// Bounds the wait for the response's head and each silence, in place of the client's timeout.
+    pub patience: Option<Duration>,
 }
 
 impl Client {
@@ -104,12 +108,22 @@ impl Client {
         op: &Descriptor,
         mut sending: Sending<'_>,
     ) -> Result<Received, Problem> {
-        let rest = wire::route_of(op)?;
         if !sending.contents.is_empty() {
             self.upload_others(op, &mut sending).await?;
         }
         let encoded = self.encode(op, std::mem::take(&mut sending.input))?;
-        let (mut request, body) = self.prepare(op, encoded, &sending, None)?;
+        self.deliver(op, encoded, &sending).await
+    }
+
+    /// For a mutation, `outcome_unknown` is the one problem after which it may have been sent.
+    pub(crate) async fn deliver(
+        &self,
+        op: &Descriptor,
+        encoded: wire::Request,
+        sending: &Sending<'_>,
+    ) -> Result<Received, Problem> {
+        let rest = wire::route_of(op)?;
+        let (mut request, body) = self.prepare(op, encoded, sending, None)?;
         let upload = match body {
             None => None,
             Some(Body::Text(text)) => {
@@ -117,21 +131,24 @@ impl Client {
                 None
             }
             Some(Body::File(reference)) => Some(
-                self.with_file(&mut request, rest, &reference, &sending.contents)
+                self.with_file(&mut request, rest, &reference, sending)
                     .await?,
             ),
-            Some(Body::Parts(parts)) => Some(
-                self.with_parts(&mut request, parts, &sending.contents)
-                    .await?,
-            ),
+            Some(Body::Parts(parts)) => Some(self.with_parts(&mut request, parts, sending).await?),
         };
         let pace = match upload {
             _ if op.policy.stream => Pace::Stream,
             Some(bytes) => Pace::Upload(bytes),
-            None if rest.gives_file() => Pace::Download,
+            None if rest.gives_file() || sending.patience.is_some() => Pace::Download,
             None => Pace::Whole,
         };
-        self.begin(request, op.policy.effect, pace).await
+        self.begin_within(
+            request,
+            op.policy.effect,
+            pace,
+            sending.patience.unwrap_or(self.0.connection.timeout),
+        )
+        .await
     }
 
     /// Where the route carries only ids, a file that no server has yet is uploaded first.
@@ -174,15 +191,9 @@ impl Client {
         request: &mut Request,
         rest: &Rest,
         reference: &Value,
-        contents: &Contents,
+        sending: &Sending<'_>,
     ) -> Result<Option<u64>, Problem> {
-        let (file, mut body) = (
-            self.at_hand(read(reference, contents)?).await?,
-            Outgoing::new(),
-        );
-        if let Some(content) = &file.held.0 {
-            body.file(content).await?;
-        }
+        let (file, body) = self.content_of(reference, sending).await?;
         let name =
             HeaderValue::try_from(headers::attachment(&file.label)).map_err(Problem::internal)?;
         request
@@ -196,7 +207,7 @@ impl Client {
         &self,
         request: &mut Request,
         parts: Vec<(String, Part)>,
-        contents: &Contents,
+        sending: &Sending<'_>,
     ) -> Result<Option<u64>, Problem> {
         let (boundary, mut body) = (uuid::Uuid::new_v4().simple().to_string(), Outgoing::new());
         for (name, part) in parts {
@@ -210,14 +221,12 @@ impl Client {
                     body.text(text);
                 }
                 Part::File(reference) => {
-                    let file = self.at_hand(read(&reference, contents)?).await?;
+                    let (file, content) = self.content_of(&reference, sending).await?;
                     let label = Some(&*file.label)
                         .filter(|it| !it.is_empty())
                         .or(Some("file"));
                     body.begin_part(&boundary, &name, label, Some(&file.media_type));
-                    if let Some(content) = &file.held.0 {
-                        body.file(content).await?;
-                    }
+                    body.append(content);
                 }
             }
             body.text("\r\n".to_owned());
@@ -229,16 +238,42 @@ impl Client {
         )
     }
 
+    async fn content_of(
+        &self,
+        reference: &Value,
+        sending: &Sending<'_>,
+    ) -> Result<(Artifact, Outgoing), Problem> {
+        let file = read(reference, &sending.contents)?;
+        if let Some(source) = sending.source {
+            return source.open(&file).await.map(|content| (file, content));
+        }
+        let (file, mut content) = (self.at_hand(file).await?, Outgoing::new());
+        if let Some(held) = &file.held.0 {
+            content.file(held).await?;
+        }
+        Ok((file, content))
+    }
+
     pub(super) async fn begin(
+        &self,
+        request: Request,
+        effect: Effect,
+        pace: Pace,
+    ) -> Result<Received, Problem> {
+        self.begin_within(request, effect, pace, self.0.connection.timeout)
+            .await
+    }
+
+    async fn begin_within(
         &self,
         mut request: Request,
         effect: Effect,
         pace: Pace,
+        usual: Duration,
     ) -> Result<Received, Problem> {
-        let connection = &self.0.connection;
-        let (origin, usual) = (
+        let (connection, origin) = (
+            &self.0.connection,
             request.url().origin().ascii_serialization(),
-            connection.timeout,
         );
         let (for_head, silence) = match pace {
             Pace::Whole => (NO_LIMIT, None),

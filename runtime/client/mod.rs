@@ -14,13 +14,15 @@ mod task;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use answer::Answer;
+pub(crate) use answer::{Answer, ErrorBody, success_body};
 pub use config::ClientConfig;
 use config::Connection;
 pub(crate) use config::variable_for;
+pub(crate) use content::{FileSource, Outgoing};
 pub(crate) use destination::origin;
 pub(crate) use exchange::Sending;
 pub(crate) use failures::damaged;
+pub(crate) use receive::Received;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -62,6 +64,11 @@ impl Client {
 
     pub(crate) fn contract(&self) -> &Contract {
         &self.0.contract
+    }
+
+    /// The base URL of the operations that have this `server`, or none.
+    pub(crate) fn base_url(&self, server: Option<&str>) -> Result<String, Problem> {
+        Ok(self.0.connection.destination(server)?.base_url.clone())
     }
 
     pub(crate) fn operation(&self, id: &str) -> Result<&Descriptor, Problem> {

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::failures::{broken, unreadable};
-use crate::contract::{Effect, media};
+use crate::contract::{Effect, Payload, Response, Rest, media};
 use crate::types::local::{Content, Held};
 use crate::wire::events::ItemReader;
 use crate::wire::{headers, names};
@@ -36,7 +36,7 @@ pub(crate) struct Received {
     origin: String,
     effect: Effect,
     /// The limit on each silence.
-    silence: Option<Duration>,
+    pub silence: Option<Duration>,
     inflater: Option<Inflater>,
     compressed: Bytes,
     /// How many bytes went into the inflater, and came out.
@@ -151,11 +151,55 @@ impl Received {
     }
 
     pub async fn whole(&mut self) -> Result<Vec<u8>, Problem> {
+        self.up_to(usize::MAX).await
+    }
+
+    /// The whole body, or a start of it that has more than `most` bytes.
+    pub async fn up_to(&mut self, most: usize) -> Result<Vec<u8>, Problem> {
         let mut whole = Vec::new();
-        while let Some(piece) = self.piece().await? {
+        while whole.len() <= most
+            && let Some(piece) = self.piece().await?
+        {
             whole.extend_from_slice(&piece);
         }
         Ok(whole)
+    }
+
+    pub fn pieces(self) -> impl Stream<Item = Result<Bytes, Problem>> + Send {
+        stream::try_unfold(self, async |mut it| {
+            Ok(it.piece().await?.map(|piece| (piece, it)))
+        })
+    }
+
+    /// Of the body as it is read, if that is known.
+    pub fn length(&self) -> Option<u64> {
+        self.response
+            .content_length()
+            .filter(|_| self.inflater.is_none())
+    }
+
+    /// Whether the body of a success in this form is a file.
+    pub fn is_file(&self, form: Option<&Response>) -> bool {
+        let is_attachment =
+            self.headers.contains_key(CONTENT_DISPOSITION) && !media::is_text(self.media_type());
+        match form.map_or(Payload::Json, |it| it.encoding) {
+            Payload::Raw => true,
+            Payload::Json => is_attachment,
+            Payload::Text | Payload::Event | Payload::None => false,
+        }
+    }
+
+    /// The label and the media type of the body as a file.
+    pub fn naming(&self) -> (String, &str) {
+        let named = headers::file_name(headers::text(&self.headers, CONTENT_DISPOSITION));
+        let last = self.url().path().rsplit('/').next().unwrap_or_default();
+        let label = named.unwrap_or_else(|| percent_decode_str(last).decode_utf8_lossy().into());
+        (
+            label,
+            Some(self.media_type())
+                .filter(|it| media::is_valid(it))
+                .unwrap_or(media::BYTES),
+        )
     }
 
     /// A large one is written to a temporary file.
@@ -193,14 +237,10 @@ impl Received {
         let given =
             percent_decode_str(headers::text(&self.headers, names::FILE)).decode_utf8_lossy();
         let described = || {
-            let named = headers::file_name(headers::text(&self.headers, CONTENT_DISPOSITION));
-            let last = self.url().path().rsplit('/').next().unwrap_or_default();
-            let label =
-                named.unwrap_or_else(|| percent_decode_str(last).decode_utf8_lossy().into());
-            let media_type = Some(self.media_type()).filter(|it| media::is_valid(it));
+            let (label, media_type) = self.naming();
             Artifact {
                 bytes,
-                ..Artifact::local(&label, media_type.unwrap_or(media::BYTES), content.clone())
+                ..Artifact::local(&label, media_type, content.clone())
             }
         };
         let reference = match serde_json::from_str::<Artifact>(&given) {
@@ -214,7 +254,15 @@ impl Received {
         }
     }
 
-    pub fn items(self, reader: ItemReader) -> impl Stream<Item = Result<Value, Problem>> + Send {
+    pub fn items(self, rest: &Rest) -> impl Stream<Item = Result<Value, Problem>> + Send + use<> {
+        let encoding = rest
+            .responses
+            .first()
+            .map_or(Payload::Json, |it| it.encoding);
+        let reader = ItemReader::new(
+            media::framing(self.media_type()).unwrap_or(media::Framing::Lines),
+            encoding,
+        );
         stream::unfold((self, reader), |(mut received, mut reader)| async move {
             loop {
                 match reader.take() {

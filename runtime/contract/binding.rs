@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::auth::Auth;
 use super::media::{self, MediaTypes};
 use super::response::{Outlet, Payload, Response, ResponseField};
+use super::upstream::UpstreamRoute;
 use super::words::words;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +50,9 @@ pub struct Rest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "serde_json::Value"))]
     pub auth: Option<Auth>,
+    /// How a gateway reaches it, if not as the rest of the API.
+    #[serde(default, skip_serializing_if = "UpstreamRoute::is_empty")]
+    pub upstream: UpstreamRoute,
     /// The status of a success.
     pub status: u16,
     /// How the request's body is written.
@@ -127,6 +131,18 @@ impl<T> Binding<T> {
         match self {
             Self::Bound(binding) => Some(binding),
             Self::Omitted { .. } => None,
+        }
+    }
+}
+
+impl Spelling {
+    /// What stands between the items of a list that is one text.
+    pub fn divider(self) -> &'static str {
+        match self {
+            Self::Spaces => " ",
+            Self::Pipes => "|",
+            Self::Tabs => "\t",
+            Self::Plain | Self::Json | Self::DeepObject => ",",
         }
     }
 }

@@ -15,6 +15,10 @@ pub const DOWNLOAD: &str = "ops.artifacts.download";
 pub const KEY_ARGUMENT: &str = "idempotencyKey";
 /// Where a tool's `_meta` holds its policy.
 pub const POLICY_KEY: &str = "dev.opgen/policy";
+/// Holds there the output's schema of a gateway's tool, since a client would refuse a success that misses it.
+pub const OUTPUT_KEY: &str = "dev.opgen/outputSchema";
+/// How many tools some hosts take.
+pub const MOST_TOOLS: usize = 40;
 
 /// Whoever lacks this scope is an outsider, for whom no internal operation exists.
 pub const INTERNAL_SCOPE: &str = "ops:internal";

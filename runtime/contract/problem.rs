@@ -1,6 +1,7 @@
 //! Failures as RFC 9457 problems, and the one table of their statuses and exit codes.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -253,7 +254,15 @@ impl Problem {
 
     /// Advises a repeat after a second.
     pub(crate) fn for_a_moment(self) -> Self {
-        self.with_data(serde_json::json!({RETRY_AFTER: 1}))
+        self.for_a_while(Duration::from_secs(1))
+    }
+
+    /// Advises a repeat after this time, in whole seconds.
+    pub(crate) fn for_a_while(self, wait: Duration) -> Self {
+        let seconds = wait
+            .as_secs()
+            .saturating_add((wait.subsec_nanos() > 0).into());
+        self.with_data(serde_json::json!({RETRY_AFTER: seconds}))
     }
 
     /// The seconds after which a repeat is advised.

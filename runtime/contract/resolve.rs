@@ -127,12 +127,15 @@ pub fn candidates<'a>(schema: &'a Schema, step: Step) -> Vec<&'a Schema> {
     }
 }
 
+/// These schemas, all that they bring, and each branch that a value may take.
+pub fn possible<'a>(schemas: Vec<&'a Schema>, definitions: &'a Definitions) -> Vec<&'a Schema> {
+    let branches = |it| Vec::from_iter(choices(it).flatten());
+    Resolver::new(definitions, Order::Nearest).with(schemas, branches)
+}
+
 /// Whether a file may stand at this place in a schema's values.
 pub fn has_file_at(schema: &Schema, steps: &[Step], definitions: &Definitions) -> bool {
-    let applying = |schemas| {
-        let branches = |it| Vec::from_iter(choices(it).flatten());
-        Resolver::new(definitions, Order::Nearest).with(schemas, branches)
-    };
+    let applying = |schemas| possible(schemas, definitions);
     let inner = steps.iter().fold(applying(vec![schema]), |outer, step| {
         applying(
             outer

@@ -10,6 +10,7 @@ use super::names::{ARTIFACT, CODE_MODE_TOKEN};
 use super::response::DeclaredError;
 use super::schema::{Definitions, Schema};
 use super::unlisted::Unlisted;
+use super::upstream::Upstream;
 use super::words::words;
 
 /// The format of `contract.json` that this version writes and enforces.
@@ -44,6 +45,9 @@ pub struct ServiceInfo {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub servers: Vec<String>,
     pub auth: Auth,
+    /// Stated if another API answers the calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<Upstream>,
     /// The compiler has applied it to the inputs' schemas.
     #[serde(
         default,
@@ -143,6 +147,27 @@ impl Contract {
         op.rest()
             .and_then(|it| it.auth.as_ref())
             .unwrap_or(&self.service.auth)
+    }
+
+    /// How a gateway's own credential travels. Where no `upstream` says, it is as a caller's does.
+    pub fn upstream_auth_of<'a>(&'a self, op: &'a Descriptor) -> &'a Auth {
+        let own = op.rest().and_then(|it| it.upstream.auth.as_ref());
+        match (
+            own.or(self
+                .service
+                .upstream
+                .as_ref()
+                .and_then(|it| it.auth.as_ref())),
+            self.auth_of(op),
+        ) {
+            (Some(stated), _) => stated,
+            (None, Auth::None) => &Auth::Bearer,
+            (None, usual) => usual,
+        }
+    }
+
+    pub fn has_rules(&self) -> bool {
+        self.operations.iter().any(|op| !op.policy.rules.is_empty())
     }
 
     /// The service's `auth`, and that of each route which has its own.

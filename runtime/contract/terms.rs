@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::names::INTERNAL_SCOPE;
+use super::rules::{RateLimit, Rules};
 use super::words::words;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,16 @@ pub struct Terms {
     /// The credits that a call costs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<u64>,
+    /// Expressions in CEL, over `input` and `caller`, that deny, hold or price a call.
+    #[serde(default, skip_serializing_if = "Rules::is_empty")]
+    pub rules: Rules,
+    /// How often one caller may call it, as in `60/m`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub rate_limit: Option<RateLimit>,
+    /// The header in which the API behind a gateway honours an idempotency key, so that a call may be sent again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream_key: Option<String>,
     /// Whether it may be a node of a plan.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub workflow: bool,

@@ -76,11 +76,17 @@ impl InputFiles for Files {
         };
         // In one order, or two callers who share files could each wait for the other's.
         ids.sort();
+        let lasts = self.are_lasting();
         let examples = Vec::from_iter(ids.iter().map(|id| self.examples.contains_key(id)));
         self.store
             .write(Turn::of(&Owner::of(caller)), async move |tx| {
                 for (id, is_example) in ids.iter().zip(&examples) {
-                    if tx.make_lasting(id).await? {
+                    let is_there = if lasts {
+                        tx.make_lasting(id).await?
+                    } else {
+                        tx.renew_artifact(id).await?
+                    };
+                    if is_there {
                         tx.add_use(id, &call).await?;
                     } else if !is_example {
                         return Err(no_artifact());

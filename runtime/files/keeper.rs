@@ -73,6 +73,11 @@ impl Files {
         })
     }
 
+    /// Whether a file that a call has used stays until it is deleted. A gateway's are only on their way.
+    pub(super) fn are_lasting(&self) -> bool {
+        !self.access.app.is_gateway
+    }
+
     pub(super) async fn kept(&self, id: &str) -> Result<Option<Kept>, Problem> {
         match self.examples.get(id) {
             Some(example) => Ok(Some(examples::kept(example))),

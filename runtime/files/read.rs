@@ -49,7 +49,7 @@ pub(crate) async fn read_any(
     id: &str,
 ) -> Result<ArtifactReader, Problem> {
     let kept = files.kept_for(caller, id).await?.ok_or_else(no_artifact)?;
-    if !kept.lasting {
+    if !kept.lasting && files.are_lasting() {
         let id = id.to_owned();
         files
             .store

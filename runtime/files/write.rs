@@ -65,7 +65,7 @@ pub(crate) async fn writer(
         artifact,
         owner: Owner::of(maker),
         blob: new_id("blob"),
-        lasting: operation != UPLOAD,
+        lasting: operation != UPLOAD && files.are_lasting(),
     };
 
     let spared = files.limits.lease.saturating_mul(SPARED_LEASES);

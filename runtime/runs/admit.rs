@@ -114,6 +114,11 @@ pub(crate) async fn admit(
     input: Value,
     bound: Bound,
 ) -> Result<Answer, Problem> {
+    let pass = match claim.endpoint.pass(&claim.caller, claim.key.as_ref()) {
+        Ok(pass) => pass,
+        // A call with this key may have taken the last place since the key was looked for.
+        Err(refusal) => return replay(runs, &claim).await?.ok_or(refusal),
+    };
     let shown = claim
         .endpoint
         .input
@@ -142,9 +147,16 @@ pub(crate) async fn admit(
     match (admitted.await, live) {
         (Ok(Admitted::Running(run)), live) => {
             let live = live.ok_or(Kind::Internal)?;
+            pass.use_up();
             Ok(attempt::make(runs, live, (&endpoint, caller), *run, bound).await)
         }
         (Ok(Admitted::Answered(answer)), live) => {
+            if answer
+                .as_ref()
+                .is_ok_and(|it| !it.replayed && it.result.is_ok())
+            {
+                pass.use_up();
+            }
             if live.is_none() {
                 runs.wake.notify_one();
             }

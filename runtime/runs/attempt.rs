@@ -40,14 +40,12 @@ pub(super) async fn make(
         key: run.id.clone(),
         number: run.attempt(),
         price: run.held(),
+        follows_doubt: run.is_uncertain(),
         cancellation: live.cancellation.clone(),
     };
     let request_id = run.request_id.clone();
     let invocation = Invocation::new(endpoint.position, caller, request_id, Some(attempt));
-    let time = match endpoint.duties.is_task {
-        true => runs.limits.task_timeout,
-        false => runs.limits.timeout,
-    };
+    let time = runs.calls.time_for(endpoint);
     live.allow(Some(time));
     let outcome = tokio::select! {
         biased;
@@ -157,6 +155,10 @@ impl Report {
                 run.doubt();
                 (!has_attempts_left(runs, &run)).then_some(Ending::Unknown)
             }
+            Outcome::Unsettled(problem) => {
+                run.doubt();
+                (!has_attempts_left(runs, &run)).then(|| Ending::Unsettled(problem.clone()))
+            }
         };
         if let Some(ending) = ending {
             return end(runs, tx, &mut run, ending, &self.notes).await;
@@ -167,6 +169,10 @@ impl Report {
             .backoff
             .saturating_mul(doubled)
             .min(LONGEST_BACKOFF);
+        let backoff = match &self.outcome {
+            Outcome::NothingHappened(problem) => backoff.max(advised(problem)),
+            _ => backoff,
+        };
         run.queue(if is_cut_short {
             tx.now
         } else {
@@ -186,6 +192,12 @@ impl Report {
         }
         answer
     }
+}
+
+/// The wait that a refusal asks for. A second is only the least that it can say.
+pub(super) fn advised(refusal: &Problem) -> Duration {
+    Duration::from_secs(refusal.retry_after().filter(|it| *it > 1).unwrap_or(0))
+        .min(LONGEST_BACKOFF)
 }
 
 pub(super) fn has_attempts_left(runs: &Runs, run: &Run) -> bool {
@@ -221,7 +233,12 @@ fn is_durable(runs: &Runs, run: &Run) -> bool {
     (runs.calls.endpoint(&run.operation)).is_some_and(|it| it.duties.is_task)
 }
 
-/// Whether the task is a node that, like a direct call of its operation, must not run twice.
+/// Whether the task must not run twice: a call that an upstream would not know for a repeat, or a
+/// node of an operation whose direct calls never do.
 fn runs_once(runs: &Runs, task: &Run) -> bool {
-    task.node_id().is_some() && task.mutation && !is_durable(runs, task)
+    task.mutation
+        && match runs.calls.endpoint(&task.operation) {
+            Some(endpoint) if endpoint.is_relayed => endpoint.duties.upstream_key.is_none(),
+            _ => task.node_id().is_some() && !is_durable(runs, task),
+        }
 }

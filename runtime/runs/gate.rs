@@ -9,6 +9,9 @@ use crate::contract::problem::Kind;
 use crate::store::{Approval, ApprovalStatus, Run, Stored, Time, Tx, hash};
 use crate::{Decision, Problem};
 
+/// What a record with no `hold` means.
+const USUAL_HOLD: &str = "caller.kind == 'agent'";
+
 pub(super) enum Gate {
     /// The run holds its price, and has used its approval if it needs one.
     Open,
@@ -83,7 +86,12 @@ pub(super) async fn gate(
         return Ok(Gate::Refused(Problem::rate_limited(detail)));
     }
     let expires_at = tx.now.plus(runs.limits.approval_expiry);
-    let id = tx.ask(run, shown, &judged, expires_at).await?;
+    let endpoint = runs
+        .calls
+        .endpoint(&run.operation)
+        .filter(|_| decision.is_by_rule);
+    let rule = endpoint.map(|it| it.duties.rules.hold.as_deref().unwrap_or(USUAL_HOLD));
+    let id = tx.ask(run, shown, &judged, rule, expires_at).await?;
     Ok(wait(run, id, expires_at))
 }
 

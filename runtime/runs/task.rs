@@ -6,12 +6,12 @@ use serde_json::Value;
 use tracing::Instrument;
 
 use super::Runs;
-use super::attempt::{self, LONGEST_BACKOFF, has_attempts_left};
+use super::attempt::{self, LONGEST_BACKOFF, advised, has_attempts_left};
 use super::ending::{Ending, end_now, log_ending};
 use super::gate::{Gate, gate};
 use super::leases::Live;
 use crate::app::Tenancy;
-use crate::calls::{Bound, Endpoint, request_id};
+use crate::calls::{Bound, Endpoint, Pass, request_id};
 use crate::contract::problem::Kind;
 use crate::store::{Hashes, Run, Turn, Tx, hash};
 use crate::validator::Budget;
@@ -21,6 +21,8 @@ use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
 struct Checked {
     caller: Caller,
     bound: Bound,
+    /// A plan's node is counted against its rate limit here. Any other task was when it was stored.
+    pass: Pass,
     /// With the input as it is shown. Only before the first attempt: later ones keep its approval
     /// and its reservation.
     decision: Option<(Decision, Value)>,
@@ -48,8 +50,9 @@ async fn attempt_if_due(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), P
         Ok(Checked {
             caller,
             bound,
+            pass,
             decision,
-        }) => (Some((caller, bound)), Ok(decision)),
+        }) => (Some((caller, bound, pass)), Ok(decision)),
         Err(problem) => (None, Err(problem)),
     };
     let (turn, mutates) = (Turn::of(&seen.owner), endpoint.duties.mutates);
@@ -62,7 +65,8 @@ async fn attempt_if_due(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), P
     let started = runs.write(turn, async move |runs, tx| start.write(runs, tx).await);
     match (started.await?, call) {
         (Some(run), _) if run.has_ended() => log_ending(&run),
-        (Some(run), Some((caller, bound))) => {
+        (Some(run), Some((caller, bound, pass))) => {
+            pass.use_up();
             let (id, attempt) = (run.id.clone(), run.attempt());
             let answer = attempt::make(runs, live, (endpoint, caller), run, bound).await;
             let code = answer.result.as_ref().err().map(Problem::code);
@@ -134,7 +138,7 @@ impl Start {
             Some(problem) if problem.is_passing() => {
                 // No attempt is spent. The wait grows with the task's age instead.
                 let wait = (now.since(run.created_at) / 4).min(LONGEST_BACKOFF);
-                run.queue(now.plus(wait.max(runs.limits.backoff)));
+                run.queue(now.plus(wait.max(runs.limits.backoff).max(advised(&problem))));
                 tx.save(&run).await?;
                 Ok(None)
             }
@@ -185,6 +189,10 @@ async fn check(
     };
     let shown = || endpoint.input.masked(input, true, &Budget::default());
     Ok(Checked {
+        pass: match first && task.node_id().is_some() {
+            true => endpoint.pass(&caller, None)?,
+            false => Pass::default(),
+        },
         caller,
         bound,
         decision: decision

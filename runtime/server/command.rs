@@ -33,12 +33,43 @@ impl Service {
     }
 }
 
-/// What `serve` does, as the command `name`, for each of `services` until the next one comes.
-///
-/// One that can't start leaves the last one serving. `admin` is the command that makes tokens.
-pub fn serve_in_turn(
+/// A command that serves records with no build.
+pub(crate) struct Program {
+    pub name: &'static str,
+    /// The command that makes tokens.
+    pub admin: &'static str,
+    /// Adds its own flags to those of `serve`.
+    pub extend: fn(Command, &ServiceInfo) -> Command,
+    /// Has the last word on each service.
+    pub finish: fn(Service, &ArgMatches) -> Result<Service, StartError>,
+}
+
+/// The mock, as the command `name`.
+pub fn serve_mock(
     name: &'static str,
     admin: &'static str,
+    services: Receiver<Service>,
+    arguments: Vec<OsString>,
+) -> ExitCode {
+    let program = Program {
+        name,
+        admin,
+        extend: |command, _| command,
+        finish: |service, _| Ok(service),
+    };
+    serve_in_turn(program, services, arguments)
+}
+
+/// What `serve` does, for each of `services` until the next one comes.
+///
+/// One that can't start leaves the last one serving.
+pub(crate) fn serve_in_turn(
+    Program {
+        name,
+        admin,
+        extend,
+        finish,
+    }: Program,
     mut services: Receiver<Service>,
     arguments: Vec<OsString>,
 ) -> ExitCode {
@@ -49,7 +80,8 @@ pub fn serve_in_turn(
         let flags = {
             let contract = first.contract()?;
             let stores = with_store(Command::new(name), &contract);
-            let command = serve_command(&contract.service).args(stores.get_arguments());
+            let command = extend(serve_command(&contract.service), &contract.service)
+                .args(stores.get_arguments());
             let watch = Arg::new("watch").long("watch").action(ArgAction::SetTrue);
             let command = command.arg(watch.help("Serve each record as it is saved"));
             let more = "The console is at /_ops/console. opgen's own flags, such as -C, go first.";
@@ -62,10 +94,10 @@ pub fn serve_in_turn(
         };
         let prepare = |mut service: Service| {
             service.settings.admin = Some(admin);
-            configured(service, &flags)
+            finish(configured(service, &flags), &flags)
         };
         let later = async move || services.recv().await.map(prepare);
-        serve(prepare(first), later, &flags, process::stop_on_signal()?).await
+        serve(prepare(first)?, later, &flags, process::stop_on_signal()?).await
     })
 }
 
@@ -192,7 +224,7 @@ async fn dispatch(service: Service, arguments: Vec<OsString>) -> Result<(), Star
 /// `later` gives each service that is to take the place of the last, on the same port.
 async fn serve(
     first: Service,
-    mut later: impl AsyncFnMut() -> Option<Service>,
+    mut later: impl AsyncFnMut() -> Option<Result<Service, StartError>>,
     flags: &ArgMatches,
     stop: CancellationToken,
 ) -> Result<(), StartError> {
@@ -236,7 +268,7 @@ async fn serve(
                 let Some(service) = later().await else {
                     return std::future::pending().await;
                 };
-                let started = start(service)
+                let started = async { start(service?).await }
                     .await
                     .inspect_err(|it| eprintln!("error: {it}"));
                 next = started.ok().map(|(site, engine)| {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::engine::Engine;
 use crate::calls::{Bound, Endpoint, Invocation, Returned, Streamed, cancelled, stopping};
-use crate::{Caller, Problem, RawRequest};
+use crate::{Caller, Limits, Problem, RawRequest};
 
 const LOG_LINES: usize = 100;
 const LINE_CHARACTERS: usize = 1000;
@@ -21,7 +21,7 @@ pub struct Context {
 
 /// The engine that a table's handlers run in, once it has started. It owns them.
 #[derive(Clone, Default)]
-pub(super) struct Host(pub Arc<OnceLock<Weak<Engine>>>);
+pub(crate) struct Host(pub(super) Arc<OnceLock<Weak<Engine>>>);
 
 impl Host {
     /// Binds a handler that needs nothing more than its context.
@@ -68,7 +68,7 @@ impl Context {
         self.caller().raw.as_deref()
     }
 
-    pub(super) fn give_items(&self, items: Streamed) -> Returned {
+    pub(crate) fn give_items(&self, items: Streamed) -> Returned {
         *self.invocation.items() = Some(items);
         Ok(Value::Null)
     }
@@ -151,6 +151,22 @@ impl Context {
         self.invocation
             .notes()
             .insert("providerReference".into(), reference);
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        self.engine.limits()
+    }
+
+    /// Whether an earlier attempt may have had an effect.
+    pub(crate) fn follows_doubt(&self) -> bool {
+        self.invocation
+            .attempt
+            .as_ref()
+            .is_some_and(|it| it.follows_doubt)
+    }
+
+    pub(crate) fn count_misfit(&self) {
+        self.engine.metrics.count_misfit(self.operation());
     }
 
     pub(crate) fn endpoint(&self) -> &Endpoint {

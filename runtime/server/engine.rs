@@ -22,6 +22,7 @@ pub(crate) struct Engine {
     pub state: State,
     pub documents: OwnedDocuments,
     pub mcp_discovery: bool,
+    pub max_result: usize,
     pub metrics: Metrics,
     pub slots: Slots,
     pub streams: Slots,
@@ -127,13 +128,21 @@ impl Engine {
 
         literals.refuse_rounded()?;
         let (bound, _) = (self.calls.examine(endpoint, &caller, &mut input, faults)).await?;
-        let mut slot = Vec::new();
+        let (pass, mut slot) = (endpoint.pass(&caller, None)?, Vec::new());
         if duties.is_stream {
             slot = self.streams.take(Some(&caller)).await?;
         }
         self.state.count_call(endpoint, &caller).await?;
+        pass.use_up();
         let invocation = Invocation::new(endpoint.position, caller, request.id, None);
-        let result = match outcome::run(&self.calls, bound, &invocation, limits.timeout).await {
+        let result = match outcome::run(
+            &self.calls,
+            bound,
+            &invocation,
+            self.calls.time_for(endpoint),
+        )
+        .await
+        {
             Outcome::Succeeded(_) if duties.is_stream => {
                 let items = stream::judged(&self.calls, &invocation, slot);
                 match request.interface {
@@ -149,7 +158,9 @@ impl Engine {
                 }
             }
             Outcome::Succeeded(output) => Ok(output),
-            Outcome::Failed(problem) | Outcome::NothingHappened(problem) => Err(problem),
+            Outcome::Failed(problem)
+            | Outcome::NothingHappened(problem)
+            | Outcome::Unsettled(problem) => Err(problem),
             Outcome::Unknown => Err(Kind::unknown(duties.mutates).into()),
         };
         Ok(result.into())

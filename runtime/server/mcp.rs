@@ -60,7 +60,12 @@ struct Shared {
 impl Tools {
     fn new(engine: &Arc<Engine>, stdio_token: Option<String>) -> Result<Self, StartError> {
         let catalog = |tools: &str| {
-            let catalog = Catalog::new(tools, &engine.calls.contract, engine.mcp_discovery);
+            let catalog = Catalog::new(
+                tools,
+                &engine.calls.contract,
+                engine.mcp_discovery,
+                engine.max_result,
+            );
             catalog.map_err(|it| damaged("mcp.json", it))
         };
         let (documents, operations) = (&engine.documents, &engine.calls.contract.operations);
@@ -224,10 +229,18 @@ impl ServerHandler for Tools {
             replayed,
             ..
         } = answer.unwrap_or_else(|problem| Err(problem).into());
+        let has_files = endpoint.descriptor().is_built_in()
+            || endpoint
+                .output
+                .as_ref()
+                .is_some_and(|it| it.has_artifacts());
         // A durable call answers with its task.
         let (op, output) = (
             endpoint.descriptor(),
-            result.as_ref().ok().filter(|_| !endpoint.duties.is_task),
+            result
+                .as_ref()
+                .ok()
+                .filter(|_| has_files && !endpoint.duties.is_task),
         );
         let links = output.map(|it| self.0.engine.state.files.links(op, it));
         let mut result = served.result(op, result, receipt, replayed);

@@ -20,6 +20,7 @@ pub(crate) struct Metrics {
     calls: Family<Labels<2>, Counter>,
     durations: Family<Labels<2>, Histogram>,
     problems: Family<Labels<3>, Counter>,
+    misfits: Family<Labels<1>, Counter>,
 }
 
 impl Metrics {
@@ -28,6 +29,7 @@ impl Metrics {
             calls: Family::default(),
             durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
             problems: Family::default(),
+            misfits: Family::default(),
         }
     }
 
@@ -51,11 +53,18 @@ impl Metrics {
         }
     }
 
+    pub fn count_misfit(&self, operation: &str) {
+        self.misfits
+            .get_or_create(&[("operation", operation.to_owned().into())])
+            .inc();
+    }
+
     pub fn registry(&self) -> Registry {
         let Metrics {
             calls,
             durations,
             problems,
+            misfits,
         } = self;
         let mut registry = Registry::with_prefix("opgen");
         registry.register("calls", "Calls that were answered", calls.clone());
@@ -63,6 +72,8 @@ impl Metrics {
         registry.register("call_duration_seconds", help, durations.clone());
         let help = "Calls that were answered with a problem";
         registry.register("problems", help, problems.clone());
+        let help = "Successes of the upstream that do not fit their record";
+        registry.register("upstream_misfits", help, misfits.clone());
         registry
     }
 }

@@ -1,16 +1,12 @@
 //! Handlers that answer with a record's examples.
 
-use std::sync::{Arc, LazyLock};
-
 use serde_json::Value;
 
 use super::context::Host;
-use crate::calls::{Handler, Returned, Root, Schema, beyond_its_type};
-use crate::contract::integers::bounded;
+use crate::calls::{Handler, Returned};
+use crate::contract::Example;
 use crate::contract::problem::Kind;
-use crate::contract::{Contract, Example};
 use crate::operation::OwnedDocuments;
-use crate::validator::Budget;
 use crate::wire::artifacts::without_artifacts;
 use crate::{Context, Problem, Service, json};
 
@@ -30,54 +26,14 @@ pub(super) fn handler(host: &Host, types: Types) -> Handler {
     })
 }
 
-/// The mock of a contract that has no Rust types. It holds integers to the ranges that those would.
+/// The mock of a contract that has no Rust types.
 pub fn untyped_mock(documents: OwnedDocuments) -> Service {
     let types = Types {
         input: |it| Ok(it.clone()),
         output: |it| Ok(it.clone()),
         error: |it| it,
     };
-    let host = Host::default();
-    let mut service = Service::new(documents, host.clone(), true);
-    let Ok(contract) = service.contract() else {
-        return service;
-    };
-    let (whole, operations) = (
-        Arc::clone(&contract),
-        contract.operations.iter().enumerate(),
-    );
-    let ranged = Arc::new(LazyLock::new(move || Arc::new(with_ranges(&whole))));
-    for (position, op) in operations.filter(|(_, op)| !op.is_built_in()) {
-        let (answer, ranged) = (handler(&host, types), Arc::clone(&ranged));
-        let schema = LazyLock::new(move || Schema::new(&ranged, Root::Input(position)));
-        let checked = move |input: &Value| {
-            let faults = schema.faults(input, &Budget::default())?.into_iter();
-            let mut beyond =
-                faults.filter(|it| input.pointer(&it.pointer).is_some_and(has_rare_integer));
-            beyond.next().map_or_else(
-                || answer(input),
-                |it| Err(beyond_its_type(input, it.pointer)),
-            )
-        };
-        service.handlers.insert(op.id.clone(), Box::new(checked));
-    }
-    service
-}
-
-fn with_ranges(contract: &Contract) -> Contract {
-    let (mut ranged, definitions) = (contract.clone(), &contract.definitions);
-    for op in &mut ranged.operations {
-        op.input_schema = bounded(&op.input_schema, true, definitions);
-    }
-    for schema in ranged.definitions.values_mut() {
-        *schema = bounded(schema, false, definitions);
-    }
-    ranged
-}
-
-/// Whether it holds one that only one of `i64` and `u64` can. Any other fault is a default's.
-fn has_rare_integer(value: &Value) -> bool {
-    !json::find(value, &|it| it.is_i64() != it.is_u64()).is_empty()
+    Service::new(documents, Host::default(), true).answered_by(|host, _| handler(host, types))
 }
 
 fn answer(context: &Context, types: Types, input: &Value) -> Returned {

@@ -29,11 +29,15 @@ mod service;
 mod state;
 mod table;
 mod toolbox;
+mod untyped;
 mod worker;
 
-pub use command::{administer, serve_in_turn};
+pub(crate) use command::{Program, serve_in_turn};
+pub use command::{administer, serve_mock};
 pub use context::Context;
+pub(crate) use context::Host;
 pub use mock::untyped_mock;
+pub(crate) use respond::INERT;
 pub use service::Service;
 pub use table::{Table, built_in, typed};
 pub use toolbox::{Toolbox, ToolboxStep, Toolboxes};

@@ -29,7 +29,7 @@ impl Policy for AllowAll {
 
 impl Service {
     /// Like [`Service::start`], but every request is from `tester`, by default a person, who holds
-    /// every scope, with or without a token, and nothing waits for approval.
+    /// every scope, with or without a token, and no rule or rate limit stops a call.
     pub(crate) async fn rehearse(
         self,
         tester: Option<Caller>,
@@ -66,6 +66,7 @@ impl Service {
         std::fs::create_dir(&folder)
             .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
         let settings = &mut service.settings;
+        settings.applies_rules = false;
         settings.store = Some(format!("sqlite:{}", folder.join("store.db").display()));
         settings.artifacts = Some(folder.join("artifacts").to_string_lossy().into());
         // An empty URL, so that the variable of a real deployment has no say.

@@ -7,7 +7,7 @@ use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::extract::OriginalUri;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use http::header::{ALLOW, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{self, ALLOW, CONTENT_TYPE, RETRY_AFTER};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode};
 use tokio::time::Instant;
@@ -112,3 +112,18 @@ pub(super) fn set(response: &mut Response, name: HeaderName, value: &str) {
         response.headers_mut().insert(name, value);
     }
 }
+
+/// The content is a stranger's, so a browser saves it, and runs none of it if made to show it.
+pub(crate) const INERT: [(HeaderName, &str); 5] = [
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "sandbox; default-src 'none'",
+    ),
+    (
+        HeaderName::from_static("cross-origin-resource-policy"),
+        "same-origin",
+    ),
+    (header::REFERRER_POLICY, "no-referrer"),
+    (header::CACHE_CONTROL, "private, no-store"),
+];

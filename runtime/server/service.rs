@@ -13,7 +13,7 @@ use super::http::{self, Guard};
 use super::metrics::Metrics;
 use super::state::State;
 use crate::app::{Everyone, Settings, Tenancy, damaged};
-use crate::calls::{Handler, Room, Slots};
+use crate::calls::{Handler, Room, Slots, rules};
 use crate::contract::{Auth, Contract};
 use crate::operation::OwnedDocuments;
 use crate::{Authenticator, Caller, Limits, Policy, StartError, Worker};
@@ -26,14 +26,16 @@ pub struct Service {
     /// Or why it can't be read.
     pub(super) contract: Result<Arc<Contract>, String>,
     pub(super) handlers: HashMap<String, Handler>,
-    host: Host,
-    pub(super) settings: Settings,
+    pub(super) host: Host,
+    pub(crate) settings: Settings,
     pub(super) guard: Guard,
     pub(crate) mcp_discovery: bool,
+    /// The size of a tool's result, where an upstream gives it.
+    pub(crate) max_result: usize,
 }
 
 impl Service {
-    pub(super) fn new(documents: OwnedDocuments, host: Host, is_mock: bool) -> Self {
+    pub(crate) fn new(documents: OwnedDocuments, host: Host, is_mock: bool) -> Self {
         Self {
             contract: Contract::parse(&documents.contract).map(Arc::new),
             documents,
@@ -42,6 +44,7 @@ impl Service {
             settings: Settings::new(is_mock),
             guard: Guard::default(),
             mcp_discovery: false,
+            max_result: crate::tools::USUAL_RESULT_BYTES,
         }
     }
 
@@ -64,7 +67,7 @@ impl Service {
 
     /// Judges calls with `policy`, in place of the one that holds an agent's calls for approval.
     pub fn policy(mut self, policy: impl Policy) -> Self {
-        self.settings.policy = Box::new(policy);
+        self.settings.policy = Some(Box::new(policy));
         self
     }
 
@@ -128,7 +131,7 @@ impl Service {
         Ok((http::embedded(&engine, guard)?, Worker(engine)))
     }
 
-    pub(super) fn contract(&self) -> Result<Arc<Contract>, StartError> {
+    pub(crate) fn contract(&self) -> Result<Arc<Contract>, StartError> {
         self.contract
             .clone()
             .map_err(|it| damaged("contract.json", it))
@@ -143,6 +146,7 @@ impl Service {
             return Err(StartError(LOGGED_SECRETS.into()));
         }
         super::multipart::require_support(&contract)?;
+        rules::require_support(&contract)?;
         let handlers = contract.operations.iter().map(|op| match op.is_built_in() {
             true => Ok(built_in::handler(&self.host)),
             false => (self.handlers.remove(&op.id))
@@ -170,6 +174,7 @@ impl Service {
             state,
             documents: self.documents,
             mcp_discovery: self.mcp_discovery,
+            max_result: self.max_result,
             metrics: Metrics::new(),
         });
         self.host.0.get_or_init(|| Arc::downgrade(&engine));

@@ -22,6 +22,8 @@ pub(crate) struct Approval {
     /// Of the whole input as the policy saw it, however the caller spelt its files.
     pub judged_hash: String,
     pub price: u64,
+    /// The rule that held the call, unless the application's policy did.
+    pub rule: Option<String>,
     /// The task that waits for it.
     pub task_id: Option<String>,
     pub status: ApprovalStatus,
@@ -65,6 +67,7 @@ fn read(row: &Row) -> Stored<Approval> {
         owner: Owner::read(row, "caller")?,
         judged_hash: row.get("judged_hash")?,
         price: row.get("price")?,
+        rule: row.get("held_by")?,
         task_id: row.get("task_id")?,
         // Nobody approves what can't be shown.
         status: match row.word("status")? {
@@ -144,16 +147,17 @@ impl Tx {
         run: &Run,
         shown: &Value,
         judged_hash: &str,
+        rule: Option<&str>,
         expires_at: Time,
     ) -> Stored<String> {
         let insert =
             "INSERT INTO opgen_approvals (id, operation, caller, call_key, input_hash, input,
-                 price, task_id, status, created_at, expires_at, tenant, judged_hash)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10, $11, $12)";
+                 price, task_id, status, created_at, expires_at, tenant, judged_hash, held_by)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10, $11, $12, $13)";
         let (id, key) = (new_id("approval"), run.key.as_deref().unwrap_or_default());
         let insert = sql!(insert; id, run.operation, run.owner.name, key, run.hashes.filled,
             shown.to_string(), run.price, run.is_task().then_some(&run.id), self.now, expires_at,
-            run.owner.column(), judged_hash);
+            run.owner.column(), judged_hash, rule.map(sought));
         self.execute(insert).await?;
         Ok(id)
     }

@@ -29,6 +29,21 @@ impl Reader {
         self.0.run(select).await?.rows.first().map(read).transpose()
     }
 
+    /// Like `first`, for what every call looks up by a unique index.
+    pub(super) async fn seek<T>(
+        &self,
+        select: Statement,
+        read: impl Fn(&Row) -> Stored<T>,
+    ) -> Stored<Option<T>> {
+        self.0
+            .seek(select)
+            .await?
+            .rows
+            .first()
+            .map(read)
+            .transpose()
+    }
+
     pub(super) async fn any(&self, select: Statement) -> Stored<bool> {
         Ok(!self.0.run(select).await?.rows.is_empty())
     }

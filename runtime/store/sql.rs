@@ -58,6 +58,11 @@ pub(super) struct Done {
 #[async_trait]
 pub(super) trait Sql: Send + Sync {
     async fn run(&self, statement: Statement) -> Stored<Done>;
+
+    /// For a statement that reads one row by a unique index.
+    async fn seek(&self, statement: Statement) -> Stored<Done> {
+        self.run(statement).await
+    }
 }
 
 /// Its own statements only read. All else is asked of it on the store's thread.

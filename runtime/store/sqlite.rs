@@ -29,6 +29,8 @@ const ASKS: i32 = 200;
 
 struct Sqlite {
     readers: Threads,
+    /// A reader for the asking thread itself. As there is one, a slow disk holds up one such thread.
+    near: Mutex<(Connection, Arc<[String]>)>,
     /// After the readers, since the last connection to close tidies the log away.
     writer: Arc<Turns<Writer>>,
     patience: Duration,
@@ -78,6 +80,7 @@ pub(super) fn open(path: &str, limits: &Limits, absent: IfAbsent) -> Stored<Arc<
     make_private(&path);
     Ok(Arc::new(Sqlite {
         readers: Threads::new((0..READERS).map(|_| connect()).collect::<Stored<_>>()?)?,
+        near: Mutex::new((connect()?, Arc::default())),
         writer: Arc::new(Turns::new(Writer {
             connection,
             streak_began: Instant::now(),
@@ -230,6 +233,14 @@ impl Sql for Sqlite {
                 false => execute(connection, statement, &mut Arc::default()),
             })
             .await
+    }
+
+    /// Waking a reader's thread would cost more than the statement.
+    async fn seek(&self, statement: Statement) -> Stored<Done> {
+        if let Ok((connection, columns)) = self.near.try_lock().as_deref_mut() {
+            return execute(connection, statement, columns);
+        }
+        self.run(statement).await
     }
 }
 

@@ -98,7 +98,7 @@ impl Authenticator for Store {
             return Ok(None);
         };
         let select = "SELECT * FROM opgen_tokens WHERE hash = $1 AND revoked_at IS NULL";
-        Ok(self.first(sql!(select; hash_text(token)), holder).await?)
+        Ok(self.seek(sql!(select; hash_text(token)), holder).await?)
     }
 
     async fn lookup(&self, credential_id: &str) -> Result<Option<Caller>, Problem> {

@@ -1,6 +1,7 @@
 //! MCP as the server and the bridge share it: which tools are listed, what a call asks for, and
 //! how its answer looks. They differ only in how the operation is then called.
 
+mod abridge;
 mod discovery;
 mod message;
 mod result;
@@ -10,6 +11,7 @@ mod words;
 
 use std::collections::HashMap;
 
+pub(crate) use abridge::{LEAST_RESULT_BYTES, USUAL_RESULT_BYTES};
 pub(crate) use discovery::{Asked, DESCRIBE, INVOKE, MOST_RESULTS, SEARCH};
 use discovery::{Discovery, Tools};
 pub(crate) use message::{Arguments, cut};
@@ -46,7 +48,13 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(manifest: &str, contract: &Contract, discovery: bool) -> serde_json::Result<Self> {
+    /// `max_result` bounds the results of a service that has an upstream.
+    pub fn new(
+        manifest: &str,
+        contract: &Contract,
+        discovery: bool,
+        max_result: usize,
+    ) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
         struct Manifest {
             tools: Vec<Tool>,
@@ -60,6 +68,7 @@ impl Catalog {
                 position,
                 operation: *operations.get(tool.name.as_ref())?,
                 wrapped: policy(tool, "wrapped") == Some(&Value::Bool(true)),
+                most_bytes: contract.service.upstream.as_ref().map(|_| max_result),
             };
             Some((tool.name.to_string(), served))
         });

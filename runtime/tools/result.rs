@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject, ResourceContents};
 use serde_json::{Value, json};
 
+use super::abridge::within;
 use crate::Problem;
 use crate::contract::{Descriptor, Timing};
 
@@ -14,9 +15,18 @@ pub(crate) struct Served {
     pub operation: usize,
     /// Whether the output goes inside `{"result": …}`.
     pub(super) wrapped: bool,
+    pub(super) most_bytes: Option<usize>,
 }
 
 impl Served {
+    /// `beside` is the size of what else the result has.
+    fn bounded(self, value: Value, beside: usize) -> Value {
+        match self.most_bytes {
+            Some(most) => within(value, most.saturating_sub(beside)),
+            None => value,
+        }
+    }
+
     pub fn result(
         self,
         op: &Descriptor,
@@ -27,10 +37,19 @@ impl Served {
         let has_output = op.output_schema.is_some() || op.policy.task == Timing::Durable;
         let mut result = match answer {
             Ok(Value::Null) if !has_output => CallToolResult::success(vec![text(json!({}))]),
-            Ok(output) if output.is_object() && !self.wrapped => CallToolResult::structured(output),
+            Ok(output) if output.is_object() && !self.wrapped => {
+                CallToolResult::structured(self.bounded(output, 0))
+            }
             // Clients refuse anything but an object, whatever a foreign server may have sent.
-            Ok(output) => CallToolResult::structured(json!({"result": output})),
-            Err(problem) => refusal(&problem),
+            Ok(output) => {
+                CallToolResult::structured(self.bounded(Value::from_iter([("result", output)]), 0))
+            }
+            Err(mut problem) => {
+                let data = problem.0.data.take();
+                problem.0.data =
+                    data.map(|it| self.bounded(it, json!(problem).to_string().len() + 8));
+                refusal(&problem)
+            }
         };
         let mut meta = MetaObject::new();
         if let Some(id) = receipt {

@@ -21,6 +21,7 @@ use crate::{Fault, Problem, json};
 
 const REQUIRED: &str = "is required";
 
+#[derive(Clone)]
 pub(crate) struct Request {
     /// The path and the query.
     pub target: String,
@@ -29,12 +30,14 @@ pub(crate) struct Request {
 }
 
 /// A file stands here as its reference. Whoever sends it gives the `Content-Type` its last form.
+#[derive(Clone)]
 pub(crate) enum Body {
     Text(String),
     File(Value),
     Parts(Vec<(String, Part)>),
 }
 
+#[derive(Clone)]
 pub(crate) enum Part {
     Text(String),
     Json(String),

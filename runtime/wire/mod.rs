@@ -31,4 +31,4 @@ pub(crate) use scan::is_too_deep;
 pub(crate) use segment::opening;
 pub(crate) use size::MostValues;
 pub(crate) use slot::Slot;
-pub(crate) use text::{pair, plain, read_arguments};
+pub(crate) use text::{joined, pair, plain, read_arguments};

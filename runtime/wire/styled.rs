@@ -52,12 +52,7 @@ impl<'a> Styled<'a> {
     }
 
     fn separator(self) -> &'static str {
-        match self.spelling {
-            Spelling::Spaces => " ",
-            Spelling::Pipes => "|",
-            Spelling::Tabs => "\t",
-            Spelling::Plain | Spelling::Json | Spelling::DeepObject => ",",
-        }
+        self.spelling.divider()
     }
 
     fn has_equals(self) -> bool {

@@ -86,7 +86,7 @@ pub(super) fn plain_items(value: &Value) -> Option<&[Value]> {
 }
 
 /// A value as one unescaped text, a plain list joined by commas.
-pub(super) fn joined(value: &Value) -> Cow<'_, str> {
+pub(crate) fn joined(value: &Value) -> Cow<'_, str> {
     match plain_items(value) {
         Some(items) => items.iter().map(plain).collect::<Vec<_>>().join(",").into(),
         None => plain(value),

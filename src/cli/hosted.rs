@@ -1,4 +1,4 @@
-//! `mock`, `call` and `admin`: the runtime's own programs, over records that are compiled in memory.
+//! `mock`, `serve`, `call` and `admin`: the runtime's own programs, over records that are compiled in memory.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -7,15 +7,20 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use opgen::Service;
-use opgen::hosted::{self, Documents, Listing, OwnedDocuments, untyped_mock};
+use opgen::hosted::{self, Documents, Listing, OwnedDocuments};
+use tokio::sync::mpsc::Receiver;
 
 use super::report::Report;
 use super::{STACK_BYTES, Shared, project};
+use crate::diagnostic::Code;
 use crate::emit::{self, Defect, Emitter};
 use crate::failure::Failure;
 use crate::{Compiled, compile_with, load};
 
 const ADMIN: &str = "opgen admin";
+
+/// Which documents a service has, and what answers its calls.
+type Kind = (Emitter, fn(OwnedDocuments) -> Service);
 
 pub struct Hosted {
     root: PathBuf,
@@ -42,14 +47,44 @@ impl Hosted {
         })
     }
 
-    pub fn mock(mut self, watch: bool, report: &mut Report) -> Result<ExitCode, Failure> {
+    pub fn mock(self, watch: bool, report: &mut Report) -> Result<ExitCode, Failure> {
+        let (services, arguments) =
+            self.in_turn((emit::served, hosted::untyped_mock), watch, report)?;
+        Ok(hosted::serve_mock("opgen mock", ADMIN, services, arguments))
+    }
+
+    pub fn serve(self, watch: bool, report: &mut Report) -> Result<ExitCode, Failure> {
+        let (services, arguments) =
+            self.in_turn((emit::relayed, hosted::gateway), watch, report)?;
+        Ok(hosted::serve_gateway(
+            "opgen serve",
+            ADMIN,
+            services,
+            arguments,
+        ))
+    }
+
+    /// The service that the records give, and with `watch` each later one. With the server's arguments.
+    fn in_turn(
+        mut self,
+        kind: Kind,
+        watch: bool,
+        report: &mut Report,
+    ) -> Result<(Receiver<Service>, Vec<OsString>), Failure> {
         let mut arguments = std::mem::take(&mut self.arguments);
         // After a flag of the server's, clap leaves this one unread too.
         let watch = arguments.extract_if(.., |it| it == "--watch").count() > 0 || watch;
         let (root, format) = (self.root.clone(), self.shared.format);
         let (sender, services) = tokio::sync::mpsc::channel(1);
         let send = move |report: &mut Report| {
-            let service = self.service(emit::served, report)?;
+            let service = self.service(kind, report)?;
+            // Whoever runs a gateway may never run `build`.
+            let mut warnings = Report::new(format);
+            warnings.set_root(&self.root);
+            std::mem::swap(warnings.diagnostics(), report.diagnostics());
+            if !warnings.diagnostics().is_empty() {
+                warnings.finish(Ok(()));
+            }
             let _stopping = sender.blocking_send(service);
             Ok(())
         };
@@ -59,12 +94,7 @@ impl Hosted {
         } else {
             send(report)?;
         }
-        Ok(hosted::serve_in_turn(
-            "opgen mock",
-            ADMIN,
-            services,
-            arguments,
-        ))
+        Ok((services, arguments))
     }
 
     pub fn call(self, report: &mut Report) -> Result<ExitCode, Failure> {
@@ -81,14 +111,14 @@ impl Hosted {
     }
 
     pub fn admin(self, report: &mut Report) -> Result<ExitCode, Failure> {
-        let service = self.service(emit::documents, report)?;
+        let service = self.service((emit::documents, hosted::untyped_mock), report)?;
         Ok(hosted::administer(ADMIN, service, self.arguments))
     }
 
-    fn service(&self, emit: Emitter, report: &mut Report) -> Result<Service, Failure> {
+    fn service(&self, (emit, make): Kind, report: &mut Report) -> Result<Service, Failure> {
         let (documents, name) = self.documents(emit, report)?;
         let store = (self.store).get_or_init(|| format!("sqlite:{}{name}.db", self.up));
-        Ok(untyped_mock(documents).store(store))
+        Ok(make(documents).store(store))
     }
 
     /// With the service's name.
@@ -101,8 +131,8 @@ impl Hosted {
         let (sources, findings) = (load::project(&self.root)?, report.diagnostics());
         let Compiled { mut files, model } =
             compile_with(emit, &sources, self.shared.deny_warnings, findings)?;
-        // Warnings are for `build` to show. Here they would mix with a program's own output.
-        findings.clear();
+        // Only a server shows any warning, and only of a rule that does not do what it says.
+        findings.retain(|it| matches!(it.code, Code::DeadRule | Code::UnguardedRule));
         let pages = files.extract_if(.., |path, _| path.starts_with("console/"));
         let pages = pages.filter(|(path, _)| !path.ends_with(".rs"));
         let console = pages

@@ -12,6 +12,7 @@ use crate::failure::Failure;
 use crate::import::update::{SNAPSHOTS, Snapshot, Update, Updated};
 use crate::import::{self, Change, Imported, Notes, Selection};
 use crate::load::{self, SETTINGS, Sources, references};
+use crate::model::Contract;
 use crate::{compile, sync};
 
 /// How many kinds of change a person is shown. The JSON report has them all.
@@ -80,7 +81,7 @@ pub fn import(shared: &Shared, options: &Import, report: &mut Report) -> Result<
         let selection = earlier.as_ref().map_or(options.selection.clone(), |it| {
             options.selection.clone().after(it.selection.clone())
         });
-        if selection.is_partial() || options.selection.is_partial() {
+        if selection.is_partial() || options.selection.is_partial() || selection.guard {
             (imported, notes) = read(&selection)?;
         }
         describe(&notes, imported.operations, report);
@@ -93,8 +94,19 @@ pub fn import(shared: &Shared, options: &Import, report: &mut Report) -> Result<
         );
     }
     let count = imported.operations;
-    let warnings = write(shared, imported, &snapshot, report)?;
+    let (contract, warnings) = write(shared, imported, &snapshot, report)?;
     describe(&notes, count, report);
+    if options.selection.guard {
+        let steps = super::gateway::next_steps(&contract);
+        report.say(format!(
+            "Imported {}, skipped {}, with {}.",
+            counted(count, "operation"),
+            notes.skipped.len(),
+            counted(notes.changed.len(), "change")
+        ));
+        report.result("next", json!(steps), format!("\n{}\n\n", steps.join("\n")));
+        return Ok(());
+    }
     report.say(format!(
         "Imported {}, skipped {}, with {}. Review each mutation's policy, then run `opgen build`{}.",
         counted(count, "operation"),
@@ -108,13 +120,14 @@ pub fn import(shared: &Shared, options: &Import, report: &mut Report) -> Result<
     Ok(())
 }
 
-/// Writes all of the files if they build with what is there, or none. Gives the build's warnings.
+/// Writes all of the files if they build with what is there, or none. Gives the build's contract, and
+/// how many warnings it has.
 fn write(
     shared: &Shared,
     imported: Imported,
     snapshot: &Snapshot,
     report: &mut Report,
-) -> Result<usize, Failure> {
+) -> Result<(Contract, usize), Failure> {
     let root = &shared.folder;
     let has_settings = root.join(SETTINGS).symlink_metadata().is_ok();
     let mut sources = match root.exists() {
@@ -143,10 +156,8 @@ fn write(
         sources.include(path, text);
     }
     let mut found = Vec::new();
-    if let Err(failure) = compile(&sources, shared.deny_warnings, &mut found) {
-        report.diagnostics().extend(found);
-        return Err(failure);
-    }
+    let compiled = compile(&sources, shared.deny_warnings, &mut found)
+        .inspect_err(|_| report.diagnostics().append(&mut found))?;
     files.push((free_snapshot(root, snapshot), snapshot.text()));
     for (path, text) in &files {
         sync::create(root, path, text)?;
@@ -155,7 +166,7 @@ fn write(
         let kept = "was there already, so the document's name, servers and `auth` are not in it";
         report.say(format!("{SETTINGS} {kept}."));
     }
-    Ok(found.len())
+    Ok((compiled.model.contract, found.len()))
 }
 
 /// A path for a new snapshot, named after its service.

@@ -1,6 +1,7 @@
 //! The `opgen` command: its arguments, and which function each command is.
 
 mod build;
+mod gateway;
 mod hosted;
 mod import;
 mod inspect;
@@ -83,6 +84,15 @@ enum Command {
         #[command(flatten)]
         rest: Rest,
     },
+    /// Serve the records in front of another API, with no build. It needs `--upstream URL`
+    #[command(disable_help_flag = true)]
+    Serve {
+        /// Serve each record as it is saved
+        #[arg(long)]
+        watch: bool,
+        #[command(flatten)]
+        rest: Rest,
+    },
     /// Call a running server, as the service's own command line does
     #[command(disable_help_flag = true)]
     Call(Rest),
@@ -159,9 +169,11 @@ fn dispatch(
     let enter = |rest: &Rest| hosted::Hosted::enter(shared, &rest.arguments);
     let done = match command {
         Command::Mock { rest, .. } if rest.wants_help(shared) => help("mock", report),
+        Command::Serve { rest, .. } if rest.wants_help(shared) => help("serve", report),
         Command::Call(rest) if rest.wants_help(shared) => help("call", report),
         Command::Admin(rest) if rest.wants_help(shared) => help("admin", report),
         Command::Mock { watch, rest } => return enter(rest)?.mock(*watch, report).map(Some),
+        Command::Serve { watch, rest } => return enter(rest)?.serve(*watch, report).map(Some),
         Command::Call(rest) => return enter(rest)?.call(report).map(Some),
         Command::Admin(rest) => return enter(rest)?.admin(report).map(Some),
         Command::Lsp { .. } => return crate::lsp::serve(&shared.folder, STACK_BYTES).map(Some),

@@ -16,6 +16,7 @@ pub(super) fn compare(op: Both<&Descriptor>, json: Both<&Value>, entry: &mut Ent
         "responseFields",
         "responses",
         "server",
+        "upstream",
         "body",
         "contentType",
         "encoding",

@@ -10,6 +10,7 @@ mod pairing;
 mod policy;
 pub mod render;
 mod route;
+mod rules;
 mod schema;
 mod service;
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::pairing::Tie;
 use crate::model::{Approval, CODE_MODE_TOKEN, Descriptor, Effect, Rest, Stage};
 
 /// The keys of a descriptor that some rule judges.
-const JUDGED: [&str; 24] = [
+const JUDGED: [&str; 27] = [
     "anyScopes",
     "stream",
     "anonymous",
@@ -28,10 +28,13 @@ const JUDGED: [&str; 24] = [
     "outputSchema",
     "pagination",
     "programmatic",
+    "rateLimit",
+    "rules",
     "scopes",
     "secret",
     "stage",
     "task",
+    "upstreamKey",
     "workflow",
 ];
 

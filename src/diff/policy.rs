@@ -23,6 +23,10 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         anonymous,
         secret,
         cost,
+        // The last line has these judged.
+        rules: _,
+        rate_limit: _,
+        upstream_key: _,
         workflow,
         destructive: _,
         open_world,
@@ -133,6 +137,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         key_argument(op, entry);
     }
     stage(op, entry);
+    super::rules::compare(op, entry);
 }
 
 /// A set of scopes that opens it on one side only. The audience's change is told by itself.

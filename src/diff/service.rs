@@ -118,7 +118,7 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
     entry.rest(
         json,
         "",
-        &["auth", "name", "servers", "unknownMembers"],
+        &["auth", "name", "servers", "unknownMembers", "upstream"],
         &wording,
     );
     entry.rest(
@@ -128,6 +128,13 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
             "all", "any", "cookie", "header", "prefix", "query", "scheme",
         ],
         &[],
+    );
+    super::rules::upstream(
+        Both {
+            old: old.upstream.as_ref(),
+            new: new.upstream.as_ref(),
+        },
+        entry,
     );
     if old.name != new.name {
         let (was, is) = (code(&old.name), code(&new.name));

@@ -107,6 +107,9 @@ fn policy(op: &Descriptor) -> String {
             policy.effect == Effect::Mutation,
             policy.programmatic.word(),
         ),
+        (!policy.rules.deny.is_empty(), "deny rules"),
+        (policy.rules.hold.is_some(), "hold rule"),
+        (policy.rules.price.is_some(), "price rule"),
         (policy.stream, "stream"),
         (policy.anonymous, "anonymous"),
         (policy.secret, "secret"),
@@ -119,6 +122,7 @@ fn policy(op: &Descriptor) -> String {
         .map(|f| f.1.to_owned())
         .collect();
     words.extend(policy.cost.map(|cost| format!("cost {cost}")));
+    words.extend(policy.rate_limit.map(|limit| format!("rate {limit}")));
     words.extend(policy.scopes.iter().map(|scope| format!("scope {scope}")));
     let sets = Vec::from_iter(
         policy

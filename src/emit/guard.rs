@@ -60,10 +60,10 @@ pub fn text(model: &Model) -> String {
         .filter(|key| !key.starts_with("ops."));
     list("types", types.cloned().collect());
     list("errors", contract.errors.keys().cloned().collect());
-    for (name, test) in BUILT_INS
-        .into_iter()
-        .chain([("the store", Terms::is_run as Test)])
-    {
+    for (name, test) in BUILT_INS.into_iter().chain([
+        ("the store", Terms::is_run as Test),
+        ("rules", |it| !it.rules.is_empty()),
+    ]) {
         let needing = own().filter(|op| test(&op.policy));
         list(
             &format!("need {name}"),

@@ -108,6 +108,7 @@ fn note(op: &Descriptor, rest: &Rest) -> String {
         (policy.approval == Approval::HumanOnly, "for people only"),
         (policy.stream, "streams"),
         (policy.cost.is_some(), "costs credits"),
+        (policy.rate_limit.is_some(), "has a rate limit"),
     ];
     facts.extend(rules.iter().filter(|it| it.0).map(|it| it.1.to_owned()));
     let about = op.description.as_deref().or(op.title.as_deref());

@@ -22,15 +22,30 @@ fn line(op: &Descriptor, auth: &Auth) -> String {
     policy.scopes.sort();
     policy.any_scopes.iter_mut().for_each(|set| set.sort());
     policy.any_scopes.sort();
+    policy.rules.deny.sort();
+    let mut terms = members(&policy);
+    // A denial's reason is only wording.
+    if let Some(rules) = terms
+        .get_mut("rules")
+        .filter(|_| !policy.rules.deny.is_empty())
+    {
+        rules["deny"] = policy
+            .rules
+            .deny
+            .iter()
+            .map(|it| it.condition.as_str())
+            .collect();
+    }
     let interfaces = json!({
         "auth": auth.summary(),
         "rest": op.rest().map(Rest::route),
         "server": op.rest().map(|it| &it.server),
-    "rawBody": op.rest().is_some_and(|it| it.raw_body).then_some(true),
-    "mcp": op.mcp_tool(),
+        "upstream": op.rest().map(|it| &it.upstream.server),
+        "rawBody": op.rest().is_some_and(|it| it.raw_body).then_some(true),
+        "mcp": op.mcp_tool(),
         "cli": op.command().map(|cli| cli.path.join(" ")),
     });
-    let facts = members(&policy).into_iter().chain(members(&interfaces));
+    let facts = terms.into_iter().chain(members(&interfaces));
     let facts = facts.filter(|(_, value)| !value.is_null());
     let facts: String = facts
         .map(|(key, it)| format!(" {key}={}", word(&it)))

@@ -8,7 +8,7 @@ use super::json::{Lazy, members, object};
 use super::tool::{self, Portable, description};
 use super::{Defect, Output};
 use crate::diagnostic::Diagnostic;
-use crate::model::names::POLICY_KEY;
+use crate::model::names::{OUTPUT_KEY, POLICY_KEY};
 use crate::model::{Descriptor, Domains, Effect, Idempotency, Kinds, Model, Schema};
 
 pub fn manifest(model: &Model, output: &mut Output) -> Result<(), Defect> {
@@ -44,7 +44,7 @@ fn tool<'a>(
     let answer = op.answer_schema();
     let wrapped =
         !op.policy.stream && answer.is_some_and(|it| domains.of(it).kinds() != Kinds::OBJECT);
-    let output = answer.map(|schema| match wrapped {
+    let mut output = answer.map(|schema| match wrapped {
         _ if op.policy.stream => portable.output(&gathered(schema)),
         true => portable.output(&wrapper(schema)),
         false => portable.output(schema),
@@ -53,6 +53,10 @@ fn tool<'a>(
     let mut policy = members(&op.policy);
     policy.shift_insert(0, "operation".to_owned(), json!(op.id));
     policy.extend(wrapped.then(|| ("wrapped".to_owned(), json!(true))));
+    let mut meta = json!({POLICY_KEY: policy});
+    if let Some(schema) = output.take_if(|_| model.contract.service.upstream.is_some()) {
+        meta[OUTPUT_KEY] = schema;
+    }
     Value::from(object([
         ("name", name.into()),
         ("title", json!(op.title)),
@@ -66,7 +70,7 @@ fn tool<'a>(
         ("inputSchema", input),
         ("outputSchema", output.into()),
         ("annotations", annotations(op)),
-        ("_meta", json!({POLICY_KEY: policy})),
+        ("_meta", meta),
     ]))
 }
 

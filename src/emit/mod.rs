@@ -119,6 +119,11 @@ pub fn served(model: &Model) -> Result<Output, Defect> {
     Ok(output)
 }
 
+/// The same for a gateway, which has an upstream whether the settings speak of one or not.
+pub fn relayed(model: &Model) -> Result<Output, Defect> {
+    served(model.with_upstream().as_ref().unwrap_or(model))
+}
+
 /// Everything that belongs in the output folder.
 pub fn all(model: &Model) -> Result<Output, Defect> {
     let mut output = Output::default();

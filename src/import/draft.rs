@@ -19,6 +19,8 @@ pub struct Draft {
     pub types: Types,
     pub errors: IndexMap<String, Value>,
     pub operations: Vec<Record>,
+    /// The method and the path of each operation of the document, imported or not.
+    pub routes: Vec<(String, String)>,
     /// Whether opgen wrote the document, so that all it defines is wanted as it is.
     pub own: bool,
     /// Whether the user has chosen some of its operations.
@@ -78,6 +80,13 @@ impl Record {
 
     pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
         SCHEMA_KEYS.iter().filter_map(|key| self.members.get(*key))
+    }
+
+    /// Says that the API behind a gateway takes the usual header for a key.
+    pub fn honours_key(&mut self) {
+        self.members
+            .entry("upstreamKey")
+            .or_insert("Idempotency-Key".into());
     }
 
     /// Sets the effect and the four decisions. What `stated` says of them comes first.

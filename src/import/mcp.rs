@@ -9,7 +9,7 @@ use super::part::Part;
 use super::schema::{Dialect, Schemas};
 use super::{Notes, Selection};
 use crate::diagnostic::quote;
-use crate::model::names::{KEY_ARGUMENT, POLICY_KEY};
+use crate::model::names::{KEY_ARGUMENT, OUTPUT_KEY, POLICY_KEY};
 use crate::model::resolve::conjuncts;
 
 const READ: [&str; 7] = [
@@ -54,6 +54,7 @@ pub fn read(tools: &Part, selection: &Selection, notes: &mut Notes) -> Draft {
         }
     }
     Draft {
+        routes: Vec::new(),
         settings: Members::from_iter([("name".to_owned(), "my-service".into())]),
         types: reader.schemas.finish(notes),
         errors: Default::default(),
@@ -102,7 +103,8 @@ impl<'a> Reader<'a> {
         let bindings = json!({"rest": format!("POST /tools/{name}"), "mcp": name, "cli": command});
         record.set("bindings", bindings);
         tool.leave_rest(&READ, notes);
-        tool.get("_meta").leave_rest(&[POLICY_KEY], notes);
+        tool.get("_meta")
+            .leave_rest(&[POLICY_KEY, OUTPUT_KEY], notes);
         record
     }
 
@@ -131,7 +133,10 @@ impl<'a> Reader<'a> {
         if stated["task"] == "durable" {
             return json!({});
         }
-        let output = self.schemas.read(&tool.get("outputSchema"), notes);
+        let of_gateway = Some(tool.get("_meta").get(OUTPUT_KEY)).filter(Part::is_stated);
+        let output = self
+            .schemas
+            .read(&of_gateway.unwrap_or(tool.get("outputSchema")), notes);
         if stated["stream"] == true {
             return output["properties"]["items"]
                 .get("items")

@@ -4,12 +4,14 @@
 //! and `layout` writes it as files.
 
 mod draft;
+mod guard;
 mod layout;
 mod mcp;
 mod mend;
 mod names;
 mod openapi;
 mod part;
+mod reserved;
 mod schema;
 mod selection;
 pub mod update;
@@ -79,6 +81,9 @@ pub fn records(
         notes,
     )?;
     selection.require_all_met()?;
+    if selection.guard {
+        guard::apply(&mut draft, notes);
+    }
     mend::until_valid(&mut draft, notes)?;
     notes.forget_skipped(&draft);
     refuse_broken(notes, draft.operations.len())?;
@@ -134,6 +139,13 @@ fn read(root: &Part, selection: &Selection, notes: &mut Notes) -> Result<Draft, 
     }
     if root.has("openapi") {
         return openapi::read(root, selection, notes);
+    }
+    if selection.guard {
+        let message = "this is no OpenAPI document, and `--guard` is for an HTTP API";
+        return Err(Refusal::invalid(
+            message,
+            "give the API's OpenAPI or Swagger document",
+        ));
     }
     let result = root.get("result");
     let lists = [root.get("tools"), result.get("tools"), root.clone()];

@@ -1,4 +1,4 @@
-//! Which of a document's operations the user wants.
+//! Which of a document's operations the user wants, and what for.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -20,6 +20,10 @@ pub struct Selection {
     /// Only the operation with this operationId, or the tool of this name
     #[arg(long = "id", value_name = "ID")]
     ids: Vec<String>,
+    /// Write the records of a gateway in front of the API, for `opgen serve`
+    #[arg(long)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guard: bool,
     /// The flags and values that have named some operation.
     #[arg(skip)]
     #[serde(skip)]
@@ -44,8 +48,12 @@ impl Selection {
 
     /// What this or an earlier import has chosen. That one's names need not exist any more.
     pub fn after(mut self, earlier: Self) -> Self {
+        self.guard |= earlier.guard;
         if !earlier.is_partial() {
-            return earlier;
+            return Self {
+                guard: self.guard,
+                ..earlier
+            };
         }
         self.met
             .get_mut()

@@ -49,6 +49,15 @@ impl Model {
         self.contract.has_internal().then(public)
     }
 
+    /// The same with an `upstream`, if it has none.
+    pub fn with_upstream(&self) -> Option<Self> {
+        self.contract.service.upstream.is_none().then(|| {
+            let mut contract = self.contract.clone();
+            contract.service.upstream = Some(Upstream::default());
+            self.with(contract, self.open.clone())
+        })
+    }
+
     /// The model to make types from, if it is another.
     pub fn for_types(&self) -> Option<Self> {
         Some(self.with(self.open.clone()?, None))

@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Location, quote};
 use crate::load::{Data, Entry, Node};
 
 /// The mappings to which several may each give some keys. Any other value is one whole.
-const SHARED: [&str; 7] = [
+const SHARED: [&str; 8] = [
     "",
     "bindings",
     "bindings.cli",
@@ -18,6 +18,7 @@ const SHARED: [&str; 7] = [
     "bindings.rest",
     "bindings.rest.fields",
     "bindings.rest.responseHeaders",
+    "rules",
 ];
 
 pub(super) struct Merged {
@@ -133,10 +134,12 @@ impl Merging<'_> {
         let is_shared = !path.is_empty() && SHARED.contains(&path) && values().any(Node::is_map);
         entry.value.data = match path {
             _ if given.len() == 1 => return Some(entry),
-            "scopes" | "errors" => match given.iter().find(|(_, it)| !it.value.is_list()) {
-                Some((_, malformed)) => return Some(malformed.clone()),
-                None => added_up(&Vec::from_iter(values())),
-            },
+            "scopes" | "errors" | "rules.deny" => {
+                match given.iter().find(|(_, it)| !it.value.is_list()) {
+                    Some((_, malformed)) => return Some(malformed.clone()),
+                    None => added_up(&Vec::from_iter(values())),
+                }
+            }
             "inputSchema" => {
                 let below = |layer| {
                     (0..given.len())

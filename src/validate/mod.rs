@@ -20,11 +20,13 @@ mod read;
 mod record_schema;
 mod records;
 mod report;
+mod rules;
 mod schema;
 mod settings;
 #[cfg(test)]
 mod tests;
 mod traits;
+mod upstream;
 mod usage;
 
 pub use memo::Memo;
@@ -67,6 +69,7 @@ fn model(sources: &Sources, memo: Option<&mut Memo>, report: &mut Report) -> Opt
     }
     let (service, options) = settings::read(sources, report);
     let mut own = records::read(sources, Author::User(&service.auth), memo, report);
+    upstream::check_places(&own, &service, report);
     usage::check(&mut own, &sources.settings, report);
     if report.errors > 0 {
         // With no model, the caller can't know what `allow` silences.

@@ -10,7 +10,7 @@ use super::read::{EXTENSION, Keys};
 use super::records::{Author, Context};
 use super::report::Report;
 use super::schema::{ARTIFACT, Types, may_be};
-use super::{errors, examples, lifecycle};
+use super::{errors, examples, lifecycle, rules};
 use crate::diagnostic::{Code, Help, Location, quote};
 use crate::load::Node;
 use crate::model::names::KEY_ARGUMENT;
@@ -96,6 +96,10 @@ impl<'a> Record<'a> {
         };
         stated.check(keys, cx.author, cx.report);
         self.check_fields(&shape, cx);
+        if let (Some(written), Some(node), Some(input)) = (&stated.rules, keys.get("rules"), &input)
+        {
+            rules::check(written, node, input, cx);
+        }
         let pagination = keys.optional("pagination", |node| pagination(node, &shape, cx));
         let examples = keys.or("examples", Vec::new(), |node| {
             examples::read(node, &shape, errors.as_deref(), cx)

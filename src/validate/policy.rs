@@ -3,10 +3,12 @@
 use super::read::{Keys, every};
 use super::records::Author;
 use super::report::{Report, listed};
+use super::{rules, upstream};
 use crate::diagnostic::{Code, Help, quote};
 use crate::load::{Data, Node};
 use crate::model::{
-    Approval, Audience, Auth, Effect, Idempotency, Programmatic, Stage, Terms, Timing,
+    Approval, Audience, Auth, Effect, Idempotency, Programmatic, RateLimit, Rules, Stage, Terms,
+    Timing,
 };
 
 /// A [`Policy`] in which what could not be read is `None`.
@@ -25,6 +27,9 @@ pub(super) struct Stated<'a> {
     pub anonymous: Option<bool>,
     secret: Option<bool>,
     cost: Option<Option<u64>>,
+    pub rules: Option<Rules>,
+    rate_limit: Option<Option<RateLimit>>,
+    upstream_key: Option<Option<String>>,
     workflow: Option<bool>,
     destructive: Option<Option<bool>>,
     open_world: Option<Option<bool>>,
@@ -89,6 +94,11 @@ impl<'a> Stated<'a> {
             anonymous: keys.or("anonymous", false, |node| report.boolean(node)),
             secret: keys.or("secret", false, |node| report.boolean(node)),
             cost: keys.optional("cost", |node| report.whole(node, 0..=(1 << 53) - 1)),
+            rules: keys.or("rules", Rules::default(), |node| rules::read(node, report)),
+            rate_limit: keys.optional("rateLimit", |node| rules::rate_limit(node, report)),
+            upstream_key: keys.optional("upstreamKey", |node| {
+                upstream::header(node, &["authorization"], report)
+            }),
             workflow: keys.or("workflow", false, |node| report.boolean(node)),
             destructive: keys.optional("destructive", |node| report.boolean(node)),
             open_world: keys.optional("openWorld", |node| report.boolean(node)),
@@ -110,6 +120,9 @@ impl<'a> Stated<'a> {
             anonymous: self.anonymous?,
             secret: self.secret?,
             cost: self.cost?,
+            rules: self.rules?,
+            rate_limit: self.rate_limit?,
+            upstream_key: self.upstream_key?,
             workflow: self.workflow?,
             destructive: self.destructive?,
             open_world: self.open_world?,
@@ -255,6 +268,49 @@ impl<'a> Stated<'a> {
                 ),
             ),
         ];
+        let stated = self.rules.as_ref();
+        let hold = claim(
+            stated.is_some_and(|it| it.hold.is_some()),
+            "/rules/hold",
+            "a `hold` rule",
+        );
+        let unheld = claim(
+            approval == Some(Approval::Never),
+            "/approval",
+            "`approval: never`",
+        );
+        let help = (
+            "set `approval: policy_may_require`",
+            Mend::Set("approval", "policy_may_require"),
+        );
+        rules.extend([unheld, human].map(|second| (hold, second, help)));
+        let price = claim(
+            stated.is_some_and(|it| it.price.is_some()),
+            "/rules/price",
+            "a `price` rule",
+        );
+        let free_of_charge = claim(self.cost == Some(None), "", "having no `cost`");
+        rules.push((
+            price,
+            free_of_charge,
+            (
+                "add `cost`, the usual price, which documents show",
+                Mend::Choose,
+            ),
+        ));
+        let upstream_key = claim(
+            matches!(self.upstream_key, Some(Some(_))),
+            "/upstreamKey",
+            "`upstreamKey`",
+        );
+        rules.push((
+            upstream_key,
+            read,
+            (
+                "a read is safe to repeat: remove `upstreamKey`",
+                Mend::Remove("upstreamKey"),
+            ),
+        ));
         let help = "a repeated call would run twice: set `idempotency: required`";
         let help = (help, Mend::Set("idempotency", "required"));
         rules.extend([bounded, workflow, charged].map(|first| (first, no_key, help)));

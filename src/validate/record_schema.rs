@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use super::schema::{derive_keywords, keyword_schemas};
 use crate::model::schema::{JSON_TYPES, properties, rewrite};
 use crate::model::{
-    Binding, Bindings, Cli, DeclaredError, Deprecation, Descriptor, Example, Mcp, Pagination,
-    Response, ResponseField, Rest, WireField,
+    Binding, Bindings, Cli, DeclaredError, Denial, Deprecation, Descriptor, Example, Mcp,
+    Pagination, Response, ResponseField, Rest, Rules, UpstreamRoute, WireField,
 };
 
 /// Admits an operation or definitions. It checks shapes only: `opgen check` has the last word.
@@ -121,6 +121,11 @@ fn keys_of_record() -> Value {
         ("scopes", names()),
         ("examples", json!({"type": "array", "items": example})),
         ("pagination", derived::<Pagination>(&[])),
+        ("rules", rules()),
+        (
+            "rateLimit",
+            json!({"type": "string", "pattern": "^ *[0-9]+ */ *[smhd] *$"}),
+        ),
     ];
     let mut record = extensible(written(derived::<Descriptor>(&[]), forms));
     record["properties"]["use"] = with(
@@ -129,6 +134,25 @@ fn keys_of_record() -> Value {
         "The traits whose keys it has.".into(),
     );
     record
+}
+
+fn rules() -> Value {
+    let (condition, price) = (
+        json!({"type": ["string", "boolean"]}),
+        json!({"type": ["string", "integer"]}),
+    );
+    let denial = written(
+        derived::<Denial>(&["if", "reason"]),
+        [("if", condition.clone())],
+    );
+    written(
+        derived::<Rules>(&[]),
+        [
+            ("deny", json!({"type": "array", "items": denial})),
+            ("hold", condition),
+            ("price", price),
+        ],
+    )
 }
 
 /// What is required may come from a trait, if it uses any.
@@ -170,11 +194,16 @@ fn bindings() -> Value {
             ("contentType", media_types()),
         ],
     );
+    let auth = json!({"type": ["string", "object", "array"]});
     let forms = [
+        (
+            "upstream",
+            written(derived::<UpstreamRoute>(&[]), [("auth", auth.clone())]),
+        ),
         ("path", json!({"type": "string", "pattern": "^/"})),
         ("status", statuses(200, 399)),
         ("contentType", media_types()),
-        ("auth", json!({"type": ["string", "object", "array"]})),
+        ("auth", auth),
         ("responseFields", map_of(derived::<ResponseField>(&["in"]))),
         ("responses", json!({"type": "array", "items": response})),
         ("fields", map_of(derived::<WireField>(&[]))),

@@ -190,6 +190,8 @@ fn begin<'a>(
         (types.written.len(), report.found.len()),
         types.also_used.len(),
     );
+    // What its rules are warned of follows from its schemas, which an outline lacks.
+    let recalled = recalled.filter(|_| record.node.get("rules").is_none());
     let record = Record::read(record, author, types, report)?;
     let key = recalled.filter(|_| before == (types.written.len(), report.found.len()));
     let written = || {

@@ -8,10 +8,8 @@ use super::report::Report;
 use super::schema::ARTIFACT;
 use crate::diagnostic::{Code, Diagnostic, Fix, Help, quote};
 use crate::load::Node;
+use crate::model::names::MOST_TOOLS;
 use crate::model::{Binding, Descriptor, Subject};
-
-/// The fewest tools that a known host accepts.
-const TOOL_LIMIT: usize = 40;
 
 pub(super) fn check(records: &mut Records, settings: &Node, report: &mut Report) {
     // After an error, the use of a name may be in what could not be read.
@@ -70,10 +68,10 @@ pub(super) fn count_tools(own: &Records, built_in: &Records, report: &mut Report
     let fixed = fixed.count();
     let mut tools = own.operations.iter().filter(|op| op.mcp_tool().is_some());
     let total = fixed + tools.clone().count();
-    if let Some(op) = tools.nth(TOOL_LIMIT.saturating_sub(fixed)) {
+    if let Some(op) = tools.nth(MOST_TOOLS.saturating_sub(fixed)) {
         let subject = Subject::Operation(op.id.clone());
         let at = own.origins.locate(&subject, "/bindings/mcp");
-        let message = format!("the service has {total} tools, and some hosts take {TOOL_LIMIT}");
+        let message = format!("the service has {total} tools, and some hosts take {MOST_TOOLS}");
         let help = "serve with `--mcp-discovery` and add `large-catalog` to `allow`, or bind fewer operations to MCP";
         report.push(Diagnostic::new(Code::LargeCatalog, at, message, help));
     }

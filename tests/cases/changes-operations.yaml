@@ -123,3 +123,25 @@
 - before: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: header, name: X-Note}}}}
   after: {rest: {method: POST, path: "/t@/{id}", fields: {note: {in: header, name: x-note}}}}
   told: []
+
+# Rules, rate limits and upstreams.
+- {after: {rules: {deny: [{if: "input.id == 'a'", reason: A.}]}}, told: [breaking rule-added rest mcp cli]}
+- {before: {rules: {deny: [{if: "input.id == 'a'", reason: A.}]}}, told: [weakened rule-removed rest mcp cli]}
+- before: {rules: {deny: [{if: "input.id == 'a'", reason: A.}]}}
+  after: {rules: {deny: [{if: "input.id == 'b'", reason: A.}]}}
+  told: [breaking rule-added rest mcp cli, weakened rule-removed rest mcp cli]
+- before: {rules: {deny: [{if: "input.id == 'a'", reason: A.}, {if: "true", reason: B.}]}}
+  after: {rules: {deny: [{if: "true", reason: B.}, {if: "input.id == 'a'", reason: Other.}]}}
+  told: [compatible wording-changed rest mcp cli]
+- {both: {approval: policy_may_require}, after: {rules: {hold: "input.id == 'a'"}}, told: [weakened rule-changed rest mcp cli]}
+- {both: {approval: policy_may_require}, before: {rules: {hold: "true"}}, told: [weakened rule-changed rest mcp cli]}
+- {both: {idempotency: required, cost: 5}, before: {rules: {price: "6"}}, after: {rules: {price: "7"}}, told: [weakened rule-changed rest mcp cli]}
+- {after: {rateLimit: 60/m}, told: [breaking rate-limit-changed rest mcp cli]}
+- {before: {rateLimit: 60/m}, after: {rateLimit: 1/s}, told: [breaking rate-limit-changed rest mcp cli]}
+- {before: {rateLimit: 60/m}, after: {rateLimit: 60/h}, told: [breaking rate-limit-changed rest mcp cli]}
+- {before: {rateLimit: 60/m}, after: {rateLimit: 2/s}, told: [weakened rate-limit-changed rest mcp cli]}
+- {before: {rateLimit: 60/m}, after: {rateLimit: 61/d}, told: [weakened rate-limit-changed rest mcp cli]}
+- {before: {rateLimit: 60/m}, told: [weakened rate-limit-changed rest mcp cli]}
+- {after: {upstreamKey: Request-Key}, told: [weakened upstream-key-changed rest mcp cli]}
+- {before: {upstreamKey: Request-Key}, told: [risky upstream-key-changed rest mcp cli]}
+- {after: {rest: {method: POST, path: "/t@/{id}", upstream: {server: "https://a.example"}}}, told: [risky upstream-changed rest mcp cli]}

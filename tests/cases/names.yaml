@@ -38,3 +38,4 @@ errors:
 --- {id: tests.foo, effect: read, bindings: {rest: GET /n/28}}
 --- {id: clone, effect: read, bindings: {rest: GET /n/29}}
 --- {id: api, effect: read, bindings: {rest: GET /n/30}}
+--- {id: rules.deny, effect: read, rules: {deny: [{if: "caller.name.matches('^anon')", reason: "*/ \"No\" {{"}]}, bindings: {rest: GET /n/rules}}

@@ -20,6 +20,7 @@ mod random;
 mod records;
 mod refusals;
 mod release;
+mod rules;
 mod structure;
 mod support;
 mod tools;

@@ -70,6 +70,8 @@ fn its_records_build() {
     let operation = "id: a\ndescription: A.\neffect: read\nbindings: {rest: POST /a}\n";
     for records in [
         first("docs/records.md"),
+        first("docs/rules.md"),
+        first("docs/gateway.md"),
         blocks("docs/records.md", "yaml")[1].clone(),
         blocks("docs/schemas.md", "yaml")[..2].join("---\n"),
         format!("{operation}{}", first("docs/files.md")),

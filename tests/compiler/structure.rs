@@ -9,7 +9,7 @@ use syn::{Item, UseTree, Visibility};
 use crate::support::REPOSITORY;
 
 /// A module uses only those before it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "json",
     "contract",
     "assemble",
@@ -29,6 +29,7 @@ const LAYERS: [&str; 20] = [
     "server",
     "client",
     "cli",
+    "gateway",
     "testing",
 ];
 

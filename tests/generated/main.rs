@@ -133,6 +133,13 @@ fn each_rest_form_decodes_to_its_input() {
 }
 
 #[test]
+fn a_rule_holds_in_the_compiled_server() {
+    LazyLock::force(&CASES);
+    let (status, problem) = Service::start().send("GET", "/n/rules", None);
+    assert_eq!((status, &problem["detail"]), (403, &json!("*/ \"No\" {{")));
+}
+
+#[test]
 fn a_union_is_read_as_the_variant_that_its_value_is() {
     let cases = &*CASES;
     let service = Service::start();

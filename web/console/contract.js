@@ -29,6 +29,8 @@ import { toHeader } from "./sdk/wire/headers.js";
  * @property {boolean} [secret]
  * @property {boolean} [workflow]
  * @property {number | bigint} [cost]
+ * @property {{ deny?: { reason: string }[], hold?: string, price?: string }} [rules]
+ * @property {string} [rateLimit]
  * @property {Pagination} [pagination]
  * @property {Members} inputSchema
  * @property {Json} [outputSchema]

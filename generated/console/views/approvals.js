@@ -22,6 +22,7 @@ import { watch } from "../watch.js";
  * @property {number | bigint} price
  * @property {string} status
  * @property {string} expiresAt
+ * @property {string} [rule]
  * @property {string} [taskId]
  * @property {string} [planId]
  * @property {string} [nodeId]
@@ -61,7 +62,7 @@ export function inbox() {
 
 /** @param {Approval} approval */
 function card(approval) {
-  const { id, operation, caller, input, price, expiresAt, planId, nodeId } = approval;
+  const { id, operation, caller, input, price, expiresAt, rule, planId, nodeId } = approval;
   const fault = h("div");
   let judged = false;
 
@@ -100,6 +101,7 @@ function card(approval) {
         h("strong", { class: "price" }, credits(price)),
       ),
       h("p", { class: "hint" }, ...prose(operations.get(operation)?.description ?? "")),
+      rule && h("p", {}, "Held by the rule ", h("code", {}, text(rule))),
       planId && h("p", {}, "Node ", h("code", {}, nodeId), " of the plan ", link("plans", planId)),
     ),
     valuePanel("Input", input),

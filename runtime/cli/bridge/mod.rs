@@ -31,7 +31,13 @@ pub(super) async fn serve(
 ) -> Result<(), Problem> {
     let client = client::client(documents, config.for_an_agent())?;
     let bridge = Bridge {
-        catalog: Catalog::new(documents.tools, client.contract(), discovery).map_err(damaged)?,
+        catalog: Catalog::new(
+            documents.tools,
+            client.contract(),
+            discovery,
+            tools::USUAL_RESULT_BYTES,
+        )
+        .map_err(damaged)?,
         routes: routes(&serde_json::from_str(documents.openapi).map_err(damaged)?),
         client,
         discovery,

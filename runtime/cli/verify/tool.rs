@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::contract::names::{KEY_ARGUMENT, POLICY_KEY};
+use crate::contract::names::{KEY_ARGUMENT, OUTPUT_KEY, POLICY_KEY};
 use crate::contract::resolve::{Order, Resolver};
 use crate::contract::{Contract, Definitions, Descriptor, Effect, Timing};
 use crate::json::is_too_large;
@@ -79,7 +79,9 @@ pub(super) fn contradiction(contract: &Contract, op: &Descriptor, tool: &Value) 
             .output_schema
             .as_ref()
             .filter(|_| op.policy.task == Timing::Immediate)?;
-        let output = &tool["outputSchema"];
+        let output = tool
+            .get("outputSchema")
+            .unwrap_or(&tool["_meta"][OUTPUT_KEY]);
         let inside = match policy["wrapped"] == true {
             _ if op.policy.stream => "/properties/items/items",
             true => "/properties/result",

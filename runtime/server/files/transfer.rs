@@ -5,9 +5,8 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::response::Response;
 use futures_util::TryStreamExt;
-use http::header::{self, HeaderName};
 use http::request::Parts;
-use http::{HeaderMap, Method, StatusCode};
+use http::{HeaderMap, Method, StatusCode, header};
 use percent_encoding::percent_decode_str;
 use tracing::Instrument;
 
@@ -17,24 +16,9 @@ use crate::contract::problem::Kind;
 use crate::contract::{MediaTypes, media};
 use crate::files::{Files, LABEL_CHARACTERS, download as read, writer};
 use crate::server::incoming::{Arrival, Incoming, Pieces};
-use crate::server::respond::{json, prefix, set, wrong_method};
+use crate::server::respond::{INERT, json, prefix, set, wrong_method};
 use crate::wire::artifacts::ROUTE;
 use crate::{Artifact, ArtifactReader, Call, Caller, Credentials, Limits, Problem, wire};
-
-/// The content is a stranger's, so a browser saves it, and runs none of it if made to show it.
-const INERT: [(HeaderName, &str); 5] = [
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    (
-        header::CONTENT_SECURITY_POLICY,
-        "sandbox; default-src 'none'",
-    ),
-    (
-        HeaderName::from_static("cross-origin-resource-policy"),
-        "same-origin",
-    ),
-    (header::REFERRER_POLICY, "no-referrer"),
-    (header::CACHE_CONTROL, "private, no-store"),
-];
 
 /// Deleting a file is an operation like any other.
 pub(super) fn serves(head: &Parts) -> bool {

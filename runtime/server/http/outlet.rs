@@ -103,6 +103,44 @@ pub(super) async fn described(
     })
 }
 
+/// Whether the binding has a place for all of an output. An upstream's may be anything.
+pub(super) fn carries(op: &Descriptor, rest: &Rest, output: &Value) -> bool {
+    if op.policy.task == Timing::Durable {
+        return true;
+    }
+    if rest.responses.is_empty() {
+        return output.is_null() || (op.output_schema.is_some() && rest.status != 204);
+    }
+    let is_apart = |name: &String| rest.fields_apart().any(|it| it == name);
+    let has_no_rest = output
+        .as_object()
+        .map_or(output.is_null(), |it| it.keys().all(is_apart));
+    reply(rest, output).is_ok_and(|it| match (it.response.encoding, it.body) {
+        (Payload::Raw, Some(file)) => file["id"].is_string(),
+        (_, Some(_)) => true,
+        (_, None) => has_no_rest,
+    })
+}
+
+/// For an output that the binding does not carry.
+pub(super) fn as_it_is(rest: &Rest, output: &Value) -> Response {
+    let has_body = (200..=203).contains(&rest.status);
+    json(
+        status(if has_body { rest.status } else { 200 }),
+        output.to_string(),
+    )
+}
+
+/// For a body that comes from an upstream as it is.
+pub(super) fn passed(rest: &Rest, output: &Value, (status, body): (StatusCode, Body)) -> Response {
+    (
+        status,
+        reply(rest, output).map_or_else(|_| repeated_headers(rest, output), |it| it.headers),
+        body,
+    )
+        .into_response()
+}
+
 pub(super) fn failure(contract: &Contract, op: &Descriptor, problem: &Problem) -> Response {
     let declared = contract
         .errors

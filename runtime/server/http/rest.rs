@@ -9,6 +9,7 @@ use http::request::Parts;
 use http::{HeaderMap, HeaderName};
 
 use super::{conditions, intake, outlet, stream};
+use crate::app::Passing;
 use crate::calls::{Answer, Endpoint, Interface, Request, Space, request_id};
 use crate::contract::{Auth, Descriptor, Idempotency, Rest};
 use crate::server::audience::Identified;
@@ -39,6 +40,7 @@ pub(super) async fn call(
         Some(known) => known,
         None => identify(engine, contract.auth_of(operation), head).await,
     };
+    let passing = endpoint.is_relayed.then(Arc::default);
     let (mut answer, caller) = match sender {
         Ok(mut caller) => {
             let (key, mut space) = (key(operation, &head.headers), Space::default());
@@ -57,6 +59,12 @@ pub(super) async fn call(
                 if taken.raw.is_some() {
                     caller.get_or_insert_with(Caller::anonymous).raw = taken.raw;
                 }
+                if passing.is_some() {
+                    caller
+                        .get_or_insert_with(Caller::anonymous)
+                        .passing
+                        .clone_from(&passing);
+                }
                 space = taken.space;
                 taken.input
             });
@@ -72,6 +80,9 @@ pub(super) async fn call(
         }
         Err(problem) => (Err(problem).into(), None),
     };
+    let Passing { headers, body } = passing
+        .and_then(|it| Some(std::mem::take(&mut *it.lock().ok()?)))
+        .unwrap_or_default();
     let response = match (
         &answer.result,
         answer.items.take(),
@@ -79,8 +90,12 @@ pub(super) async fn call(
         caller,
     ) {
         (Err(problem), ..) => Err(problem.clone()),
+        (Ok(output), ..) if let Some(body) = body => Ok(outlet::passed(rest, output, body)),
         (Ok(_), Some(items), Some(form), _) => {
             Ok(stream::respond(engine, endpoint, form, head, items))
+        }
+        (Ok(output), ..) if endpoint.is_relayed && !outlet::carries(operation, rest, output) => {
+            Ok(outlet::as_it_is(rest, output))
         }
         (Ok(output), _, Some(_), Some(caller)) => {
             Box::pin(outlet::described(
@@ -94,7 +109,10 @@ pub(super) async fn call(
         }
         (Ok(output), ..) => Ok(outlet::plain(operation, rest, head, output)),
     };
-    let response = response.and_then(|it| conditions::apply(rest, head, it));
+    let response = response.and_then(|mut it| {
+        it.headers_mut().extend(headers);
+        conditions::apply(rest, head, it)
+    });
     let response =
         response.unwrap_or_else(|problem| outlet::failure(contract, operation, &problem));
     Ok(annotated(response, endpoint, &answer))

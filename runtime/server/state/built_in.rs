@@ -122,6 +122,9 @@ async fn shown(runs: &Runs, approval: &Approval) -> Returned {
         "status": approval.status,
         "expiresAt": approval.expires_at.rfc3339(),
     });
+    if let Some(rule) = &approval.rule {
+        shown["rule"] = rule.as_str().into();
+    }
     if let Some((members, task)) = shown.as_object_mut().zip(approval.task_id.as_deref()) {
         members.insert("taskId".into(), task.into());
         let task = runs.store.run(task).await?;

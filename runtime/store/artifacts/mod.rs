@@ -150,6 +150,12 @@ impl Tx {
         Ok(self.change(sql!(update; id)).await? > 0)
     }
 
+    /// Starts its time anew. Says whether it is still there.
+    pub async fn renew_artifact(&mut self, id: &str) -> Stored<bool> {
+        let update = "UPDATE opgen_artifacts SET used_at = $2 WHERE id = $1";
+        Ok(self.change(sql!(update; id, self.now)).await? > 0)
+    }
+
     pub async fn add_use(&mut self, id: &str, call: &Use) -> Stored<()> {
         let insert = "INSERT INTO opgen_artifact_uses (artifact_id, caller, operation, price, role)
              VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";

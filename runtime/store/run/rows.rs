@@ -98,7 +98,7 @@ impl Reader {
     /// Two statements, since PostgreSQL answers one about both by reading the whole table.
     pub async fn run_with_key(&self, owner: &Owner, key: &str) -> Stored<Option<Run>> {
         let select = "SELECT * FROM opgen_runs WHERE tenant = $1 AND caller = $2 AND call_key = $3";
-        let within = |tenant| self.first(sql!(select; tenant, owner.name, key), read);
+        let within = |tenant| self.seek(sql!(select; tenant, owner.name, key), read);
         match within(owner.column()).await? {
             None if owner.tenant.is_some() => within("").await,
             found => Ok(found),

@@ -58,6 +58,7 @@ pub fn document(contract: &Contract) -> Value {
         OPENAPI_KEY: stated(json!({
             "name": service.name,
             "auth": service.auth,
+            "upstream": service.upstream,
             "unknownMembers": (!service.unknown_members.are_allowed()).then_some(service.unknown_members),
             "errors": errors,
             "jobs": (!jobs.is_empty()).then_some(jobs),

@@ -56,11 +56,14 @@ impl<'a> Reader<'a, '_> {
         Ok(Some((body, all)))
     }
 
-    fn body_schema(&mut self, media: &Media<'a>, method: Method) -> Schema {
+    fn body_schema(&mut self, media: &Media<'a>, request: &Request) -> Schema {
+        // Many APIs update with another method, and a gateway sends each default on.
+        let may_update =
+            request.method == Method::Patch || (self.guard && request.path.ends_with('}'));
         let mut schema = self.schemas.read(&media.schema(), self.notes);
         let views = [
             Some(View::Input),
-            (method == Method::Patch).then_some(View::Patch),
+            may_update.then_some(View::Patch),
             (media.holds == Holds::Multipart).then_some(View::Parts),
         ];
         for view in views.into_iter().flatten() {
@@ -101,7 +104,7 @@ impl<'a> Reader<'a, '_> {
             Holds::Text if first.holds != holds || !first.part.has("schema") => {
                 json!({"type": "string"})
             }
-            _ => self.body_schema(first, request.method),
+            _ => self.body_schema(first, request),
         };
         if holds == Holds::Multipart && has_file_at(&schema, &[], &self.schemas.types.definitions) {
             self.notes.change(
@@ -116,7 +119,7 @@ impl<'a> Reader<'a, '_> {
             body.text("description"),
         );
         let others = all.iter().skip(1).filter(|_| holds <= Holds::Multipart);
-        let more = self.further_members(&schema, first, others, request.method);
+        let more = self.further_members(&schema, first, others, request);
         let Some(mut fields) = self
             .body_fields(&schema, request)
             .filter(|_| holds <= Holds::Multipart)
@@ -178,7 +181,7 @@ impl<'a> Reader<'a, '_> {
         schema: &Schema,
         first: &Media,
         others: impl Iterator<Item = &'m Media<'a>>,
-        method: Method,
+        request: &Request,
     ) -> IndexMap<String, Schema>
     where
         'a: 'm,
@@ -199,7 +202,7 @@ impl<'a> Reader<'a, '_> {
                     quote(&first.name)
                 ),
             );
-            let own = self.body_schema(other, method);
+            let own = self.body_schema(other, request);
             let types = &mut self.schemas.types;
             let members = |schema| {
                 let parts = Resolver::new(&types.definitions, Order::Inherited)
@@ -255,8 +258,21 @@ impl<'a> Reader<'a, '_> {
             .filter_map(|part| part.get("additionalProperties"));
         let limits: Vec<&Schema> = limits.filter(|limit| **limit != true).collect();
         let closed = limits.iter().any(|limit| **limit == false);
+        let opens = |part: &&Schema| {
+            [
+                "additionalProperties",
+                "patternProperties",
+                "unevaluatedProperties",
+                "oneOf",
+                "anyOf",
+            ]
+            .iter()
+            .any(|it| part.get(it).is_some())
+        };
         request.others = match limits.as_slice() {
             _ if closed => None,
+            // Behind a gateway, a member that no schema names would be one that no rule can judge.
+            [] if self.guard && !members.is_empty() && !parts.iter().any(opens) => None,
             [] => Some(true.into()),
             _ => Some(all_of(&limits)),
         };

@@ -56,6 +56,8 @@ struct Reader<'a, 'n> {
     root: Part<'a>,
     schemas: Schemas<'a>,
     auth: Auth,
+    /// Whether the records are for a gateway.
+    guard: bool,
     schemes: security::Schemes,
     errors: IndexMap<String, Value>,
     /// Each error's name, by its status and its body.
@@ -97,6 +99,7 @@ pub fn read(root: &Part, selection: &Selection, notes: &mut Notes) -> Result<Dra
         schemes,
         schemas,
         auth,
+        guard: selection.guard,
         notes,
     };
     let mut operations = Vec::new();
@@ -122,6 +125,10 @@ pub fn read(root: &Part, selection: &Selection, notes: &mut Notes) -> Result<Dra
         operations.extend(selection.wants(&[], "", id).then(|| reader.job(id, &job)));
     }
     Ok(Draft {
+        routes: routes
+            .iter()
+            .map(|it| (it.method.clone(), it.path.to_owned()))
+            .collect(),
         settings,
         types: reader.schemas.finish(reader.notes),
         errors: reader.errors,
@@ -234,6 +241,10 @@ fn settings(root: &Part, auth: &Auth, notes: &mut Notes) -> Members {
         (
             "auth",
             (*auth != Auth::Bearer).then(|| security::written(auth)),
+        ),
+        (
+            "upstream",
+            security::upstream(&root.value[OPENAPI_KEY]["upstream"]),
         ),
         // Another's API gains values that its document does not list yet.
         (

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::output::Output;
+use super::parameters::declared;
 use super::request::{Field, Request};
 use super::{Reader, Route, own, security, servers};
 use crate::diagnostic::quote;
@@ -63,7 +64,8 @@ impl<'a> Reader<'a, '_> {
         let (auth, errors) = (self.auth_of(operation), self.errors(route)?);
         let body = self.request_media(route, method)?;
         let mut request = Request::new(method, String::new());
-        let keyed = takes_key(stated);
+        let reads = matches!(method, Method::Get | Method::Head);
+        let keyed = takes_key(stated) || (self.guard && !reads);
         self.parameters(route, (&auth, keyed), &mut request)?;
         let has_accept = request
             .fields
@@ -99,7 +101,14 @@ impl<'a> Reader<'a, '_> {
             "deprecated",
             (operation.flag("deprecated") == Some(true)).then_some(true),
         );
-        record.decide(matches!(method, Method::Get | Method::Head), stated);
+        record.decide(reads, stated);
+        if self.guard
+            && !reads
+            && declared(route)?.contains_key(&("header".to_owned(), "idempotency-key".to_owned()))
+        {
+            record.honours_key();
+            self.notes.change(&operation.at, "it takes `Idempotency-Key`, so the gateway may send it again; remove `upstreamKey` if the API does not honour that");
+        }
         record.set_some("stream", answers.is_stream.then_some(true));
         if !extension.has("scopes") && !extension.has("anyScopes") && !extension.has("anonymous") {
             self.access(operation, record);

@@ -106,6 +106,10 @@ impl<'a> Reader<'a, '_> {
                 .iter()
                 .map(|it| ("auth".to_owned(), security::written(it))),
         );
+        more.extend(
+            security::upstream(&stated["bindings"]["rest"]["upstream"])
+                .map(|it| ("upstream".to_owned(), it)),
+        );
         let as_they_are = [
             "server",
             "rawBody",

@@ -173,6 +173,15 @@ pub fn written(auth: &Auth) -> Value {
     }
 }
 
+/// An `upstream` of opgen's own document, as the settings or a record write it.
+pub fn upstream(stated: &Value) -> Option<Value> {
+    let mut members = stated.as_object()?.clone();
+    if let Some(auth) = members.get_mut("auth") {
+        *auth = written(&serde_json::from_value(auth.take()).ok()?);
+    }
+    Some(members.into())
+}
+
 impl<'a> Reader<'a, '_> {
     pub(super) fn auth_of(&self, operation: &Part<'a>) -> Auth {
         let own = self.schemes.auth(&requirements(&self.root, operation));

@@ -199,7 +199,8 @@ fn drop_default(schema: &mut Schema, notes: &mut Notes) -> bool {
         .as_object_mut()
         .and_then(|s| s.shift_remove("default"));
     if default.is_some() {
-        let what = "a PATCH body does not have this default, which would reset what it leaves out";
+        let what =
+            "an update's body does not have this default, which would reset what it leaves out";
         notes.change(&format!("{}/default", origin(schema)), what);
     }
     default.is_some()

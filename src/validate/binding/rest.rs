@@ -6,11 +6,11 @@ use crate::diagnostic::{Code, Location, quote};
 use crate::load::Node;
 use crate::model::resolve::has_file_at;
 use crate::model::{Auth, Effect, Encoding, MediaTypes, Method, Rest};
-use crate::validate::auth;
 use crate::validate::read::Keys;
 use crate::validate::record_schema::keys;
 use crate::validate::records::{Author, Context};
 use crate::validate::report::{Report, listed};
+use crate::validate::{auth, upstream};
 
 pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest> {
     let (keys, method, path) = match node.text() {
@@ -52,6 +52,9 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest>
     });
     let server = keys.optional("server", |node| auth::base_url(node, cx.report));
     let auth = keys.optional("auth", |node| own_auth(node, cx));
+    let upstream = keys.or("upstream", Default::default(), |node| {
+        upstream::of_route(node, cx.report)
+    });
     let raw_body = keys.or("rawBody", false, |node| cx.report.boolean(node));
     let answers = response::read(&keys, method, shape, cx);
     let stated = wire::Stated::read(&keys, shape, cx.report);
@@ -65,6 +68,7 @@ pub(super) fn read(node: &Node, shape: &Shape, cx: &mut Context) -> Option<Rest>
         method,
         path: template.text.to_owned(),
         server: server?,
+        upstream: upstream?,
         auth,
         status: answers.status,
         encoding,

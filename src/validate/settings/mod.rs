@@ -8,12 +8,12 @@ use crate::diagnostic::{Code, Severity, quote};
 use crate::load::{Data, Node, Sources, folder};
 use crate::model::reserved::DEVICES;
 use crate::model::{Auth, Extra, Options, ServiceInfo, UnknownMembers};
-use crate::validate::auth;
 use crate::validate::names::made_of;
 use crate::validate::read::{EXTENSION, Keys, every};
 use crate::validate::report::Report;
+use crate::validate::{auth, upstream};
 
-pub const KEYS: [&str; 15] = [
+pub const KEYS: [&str; 16] = [
     "name",
     "requires",
     "version",
@@ -21,6 +21,7 @@ pub const KEYS: [&str; 15] = [
     "description",
     "servers",
     "auth",
+    "upstream",
     "unknownMembers",
     "operations",
     "output",
@@ -78,6 +79,9 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (ServiceInfo, Opti
         description: node.get("description").and_then(|node| report.string(node)),
         servers: servers.unwrap_or_default(),
         auth: auth.unwrap_or(Auth::Bearer),
+        upstream: node
+            .get("upstream")
+            .and_then(|node| upstream::of_service(node, report)),
         unknown_members: unknown.unwrap_or_default(),
     };
     let options = keys.map(|keys| options(&keys, name, sources, report));

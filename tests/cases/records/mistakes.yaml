@@ -300,3 +300,26 @@
 - {code: contradiction, says: durable, rest: "{omit: A job.}"}
 - {code: contradiction, says: only handlers, text: "id: a\neffect: read\ntask: durable\nbindings:\n  rest: {omit: A job.}\n  cli: a # here"}
 - {code: unknown-value, says: refuse, settings: "unknownMembers: refused # here\n"}
+
+# Rules and the gateway
+- {code: contradiction, says: policy_may_require, read: "rules: {hold: 'true'} # here"}
+- {code: contradiction, says: cost, mutation: "rules: {price: '5'} # here"}
+- {code: contradiction, says: safe to repeat, read: "upstreamKey: Idempotency-Key # here"}
+- {code: unknown-key, says: deny, read: "rules: {denny: []} # here"}
+- {code: missing-key, says: reason, read: "rules: {deny: [{if: 'true'}]} # here"}
+- {code: wrong-type, says: "{if:", read: "rules: {deny: ['true']} # here"}
+- {code: invalid-value, says: 60/m, read: "rateLimit: 60 # here"}
+- {code: invalid-value, says: 60/m, read: "rateLimit: 0/m # here"}
+- {code: invalid-value, says: 60/m, read: "rateLimit: 5/week # here"}
+- {code: reserved-name, says: HTTP itself, mutation: "upstreamKey: Host # here"}
+- {code: unknown-key, says: callerHeader, settings: "upstream: {url: x} # here\n"}
+- {code: invalid-value, says: a method and a path, settings: "upstream: {reserved: [/users/search]} # here\n"}
+- {code: reserved-name, says: X-Key, settings: "upstream: {auth: {header: x-key}, callerHeader: X-Key} # here\n"}
+- code: reserved-name
+  says: the gateway itself
+  settings: "upstream: {callerHeader: X-Caller}\n"
+  text: "id: a\neffect: read\ninputSchema: {properties: {who: string}}\nbindings:\n  rest: {method: GET, path: /a, fields: {who: {in: header, name: x_caller}}} # here\n"
+- code: reserved-name
+  says: the gateway itself
+  settings: "upstream: {auth: {query: key}}\n"
+  text: "id: a\neffect: read\ninputSchema: {properties: {key: string}}\nbindings:\n  rest: GET /a # here\n"

@@ -1,6 +1,7 @@
 //! `opgen import` on other people's documents.
 
 mod foreign;
+mod guard;
 mod legacy;
 pub mod own;
 mod random;

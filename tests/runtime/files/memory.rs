@@ -7,13 +7,18 @@ use crate::example::Example;
 
 pub const GIB: u64 = 1 << 30;
 
-pub fn assert_small(process: u32, what: &str) {
+/// In mebibytes.
+pub fn peak(process: u32) -> u64 {
     let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
     let peak = status
         .lines()
         .find_map(|it| it.strip_prefix("VmHWM:"))
         .unwrap();
-    let peak = peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024;
+    peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
+}
+
+pub fn assert_small(process: u32, what: &str) {
+    let peak = peak(process);
     println!("{what}: {peak} MiB");
     assert!(peak < 100);
 }

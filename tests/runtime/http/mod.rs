@@ -6,7 +6,7 @@ mod memory;
 mod responses;
 mod streams;
 mod styles;
-mod uploads;
+pub mod uploads;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;

@@ -54,14 +54,16 @@ export function policy(op) {
     op.approval === "policy_may_require" && [
       "may need approval",
       "warn",
-      "Policy may hold it for a person.",
+      op.rules?.hold ? `It is held if ${op.rules.hold}` : "Policy may hold it for a person.",
     ],
     op.approval === "human_only" && ["people only", "warn", "No agent may call it."],
     op.cost !== undefined && [
-      credits(op.cost),
+      op.rules?.price ? "priced by a rule" : credits(op.cost),
       "warn",
-      "Its listed price. Policy may quote another.",
+      op.rules?.price ?? "Its listed price. Policy may quote another.",
     ],
+    op.rules?.deny && ["has rules", "warn", op.rules.deny.map((it) => it.reason).join(" ")],
+    op.rateLimit !== undefined && [op.rateLimit, "plain", "How often one caller may call it."],
     op.secret && ["secret", "bad", "Its output is shown once."],
     op.idempotency !== "none" && [
       "keyed",

@@ -1,0 +1,11 @@
+id: jars.find
+effect: read
+inputSchema:
+  required: [grams]
+  properties: {grams: integer, flavour: string}
+rules:
+  deny:
+    - if: input.flavor == 'plum'
+      reason: There is no such jar.
+bindings:
+  rest: GET /jars
