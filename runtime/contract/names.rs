@@ -17,6 +17,8 @@ pub const KEY_ARGUMENT: &str = "idempotencyKey";
 pub const POLICY_KEY: &str = "dev.opgen/policy";
 /// Holds there the output's schema of a gateway's tool, since a client would refuse a success that misses it.
 pub const OUTPUT_KEY: &str = "dev.opgen/outputSchema";
+/// How the variable with a gateway's own credential ends.
+pub const UPSTREAM_TOKEN: &str = "UPSTREAM_TOKEN";
 /// How many tools some hosts take.
 pub const MOST_TOOLS: usize = 40;
 

@@ -63,3 +63,13 @@ pub fn fill(
 pub fn outline(template: &str) -> String {
     fill(template, str::to_owned, |_, _| "{}".to_owned())
 }
+
+/// Stands in a [`folded_outline`] for a parameter that has several segments.
+pub const SPANS: &str = "{+}";
+
+/// An outline as a router that ignores case has it.
+pub fn folded_outline(template: &str) -> String {
+    fill(template, str::to_ascii_lowercase, |_, spans| {
+        if spans { SPANS } else { "{}" }.to_owned()
+    })
+}

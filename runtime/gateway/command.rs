@@ -12,7 +12,7 @@ use tokio::sync::mpsc::Receiver;
 use super::relay;
 use super::upstream::{Options, Upstream};
 use crate::contract::ServiceInfo;
-use crate::contract::names::MOST_TOOLS;
+use crate::contract::names::{MOST_TOOLS, UPSTREAM_TOKEN};
 use crate::operation::OwnedDocuments;
 use crate::server::{Host, Program, serve_in_turn};
 use crate::tools::{DISCOVERY_FLAG, LEAST_RESULT_BYTES, USUAL_RESULT_BYTES};
@@ -67,7 +67,7 @@ fn extend(command: Command, info: &ServiceInfo) -> Command {
             .value_parser(parser)
             .default_value(usual.to_string())
     };
-    let token = info.variable("UPSTREAM_TOKEN");
+    let token = info.variable(UPSTREAM_TOKEN);
     command.about("Serve REST, MCP and the console in front of another API").args([
         // A URL that was given with a password is refused, and must not be shown either.
         flag(UPSTREAM).value_name("URL").required(true).hide_env_values(true).help(format!("The API's base URL. Its credential is read from {token}")),

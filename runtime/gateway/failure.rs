@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::upstream::Upstream;
 use crate::client::{ErrorBody, Received};
 use crate::contract::Effect;
+use crate::contract::names::UPSTREAM_TOKEN;
 use crate::contract::problem::Kind;
 use crate::wire::headers;
 use crate::{Context, Problem};
@@ -80,11 +81,7 @@ pub(super) async fn answered(
             ),
             format!(
                 "it refused the credential in {}",
-                upstream
-                    .client
-                    .contract()
-                    .service
-                    .variable("UPSTREAM_TOKEN")
+                upstream.client.contract().service.variable(UPSTREAM_TOKEN)
             ),
         ),
         429 => {

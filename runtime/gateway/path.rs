@@ -29,12 +29,6 @@ fn plain(path: &str) -> String {
     Vec::from_iter(segments).join("/")
 }
 
-fn without_names(path: &str) -> String {
-    template::fill(&plain(path), str::to_owned, |_, spans| {
-        if spans { "{+}" } else { "{}" }.to_owned()
-    })
-}
-
 impl Paths {
     pub fn new(contract: &Contract, takes_slashes: bool) -> Self {
         let own = contract.operations.iter().map(|op| {
@@ -48,10 +42,9 @@ impl Paths {
             .iter()
             .flat_map(|it| &it.reserved)
             .map(|it| it.split_once(' '));
-        let templates = Vec::from_iter(
-            own.chain(reserved)
-                .map(|it| it.map(|(method, path)| (method.to_owned(), without_names(path)))),
-        );
+        let templates = Vec::from_iter(own.chain(reserved).map(|it| {
+            it.map(|(method, path)| (method.to_owned(), template::folded_outline(&plain(path))))
+        }));
         let routes = Routes::of(
             templates
                 .iter()

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::conceal::Credentials;
 use super::path::Paths;
 use crate::client::{origin, variable_for};
+use crate::contract::names::UPSTREAM_TOKEN;
 use crate::contract::problem::Kind;
 use crate::contract::{Auth, Binding, Contract, Descriptor};
 use crate::wire::Routes;
@@ -46,16 +47,16 @@ impl Upstream {
         let mut config = ClientConfig::new(&options.url)
             .for_a_gateway()
             .timeout(options.timeout);
-        config = config.token(secret(TOKEN)?.unwrap_or_default());
+        config = config.token(secret(UPSTREAM_TOKEN)?.unwrap_or_default());
         for name in BTreeSet::from_iter(contract.auths().flat_map(Auth::schemes).map(Auth::name)) {
-            config = secret(&variable_for(TOKEN, name))?
+            config = secret(&variable_for(UPSTREAM_TOKEN, name))?
                 .into_iter()
                 .fold(config, |it, own| it.credential(name, own));
         }
         let origins = BTreeSet::from_iter(contract.operations.iter().filter_map(own_origin));
         for origin in &origins {
             if let Some(url) = variable(&variable_for(URL, origin)) {
-                let token = secret(&variable_for(TOKEN, origin))?;
+                let token = secret(&variable_for(UPSTREAM_TOKEN, origin))?;
                 config = config.server(
                     origin,
                     ClientConfig::new(url).token(token.unwrap_or_default()),
@@ -78,7 +79,7 @@ impl Upstream {
         if credentials.is_empty() {
             tracing::warn!(
                 "{} is not set, so the upstream gets no credential",
-                info.variable(TOKEN)
+                info.variable(UPSTREAM_TOKEN)
             );
         }
         let open = served
@@ -120,7 +121,6 @@ impl Upstream {
     }
 }
 
-const TOKEN: &str = "UPSTREAM_TOKEN";
 const URL: &str = "UPSTREAM_URL";
 
 fn own_origin(op: &Descriptor) -> Option<String> {

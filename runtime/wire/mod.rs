@@ -17,6 +17,8 @@ mod scan;
 mod segment;
 mod size;
 mod slot;
+#[cfg(feature = "client")]
+mod spell;
 mod styled;
 mod text;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{excerpt, log};
+use crate::model::names::UPSTREAM_TOKEN;
 use crate::model::{Auth, Contract, Effect};
 
 const MOST_SCOPES: usize = 8;
@@ -10,7 +11,7 @@ const MOST_SCOPES: usize = 8;
 /// A line each.
 pub fn next_steps(contract: &Contract) -> Vec<String> {
     let (service, own) = (&contract.service, || contract.user_operations());
-    let token = service.variable("UPSTREAM_TOKEN");
+    let token = service.variable(UPSTREAM_TOKEN);
     let stated = service.upstream.as_ref().and_then(|it| it.auth.as_ref());
     let travels = match stated.and_then(|it| it.schemes().next()) {
         Some(Auth::Header { header, prefix }) if prefix.is_empty() => format!(

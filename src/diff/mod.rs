@@ -16,6 +16,7 @@ mod service;
 #[cfg(test)]
 mod soundness;
 mod spot;
+mod upstream;
 mod uses;
 
 use std::collections::BTreeSet;

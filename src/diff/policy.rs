@@ -23,7 +23,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         anonymous,
         secret,
         cost,
-        // The last line has these judged.
+        // The last lines have these judged.
         rules: _,
         rate_limit: _,
         upstream_key: _,
@@ -138,6 +138,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
     }
     stage(op, entry);
     super::rules::compare(op, entry);
+    super::upstream::of_operation(op, entry);
 }
 
 /// A set of scopes that opens it on one side only. The audience's change is told by itself.

@@ -1,12 +1,12 @@
-//! Changes to rules and rate limits, and to how a gateway reaches its upstream.
+//! Changes to rules and rate limits.
 //!
 //! Two expressions are not compared for their meaning, so any change to one may loosen it.
 
-use Class::{Breaking, Compatible, Risky, Weakened};
+use Class::{Breaking, Compatible, Weakened};
 
 use super::Both;
-use super::change::{Class, Entry, code, codes};
-use crate::model::{Approval, Auth, Denial, Descriptor, RateLimit, Terms, Upstream};
+use super::change::{Class, Entry, code};
+use crate::model::{Approval, Denial, Descriptor, RateLimit, Terms};
 
 pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
     let policy = op.map(|op| &op.policy);
@@ -34,111 +34,9 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         );
     }
     rate(policy, entry);
-    let key = policy.map(|it| it.upstream_key.clone());
-    if key.old != key.new {
-        // With one, a mutation is sent again.
-        let class = if key.new.is_some() { Weakened } else { Risky };
-        entry.add(
-            class,
-            "upstream-key-changed",
-            "/upstreamKey",
-            goes("upstreamKey", key),
-        );
-    }
-    if let (Some(old), Some(new)) = (op.old.rest(), op.new.rest()) {
-        let route = Both {
-            old: &old.upstream,
-            new: &new.upstream,
-        };
-        changed(
-            Risky,
-            "/bindings/rest/upstream/server",
-            route.map(|it| it.server.clone()),
-            entry,
-        );
-        changed(
-            Risky,
-            "/bindings/rest/upstream/auth",
-            route.map(|it| it.auth.as_ref().map(Auth::summary)),
-            entry,
-        );
-    }
 }
 
-pub(super) fn upstream(stated: Both<Option<&Upstream>>, entry: &mut Entry) {
-    if stated.old.is_some() != stated.new.is_some() {
-        let message = if stated.new.is_some() {
-            "now has an `upstream`"
-        } else {
-            "no longer has an `upstream`"
-        };
-        entry.add(
-            Risky,
-            "upstream-changed",
-            "/upstream",
-            format!("{message}, which decides whether tools promise their outputs"),
-        );
-    }
-    changed(
-        Risky,
-        "/upstream/auth",
-        stated.map(|it| it?.auth.as_ref().map(Auth::summary)),
-        entry,
-    );
-    let is_lost = |route: &&String| stated.new.is_none_or(|it| !it.reserved.contains(route));
-    let lost = Vec::from_iter(
-        stated
-            .old
-            .iter()
-            .flat_map(|it| &it.reserved)
-            .filter(is_lost),
-    );
-    if !lost.is_empty() {
-        entry.add(
-            Weakened,
-            "upstream-changed",
-            "/upstream/reserved",
-            format!("a parameter may now spell {}", codes(&lost)),
-        );
-    }
-    let headers = [
-        (
-            "/upstream/callerHeader",
-            stated.map(|it| it?.caller_header.clone()),
-        ),
-        (
-            "/upstream/tenantHeader",
-            stated.map(|it| it?.tenant_header.clone()),
-        ),
-    ];
-    for (pointer, header) in headers {
-        // The upstream may trust the old one, which a field is now free to take.
-        changed(
-            if header.old.is_some() {
-                Weakened
-            } else {
-                Compatible
-            },
-            pointer,
-            header,
-            entry,
-        );
-    }
-}
-
-fn changed(class: Class, pointer: &str, value: Both<Option<String>>, entry: &mut Entry) {
-    if value.old != value.new {
-        let key = pointer.rsplit('/').next().unwrap_or_default();
-        entry.add(
-            class,
-            "upstream-changed",
-            pointer,
-            goes(&format!("upstream.{key}"), value),
-        );
-    }
-}
-
-fn goes(key: &str, value: Both<Option<String>>) -> String {
+pub(super) fn goes(key: &str, value: Both<Option<String>>) -> String {
     let [was, is] = [value.old, value.new].map(|it| it.map_or("none".to_owned(), |it| code(&it)));
     format!("`{key}` goes from {was} to {is}")
 }

@@ -129,7 +129,7 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
         ],
         &[],
     );
-    super::rules::upstream(
+    super::upstream::of_service(
         Both {
             old: old.upstream.as_ref(),
             new: new.upstream.as_ref(),

@@ -40,12 +40,7 @@ pub fn apply(draft: &mut Draft, notes: &mut Notes) {
         .iter()
         .filter_map(|it| route_of(&it.members["bindings"]["rest"]));
     let routes: IndexMap<_, _> = (draft.routes.iter().cloned().chain(imported))
-        .map(|it| {
-            (
-                (it.0.clone(), template::outline(&it.1.replace("+}", "}"))),
-                it,
-            )
-        })
+        .map(|it| ((it.0.clone(), template::outline(&it.1)), it))
         .collect();
     let reserved = reserved::among(&Vec::from_iter(routes.into_values()));
     if !reserved.is_empty() {

@@ -4,7 +4,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Method, template};
+use crate::model::Method;
+use crate::model::template::{SPANS, folded_outline};
 
 /// Each as in `GET /users/search`, in order.
 pub fn among(routes: &[(String, String)]) -> BTreeSet<String> {
@@ -17,7 +18,7 @@ pub fn among(routes: &[(String, String)]) -> BTreeSet<String> {
         routes
             .iter()
             .filter(is_usable)
-            .map(|(method, path)| (method, path, outline(path))),
+            .map(|(method, path)| (method, path, folded_outline(path))),
     );
     let (mut alike, mut spanning) = (HashMap::<_, Vec<&str>>::new(), Vec::new());
     for (method, _, outline) in outlines.iter().filter(|it| it.2.contains('{')) {
@@ -41,14 +42,6 @@ pub fn among(routes: &[(String, String)]) -> BTreeSet<String> {
     shadowed
         .map(|(method, path, _)| format!("{method} {path}"))
         .collect()
-}
-
-const SPANS: &str = "{+}";
-
-fn outline(path: &str) -> String {
-    template::fill(path, str::to_ascii_lowercase, |_, spans| {
-        if spans { SPANS } else { "{}" }.to_owned()
-    })
 }
 
 /// Whether a parameter of `one` stands where `other` has text of its own, and the rest can agree.

@@ -21,7 +21,7 @@ pub fn api(model: &Model) -> Result<String, Defect> {
             "has_rules": model.contract.has_rules(),
             "needs_store": model.contract.needs_store(),
             "runtime": runtime_dependency(model, has_idn(&model.contract)),
-        "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
+            "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
             "has_tokens": model.contract.service.auth != Auth::None,
             "serde": serde_dependency(serde),
             "dependencies": own.map(|(name, spec)| [name.clone(), toml(spec)]).collect::<Vec<_>>(),
