@@ -2,7 +2,12 @@
 
 // Each layer is written for all that use it, and a build with fewer features uses less of it.
 #![cfg_attr(
-    not(all(feature = "gateway", feature = "testing")),
+    not(all(
+        feature = "gateway",
+        feature = "oauth",
+        feature = "otlp",
+        feature = "testing"
+    )),
     allow(dead_code, unused_imports)
 )]
 
@@ -23,9 +28,13 @@ mod defaults;
 mod files;
 #[cfg(feature = "gateway")]
 mod gateway;
+#[cfg(feature = "oauth")]
+mod issuer;
 #[doc(hidden)]
 pub mod json;
 mod operation;
+#[cfg(feature = "outbound")]
+mod outbound;
 #[cfg(feature = "store")]
 mod plans;
 #[cfg(feature = "store")]

@@ -1,8 +1,8 @@
 // The service's contract.json, read once before anything is shown.
 
+import { visitor } from "./oauth.js";
 import { sendFromPage } from "./send.js";
-import { secrets } from "./session.js";
-import { authorize } from "./sdk/credentials.js";
+import { authorize, current } from "./sdk/credentials.js";
 import { parseJson } from "./sdk/json.js";
 import { toHeader } from "./sdk/wire/headers.js";
 
@@ -58,7 +58,8 @@ const open = /** @type {Document} */ (parseJson(forAnyone));
 /** With the internal operations, if the visitor's token is an insider's. */
 async function forVisitor() {
   const { auth } = open.service;
-  const { target, headers } = authorize(auth, secrets() ?? {}, {
+  const secrets = await current(auth, visitor()).catch(() => ({}));
+  const { target, headers } = authorize(auth, secrets, {
     target: address,
     headers: new Map(),
   });

@@ -16,6 +16,7 @@
     ("index.html", include_str!("index.html")),
     ("keys.js", include_str!("keys.js")),
     ("main.js", include_str!("main.js")),
+    ("oauth.js", include_str!("oauth.js")),
     ("sdk/answer.js", include_str!("sdk/answer.js")),
     ("sdk/body.js", include_str!("sdk/body.js")),
     ("sdk/call.js", include_str!("sdk/call.js")),

@@ -2,7 +2,8 @@
 
 import { auths, contract, operations } from "./contract.js";
 import { button, fill, h, refill } from "./dom.js";
-import { secrets, setSecrets } from "./session.js";
+import { signOut } from "./oauth.js";
+import { secrets } from "./session.js";
 import { credits } from "./show/labels.js";
 import { signIn } from "./sign-in.js";
 import { PAGE, waiting as firstWaiting } from "./waiting.js";
@@ -34,9 +35,7 @@ export function header(sections) {
     const [count, budget] = [h("span", { class: "count" }), h("small")];
     const signedIn = secrets() !== undefined;
     fill(waiting, count);
-    const action = signedIn
-      ? button("Sign out", () => setSecrets(undefined))
-      : button("Sign in", signIn);
+    const action = signedIn ? button("Sign out", signOut) : button("Sign in", () => signIn());
     refill(account, budget, auths.some(({ scheme }) => scheme !== "none") && action);
     if (signedIn && operations.has("ops.approvals.list")) showCount(count);
     if ((signedIn || auth.scheme === "none") && operations.has("ops.budget")) showBudget(budget);

@@ -3,6 +3,7 @@
 import { contract, operations } from "./contract.js";
 import { fill, h } from "./dom.js";
 import { header } from "./header.js";
+import { failure } from "./oauth.js";
 import { secrets } from "./session.js";
 import { signIn } from "./sign-in.js";
 import { inbox } from "./views/approvals.js";
@@ -69,4 +70,4 @@ addEventListener("tokenchange", () => {
 });
 document.body.prepend(top.element);
 show();
-if (contract.service.auth.scheme !== "none" && !secrets()) signIn();
+if (contract.service.auth.scheme !== "none" && (failure || !secrets())) signIn(failure);

@@ -4,6 +4,7 @@ use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
 
+use super::address::Address;
 use super::auth::{AnyAuthenticator, Credentials};
 use super::caller::{Caller, Reach};
 use super::limits::Limits;
@@ -21,16 +22,18 @@ pub(crate) struct Application {
     pub applies_rules: bool,
     pub tenancy: Tenancy,
     pub limits: Limits,
+    pub address: Address,
 }
 
 impl Application {
     pub fn new(settings: Settings, authenticator: Box<dyn AnyAuthenticator>) -> Self {
         Self {
+            address: settings.address,
             authenticator,
             has_own_policy: settings.policy.is_some(),
             policy: settings.policy.unwrap_or_else(|| Box::new(DefaultPolicy)),
             is_gateway: settings.is_gateway,
-            applies_rules: settings.applies_rules,
+            applies_rules: !settings.is_rehearsal,
             tenancy: settings.tenancy,
             limits: settings.limits,
         }

@@ -31,6 +31,10 @@ pub trait Authenticator: Send + Sync + 'static {
 pub struct Credentials<'a> {
     /// Those of the first alternative that the request meets, by name. The first is the token.
     found: Vec<(&'a str, String)>,
+    /// The bearer token, where an issuer's will do. An application's authenticator is not shown it for that.
+    pub(crate) for_issuer: Option<String>,
+    /// Whether anything else will do.
+    pub(crate) takes_others: bool,
     headers: &'a HeaderMap,
     extensions: &'a Extensions,
 }
@@ -38,6 +42,8 @@ pub struct Credentials<'a> {
 impl<'a> Credentials<'a> {
     pub(crate) fn of_request(auth: &'a Auth, request: &'a http::request::Parts) -> Self {
         let mut alternatives = auth.alternatives();
+        alternatives.retain(|it| !matches!(it, [Auth::Oauth(_)]));
+        let takes_others = !alternatives.is_empty() || *auth == Auth::None;
         // A header with no prefix would take `Bearer` for a part of its token.
         alternatives.sort_by_key(|it| matches!(it, [Auth::Header { header, prefix }] if prefix.is_empty() && AUTHORIZATION == **header));
         let found = alternatives.into_iter().find_map(|schemes| {
@@ -48,13 +54,24 @@ impl<'a> Credentials<'a> {
         });
         Self {
             found: found.unwrap_or_default(),
-            ..Self::with_token(None, request)
+            for_issuer: auth.oauth().and_then(|_| token(&Auth::Bearer, request)),
+            takes_others,
+            headers: &request.headers,
+            extensions: &request.extensions,
         }
     }
 
-    pub(crate) fn with_token(token: Option<String>, request: &'a http::request::Parts) -> Self {
+    /// A token that came in no request.
+    pub(crate) fn with_token(
+        auth: &Auth,
+        token: Option<String>,
+        request: &'a http::request::Parts,
+    ) -> Self {
+        let takes_others = !matches!(auth, Auth::Oauth(_));
         Self {
-            found: Vec::from_iter(token.map(|it| ("", it))),
+            for_issuer: auth.oauth().and(token.clone()),
+            found: Vec::from_iter(token.filter(|_| takes_others).map(|it| ("", it))),
+            takes_others,
             headers: &request.headers,
             extensions: &request.extensions,
         }
@@ -65,6 +82,11 @@ impl<'a> Credentials<'a> {
     /// With `basic` it is `user:password`.
     pub fn token(&self) -> Option<&str> {
         Some(&self.found.first()?.1)
+    }
+
+    /// The token, whoever is to judge it.
+    pub(crate) fn any_token(&self) -> Option<&str> {
+        self.token().or(self.for_issuer.as_deref())
     }
 
     /// One credential of the alternative that the request met: `bearer`, `basic`, or the name of
@@ -113,7 +135,7 @@ fn token(auth: &Auth, request: &http::request::Parts) -> Option<String> {
                     .into(),
             )
         }
-        Auth::Bearer => after(AUTHORIZATION.as_str(), "Bearer"),
+        Auth::Bearer | Auth::Oauth(_) => after(AUTHORIZATION.as_str(), "Bearer"),
         Auth::Basic => {
             let encoded = after(AUTHORIZATION.as_str(), "Basic")?;
             String::from_utf8(STANDARD.decode(encoded).ok()?).ok()

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::trace::Trace;
+use super::watcher::Watcher;
 use crate::Problem;
 
 /// Who is calling. Keys, budgets and ownership follow the tenant and the name.
@@ -21,6 +23,10 @@ pub struct Caller {
     pub(crate) raw: Option<Arc<RawRequest>>,
     /// Where a gateway's handler leaves what only REST can give, for a call that came that way.
     pub(crate) passing: Option<Arc<Mutex<Passing>>>,
+    /// Where its call stands in a trace.
+    pub(crate) trace: Option<Trace>,
+    /// Whoever follows its call's progress, and may cancel it.
+    pub(crate) watcher: Option<Watcher>,
     claims: Option<Arc<dyn Any + Send + Sync>>,
     /// The id of the code-mode token that the call came with.
     code_token: Option<String>,
@@ -78,6 +84,8 @@ impl Caller {
             listener: None,
             raw: None,
             passing: None,
+            trace: None,
+            watcher: None,
             claims: None,
             code_token: None,
             reach: Reach::All,
@@ -175,7 +183,16 @@ impl Caller {
             "The caller lacks a scope that this needs: {}.",
             lacks.join("; or ")
         );
-        Err(Problem::forbidden(detail))
+        let lacking = |set: &&Vec<_>| {
+            set.iter()
+                .map(AsRef::as_ref)
+                .filter(|it| !self.has_scope(it))
+                .count()
+        };
+        let nearest = sets.iter().min_by_key(lacking).into_iter().flatten();
+        let mut problem = Problem::forbidden(detail);
+        problem.0.scopes = nearest.map(|it| it.as_ref().to_owned()).collect();
+        Err(problem)
     }
 
     pub(crate) fn heard_by(mut self, listener: &Arc<Mutex<Vec<String>>>) -> Self {

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
+use crate::contract::names::{APPROVE_OWN_SCOPE, APPROVE_SCOPE};
 use crate::{Artifact, Caller, CallerKind, Problem};
 
 /// The application's rules. Write its methods as plain `async fn`; each has a default.
@@ -133,6 +134,8 @@ pub struct Review<'a> {
     /// The input as an approval shows it. A task and a receipt have none.
     pub input: Option<&'a Value>,
     pub price: u64,
+    /// Whether it is an approval, and an agent made its call.
+    pub is_by_agent: bool,
 }
 
 impl<'a> Review<'a> {
@@ -145,12 +148,17 @@ impl<'a> Review<'a> {
             tenant: reviewer.tenant(),
             input: None,
             price: 0,
+            is_by_agent: false,
         }
     }
 
-    /// Whether the reviewer holds `ops:approve` and did not make the call.
+    /// Whether the reviewer holds `ops:approve` and the call is in another name, or holds
+    /// `ops:approve:own` and an agent made it in the reviewer's.
     pub fn allowed_by_default(&self) -> bool {
-        self.reviewer.has_scope("ops:approve") && self.reviewer.name() != self.caller_name
+        match self.reviewer.name() == self.caller_name {
+            true => self.is_by_agent && self.reviewer.has_scope(APPROVE_OWN_SCOPE),
+            false => self.reviewer.has_scope(APPROVE_SCOPE),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 /// Why a service will not start, and what to do about it.
 pub struct StartError(pub(crate) String);
 
-#[cfg(not(all(feature = "postgres", feature = "temporal")))]
+#[cfg(not(all(feature = "postgres", feature = "temporal", feature = "webhooks")))]
 impl StartError {
     pub(crate) fn without(feature: &str, service: &str) -> Self {
         Self(format!(

@@ -1,5 +1,6 @@
 //! Whether a service has tenants, and the callers that it takes because of that.
 
+use crate::contract::OAuth;
 use crate::contract::problem::Kind;
 use crate::{Caller, Problem};
 
@@ -13,6 +14,13 @@ pub(crate) enum Tenancy {
 }
 
 impl Tenancy {
+    pub fn of(oauth: &OAuth) -> Self {
+        match oauth.tenant {
+            Some(_) => Self::Always,
+            None => Self::Never,
+        }
+    }
+
     /// Refuses a caller that belies the statement, which would pool it with other tenants' callers.
     pub fn vet(self, caller: Caller) -> Result<Caller, Problem> {
         let cause = match (self, caller.tenant()) {

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use tokio_util::sync::CancellationToken;
 
 use crate::types::pointer;
 use crate::{Caller, Problem};
@@ -35,7 +34,6 @@ pub(crate) struct Attempt {
     pub price: u64,
     /// Whether an earlier one may have had an effect.
     pub follows_doubt: bool,
-    pub cancellation: CancellationToken,
 }
 
 impl Invocation {
@@ -69,6 +67,11 @@ impl Invocation {
 /// The result of a task that was cancelled.
 pub(crate) fn cancelled() -> Problem {
     Problem::conflict("The task was cancelled.")
+}
+
+/// The answer to an immediate call that was cancelled.
+pub(crate) fn withdrawn() -> Problem {
+    Problem::unavailable("The call was cancelled. Nothing was done.")
 }
 
 /// What a handler returns when it gives way to a shutdown.

@@ -6,6 +6,8 @@ mod duties;
 mod endpoint;
 mod examine;
 mod invocation;
+#[cfg_attr(not(feature = "otlp"), path = "no_otlp.rs")]
+pub(crate) mod otlp;
 pub(crate) mod outcome;
 mod request;
 pub(crate) mod request_id;
@@ -14,13 +16,14 @@ pub(crate) mod rules;
 mod schema;
 mod slots;
 pub(crate) mod stream;
+pub(crate) mod trace;
 
 pub(crate) use allowance::Pass;
 pub(crate) use endpoint::Endpoint;
 pub(crate) use examine::{Calls, InputFiles, Resolved, too_deep_to_store};
 pub(crate) use invocation::{
     Attempt, Bound, Handler, Invocation, Returned, Streamed, beyond_its_type, cancelled, decode,
-    stopping,
+    stopping, withdrawn,
 };
 pub(crate) use request::{Answer, Interface, Request};
 pub(crate) use schema::{Root, Schema, too_deep};

@@ -100,6 +100,10 @@ pub(super) fn judge_error(
     operation: &Descriptor,
     mut problem: Problem,
 ) -> Result<Outcome, String> {
+    // A host repeats a call after a challenge, and this handler may have had an effect.
+    if !operation.is_built_in() {
+        problem.0.scopes.clear();
+    }
     let code = problem.code().to_owned();
     if let Some(declared) = calls.contract.errors.get(&code)
         && operation.errors.contains(&code)

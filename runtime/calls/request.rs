@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::invocation::Streamed;
 use super::slots::Space;
+use crate::app::{Trace, Watcher};
 use crate::{Caller, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +35,8 @@ pub(crate) struct Request {
     /// What the interface could not decode is reported only to a caller who may make the call.
     pub input: Result<Map<String, Value>, Problem>,
     pub key: Option<String>,
+    pub trace: Option<Trace>,
+    pub watcher: Option<Watcher>,
     #[expect(dead_code, reason = "it is held until the call ends")]
     pub space: Space,
 }

@@ -3,6 +3,9 @@
 use http::{HeaderMap, HeaderName};
 
 pub(crate) const HEADER: HeaderName = HeaderName::from_static("x-request-id");
+/// Of its span.
+pub(crate) const TARGET: &str = module_path!();
+
 const LONGEST: usize = 128;
 
 /// The id that a caller or a proxy gave, if it is safe to log. Otherwise a new one.
@@ -22,5 +25,6 @@ pub(crate) fn new() -> String {
 ///
 /// Of the highest level, so that a filter which shows only errors still shows whose they are.
 pub(crate) fn span(id: &str) -> tracing::Span {
-    tracing::error_span!("request", id = %id)
+    use tracing::field::Empty;
+    tracing::error_span!("request", id = %id, trace = Empty, otel.name = Empty, otel.kind = Empty)
 }

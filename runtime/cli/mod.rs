@@ -7,6 +7,8 @@ mod console;
 mod dry_run;
 mod fields;
 mod files;
+#[cfg_attr(not(feature = "oauth"), path = "no_login.rs")]
+mod login;
 mod options;
 mod pages;
 mod plan;
@@ -99,7 +101,7 @@ async fn dispatch(
             call::run(&catalog, id, None, &options, console).await?;
         }
         Action::Completions => console.write(&tree.completions(leaf)?)?,
-        Action::Bridge | Action::Verify if options.dry_run => {
+        Action::Bridge | Action::Verify | Action::Login | Action::Logout if options.dry_run => {
             return Err(usage(
                 "This command makes real calls; leave out `--dry-run`",
             ));
@@ -108,6 +110,14 @@ async fn dispatch(
             let config = profile::config(&catalog.whole()?, &options, console)?;
             let discovery = leaf.get_flag(crate::tools::DISCOVERY_FLAG);
             bridge::serve(documents, config, discovery).await?;
+        }
+        action @ (Action::Login | Action::Logout) => {
+            let contract = catalog.whole()?;
+            let home = profile::config(&contract, &options, console)?.home(&contract.service)?;
+            match action {
+                Action::Login => login::sign_in(&contract.service, &home, leaf, console).await?,
+                _ => login::sign_out(&contract.service, &home, console).await?,
+            }
         }
         Action::Verify => {
             let config = profile::config(&catalog.whole()?, &options, console)?;

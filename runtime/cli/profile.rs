@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::Console;
 use super::console::usage;
 use super::options::Options;
+use super::{Console, login};
 use crate::client::{origin, variable_for};
 use crate::contract::{Auth, Contract, ServiceInfo};
 use crate::{ClientConfig, Problem};
@@ -118,7 +118,7 @@ pub(super) fn config(
     profile.base_url = options.base_url.clone().or(profile.base_url);
     let is_chosen = profile.base_url.is_some();
     let declared = service.servers.first().filter(|it| !it.starts_with('/'));
-    let config = profile.config(declared.map_or(LOCAL_SERVER, String::as_str));
+    let mut config = profile.config(declared.map_or(LOCAL_SERVER, String::as_str));
     // Records that are read as the program runs would choose both the token and who gets it.
     if config.has_secret()
         && console.program.is_some()
@@ -130,6 +130,9 @@ pub(super) fn config(
             "The token is not sent to a host that only the records name; give `--base-url`, or set {}",
             service.variable("BASE_URL")
         )));
+    }
+    if service.auth.oauth().is_some() && !config.has_secret() {
+        config = login::with_saved(config, service, console)?;
     }
     Ok(options
         .timeout

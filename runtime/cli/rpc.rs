@@ -10,7 +10,7 @@ use crate::{Client, Problem};
 
 /// The result of one request. The server keeps no session, so none is opened.
 pub(crate) async fn rpc(client: &Client, method: &str, params: Value) -> Result<Value, Problem> {
-    let mut request = client.request(Method::POST, "/mcp")?;
+    let mut request = client.request(Method::POST, "/mcp").await?;
     let headers = request.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     headers.insert(

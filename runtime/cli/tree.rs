@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use super::catalog::{Catalog, Entry};
 use super::console::usage;
 use super::fields::{self, Field};
-use super::{options, plan};
+use super::{login, options, plan};
 use crate::Problem;
 use crate::contract::{Approval, Descriptor, Idempotency, Timing};
 
@@ -24,9 +24,21 @@ pub(super) enum Action {
     Completions,
     Verify,
     Bridge,
+    Login,
+    Logout,
 }
 
-const OWN_COMMANDS: [(&str, Action, &str); 4] = [
+const OWN_COMMANDS: [(&str, Action, &str); 6] = [
+    (
+        "login",
+        Action::Login,
+        "Sign in at the service's issuer, and keep the tokens for later commands",
+    ),
+    (
+        "logout",
+        Action::Logout,
+        "Delete those tokens, and have the issuer revoke them",
+    ),
     (
         "mcp",
         Action::Bridge,
@@ -71,7 +83,11 @@ impl<'a> Tree<'a> {
             let leaf = root.reach(entry.words().iter().copied());
             (leaf.action, leaf.entry) = (Some(Action::Call(entry.id)), Some(entry));
         }
-        for (word, action, _) in OWN_COMMANDS {
+        let is_offered = |action| {
+            catalog.service.auth.oauth().is_some()
+                || !matches!(action, Action::Login | Action::Logout)
+        };
+        for (word, action, _) in OWN_COMMANDS.into_iter().filter(|it| is_offered(it.1)) {
             root.reach(["ops", word].into_iter()).action = Some(action);
         }
         Self {
@@ -209,6 +225,7 @@ impl<'a> Level<'a> {
                 command.arg(shell.value_parser(value_parser!(Shell)))
             }
             Some(Action::Bridge) => command.arg(crate::tools::discovery_flag()),
+            Some(Action::Login) => command.args(login::arguments()),
             Some(_) => command,
         };
         command.about(self.summary(name))

@@ -35,7 +35,8 @@ impl Client {
     pub(super) async fn upload_local(&self, file: &Artifact) -> Result<Artifact, Problem> {
         let label = utf8_percent_encode(&file.label, NON_ALPHANUMERIC);
         let (mut request, mut body) = (
-            self.request(Method::POST, &format!("{ROUTE}?label={label}"))?,
+            self.request(Method::POST, &format!("{ROUTE}?label={label}"))
+                .await?,
             Outgoing::new(),
         );
         if let Some(content) = &file.held.0 {
@@ -52,7 +53,7 @@ impl Client {
 
     async fn fetch(&self, id: &str) -> Result<Received, Problem> {
         let id = utf8_percent_encode(id, NON_ALPHANUMERIC);
-        let request = self.request(Method::GET, &format!("{ROUTE}/{id}"))?;
+        let request = self.request(Method::GET, &format!("{ROUTE}/{id}")).await?;
         let received = self.begin(request, Effect::Read, Pace::Download).await?;
         match received.status.is_success() {
             true => Ok(received),

@@ -9,11 +9,12 @@ use http::header::ACCEPT;
 use http::{HeaderMap, HeaderValue};
 use reqwest::Url;
 
-use super::destination::{Destination, Secrets, base_url, is_loopback, origin};
+use super::destination::{Destination, Secrets, base_url, origin};
 use super::failures::damaged;
 use crate::Problem;
 use crate::contract::problem::Kind;
 use crate::contract::{Contract, ServiceInfo};
+use crate::outbound::{self, is_loopback};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -68,6 +69,18 @@ impl ClientConfig {
         self
     }
 
+    /// Asks `source` for the token before each request, in place of [`token`](Self::token).
+    ///
+    /// The source keeps its token and refreshes it in time. Its problem is the call's, which is then not sent.
+    #[must_use]
+    pub fn token_source<F>(mut self, source: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, Problem>> + Send + 'static,
+    {
+        self.secrets.source = Some(std::sync::Arc::new(move || Box::pin(source())));
+        self
+    }
+
     /// A further credential of `auth`, or another alternative: `bearer`, `basic`, or the name of a
     /// header, a query's key or a cookie.
     #[must_use]
@@ -111,6 +124,16 @@ impl ClientConfig {
         self
     }
 
+    /// The base URL, with the service's prefix and no slash at its end.
+    pub(crate) fn home(&self, service: &ServiceInfo) -> Result<String, Problem> {
+        Ok(Destination::new(
+            &base_url(&self.base_url)?,
+            service.prefix(),
+            Secrets::default(),
+        )
+        .base_url)
+    }
+
     pub(crate) fn is_local(&self) -> bool {
         Url::parse(&self.base_url).is_ok_and(|url| is_loopback(&url))
     }
@@ -136,14 +159,8 @@ impl ClientConfig {
                 .iter()
                 .filter_map(|op| op.rest())
                 .all(|it| it.server.is_none());
-        // This fails only when the application has chosen a provider, which then stands.
-        #[allow(
-            deprecated,
-            reason = "the other provider, aws-lc, is far slower to build"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let accept = HeaderValue::from_static("application/json, application/problem+json, */*");
-        let mut builder = reqwest::Client::builder()
+        let mut builder = outbound::builder()
             .user_agent(format!(
                 "{}/{}",
                 service.name,
@@ -151,8 +168,6 @@ impl ClientConfig {
             ))
             .default_headers(HeaderMap::from_iter([(ACCEPT, accept)]))
             .default_headers(self.headers)
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
             // Shorter than the whole, so that a server never reached is known as such.
             .connect_timeout(CONNECT_TIMEOUT.min(self.timeout / 2))
             .timeout(self.timeout);
@@ -173,7 +188,7 @@ impl ClientConfig {
             builder = builder.tls_certs_only([]);
         }
         let http = builder.build().map_err(|error| {
-            let cause = super::failures::root_cause(&error);
+            let cause = outbound::root_cause(&error);
             Problem::internal(format!("The HTTP client can't start: {cause}"))
         })?;
         Ok(Connection {

@@ -1,9 +1,10 @@
 //! Where a request goes, and the credentials that go with it.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::BoxFuture;
 use http::header::COOKIE;
 use http::{HeaderName, HeaderValue};
 use reqwest::{Request, Url};
@@ -14,10 +15,13 @@ use crate::contract::Auth;
 use crate::contract::problem::Kind;
 use crate::wire::{self, headers};
 
+type TokenSource = dyn Fn() -> BoxFuture<'static, Result<String, Problem>> + Send + Sync;
+
 /// What a caller has for one server.
 #[derive(Clone, Default)]
 pub(super) struct Secrets {
     pub token: Option<String>,
+    pub source: Option<Arc<TokenSource>>,
     /// By their names in lower case.
     pub named: BTreeMap<String, String>,
 }
@@ -45,11 +49,6 @@ pub(super) fn base_url(text: &str) -> Result<Url, Problem> {
     Ok(url)
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
 /// What tells one server from another: its scheme, host and port.
 pub(crate) fn origin(url: &str) -> Option<String> {
     Some(Url::parse(url).ok()?.origin().ascii_serialization())
@@ -73,6 +72,33 @@ impl Destination {
 }
 
 impl Secrets {
+    /// Adds the token that the source gives now, if there is a source.
+    pub async fn add_fresh(
+        &self,
+        request: &mut Request,
+        auth: &Auth,
+        service: &Auth,
+    ) -> Result<(), Problem> {
+        match &self.source {
+            Some(source) => Self::sourced(source().await?, service).add_to(request, auth, None),
+            None => Ok(()),
+        }
+    }
+
+    /// An issuer's token is a bearer token, whichever scheme comes first.
+    pub fn sourced(token: String, service: &Auth) -> Self {
+        match service.oauth() {
+            Some(_) => Self {
+                named: [(Auth::Bearer.name().to_owned(), token)].into(),
+                ..Self::default()
+            },
+            None => Self {
+                token: Some(token),
+                ..Self::default()
+            },
+        }
+    }
+
     /// Each credential that has a name goes where that name says, and the token in the first scheme.
     ///
     /// With `shown`, that text stands in for one in the query. A header is marked as sensitive.
@@ -87,7 +113,10 @@ impl Secrets {
             let own = self.named.get(&scheme.name().to_ascii_lowercase());
             // One that was read from a file ends in a line break.
             let secret = own
-                .or(self.token.as_ref().filter(|_| position == 0))
+                .or(self
+                    .token
+                    .as_ref()
+                    .filter(|_| position == 0 && self.source.is_none()))
                 .map(|it| it.trim());
             let Some(secret) = secret.filter(|it| !it.is_empty() && !done.contains(&scheme)) else {
                 continue;
@@ -104,7 +133,7 @@ impl Secrets {
                     request.url_mut().set_query(Some(&whole));
                     continue;
                 }
-                Auth::Bearer => format!("Bearer {secret}"),
+                Auth::Bearer | Auth::Oauth(_) => format!("Bearer {secret}"),
                 Auth::Basic => {
                     let colon = if secret.contains(':') { "" } else { ":" };
                     format!(

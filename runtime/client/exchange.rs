@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::Client;
 use super::content::{FileSource, Outgoing};
+use super::destination::Secrets;
 use super::failures::{broken, damaged, lost};
 use super::receive::Received;
 use crate::contract::problem::Kind;
@@ -83,6 +84,13 @@ impl Client {
         destination
             .secrets
             .add_to(&mut request, self.0.contract.auth_of(op), shown)?;
+        if let Some(shown) = shown.filter(|_| destination.secrets.source.is_some()) {
+            Secrets::sourced(shown.to_owned(), &self.0.contract.service.auth).add_to(
+                &mut request,
+                self.0.contract.auth_of(op),
+                Some(shown),
+            )?;
+        }
         Ok((request, encoded.body))
     }
 
@@ -95,11 +103,12 @@ impl Client {
     }
 
     /// A request with the caller's credential, for a path under the base URL.
-    pub(crate) fn request(&self, method: Method, target: &str) -> Result<Request, Problem> {
+    pub(crate) async fn request(&self, method: Method, target: &str) -> Result<Request, Problem> {
         let main = &self.0.connection.main;
         let mut request = Request::new(method, main.url(target)?);
-        main.secrets
-            .add_to(&mut request, &self.0.contract.service.auth, None)?;
+        let auth = &self.0.contract.service.auth;
+        main.secrets.add_to(&mut request, auth, None)?;
+        main.secrets.add_fresh(&mut request, auth, auth).await?;
         Ok(request)
     }
 
@@ -124,6 +133,13 @@ impl Client {
     ) -> Result<Received, Problem> {
         let rest = wire::route_of(op)?;
         let (mut request, body) = self.prepare(op, encoded, sending, None)?;
+        let destination = self.0.connection.destination(rest.server.as_deref())?;
+        (destination.secrets.add_fresh(
+            &mut request,
+            self.0.contract.auth_of(op),
+            &self.0.contract.service.auth,
+        ))
+        .await?;
         let upload = match body {
             None => None,
             Some(Body::Text(text)) => {

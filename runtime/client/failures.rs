@@ -1,10 +1,9 @@
 //! The problems of an exchange that gives no answer to use.
 
-use std::error::Error;
-
 use crate::Problem;
 use crate::contract::Effect;
 use crate::contract::problem::Kind;
+use crate::outbound::root_cause;
 
 /// For a success that the client can't use. `internal` would invite a repeat of a mutation.
 pub(super) fn unreadable(effect: Effect, detail: String) -> Problem {
@@ -33,11 +32,6 @@ pub(super) fn lost(base_url: &str, effect: Effect, cause: &str) -> Problem {
     kind.because(format!(
         "The call was sent to {base_url}, but no answer came: {cause}"
     ))
-}
-
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| (*error).source());
-    causes.last().unwrap_or(error).to_string()
 }
 
 /// The embedded output of the compiler can't be read.

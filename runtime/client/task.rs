@@ -78,8 +78,10 @@ fn unseen(id: &str, cause: &Problem) -> Problem {
 /// A view has no room for the approval's id, so it comes from the problem of the task's result.
 fn held(id: &str, waiting: &Problem) -> Problem {
     let mut data = json!({"taskId": id});
-    if let Some(approval) = waiting.data().and_then(|data| data.get("approvalId")) {
-        data["approvalId"] = approval.clone();
+    for name in ["approvalId", "approvalUrl"] {
+        if let Some(known) = waiting.data().and_then(|data| data.get(name)) {
+            data[name] = known.clone();
+        }
     }
     let detail = format!("The task {id} goes on once a person approves it");
     Kind::ApprovalRequired.because(detail).with_data(data)

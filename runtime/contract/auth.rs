@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::oauth::OAuth;
+
 /// How a token travels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "scheme", rename_all = "snake_case")]
@@ -9,6 +11,8 @@ pub enum Auth {
     None,
     Bearer,
     Basic,
+    /// A bearer token of an issuer's.
+    Oauth(Box<OAuth>),
     /// The header's value is `prefix`, a space if there is a prefix, and the token.
     Header {
         header: String,
@@ -49,7 +53,7 @@ impl Auth {
     /// What clients and authenticators call a single scheme's credential.
     pub fn name(&self) -> &str {
         match self {
-            Self::Bearer => "bearer",
+            Self::Bearer | Self::Oauth(_) => "bearer",
             Self::Basic => "basic",
             Self::Header { header: name, .. }
             | Self::Query { query: name }
@@ -61,11 +65,18 @@ impl Auth {
     /// The request header that a single scheme takes up.
     pub fn header(&self) -> Option<&str> {
         match self {
-            Self::Bearer | Self::Basic => Some("authorization"),
+            Self::Bearer | Self::Basic | Self::Oauth(_) => Some("authorization"),
             Self::Header { header, .. } => Some(header),
             Self::Cookie { .. } => Some("cookie"),
             Self::None | Self::Query { .. } | Self::All { .. } | Self::Any { .. } => None,
         }
+    }
+
+    pub fn oauth(&self) -> Option<&OAuth> {
+        self.schemes().find_map(|it| match it {
+            Self::Oauth(oauth) => Some(&**oauth),
+            _ => None,
+        })
     }
 
     pub fn takes_query(&self, key: &str) -> bool {
@@ -84,6 +95,7 @@ impl Auth {
         match self {
             Self::None => "none".to_owned(),
             Self::Bearer | Self::Basic => self.name().to_owned(),
+            Self::Oauth(oauth) => oauth.summary(),
             Self::Header { header, prefix } => format!("{header}: {prefix}").trim_end().to_owned(),
             Self::Query { query } => format!("query {query}"),
             Self::Cookie { cookie } => format!("cookie {cookie}"),

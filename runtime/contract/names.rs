@@ -24,3 +24,15 @@ pub const MOST_TOOLS: usize = 40;
 
 /// Whoever lacks this scope is an outsider, for whom no internal operation exists.
 pub const INTERNAL_SCOPE: &str = "ops:internal";
+
+/// By default, a person who holds it reviews the calls of others.
+pub const APPROVE_SCOPE: &str = "ops:approve";
+
+/// By default, a person who holds it reviews the calls that an agent makes in that person's name.
+pub const APPROVE_OWN_SCOPE: &str = "ops:approve:own";
+
+/// Where a service with OAuth names its issuer, as RFC 9728 says.
+pub const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
+
+/// The path of the console's page.
+pub const CONSOLE: &str = "/_ops/console";

@@ -98,6 +98,9 @@ pub(crate) struct Members {
     /// The declared error that a foreign server's answer is, by its status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) declared: Option<String>,
+    /// The scopes with which the same call would get further. A challenge carries them.
+    #[serde(skip)]
+    pub(crate) scopes: Vec<String>,
 }
 
 /// One thing that is wrong with an input.
@@ -204,6 +207,7 @@ impl Problem {
             errors: Vec::new(),
             data: None,
             declared: None,
+            scopes: Vec::new(),
         }))
     }
 
@@ -271,6 +275,17 @@ impl Problem {
             .filter(|_| self.is_passing())?
             .get(RETRY_AFTER)?
             .as_u64()
+    }
+
+    /// The approval that its call waits for.
+    pub(crate) fn awaited_approval(&self) -> Option<&str> {
+        let waits = matches!(self.kind(), Some(Kind::ApprovalRequired | Kind::InProgress));
+        self.data().filter(|_| waits)?.get("approvalId")?.as_str()
+    }
+
+    /// Whether another token is the remedy.
+    pub(crate) fn is_challenge(&self) -> bool {
+        self.kind() == Some(Kind::Unauthenticated) || !self.0.scopes.is_empty()
     }
 
     pub(crate) fn with_data(mut self, data: Value) -> Self {

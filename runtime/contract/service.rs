@@ -1,6 +1,6 @@
 //! A whole service. Serialised, [`Contract`] is `contract.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -177,6 +177,23 @@ impl Contract {
             .iter()
             .filter_map(|op| op.rest()?.auth.as_ref());
         [&self.service.auth].into_iter().chain(own)
+    }
+
+    /// Whether every credential is an issuer's token, so that no other authenticator is asked.
+    pub fn has_only_oauth(&self) -> bool {
+        self.service.auth != Auth::None
+            && self
+                .auths()
+                .flat_map(Auth::schemes)
+                .all(|it| matches!(it, Auth::Oauth(_)))
+    }
+
+    /// The scopes that an outsider may know of.
+    pub fn public_scopes(&self) -> BTreeSet<&str> {
+        let public = self.operations.iter().filter(|op| !op.is_internal());
+        public
+            .flat_map(|op| op.policy.scope_sets().concat())
+            .collect()
     }
 
     /// Whether the records need the store. Stored tokens may need it besides.

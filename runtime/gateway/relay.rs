@@ -9,8 +9,10 @@ use futures_util::{StreamExt, TryStreamExt};
 
 use super::upstream::Upstream;
 use super::{failure, outbound, success};
-use crate::calls::{Handler, Returned};
-use crate::client::{FileSource, Outgoing, Sending};
+use crate::app::Trace;
+use crate::calls::{Handler, Returned, otlp, trace};
+use crate::client::{FileSource, Outgoing, Received, Sending};
+use crate::contract::Descriptor;
 use crate::contract::problem::Kind;
 use crate::server::Host;
 use crate::wire::{self, reply};
@@ -50,7 +52,7 @@ async fn relay(upstream: Arc<Upstream>, context: Context, mut request: wire::Req
         (Instant::now(), PAUSES.iter(), context.follows_doubt());
     loop {
         let (problem, is_answered) =
-            match upstream.client.deliver(op, request.clone(), &sending).await {
+            match send(&upstream, &context, (op, request.clone()), &sending).await {
                 Ok(received)
                     if reply::is_success(wire::route_of(op)?, received.status.as_u16()) =>
                 {
@@ -84,6 +86,32 @@ async fn relay(upstream: Arc<Upstream>, context: Context, mut request: wire::Req
             None => return Err(problem),
         }
     }
+}
+
+/// One try, as a span of its own that the upstream's follow.
+async fn send(
+    upstream: &Upstream,
+    context: &Context,
+    (op, mut request): (&Descriptor, wire::Request),
+    sending: &Sending<'_>,
+) -> Result<Received, Problem> {
+    let span = trace::step();
+    let trace = trace::follow(&span, context.trace(), "client", || {
+        format!("upstream {}", op.id)
+    });
+    for (name, text) in trace.iter().flat_map(Trace::headers) {
+        if let Ok(value) = text.parse() {
+            request.headers.entry(name).or_insert(value);
+        }
+    }
+    let received = upstream.client.deliver(op, request, sending).await;
+    let status = received.as_ref().map_or("", |it| it.status.as_str());
+    otlp::describe(
+        &span,
+        &[("opgen.upstream.status", status)],
+        received.as_ref().err(),
+    );
+    received
 }
 
 impl FileSource for Context {

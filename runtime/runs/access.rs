@@ -21,6 +21,8 @@ pub(crate) struct Subject<'a> {
     pub price: u64,
     /// Only an approval shows it.
     pub input: Option<&'a Value>,
+    /// Only an approval says so.
+    pub is_by_agent: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -30,6 +32,7 @@ impl<'a> Subject<'a> {
             operation,
             price,
             input: None,
+            is_by_agent: false,
         }
     }
 }
@@ -44,6 +47,7 @@ impl<'a> From<&'a Approval> for Subject<'a> {
     fn from(approval: &'a Approval) -> Self {
         Self {
             input: Some(&approval.input),
+            is_by_agent: approval.is_by_agent,
             ..Self::new(&approval.owner, &approval.operation, approval.price)
         }
     }
@@ -66,6 +70,7 @@ impl Access {
         let review = Review {
             input: call.input,
             price: call.price,
+            is_by_agent: call.is_by_agent,
             ..Review::new(&operation, reviewer, &call.owner.name)
         };
         self.app.may_review(review).await

@@ -25,12 +25,15 @@ pub(super) const LONGEST_BACKOFF: Duration = Duration::from_secs(10 * 60);
 pub(super) async fn make(
     runs: &Arc<Runs>,
     live: Live,
-    (endpoint, caller): (&Endpoint, Caller),
+    (endpoint, mut caller): (&Endpoint, Caller),
     run: Run,
     bound: Bound,
 ) -> Answer {
     if run.is_cancel_requested() {
-        live.cancellation.cancel();
+        live.watcher.cancellation.cancel();
+    }
+    if run.is_task() {
+        caller.watcher = Some(live.watcher.clone());
     }
     // This handler may end the process at once, and the tasks beside it must be excused by then.
     if run.is_task() && runs.leases.has_news() {
@@ -41,7 +44,6 @@ pub(super) async fn make(
         number: run.attempt(),
         price: run.held(),
         follows_doubt: run.is_uncertain(),
-        cancellation: live.cancellation.clone(),
     };
     let request_id = run.request_id.clone();
     let invocation = Invocation::new(endpoint.position, caller, request_id, Some(attempt));

@@ -41,7 +41,7 @@ pub(crate) struct WithPrograms {
 #[async_trait]
 impl AnyAuthenticator for WithPrograms {
     async fn caller_of(&self, credentials: &Credentials<'_>) -> Result<Option<Caller>, Problem> {
-        let Some(token) = credentials.token().and_then(CodeToken::within) else {
+        let Some(token) = credentials.any_token().and_then(CodeToken::within) else {
             return self.own.caller_of(credentials).await;
         };
         let Some(token) = self.store.code_token(token).await? else {

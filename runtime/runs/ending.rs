@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::Runs;
 use super::gate::unapproved;
+use super::{Runs, events};
 use crate::calls::Answer;
 use crate::contract::problem::Kind;
 use crate::json::is_storable;
@@ -115,6 +115,8 @@ pub(crate) async fn end(
         }
         if let Role::Node { plan, .. } = &run.role {
             runs.planner.advance(runs, tx, plan).await?;
+        } else {
+            events::task_ended(runs, tx, run).await?;
         }
     } else if run.key.is_none() || (unknown && !run.mutation) {
         // Nothing will ask for it again, or it is a read that may simply be repeated.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Runs;
 use super::renames::approvals_of;
+use super::{Runs, events};
 use crate::app::Tenancy;
 use crate::contract::problem::Kind;
 use crate::store::{Approval, ApprovalStatus, Run, Stored, Time, Tx, hash};
@@ -92,6 +92,7 @@ pub(super) async fn gate(
         .filter(|_| decision.is_by_rule);
     let rule = endpoint.map(|it| it.duties.rules.hold.as_deref().unwrap_or(USUAL_HOLD));
     let id = tx.ask(run, shown, &judged, rule, expires_at).await?;
+    events::approval_waits(runs, tx, run, &id, expires_at).await?;
     Ok(wait(run, id, expires_at))
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::Problem;
+use crate::app::{Progress, Watcher};
 use crate::store::{Excuse, Owner, Run, Store, Turn, Tx};
 
 pub(crate) struct Leases {
@@ -33,7 +34,7 @@ struct Held {
     /// Until then it is a suspect on trial, and no other task starts.
     trial_ends: Option<Instant>,
     is_crowded: bool,
-    cancellation: CancellationToken,
+    watcher: Watcher,
     attempt: Option<Attempt>,
     /// A task that blocks can't be timed out, so it loses its lease instead.
     deadline: Option<Instant>,
@@ -67,6 +68,10 @@ impl State {
         }
         Some(Held {
             task_of: Some(task.owner.clone()),
+            watcher: Watcher {
+                is_of_task: true,
+                ..Watcher::default()
+            },
             is_crowded: trial.is_none() && settles.is_some(),
             settles: now.checked_add(lease),
             trial_ends: trial.and_then(|it| now.checked_add(it)),
@@ -79,7 +84,7 @@ impl State {
 pub(super) struct Live {
     leases: Arc<Leases>,
     id: String,
-    pub cancellation: CancellationToken,
+    pub watcher: Watcher,
 }
 
 impl Drop for Live {
@@ -130,12 +135,12 @@ impl Leases {
             true => state.make_way(run, self.lease)?,
             false => Held::default(),
         };
-        let (id, cancellation) = (run.id.clone(), own.cancellation.clone());
+        let (id, watcher) = (run.id.clone(), own.watcher.clone());
         state.held.insert(id.clone(), own);
         Some(Live {
             leases: Arc::clone(self),
             id,
-            cancellation,
+            watcher,
         })
     }
 
@@ -183,7 +188,7 @@ impl Leases {
     /// A handler in another process hears of it when its lease is renewed.
     pub(super) fn signal(&self, id: &str) {
         if let Some(held) = self.state().held.get(id) {
-            held.cancellation.cancel();
+            held.watcher.cancellation.cancel();
         }
     }
 
@@ -209,7 +214,7 @@ impl Leases {
         self.state().held.values().any(is_news)
     }
 
-    /// Also passes cancellations on. The store is asked even with no lease, to learn that it works.
+    /// Also passes cancellations and progress on. The store is asked even with no lease, to learn that it works.
     pub(super) fn renew(
         self: &Arc<Self>,
         store: &Store,
@@ -221,11 +226,12 @@ impl Leases {
                 true => Vec::new(),
                 false => tx.cancelling().await?,
             };
-            for (id, number, excuse) in &due {
-                tx.renew((id, *number), until, *excuse).await?;
+            for (id, number, excuse, progress) in &due {
+                tx.renew((id, *number), until, *excuse, progress.as_ref())
+                    .await?;
             }
             if due.is_empty() {
-                tx.renew(("", 0), until, Excuse::None).await?;
+                tx.renew(("", 0), until, Excuse::None, None).await?;
             }
             Ok::<_, Problem>((due, cancelling))
         });
@@ -234,7 +240,7 @@ impl Leases {
             let (renewed, cancelling) = renewal.await?;
             cancelling.iter().for_each(|id| leases.signal(id));
             let mut state = leases.state();
-            for (id, _, excuse) in renewed {
+            for (id, _, excuse, _) in renewed {
                 if let Some(attempt) = state.held.get_mut(&id).and_then(|it| it.attempt.as_mut()) {
                     attempt.excuse = excuse;
                 }
@@ -249,12 +255,19 @@ impl Leases {
     }
 
     /// Most calls end before their first renewal.
-    fn due(&self) -> Vec<(String, u32, Excuse)> {
+    fn due(&self) -> Vec<(String, u32, Excuse, Option<Progress>)> {
         let due = |(id, held): (&String, &Held)| {
             let (attempt, excuse) = (held.attempt.as_ref()?, self.excuse(held));
             let is_due = attempt.began.elapsed() > self.period() || attempt.excuse != excuse;
             let is_in_time = held.deadline.is_none_or(|it| it > Instant::now());
-            (is_due && is_in_time).then(|| (id.clone(), attempt.number, excuse))
+            (is_due && is_in_time).then(|| {
+                (
+                    id.clone(),
+                    attempt.number,
+                    excuse,
+                    held.watcher.progress.borrow().clone(),
+                )
+            })
         };
         self.state().held.iter().filter_map(due).collect()
     }

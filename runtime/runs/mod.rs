@@ -9,6 +9,7 @@ mod attempt;
 mod cancel;
 pub(crate) mod code_mode;
 mod ending;
+mod events;
 mod gate;
 mod leases;
 mod process;
@@ -19,6 +20,8 @@ mod shown;
 mod task;
 #[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]
 mod temporal;
+#[cfg_attr(not(feature = "webhooks"), path = "no_webhook.rs")]
+mod webhook;
 mod worker;
 
 pub(crate) use access::{Access, Subject};
@@ -29,4 +32,5 @@ pub(crate) use process::{Planner, Runs};
 pub(crate) use renames::known_id;
 pub(crate) use shown::view;
 pub(crate) use temporal::Temporal;
+pub(crate) use webhook::Webhook;
 pub(crate) use worker::work;

@@ -12,6 +12,7 @@ use tokio_util::task::TaskTracker;
 
 use super::access::Access;
 use super::leases::Leases;
+use super::webhook::Webhook;
 use crate::calls::{Bound, Calls, Endpoint};
 use crate::store::{Plan, Probe, Run, Store, Turn, Tx};
 use crate::{Caller, Decision, Limits, Problem};
@@ -28,6 +29,8 @@ pub(crate) struct Runs {
     pub unstored: TaskTracker,
     pub limits: Limits,
     pub(super) planner: Arc<dyn Planner>,
+    /// Without one, no event is stored.
+    pub(super) webhook: Option<Webhook>,
     /// Tells the worker that a task may be due.
     pub(super) wake: Notify,
     pub leases: Arc<Leases>,
@@ -55,7 +58,12 @@ pub(crate) trait Planner: Send + Sync {
 }
 
 impl Runs {
-    pub fn start(calls: &Arc<Calls>, access: Access, planner: Arc<dyn Planner>) -> Arc<Self> {
+    pub fn start(
+        calls: &Arc<Calls>,
+        access: Access,
+        planner: Arc<dyn Planner>,
+        webhook: Option<Webhook>,
+    ) -> Arc<Self> {
         let limits = calls.app.limits.clone();
         let runs = Arc::new(Self {
             calls: Arc::clone(calls),
@@ -66,6 +74,7 @@ impl Runs {
             leases: Leases::new(limits.lease, calls.stopping.clone()),
             limits,
             planner,
+            webhook,
             wake: Notify::new(),
             out_of_grace: CancellationToken::new(),
         });

@@ -8,6 +8,7 @@ use super::ending::Ending;
 use super::gate::unapproved;
 use super::renames::approvals_of;
 use super::{Runs, end};
+use crate::calls::{otlp, trace};
 use crate::contract::problem::Kind;
 use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Turn, Tx};
 use crate::{Caller, Problem, TaskStatus};
@@ -74,11 +75,30 @@ pub(crate) async fn judge(
         .admit(reviewer, &approval.operation, missing)
         .await?;
 
-    let (reviewer, id) = (reviewer.clone(), id.to_owned());
+    let (name, reviewer, id) = (reviewer.name(), reviewer.clone(), id.to_owned());
     let giving = runs.write(Turn::of(&approval.owner), async move |runs, tx| {
         give(runs, tx, &reviewer, &id, verdict).await
     });
-    let approval = giving.await?;
+    let span = trace::step();
+    trace::follow(&span, approval.trace.clone(), "internal", || {
+        format!("approval {}", approval.operation)
+    });
+    let given = giving.await;
+    let word = if verdict == ApprovalStatus::Approved {
+        "approved"
+    } else {
+        "denied"
+    };
+    otlp::describe(
+        &span,
+        &[
+            ("opgen.approval", &approval.id),
+            ("opgen.verdict", word),
+            ("opgen.reviewer", name),
+        ],
+        given.as_ref().err(),
+    );
+    let approval = given?;
     runs.wake.notify_one();
     Ok(approval)
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use super::Runs;
 use super::attempt::{self, LONGEST_BACKOFF, advised, has_attempts_left};
 use super::ending::{Ending, end_now, log_ending};
 use super::gate::{Gate, gate};
 use super::leases::Live;
-use crate::app::Tenancy;
-use crate::calls::{Bound, Endpoint, Pass, request_id};
+use crate::app::{Tenancy, Trace};
+use crate::calls::{Bound, Endpoint, Pass, otlp, request_id, trace};
 use crate::contract::problem::Kind;
 use crate::store::{Hashes, Run, Turn, Tx, hash};
 use crate::validator::Budget;
@@ -33,10 +33,28 @@ struct Checked {
 /// An error means that the store failed, and that the task is as it was.
 pub(super) async fn deliver(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), Problem> {
     let span = request_id::span(&seen.request_id);
-    attempt_if_due(runs, seen, live).instrument(span).await
+    let trace = trace::follow(&span, seen.trace.clone(), "consumer", || {
+        format!("task {}", seen.operation)
+    });
+    otlp::describe(
+        &span,
+        &[
+            ("opgen.operation", &seen.operation),
+            ("opgen.task", &seen.id),
+        ],
+        None,
+    );
+    attempt_if_due(runs, seen, live, trace)
+        .instrument(span)
+        .await
 }
 
-async fn attempt_if_due(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), Problem> {
+async fn attempt_if_due(
+    runs: &Arc<Runs>,
+    seen: Run,
+    live: Live,
+    trace: Option<Trace>,
+) -> Result<(), Problem> {
     let store = &runs.store;
     let Some(endpoint) = runs.calls.endpoint(&seen.operation) else {
         return Ok(());
@@ -65,10 +83,12 @@ async fn attempt_if_due(runs: &Arc<Runs>, seen: Run, live: Live) -> Result<(), P
     let started = runs.write(turn, async move |runs, tx| start.write(runs, tx).await);
     match (started.await?, call) {
         (Some(run), _) if run.has_ended() => log_ending(&run),
-        (Some(run), Some((caller, bound, pass))) => {
+        (Some(run), Some((mut caller, bound, pass))) => {
             pass.use_up();
+            caller.trace = trace;
             let (id, attempt) = (run.id.clone(), run.attempt());
             let answer = attempt::make(runs, live, (endpoint, caller), run, bound).await;
+            otlp::describe(&Span::current(), &[], answer.result.as_ref().err());
             let code = answer.result.as_ref().err().map(Problem::code);
             let (operation, receipt) = (endpoint.id(), &answer.receipt);
             tracing::info!(operation, id, attempt, code, receipt, "attempt");

@@ -1,4 +1,4 @@
-//! The work between calls: delivering tasks, ending what has lapsed, and cleaning up.
+//! The work between calls: delivering tasks and events, ending what has lapsed, and cleaning up.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +21,13 @@ const CLEAN_UP: Duration = Duration::from_secs(60);
 
 /// Never ends. A failure of the store is logged where it happens, and the next round retries.
 pub(crate) async fn work(runs: &Arc<Runs>, temporal: Option<&Temporal>) {
+    let notify = async {
+        if let Some(webhook) = &runs.webhook {
+            webhook.deliver(&runs.store, &runs.limits).await;
+        }
+    };
     tokio::join!(
+        notify,
         deliver_tasks(runs, temporal),
         end_lapsed(runs),
         clean_up(runs)

@@ -12,7 +12,8 @@ use tokio_util::task::TaskTracker;
 use super::files::Files;
 use super::http::{self, Site};
 use super::state::admin;
-use super::{mcp, process};
+use super::{log, mcp, process};
+use crate::calls::otlp::Exporter;
 use crate::contract::{Auth, Contract, ServiceInfo};
 use crate::tools::{DISCOVERY_FLAG, discovery_flag};
 use crate::{Limits, Service, StartError, Worker};
@@ -77,6 +78,7 @@ pub(crate) fn serve_in_turn(
         let Some(first) = services.recv().await else {
             return Ok(());
         };
+
         let flags = {
             let contract = first.contract()?;
             let stores = with_store(Command::new(name), &contract);
@@ -92,6 +94,8 @@ pub(crate) fn serve_in_turn(
                 .after_help(more))
             .get_matches_from(arguments)
         };
+        let exporter = Exporter::start(&first.contract()?.service.name)?;
+        log::start(&exporter);
         let prepare = |mut service: Service| {
             service.settings.admin = Some(admin);
             finish(configured(service, &flags), &flags)
@@ -105,6 +109,7 @@ pub(crate) fn serve_in_turn(
 pub fn administer(name: &'static str, service: Service, arguments: Vec<OsString>) -> ExitCode {
     process::run(async move || {
         let contract = service.contract()?;
+        log::start(&Exporter::default());
         let command = with_store(
             Command::new(name).bin_name(name).no_binary_name(true),
             &contract,
@@ -115,7 +120,7 @@ pub fn administer(name: &'static str, service: Service, arguments: Vec<OsString>
             .arg_required_else_help(true))
         .get_matches_from(arguments);
         let service = configured(service, &matches);
-        admin::run(&service.settings, &contract.service, &matches)
+        admin::run(&service.settings, &contract, &matches)
             .await
             .map(drop)
     })
@@ -123,6 +128,38 @@ pub fn administer(name: &'static str, service: Service, arguments: Vec<OsString>
 
 fn with_store(command: Command, contract: &Contract) -> Command {
     Files::extend(admin::extend(command, contract), contract)
+}
+
+/// For every command that answers calls or runs tasks.
+fn deployment_flags(info: &ServiceInfo) -> Vec<Arg> {
+    let flag = |name: &'static str, value| {
+        Arg::new(name)
+            .long(name)
+            .value_name(value)
+            .env(info.variable(&name.to_uppercase().replace('-', "_")))
+    };
+    let secret = info.variable("NOTIFY_SECRET");
+    let mut flags = vec![
+        flag("public-url", "URL")
+            .help("Where callers find the service. Links to the console begin with it"),
+        flag("notify-url", "URL")
+            .hide_env_values(true)
+            .help(format!(
+                "A webhook to tell when an approval waits or a task has ended, signed with {secret}"
+            )),
+    ];
+    if info.auth.oauth().is_some() {
+        flags.extend([
+            flag("issuer", "URL")
+                .help("Take the tokens of this issuer, in place of the contract's"),
+            flag("audience", "AUDIENCE")
+                .help("Take tokens for this audience, in place of the contract's"),
+            flag("people", "CLIENT,…")
+                .help("The clients whose tokens stand for a person, in place of the contract's"),
+        ]);
+    }
+    flags.extend(Limits::flags(info));
+    flags
 }
 
 fn serve_command(info: &ServiceInfo) -> Command {
@@ -152,7 +189,7 @@ fn serve_command(info: &ServiceInfo) -> Command {
                 .help("Listen beyond loopback although callers need no token"),
             discovery_flag(),
         ])
-        .args(Limits::flags(info))
+        .args(deployment_flags(info))
 }
 
 fn command(contract: &Contract) -> Command {
@@ -169,7 +206,7 @@ fn command(contract: &Contract) -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommand(serve_command(info))
-        .subcommands([mcp.arg(discovery_flag()), worker].map(|it| it.args(Limits::flags(info))));
+        .subcommands([mcp.arg(discovery_flag()), worker].map(|it| it.args(deployment_flags(info))));
     with_store(command, contract)
 }
 
@@ -188,6 +225,11 @@ fn configured(mut service: Service, flags: &ArgMatches) -> Service {
         ("store", &mut settings.store),
         ("engine", &mut settings.task_engine),
         ("artifacts", &mut settings.artifacts),
+        ("issuer", &mut settings.issuer),
+        ("audience", &mut settings.audience),
+        ("people", &mut settings.people),
+        ("public-url", &mut settings.public_url),
+        ("notify-url", &mut settings.notify_url),
     ] {
         *setting = each(name).find(|it| !it.is_empty()).or(setting.take());
     }
@@ -204,8 +246,13 @@ async fn dispatch(service: Service, arguments: Vec<OsString>) -> Result<(), Star
     let Some((name, flags)) = matches.subcommand() else {
         return Ok(());
     };
+    let exporter = match name {
+        "serve" | "mcp" | "worker" => Exporter::start(&contract.service.name)?,
+        _ => Exporter::default(),
+    };
+    log::start(&exporter);
     let service = configured(service, flags);
-    if admin::run(&service.settings, &contract.service, &matches).await? {
+    if admin::run(&service.settings, &contract, &matches).await? {
         return Ok(());
     }
     let stop = process::stop_on_signal()?;

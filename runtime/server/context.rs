@@ -6,7 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use serde_json::Value;
 
 use super::engine::Engine;
-use crate::calls::{Bound, Endpoint, Invocation, Returned, Streamed, cancelled, stopping};
+use crate::app::{Progress, Trace};
+use crate::calls::{
+    Bound, Endpoint, Invocation, Returned, Streamed, cancelled, otlp, stopping, withdrawn,
+};
 use crate::{Caller, Limits, Problem, RawRequest};
 
 const LOG_LINES: usize = 100;
@@ -99,21 +102,46 @@ impl Context {
             .map_or(0, |attempt| attempt.price)
     }
 
-    /// Whether someone has asked for the task to be cancelled.
-    pub fn is_cancelled(&self) -> bool {
-        let attempt = self.invocation.attempt.as_ref();
-        attempt.is_some_and(|attempt| attempt.cancellation.is_cancelled())
+    /// The `traceparent` for a request that the handler makes, if the call is part of a trace.
+    pub fn traceparent(&self) -> Option<String> {
+        Some(self.trace()?.parent().to_owned())
     }
 
-    /// Waits until someone asks for the task to be cancelled.
-    ///
-    /// A handler that stops, leaving no effect behind, returns the problem that this gives.
-    pub async fn cancelled(&self) -> Problem {
-        match &self.invocation.attempt {
-            Some(attempt) => attempt.cancellation.cancelled().await,
-            None => std::future::pending().await,
+    pub(crate) fn trace(&self) -> Option<Trace> {
+        otlp::current().or_else(|| self.caller().trace.clone())
+    }
+
+    /// Tells whoever waits how far the call has come. It never blocks, and only the latest report is kept.
+    pub fn progress(&self, done: u64, total: impl Into<Option<u64>>, text: impl AsRef<str>) {
+        if let Some(watcher) = &self.caller().watcher {
+            let text = text.as_ref().chars().take(LINE_CHARACTERS).collect();
+            watcher.progress.send_replace(Some(Progress {
+                done,
+                total: total.into(),
+                text,
+            }));
         }
-        cancelled()
+    }
+
+    /// Whether someone has asked for the task, or an MCP host for the call, to be cancelled.
+    pub fn is_cancelled(&self) -> bool {
+        (self.caller().watcher.as_ref()).is_some_and(|it| it.cancellation.is_cancelled())
+    }
+
+    /// Waits until someone asks for that.
+    ///
+    /// A handler that stops, leaving no effect behind, returns the problem that this gives. An
+    /// immediate call's key is then free again.
+    pub async fn cancelled(&self) -> Problem {
+        let Some(watcher) = &self.caller().watcher else {
+            return std::future::pending().await;
+        };
+        watcher.cancellation.cancelled().await;
+        if watcher.is_of_task {
+            cancelled()
+        } else {
+            withdrawn()
+        }
     }
 
     /// Whether the process is shutting down.

@@ -6,12 +6,13 @@ use std::time::Instant;
 use tracing::Instrument;
 
 use super::metrics::Metrics;
+use super::oauth::SignIn;
 use super::state::State;
 use crate::app::Reach;
 use crate::calls::outcome::{self, Outcome};
 use crate::calls::{
-    Answer, Calls, Endpoint, Interface, Invocation, Request, Room, Slots, request_id, stream,
-    too_deep,
+    Answer, Calls, Endpoint, Interface, Invocation, Request, Room, Slots, otlp, request_id, stream,
+    too_deep, trace,
 };
 use crate::contract::problem::Kind;
 use crate::operation::OwnedDocuments;
@@ -20,6 +21,7 @@ use crate::{Caller, Limits, Problem};
 pub(crate) struct Engine {
     pub calls: Arc<Calls>,
     pub state: State,
+    pub sign_in: Option<Arc<SignIn>>,
     pub documents: OwnedDocuments,
     pub mcp_discovery: bool,
     pub max_result: usize,
@@ -36,13 +38,17 @@ impl Engine {
 
     pub async fn call(self: &Arc<Self>, endpoint: &Arc<Endpoint>, mut request: Request) -> Answer {
         let (duties, span) = (&endpoint.duties, request_id::span(&request.id));
+        let is_nested = matches!(request.interface, Interface::Toolbox | Interface::Handler);
+        let kind = if is_nested { "internal" } else { "server" };
+        request.trace = trace::follow(&span, request.trace.take(), kind, || {
+            endpoint.id().to_owned()
+        });
         if !duties.mutates && !duties.is_run {
             return self.logged(endpoint, request).instrument(span).await;
         }
         let mut slot = Vec::new();
         // A toolbox's or a handler's call is part of one that runs, and a built-in one may be what ends an overload.
-        let is_exempt = matches!(request.interface, Interface::Toolbox | Interface::Handler)
-            || endpoint.descriptor().is_built_in();
+        let is_exempt = is_nested || endpoint.descriptor().is_built_in();
         if request.input.is_ok() && !is_exempt {
             match self.slots.take(request.caller.as_ref()).await {
                 Ok(taken) => slot = taken,
@@ -68,6 +74,13 @@ impl Engine {
         let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
         let (elapsed, problem) = (started.elapsed(), answer.result.as_ref().err());
         (self.metrics).count(operation, interface, elapsed, problem);
+        let facts = [
+            ("opgen.operation", operation),
+            ("opgen.interface", interface.word()),
+            ("opgen.caller", caller.as_deref().unwrap_or_default()),
+            ("opgen.tenant", tenant.as_deref().unwrap_or_default()),
+        ];
+        otlp::describe(&tracing::Span::current(), &facts, problem);
         let code = problem.map_or("ok", Problem::code);
         macro_rules! log {
             ($level:ident) => {
@@ -98,11 +111,12 @@ impl Engine {
         if !duties.is_open_on(request.interface) {
             return Err(Kind::NotFound.into());
         }
-        let caller = duties.authorise(match request.interface {
+        let mut caller = duties.authorise(match request.interface {
             Interface::Rest | Interface::Handler => request.caller,
             Interface::Mcp => request.caller.map(|it| it.confined_to(Reach::McpTools)),
             Interface::Toolbox => request.caller.map(Caller::into_agent),
         })?;
+        (caller.trace, caller.watcher) = (request.trace, request.watcher);
         let mut input = request.input?;
         if let Some(fault) = too_deep(&input, limits.max_depth) {
             return Err(Problem::faults(vec![fault]));

@@ -34,6 +34,8 @@ impl Context {
             caller: Some(caller),
             input: input.map_err(Problem::internal),
             key: key.map(str::to_owned),
+            trace: self.trace(),
+            watcher: None,
             space: Default::default(),
         };
         let view = self.engine.call(endpoint, request).await.result?;

@@ -15,11 +15,15 @@ mod file_api;
 mod files;
 mod http;
 mod incoming;
+mod links;
+mod log;
 mod mcp;
 mod metrics;
 mod mock;
 #[cfg_attr(not(feature = "multipart"), path = "absent/multipart.rs")]
 mod multipart;
+#[cfg_attr(not(feature = "oauth"), path = "absent/oauth.rs")]
+mod oauth;
 mod process;
 #[cfg(feature = "testing")]
 mod rehearsal;
@@ -28,6 +32,7 @@ mod service;
 #[cfg_attr(not(feature = "store"), path = "absent/state.rs")]
 mod state;
 mod table;
+mod task_facts;
 mod toolbox;
 mod untyped;
 mod worker;

@@ -37,6 +37,9 @@ impl Service {
         let contract = self.contract()?;
         let mut service = self.policy(AllowAll);
         if contract.service.auth != Auth::None {
+            if let Some(oauth) = contract.service.auth.oauth() {
+                service = service.tenants(oauth.tenant.is_some());
+            }
             let scopes = contract
                 .operations
                 .iter()
@@ -66,11 +69,12 @@ impl Service {
         std::fs::create_dir(&folder)
             .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
         let settings = &mut service.settings;
-        settings.applies_rules = false;
+        settings.is_rehearsal = true;
         settings.store = Some(format!("sqlite:{}", folder.join("store.db").display()));
         settings.artifacts = Some(folder.join("artifacts").to_string_lossy().into());
         // An empty URL, so that the variable of a real deployment has no say.
         settings.task_engine = Some(String::new());
+        settings.notify_url = Some(String::new());
         let scratch = Scratch(folder);
         let (router, worker) = service.start().await?;
         Ok((router, worker, scratch))

@@ -83,10 +83,19 @@ pub(super) fn status(code: u16) -> StatusCode {
     StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
+/// On a response: the scopes for its challenge.
+#[derive(Clone)]
+pub(super) struct Needed(pub Vec<String>);
+
 pub(super) fn respond_with(problem: &Problem) -> Response {
     let body = serde_json::json!(problem).to_string();
     let media_type = "application/problem+json";
     let mut response = typed(status(problem.status()), media_type, body.into());
+    if !problem.0.scopes.is_empty() {
+        response
+            .extensions_mut()
+            .insert(Needed(problem.0.scopes.clone()));
+    }
     if let Some(seconds) = problem.retry_after() {
         response.headers_mut().insert(RETRY_AFTER, seconds.into());
     }

@@ -11,8 +11,9 @@ use super::context::Host;
 use super::engine::Engine;
 use super::http::{self, Guard};
 use super::metrics::Metrics;
+use super::oauth::SignIn;
 use super::state::State;
-use crate::app::{Everyone, Settings, Tenancy, damaged};
+use crate::app::{Address, Everyone, Settings, Tenancy, damaged, setting};
 use crate::calls::{Handler, Room, Slots, rules};
 use crate::contract::{Auth, Contract};
 use crate::operation::OwnedDocuments;
@@ -91,6 +92,27 @@ impl Service {
         self
     }
 
+    /// Takes the tokens of this issuer and for this audience, in place of those that `auth.oauth` names.
+    pub fn issuer(mut self, issuer: impl Into<String>, audience: impl Into<String>) -> Self {
+        (self.settings.issuer, self.settings.audience) =
+            (Some(issuer.into()), Some(audience.into()));
+        self
+    }
+
+    /// Says where callers find the service, with any path that it is nested under. Links begin with it.
+    pub fn public_url(mut self, url: impl Into<String>) -> Self {
+        self.settings.public_url = Some(url.into());
+        self
+    }
+
+    /// Tells the webhook at `url` when an approval waits or a task has ended. `secret` is `whsec_…`.
+    #[cfg(feature = "webhooks")]
+    pub fn notify(mut self, url: impl Into<String>, secret: impl Into<String>) -> Self {
+        (self.settings.notify_url, self.settings.notify_secret) =
+            (Some(url.into()), Some(secret.into()));
+        self
+    }
+
     /// Has MCP list `ops_search`, `ops_describe` and `ops_invoke` in place of the tools.
     ///
     /// In [`main`](Self::main), `--mcp-discovery` turns this on too.
@@ -165,6 +187,17 @@ impl Service {
                 return Err(StartError(UNUSED_AUTHENTICATOR.into()));
             }
         }
+        let sign_in = SignIn::open(&mut settings, &contract)?;
+        let (stated, terms) = (
+            setting(&settings.public_url, &contract.service, "PUBLIC_URL"),
+            sign_in.as_ref().map(|it| &it.terms),
+        );
+        settings.address = Address::new(
+            stated,
+            &contract.service,
+            terms,
+            !self.documents.console.is_empty(),
+        )?;
         let (calls, state) = State::open(settings, &contract, handlers, running).await?;
         let engine = Arc::new(Engine {
             slots: Slots::new(calls.app.limits.max_calls, "calls"),
@@ -172,6 +205,7 @@ impl Service {
             room: Room::new(calls.app.limits.max_in_flight),
             calls,
             state,
+            sign_in,
             documents: self.documents,
             mcp_discovery: self.mcp_discovery,
             max_result: self.max_result,

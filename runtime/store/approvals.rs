@@ -12,6 +12,8 @@ use super::run::Run;
 use super::sql::{Row, sought, sql, word};
 use super::time::Time;
 use super::tx::Tx;
+use crate::CallerKind;
+use crate::app::Trace;
 
 pub(crate) struct Approval {
     pub id: String,
@@ -29,6 +31,10 @@ pub(crate) struct Approval {
     pub status: ApprovalStatus,
     pub reviewer: Option<String>,
     pub expires_at: Time,
+    pub is_by_agent: bool,
+    /// Whether the caller's host has answered the request to show its link.
+    pub is_announced: bool,
+    pub trace: Option<Trace>,
     /// Its place in the inbox.
     pub cursor: Cursor,
 }
@@ -77,6 +83,11 @@ fn read(row: &Row) -> Stored<Approval> {
         input: input.unwrap_or_else(|| Map::new().into()),
         reviewer: row.get("reviewer")?,
         expires_at: row.get("expires_at")?,
+        is_by_agent: row.get("by_agent")?,
+        is_announced: row.get("announced")?,
+        trace: row
+            .get::<Option<String>>("trace")?
+            .and_then(|it| Trace::from_text(&it)),
         cursor: Cursor(row.get("created_at")?, row.get("id")?),
     })
 }
@@ -152,12 +163,13 @@ impl Tx {
     ) -> Stored<String> {
         let insert =
             "INSERT INTO opgen_approvals (id, operation, caller, call_key, input_hash, input,
-                 price, task_id, status, created_at, expires_at, tenant, judged_hash, held_by)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10, $11, $12, $13)";
+                 price, task_id, status, created_at, expires_at, tenant, judged_hash, held_by, by_agent, trace)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $9, $10, $11, $12, $13, $14, $15)";
         let (id, key) = (new_id("approval"), run.key.as_deref().unwrap_or_default());
         let insert = sql!(insert; id, run.operation, run.owner.name, key, run.hashes.filled,
             shown.to_string(), run.price, run.is_task().then_some(&run.id), self.now, expires_at,
-            run.owner.column(), judged_hash, rule.map(sought));
+            run.owner.column(), judged_hash, rule.map(sought),
+            run.kind == CallerKind::Agent, run.trace.as_ref().map(Trace::text));
         self.execute(insert).await?;
         Ok(id)
     }
@@ -166,6 +178,11 @@ impl Tx {
     pub async fn mark(&mut self, id: &str, from: ApprovalStatus, to: ApprovalStatus) -> Stored<()> {
         let update = "UPDATE opgen_approvals SET status = $3 WHERE id = $1 AND status = $2";
         self.execute(sql!(update; id, word(from), word(to))).await
+    }
+
+    pub async fn mark_announced(&mut self, id: &str) -> Stored<()> {
+        self.execute(sql!("UPDATE opgen_approvals SET announced = 1 WHERE id = $1"; id))
+            .await
     }
 
     pub async fn save_verdict(&mut self, approval: &Approval) -> Stored<()> {

@@ -10,6 +10,7 @@ pub(crate) struct Backlog {
     /// The tasks that have not ended, by their status.
     pub tasks: HashMap<String, i64>,
     pub approvals: i64,
+    pub events: i64,
 }
 
 impl Store {
@@ -22,6 +23,10 @@ impl Store {
         let read = |row: &Row| Ok((row.get("status")?, row.get("count")?));
         Ok(Backlog {
             tasks: self.all(sql!(tasks), read).await?,
+            events: signed(
+                self.count(sql!("SELECT COUNT(*) AS count FROM opgen_events"))
+                    .await?,
+            ),
             approvals: signed(self.count(sql!(approvals; self.now())).await?),
         })
     }

@@ -15,7 +15,7 @@ pub(crate) use abridge::{LEAST_RESULT_BYTES, USUAL_RESULT_BYTES};
 pub(crate) use discovery::{Asked, DESCRIBE, INVOKE, MOST_RESULTS, SEARCH};
 use discovery::{Discovery, Tools};
 pub(crate) use message::{Arguments, cut};
-pub(crate) use result::{Served, contents, refusal};
+pub(crate) use result::{Served, add_approval_link, contents, refusal};
 use rmcp::model::{CallToolRequestParams, Implementation, ServerCapabilities, ServerConfig, Tool};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
@@ -68,6 +68,7 @@ impl Catalog {
                 position,
                 operation: *operations.get(tool.name.as_ref())?,
                 wrapped: policy(tool, "wrapped") == Some(&Value::Bool(true)),
+                task_wrapped: policy(tool, "taskWrapped") == Some(&Value::Bool(true)),
                 most_bytes: contract.service.upstream.as_ref().map(|_| max_result),
             };
             Some((tool.name.to_string(), served))
@@ -95,6 +96,10 @@ impl Catalog {
             Some(discovery) => discovery.listed.iter().find(|tool| tool.name == name),
             None => self.tools.all.get(self.tools.by_name.get(name)?.position),
         }
+    }
+
+    pub fn served(&self, op: &Descriptor) -> Option<Served> {
+        self.tools.by_name.get(op.mcp_tool()?).copied()
     }
 
     /// `held` are the arguments, if they were taken out of the message and not wrapped in it.

@@ -15,10 +15,20 @@ pub(crate) struct Served {
     pub operation: usize,
     /// Whether the output goes inside `{"result": …}`.
     pub(super) wrapped: bool,
+    /// The same for the output of its task.
+    pub(super) task_wrapped: bool,
     pub(super) most_bytes: Option<usize>,
 }
 
 impl Served {
+    /// For the output that its task ends with.
+    pub fn of_task(self) -> Self {
+        Self {
+            wrapped: self.task_wrapped,
+            ..self
+        }
+    }
+
     /// `beside` is the size of what else the result has.
     fn bounded(self, value: Value, beside: usize) -> Value {
         match self.most_bytes {
@@ -35,6 +45,16 @@ impl Served {
         replayed: bool,
     ) -> CallToolResult {
         let has_output = op.output_schema.is_some() || op.policy.task == Timing::Durable;
+        self.answer(has_output, answer, receipt, replayed)
+    }
+
+    pub fn answer(
+        self,
+        has_output: bool,
+        answer: Result<Value, Problem>,
+        receipt: Option<String>,
+        replayed: bool,
+    ) -> CallToolResult {
         let mut result = match answer {
             Ok(Value::Null) if !has_output => CallToolResult::success(vec![text(json!({}))]),
             Ok(output) if output.is_object() && !self.wrapped => {
@@ -61,6 +81,15 @@ impl Served {
         }
         result.with_meta((!meta.is_empty()).then_some(meta))
     }
+}
+
+/// Adds the link to the approval that a task waits for, which its view has no room for.
+pub(crate) fn add_approval_link(result: &mut CallToolResult, link: String) {
+    result.content.push(text(json!({"approvalUrl": link})));
+    result
+        .meta
+        .get_or_insert_default()
+        .insert("dev.opgen/approvalUrl".into(), link.into());
 }
 
 /// Structured content here would make some clients check it against the output schema.

@@ -5,6 +5,7 @@
 
 mod binding;
 mod change;
+mod oauth;
 mod operation;
 mod pairing;
 mod policy;

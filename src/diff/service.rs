@@ -1,5 +1,7 @@
 //! Changes to the settings, and to the errors that operations share.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::Both;
@@ -125,7 +127,8 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
         json.at("auth"),
         "/auth",
         &[
-            "all", "any", "cookie", "header", "prefix", "query", "scheme",
+            "all", "any", "audience", "claims", "cookie", "header", "issuer", "people", "prefix",
+            "query", "scheme", "scopes", "tenant",
         ],
         &[],
     );
@@ -174,12 +177,16 @@ fn settings(Both { old, new }: Both<&ServiceInfo>, json: Both<&Value>, entry: &m
     }) {
         entry.add(class, "auth-changed", "/auth", message);
     }
+    if let Some((old, new)) = old.auth.oauth().zip(new.auth.oauth()) {
+        super::oauth::compare(Both { old, new }, entry);
+    }
 }
 
 /// The class of a change to `auth`, and its words. Another place for the same token opens nothing.
 pub(super) fn auth(Both { old, new }: Both<&Auth>) -> Option<(Class, String)> {
     let spelt = |scheme: &Auth| match scheme {
         Auth::Header { header, prefix } => format!("{}: {prefix}", header.to_ascii_lowercase()),
+        Auth::Oauth(_) => "oauth".to_owned(),
         other => other.summary(),
     };
     let sets = |auth: &Auth| {
@@ -196,9 +203,14 @@ pub(super) fn auth(Both { old, new }: Both<&Auth>) -> Option<(Class, String)> {
             .any(|it| it.len() > set.len() && set.iter().all(|one| it.contains(one)))
             && !was.contains(set)
     });
+    // An issuer admits other callers than the service's own authenticator does.
+    let judges = |auth: &Auth| BTreeSet::from_iter(auth.schemes().map(|it| it.oauth().is_some()));
     let class = match () {
         () if was == is => return None,
         () if fewest(&is) < fewest(&was) || drops_one => Class::Weakened,
+        () if !was.is_empty() && judges(new).difference(&judges(old)).next().is_some() => {
+            Class::Weakened
+        }
         () if was.is_empty() || !was.iter().all(|it| is.contains(it)) => Class::Breaking,
         () if was.first() == is.first() => Class::Compatible,
         // Clients put their token in the first.

@@ -71,7 +71,7 @@ fn token(auth: &Auth) -> Option<String> {
         Auth::All { all } => Vec::from_iter(all.iter().filter_map(token)).join(" and "),
         Auth::Query { query } => format!("?{query}=TOKEN"),
         Auth::Cookie { cookie } => format!("Cookie: {cookie}=TOKEN"),
-        Auth::Bearer => "Authorization: Bearer TOKEN".to_owned(),
+        Auth::Bearer | Auth::Oauth(_) => "Authorization: Bearer TOKEN".to_owned(),
         Auth::Basic => "Authorization: Basic CREDENTIALS".to_owned(),
         Auth::Header { header, prefix } if prefix.is_empty() => format!("{header}: TOKEN"),
         Auth::Header { header, prefix } => format!("{header}: {prefix} TOKEN"),

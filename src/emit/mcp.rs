@@ -9,7 +9,7 @@ use super::tool::{self, Portable, description};
 use super::{Defect, Output};
 use crate::diagnostic::Diagnostic;
 use crate::model::names::{OUTPUT_KEY, POLICY_KEY};
-use crate::model::{Descriptor, Domains, Effect, Idempotency, Kinds, Model, Schema};
+use crate::model::{Descriptor, Domains, Effect, Idempotency, Kinds, Model, Schema, Timing};
 
 pub fn manifest(model: &Model, output: &mut Output) -> Result<(), Defect> {
     let portable = Portable::new(&model.contract.definitions);
@@ -42,8 +42,8 @@ fn tool<'a>(
     let (input, warnings) = tool::input(model, portable, op, name);
     diagnostics.extend(warnings);
     let answer = op.answer_schema();
-    let wrapped =
-        !op.policy.stream && answer.is_some_and(|it| domains.of(it).kinds() != Kinds::OBJECT);
+    let needs_wrapper = |schema| domains.of(schema).kinds() != Kinds::OBJECT;
+    let wrapped = !op.policy.stream && answer.is_some_and(needs_wrapper);
     let mut output = answer.map(|schema| match wrapped {
         _ if op.policy.stream => portable.output(&gathered(schema)),
         true => portable.output(&wrapper(schema)),
@@ -53,6 +53,9 @@ fn tool<'a>(
     let mut policy = members(&op.policy);
     policy.shift_insert(0, "operation".to_owned(), json!(op.id));
     policy.extend(wrapped.then(|| ("wrapped".to_owned(), json!(true))));
+    let wraps_output =
+        op.policy.task == Timing::Durable && op.output_schema.as_ref().is_some_and(needs_wrapper);
+    policy.extend(wraps_output.then(|| ("taskWrapped".to_owned(), json!(true))));
     let mut meta = json!({POLICY_KEY: policy});
     if let Some(schema) = output.take_if(|_| model.contract.service.upstream.is_some()) {
         meta[OUTPUT_KEY] = schema;

@@ -65,7 +65,16 @@ fn settings(settings: &mut Members) -> IndexSet<String> {
         .first()
         .map(|it| split(it).1.trim_end_matches('/'))
         .filter(|it| !it.is_empty());
-    let auth = settings.shift_remove("auth").unwrap_or("bearer".into());
+    let mut auth = settings.shift_remove("auth").unwrap_or("bearer".into());
+    // The gateway is given its token, and signs in nowhere.
+    if auth
+        .as_array()
+        .map_or(std::slice::from_ref(&auth), Vec::as_slice)
+        .iter()
+        .any(|it| it.get("oauth").is_some())
+    {
+        auth = "bearer".into();
+    }
     settings.shift_remove("rust");
     let stated = [
         ("servers", prefix.map(|it| json!([it]))),

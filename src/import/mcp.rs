@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
         record.set_some("description", tool.text("description"));
         let reads = hints.flag("readOnlyHint") == Some(true);
         record.decide(reads, stated);
-        record.keep(stated, true, &["operation", "wrapped"]);
+        record.keep(stated, true, &["operation", "wrapped", "taskWrapped"]);
         for (hint, key, usual) in [
             ("destructiveHint", "destructive", !reads),
             ("openWorldHint", "openWorld", true),

@@ -7,7 +7,23 @@ use crate::diagnostic::{Code, quote};
 use crate::load::Node;
 use crate::model::Auth;
 
+/// That of a route or of an upstream.
 pub(super) fn read(node: &Node, report: &mut Report) -> Option<Auth> {
+    let auth = of_service(node, report)?;
+    if auth.oauth().is_none() {
+        return Some(auth);
+    }
+    let help =
+        "on a route that takes its tokens, leave `auth` out; for an upstream, write `bearer`";
+    report.refuse(
+        Code::InvalidValue,
+        &node.at,
+        "only the service's own `auth` can name an issuer",
+        help,
+    )
+}
+
+pub(super) fn of_service(node: &Node, report: &mut Report) -> Option<Auth> {
     if node.text() == Some("none") {
         return Some(Auth::None);
     }
@@ -15,6 +31,19 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Option<Auth> {
         return alternative(node, report);
     }
     let mut any: Vec<Auth> = every(node.items().iter().map(|it| alternative(it, report)))?;
+    if let Some(second) = node
+        .items()
+        .iter()
+        .filter(|it| it.get("oauth").is_some())
+        .nth(1)
+    {
+        return report.refuse(
+            Code::InvalidValue,
+            &second.at,
+            "a service has one issuer",
+            "remove this alternative",
+        );
+    }
     match any.len() {
         0 => report.refuse(
             Code::InvalidValue,
@@ -28,6 +57,10 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Option<Auth> {
 }
 
 fn alternative(node: &Node, report: &mut Report) -> Option<Auth> {
+    if let Some(terms) = node.get("oauth") {
+        report.keys(node, "sign-in with OAuth", &["oauth"]);
+        return Some(Auth::Oauth(Box::new(super::oauth::read(terms, report)?)));
+    }
     let Some(list) = node.get("all") else {
         return scheme(node, report);
     };
@@ -71,6 +104,14 @@ fn scheme(node: &Node, report: &mut Report) -> Option<Auth> {
             scheme => Some(scheme.clone()),
         };
     }
+    if node.get("oauth").is_some() {
+        return report.refuse(
+            Code::InvalidValue,
+            &node.at,
+            "`oauth` can't be a part of `all`",
+            "make it an alternative of its own",
+        );
+    }
     if let Some(name) = node.get("query") {
         report.keys(node, "a credential in the query", &["query"]);
         return match report.text(name)? {
@@ -95,7 +136,7 @@ fn scheme(node: &Node, report: &mut Report) -> Option<Auth> {
     let keys = report.keys(
         node,
         "`auth`",
-        &["header", "prefix", "query", "cookie", "all"],
+        &["header", "prefix", "query", "cookie", "all", "oauth"],
     )?;
     let prefix = keys.or("prefix", "", |node| {
         let prefix = report.text(node)?.trim();
@@ -107,7 +148,8 @@ fn scheme(node: &Node, report: &mut Report) -> Option<Auth> {
     });
     keys.optional("query", Some)
         .and(keys.optional("cookie", Some))
-        .and(keys.optional("all", Some))?;
+        .and(keys.optional("all", Some))
+        .and(keys.optional("oauth", Some))?;
     let node = keys.need("header", "X-Api-Key", report)?;
     let header = report.string(node)?;
     report.header(&header, &node.at, &["idempotency-key"])?;

@@ -14,6 +14,7 @@ mod lifecycle;
 mod memo;
 mod merge;
 mod names;
+mod oauth;
 mod operation;
 mod policy;
 mod read;

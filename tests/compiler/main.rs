@@ -16,6 +16,7 @@ mod logs;
 mod lsp;
 mod manual;
 mod merges;
+mod oauth;
 mod random;
 mod records;
 mod refusals;

@@ -9,7 +9,7 @@ use syn::{Item, UseTree, Visibility};
 use crate::support::REPOSITORY;
 
 /// A module uses only those before it.
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 23] = [
     "json",
     "contract",
     "assemble",
@@ -19,6 +19,8 @@ const LAYERS: [&str; 21] = [
     "defaults",
     "write_only",
     "wire",
+    "outbound",
+    "issuer",
     "tools",
     "app",
     "calls",

@@ -41,3 +41,9 @@ apt_install() {
   [ "$EUID" = 0 ] || apt=(sudo "${apt[@]}")
   "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "$@" >/dev/null
 }
+
+# The browser that CHROMIUM names, or the one on the PATH, or else Debian's, which it installs.
+chromium_path() {
+  [ -n "${CHROMIUM:-}" ] || command -v chromium >/dev/null || apt_install chromium
+  command -v "${CHROMIUM:-chromium}"
+}

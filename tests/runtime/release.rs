@@ -155,7 +155,7 @@ async fn its_store_migrates_and_all_in_it_works() {
 
 #[tokio::test]
 async fn a_kill_in_mid_migration_loses_nothing() {
-    for (point, version) in [("committing migration", "1"), ("committed migration", "5")] {
+    for (point, version) in [("committing migration", "1"), ("committed migration", "6")] {
         let released = Released::restore().await;
         let mut command = released.command("store migrate");
         command

@@ -186,6 +186,15 @@ impl Server {
         answer(self.rpc_request(method, params)).await.unwrap()
     }
 
+    /// A resource's contents, or the problem in its JSON-RPC error or its challenge.
+    pub async fn resource(&self, uri: &str) -> Result<Value, Value> {
+        let reply = answer(self.rpc_request("resources/read", json!({"uri": uri}))).await?;
+        match reply.get("error") {
+            Some(error) => Err(error["data"].clone()),
+            None => Ok(reply["result"]["contents"][0].clone()),
+        }
+    }
+
     pub fn rpc_request(&self, method: &str, params: Value) -> RequestBuilder {
         let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         with_json(self.request("POST /mcp"), &message)
@@ -195,10 +204,8 @@ impl Server {
 
     /// A tool's structured content, `null` if it has none, or its problem.
     pub async fn mcp(&self, tool: &str, arguments: Value) -> Result<Value, Value> {
-        let reply = self
-            .rpc("tools/call", json!({"name": tool, "arguments": arguments}))
-            .await;
-        tool_result(&reply)
+        let call = self.rpc_request("tools/call", json!({"name": tool, "arguments": arguments}));
+        tool_result(&answer(call).await?)
     }
 
     /// Runs the generated CLI in this process, with no terminal.

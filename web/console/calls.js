@@ -3,8 +3,9 @@
 import { contract, operations } from "./contract.js";
 import { held } from "./files.js";
 import { keyFor, settle } from "./keys.js";
+import { visitor } from "./oauth.js";
 import { sendFromPage } from "./send.js";
-import { baseUrl, note, secrets } from "./session.js";
+import { baseUrl, note } from "./session.js";
 import { perform } from "./sdk/call.js";
 import { connect } from "./sdk/connection.js";
 import * as files from "./sdk/files.js";
@@ -36,7 +37,7 @@ const table = {
 for (const op of operations.values()) delete op.bindings.rest.server;
 const routes = new Routes([...operations.values()].map((op) => op.bindings.rest));
 
-function exchange(auth = table.auth, own = secrets()) {
+function exchange(auth = table.auth, own = visitor()) {
   return connect(table, { baseUrl, ...own, fetch: (url, init) => sendFromPage(auth, url, init) });
 }
 

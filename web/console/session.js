@@ -23,7 +23,7 @@ export function keep(name, text) {
 
 /**
  * What the visitor has signed in with.
- * @returns {Secrets | undefined}
+ * @returns {(Secrets & { login?: import("./oauth.js").Login }) | undefined}
  */
 export function secrets() {
   return JSON.parse(recall("secrets") ?? "null") ?? undefined;

@@ -3,6 +3,7 @@
 import { ask } from "./calls.js";
 import { auths, contract } from "./contract.js";
 import { busy, button, fill, h, prose } from "./dom.js";
+import { leave } from "./oauth.js";
 import { setSecrets } from "./session.js";
 import { nameOf, schemes } from "./sdk/credentials.js";
 
@@ -13,7 +14,7 @@ const keyOf = (scheme) => nameOf(scheme).toLowerCase();
 
 /** A box for each credential that some route takes. The first is the token. */
 function boxes() {
-  const all = auths.flatMap(schemes);
+  const all = auths.flatMap(schemes).filter(({ scheme }) => scheme !== "oauth");
   const distinct = all.filter((one, at) => all.findIndex((it) => keyOf(it) === keyOf(one)) === at);
   return distinct.map((scheme, at) => {
     const [id, required] = [`credential-${at}`, distinct.length === 1];
@@ -25,11 +26,23 @@ function boxes() {
   });
 }
 
-export function signIn() {
+/** @param {string} [failure] Of the attempt before. */
+export function signIn(failure) {
   const { title, auth } = contract.service;
   const asked = boxes();
-  const fault = h("p", { class: "fault", role: "alert" });
-  const submit = h("button", { class: "primary" }, "Sign in");
+  const fault = h("p", { class: "fault", role: "alert" }, failure);
+  const issuer = schemes(auth).find((one) => one.scheme === "oauth");
+  const submit = issuer
+    ? h("button", {}, "Use the token")
+    : h("button", { class: "primary" }, "Sign in");
+  const go = async () => {
+    try {
+      await leave();
+    } catch (error) {
+      fill(fault, error instanceof Error ? error.message : String(error));
+    }
+  };
+  const atIssuer = button("Sign in", go, { class: "primary" });
 
   async function check() {
     const filled = asked.filter(({ input }) => input.value.trim() !== "");
@@ -37,7 +50,11 @@ export function signIn() {
     const credentials = Object.fromEntries(
       filled.map(({ scheme, input }) => [keyOf(scheme), input.value.trim()]),
     );
-    const as = { token: asked[0]?.input.value.trim(), credentials };
+    // With an issuer first, the token's place is that of `bearer`.
+    const as = {
+      token: schemes(auth)[0] === issuer ? undefined : asked[0]?.input.value.trim(),
+      credentials,
+    };
     const { result } = await ask("ops.describe", { id: "ops.list" }, { as });
     // A credential that only some routes take is judged when one of them is called.
     const isJudged = schemes(auth).some((scheme) => Object.hasOwn(credentials, keyOf(scheme)));
@@ -67,12 +84,15 @@ export function signIn() {
     h(
       "p",
       { class: "hint" },
-      ...prose(`${several}${basic}It stays in this tab, and goes only to this service.`),
+      ...prose(
+        `${several}${basic}${issuer ? "Your token" : "It"} stays in this tab, and goes only to this service.`,
+      ),
     ),
     h(
       "div",
       { class: "actions" },
-      submit,
+      issuer && atIssuer,
+      asked.length > 0 && submit,
       button("Look around first", () => dialog.close()),
     ),
   );

@@ -127,8 +127,9 @@ class Calls {
       const asked = await this.builtIn("ops.tasks.result")({ id }, { signal: options.signal });
       if (!done && !asked.ok) {
         // A view has no room for the approval's id, so it comes from this refusal.
-        const approvalId = member(/** @type {Json} */ (asked.problem.data), "approvalId");
-        const data = { taskId: id, ...(typeof approvalId === "string" && { approvalId }) };
+        const known = /** @type {Json} */ (asked.problem.data);
+        const named = ["approvalId", "approvalUrl"].map((name) => [name, member(known, name)]);
+        const data = { taskId: id, ...Object.fromEntries(named.filter(([, one]) => one)) };
         const detail = `The task ${id} goes on once a person approves it`;
         const waiting = problem("approval_required", { detail, data });
         return { ok: false, problem: waiting, replayed: false };

@@ -15,7 +15,7 @@
  */
 
 /**
- * @typedef {{ scheme: "bearer" } | { scheme: "basic" } | { scheme: "header"; header: string; prefix: string } | { scheme: "query"; query: string } | { scheme: "cookie"; cookie: string }} Scheme
+ * @typedef {{ scheme: "bearer" } | { scheme: "oauth" } | { scheme: "basic" } | { scheme: "header"; header: string; prefix: string } | { scheme: "query"; query: string } | { scheme: "cookie"; cookie: string }} Scheme
  * @typedef {Scheme | { scheme: "none" } | { scheme: "all"; all: Scheme[] } | { scheme: "any"; any: Auth[] }} Auth
  */
 

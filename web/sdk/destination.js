@@ -46,9 +46,9 @@ export function destinations({ servers }, settings) {
  * @param {Secrets} secrets
  * @returns {Destination}
  */
-function under({ origin, pathname }, path, { token, credentials }) {
+function under({ origin, pathname }, path, secrets) {
   const [own, more] = [trimmed(pathname), trimmed(path)];
-  return { origin, prefix: own.endsWith(more) ? own : own + more, secrets: { token, credentials } };
+  return { origin, prefix: own.endsWith(more) ? own : own + more, secrets };
 }
 
 /** @param {string} origin */

@@ -26,7 +26,28 @@ export function schemes(auth) {
 export function nameOf(scheme) {
   if (scheme.scheme === "header") return scheme.header;
   if (scheme.scheme === "query") return scheme.query;
+  if (scheme.scheme === "oauth") return "bearer";
   return scheme.scheme === "cookie" ? scheme.cookie : scheme.scheme;
+}
+
+/**
+ * The secrets, with the token that their source gives now. An issuer's is a bearer token,
+ * whichever scheme comes first.
+ * @param {Auth} auth The service's.
+ * @param {Secrets} secrets
+ * @returns {Promise<Secrets>}
+ */
+export async function current(auth, { token, tokenSource, credentials }) {
+  if (!tokenSource) return { token, credentials };
+  try {
+    const fresh = await tokenSource();
+    if (!schemes(auth).some(({ scheme }) => scheme === "oauth"))
+      return { token: fresh, credentials };
+    return { credentials: { ...credentials, bearer: fresh } };
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : String(error);
+    throw refusal("unauthenticated", `The call was not sent, for want of a token: ${cause}`);
+  }
 }
 
 /**

@@ -28,12 +28,16 @@ import { watch } from "../watch.js";
  * @property {string} [nodeId]
  */
 
-export function inbox() {
+const GONE =
+  "This call is not waiting for you. It has been decided, it has expired, or it is someone else's to review.";
+
+/** @param {string | undefined} only The id that a held call's link names. */
+export function inbox(only) {
   const message = h("div", {}, h("p", { class: "hint" }, "Loading…"));
   const list = h("div", { class: "stack" });
   /** @type {Map<string, ReturnType<typeof card>>} */
   const cards = new Map();
-  let wanted = PAGE;
+  let wanted = only ? 1 : PAGE;
   const more = button("Show more", () => void (wanted += PAGE));
 
   // A card is never moved or removed, so another call's button can't slide under the pointer.
@@ -48,10 +52,12 @@ export function inbox() {
       list.append(added.element);
     }
     for (const [id, { close }] of cards) if (!listed.has(id)) close();
-    const none = cards.size === 0 && h("p", { class: "empty" }, "Nothing is waiting for you.");
-    fill(message, none, result.output.next !== undefined && more);
+    const none =
+      cards.size === 0 && h("p", { class: "empty" }, only ? GONE : "Nothing is waiting for you.");
+    const all = h("a", { href: "#/approvals" }, "All approvals");
+    fill(message, none, only ? all : result.output.next !== undefined && more);
   }
-  void watch(list, { id: "ops.approvals.list", ask: () => waiting(wanted) }, show);
+  void watch(list, { id: "ops.approvals.list", ask: () => waiting(wanted, only) }, show);
   const lead = h(
     "p",
     { class: "lead" },

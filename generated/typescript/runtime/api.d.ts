@@ -5,6 +5,8 @@ import type { Kind } from "./codes.js";
 export interface Secrets {
   /** Goes in the first scheme of `auth`. For `basic` it is `user:password`, or a token alone. */
   token?: string | undefined;
+  /** Is asked for the token before each request, in place of `token`. It refreshes that in time. */
+  tokenSource?: (() => string | undefined | Promise<string | undefined>) | undefined;
   /** For any scheme, by its name: `bearer`, `basic`, or that of a header, a query's key or a cookie. */
   credentials?: { [name: string]: string | undefined } | undefined;
 }

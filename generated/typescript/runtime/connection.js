@@ -1,6 +1,6 @@
 // One request, and the time that it may take. It never retries and follows no redirect.
 
-import { authorize } from "./credentials.js";
+import { authorize, current } from "./credentials.js";
 import { destinations } from "./destination.js";
 import { send } from "./node.js";
 import { refusal } from "./problem.js";
@@ -46,14 +46,18 @@ export function connect(contract, settings) {
   return async (op, request, { idempotencyKey, signal }) => {
     const { rest, stream = false } = op;
     const { origin, prefix, secrets } = destination(rest.server);
-    const { target, headers: texts } = authorize(rest.auth ?? contract.auth, secrets, {
-      target: request.link ?? prefix + request.target,
-      headers: new Map([
-        ["accept", accepted(rest, stream)],
-        ["user-agent", contract.userAgent],
-        ...request.headers,
-      ]),
-    });
+    const { target, headers: texts } = authorize(
+      rest.auth ?? contract.auth,
+      await current(contract.auth, secrets),
+      {
+        target: request.link ?? prefix + request.target,
+        headers: new Map([
+          ["accept", accepted(rest, stream)],
+          ["user-agent", contract.userAgent],
+          ...request.headers,
+        ]),
+      },
+    );
     if (typeof idempotencyKey === "string") texts.set("idempotency-key", key(idempotencyKey));
     const headers = new Map([...texts].map(([name, text]) => [name, toHeader(text)]));
     if (signal?.aborted) throw refusal("unavailable", "The call was aborted before it was sent");

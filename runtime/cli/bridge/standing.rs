@@ -34,7 +34,7 @@ impl Standing {
     }
 
     async fn read(client: &Client) -> Result<Self, Problem> {
-        let mut request = client.request(Method::GET, OPENAPI)?;
+        let mut request = client.request(Method::GET, OPENAPI).await?;
         *request.timeout_mut() = Some(PATIENCE);
         let response = client.exchange(request).await?;
         // Anyone can serve a copy of the document, so it proves nothing without this header.

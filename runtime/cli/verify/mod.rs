@@ -129,7 +129,7 @@ pub(super) fn is_at(op: &Descriptor, route: &Value) -> bool {
 
 /// With whether the server takes the caller for an insider.
 async fn served_openapi(client: &Client) -> Result<(Value, bool), Problem> {
-    let request = client.request(Method::GET, OPENAPI)?;
+    let request = client.request(Method::GET, OPENAPI).await?;
     let response = client.exchange(request).await?;
     let is_insider = response.headers.contains_key(AUDIENCE);
     match Answer::plain(response, Effect::Read).await.result {

@@ -4,8 +4,7 @@ use axum::body::Body;
 use axum::response::Response;
 use clap::Command;
 use http::request::Parts;
-use rmcp::ErrorData;
-use rmcp::model::{ContentBlock, ReadResourceRequestMethod, ReadResourceResult};
+use rmcp::model::{ContentBlock, ReadResourceResult};
 use serde_json::Value;
 
 use crate::app::Settings;
@@ -72,9 +71,9 @@ impl Files {
 
     pub async fn read_resource(
         &self,
-        _: Result<Option<Caller>, Problem>,
+        _: Option<Caller>,
         _: &str,
-    ) -> Result<ReadResourceResult, ErrorData> {
-        Err(ErrorData::method_not_found::<ReadResourceRequestMethod>())
+    ) -> Result<ReadResourceResult, Problem> {
+        Err(Problem::not_found("This service has no files."))
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio_util::task::TaskTracker;
 
 use super::files::Files;
+use super::task_facts::TaskFacts;
 use crate::app::{Application, Settings};
 use crate::calls::{Answer, Calls, Endpoint, Handler, Returned};
 use crate::contract::Contract;
@@ -31,6 +32,7 @@ impl State {
         }
         let own = (settings.authenticator.take())
             .ok_or_else(|| admin::no_authenticator(&contract.service))?;
+        let own = settings.behind_issuer(own);
         let app = Arc::new(Application::new(settings, own));
         Ok((
             Arc::new(Calls::new(contract, handlers, app, running)),
@@ -55,6 +57,18 @@ impl State {
 
     pub async fn answer(&self, _: &str, _: &Caller, _: &Value) -> Returned {
         Err(Problem::not_implemented())
+    }
+
+    pub async fn task(&self, _: &str) -> Result<TaskFacts, Problem> {
+        Err(Problem::not_implemented())
+    }
+
+    pub async fn is_pending(&self, _: &str) -> Result<bool, Problem> {
+        Ok(false)
+    }
+
+    pub async fn mark_announced(&self, _: &Caller, _: &str) -> Result<(), Problem> {
+        Ok(())
     }
 
     pub async fn work_until(&self, stop: impl Future<Output = ()>) {
@@ -93,14 +107,14 @@ pub(super) mod admin {
 
     pub(crate) async fn run(
         settings: &Settings,
-        info: &ServiceInfo,
+        contract: &Contract,
         matches: &ArgMatches,
     ) -> Result<bool, StartError> {
         if matches.subcommand_name() != Some("tokens") {
             return Ok(false);
         }
-        settings.refuse_unused_tokens(info)?;
-        Err(no_authenticator(info))
+        settings.refuse_unused_tokens(contract)?;
+        Err(no_authenticator(&contract.service))
     }
 
     pub(super) fn no_authenticator(service: &ServiceInfo) -> StartError {

@@ -9,7 +9,6 @@ use axum::body::Body;
 use axum::response::Response;
 use clap::Command;
 use http::request::Parts;
-use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, ReadResourceResult};
 use serde_json::Value;
 
@@ -118,9 +117,9 @@ impl Files {
 
     pub async fn read_resource(
         &self,
-        caller: Result<Option<Caller>, Problem>,
+        caller: Option<Caller>,
         uri: &str,
-    ) -> Result<ReadResourceResult, ErrorData> {
+    ) -> Result<ReadResourceResult, Problem> {
         resources::read(self.0.as_deref(), caller, uri).await
     }
 }

@@ -1,9 +1,8 @@
 //! Artifacts as MCP resources: links in a tool's result, and what reading one gives.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, ReadResourceResult, Resource, ResourceContents};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::contract::problem::Kind;
 use crate::contract::{Contract, Descriptor};
@@ -26,24 +25,13 @@ pub(super) fn links(contract: &Contract, op: &Descriptor, output: &Value) -> Vec
     links.collect()
 }
 
-/// `caller` is what the request's credentials came to. An error's data is the problem.
 pub(super) async fn read(
     files: Option<&Files>,
-    caller: Result<Option<Caller>, Problem>,
+    caller: Option<Caller>,
     uri: &str,
-) -> Result<ReadResourceResult, ErrorData> {
-    let reading = async {
-        let caller = caller?.ok_or(Kind::Unauthenticated)?.into_agent();
-        resource(files.ok_or_else(no_artifact)?, &caller, uri).await
-    };
-    let contents = reading.await.map_err(|problem: Problem| {
-        let (message, data) = (problem.to_string(), Some(json!(problem)));
-        match problem.status() {
-            404 => ErrorData::resource_not_found(message, data),
-            500.. => ErrorData::internal_error(message, data),
-            _ => ErrorData::invalid_request(message, data),
-        }
-    })?;
+) -> Result<ReadResourceResult, Problem> {
+    let caller = caller.ok_or(Kind::Unauthenticated)?.into_agent();
+    let contents = resource(files.ok_or_else(no_artifact)?, &caller, uri).await?;
     Ok(ReadResourceResult::new(vec![contents]))
 }
 

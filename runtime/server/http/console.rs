@@ -1,5 +1,7 @@
 //! The console's files. They hold nothing of a caller's, so they need no token.
 
+use std::collections::BTreeSet;
+
 use axum::body::Body;
 use axum::response::{IntoResponse, Redirect, Response};
 use http::Method;
@@ -8,12 +10,16 @@ use http::header::{
 };
 use http::request::Parts;
 
+use crate::contract::names::CONSOLE as PAGE;
 use crate::operation::OwnedDocuments;
-use crate::server::respond::wrong_method;
+use crate::server::engine::Engine;
+use crate::server::respond::{set, wrong_method};
 
-const PAGE: &str = "/_ops/console";
 /// The one file that depends on who asks.
 pub(super) const CONTRACT: &str = "/_ops/console/contract.json";
+/// The endpoints of the issuer, where there is one.
+pub(super) const ISSUER: &str = "/_ops/console/issuer.json";
+
 /// Only the service's own files, no inline code, no text parsed as markup, and no framing.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
@@ -28,10 +34,11 @@ pub(super) fn paths(documents: &OwnedDocuments) -> &'static [&'static str] {
 }
 
 /// The answer, if the request is for one of the console's files.
-pub(super) fn answer(documents: &OwnedDocuments, head: &Parts) -> Option<Response> {
+pub(super) async fn answer(engine: &Engine, head: &Parts) -> Option<Response> {
+    let documents = &engine.documents;
     let rest = head.uri.path().strip_prefix(PAGE);
     let response = match rest.filter(|_| !documents.console.is_empty())? {
-        "" => named(documents, "index.html")?,
+        "" => Box::pin(page(engine)).await?,
         // The page names its files relative to itself, since only the browser knows every prefix.
         "/" | "/index.html" => Redirect::temporary("../console").into_response(),
         rest => named(documents, rest.strip_prefix('/')?)?,
@@ -40,6 +47,33 @@ pub(super) fn answer(documents: &OwnedDocuments, head: &Parts) -> Option<Respons
         Method::GET | Method::HEAD => response,
         _ => wrong_method("GET, HEAD"),
     })
+}
+
+/// It may also ask the issuer for tokens, and have them revoked.
+async fn page(engine: &Engine) -> Option<Response> {
+    let mut page = named(&engine.documents, "index.html")?;
+    if let Some(sign_in) = &engine.sign_in {
+        let endpoints = sign_in.endpoints().await.unwrap_or_default();
+        let urls = ["token_endpoint", "revocation_endpoint"]
+            .map(|it| endpoints[it].as_str().unwrap_or(&sign_in.terms.issuer));
+        let origins = urls
+            .iter()
+            .map(|url| Vec::from_iter(url.split('/').take(3)).join("/"));
+        let plain = origins.filter(|it| {
+            it.bytes()
+                .all(|it| it.is_ascii_alphanumeric() || b":/.-[]".contains(&it))
+        });
+        let sources = format!(
+            "connect-src 'self' {}",
+            Vec::from_iter(plain.collect::<BTreeSet<_>>()).join(" ")
+        );
+        set(
+            &mut page,
+            CONTENT_SECURITY_POLICY,
+            &POLICY.replace("connect-src 'self'", &sources),
+        );
+    }
+    Some(page)
 }
 
 fn named(documents: &OwnedDocuments, name: &str) -> Option<Response> {

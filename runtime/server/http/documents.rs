@@ -35,11 +35,11 @@ pub(super) async fn answer(
         Credentials::of_request(auth, head),
         documents.public.is_some(),
     );
-    let sender = match differ || credentials.token().is_some() {
+    let sender = match differ || credentials.any_token().is_some() {
         true => engine.calls.app.bearer(&credentials).await,
         false => Ok(None),
     };
-    if let Some(problem) = outage(&sender).filter(|_| differ && credentials.token().is_some()) {
+    if let Some(problem) = outage(&sender).filter(|_| differ && credentials.any_token().is_some()) {
         return Err(problem.clone());
     }
     let listing = match is_insider(&sender) {

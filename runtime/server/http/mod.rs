@@ -11,6 +11,7 @@ mod mcp;
 mod outlet;
 mod patterns;
 mod rest;
+mod sign_in;
 mod stream;
 mod watch;
 
@@ -24,7 +25,7 @@ use axum::routing::any;
 pub use conditions::check_if_match;
 pub(crate) use connections::{accept, listen};
 pub(crate) use guard::Guard;
-use http::header::{COOKIE, WWW_AUTHENTICATE};
+use http::header::COOKIE;
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use watch::{ALIVE, METRICS, READY};
@@ -69,7 +70,10 @@ pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, Sta
     let transfers = ARTIFACT_ROUTES
         .into_iter()
         .filter(|_| engine.calls.contract.has_artifacts());
-    let templates = templates.chain(transfers);
+    let metadata = sign_in::paths(engine);
+    let templates = templates
+        .chain(transfers)
+        .chain(metadata.iter().map(String::as_str));
     let templates = Vec::from_iter(templates.chain([MCP]).chain(PAGES));
     let prefix = engine.calls.contract.service.prefix();
     let routes = engine
@@ -115,15 +119,12 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
     let marked = head.headers.contains_key(MARK);
     let mut response = match foreign.as_ref().and_then(|_| guard::preflight(&head)) {
         Some(permission) => permission,
-        None => (site.answer(head, body).await).unwrap_or_else(|problem| respond_with(&problem)),
+        None => (site.answer(&head, body).await).unwrap_or_else(|problem| respond_with(&problem)),
     };
     if let Some(id) = id {
         response.headers_mut().insert(request_id::HEADER, id);
     }
-    if response.status() == StatusCode::UNAUTHORIZED {
-        let challenge = challenge(&site.engine.calls.contract.service.auth);
-        response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
-    }
+    sign_in::challenge(&site.engine, &head, &mut response);
     if marked {
         let kind = HeaderValue::from_static("agent");
         response.headers_mut().insert(MARK_SEEN, kind);
@@ -134,21 +135,9 @@ async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
     response
 }
 
-fn challenge(auth: &Auth) -> HeaderValue {
-    HeaderValue::from_static(
-        match auth
-            .schemes()
-            .find(|it| matches!(it, Auth::Bearer | Auth::Basic))
-        {
-            Some(Auth::Bearer) => "Bearer",
-            Some(Auth::Basic) => r#"Basic realm="api", charset="UTF-8""#,
-            _ => "ApiKey",
-        },
-    )
-}
-
 impl Site {
-    pub fn new(engine: &Arc<Engine>, guard: Guard) -> Result<Arc<Self>, StartError> {
+    pub fn new(engine: &Arc<Engine>, mut guard: Guard) -> Result<Arc<Self>, StartError> {
+        guard.hosts.extend(engine.calls.app.address.hosts());
         let contract = &engine.calls.contract;
         let routes = || contract.operations.iter().filter_map(|op| op.rest());
         let mut schemes = contract.auths().flat_map(Auth::schemes);
@@ -217,35 +206,41 @@ impl Site {
         }
     }
 
-    async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
+    async fn answer(&self, head: &Parts, body: Body) -> Result<Response, Problem> {
         let engine = &self.engine;
-        if let Some(file) = console::answer(&engine.documents, &head) {
+        if let Some(file) = console::answer(engine, head)
+            .await
+            .or_else(|| sign_in::metadata(engine, head))
+        {
             return Ok(file);
         }
         let is_read = [Method::GET, Method::HEAD].contains(&head.method);
-        let document = |which| Box::pin(documents::answer(engine, &head, which));
+        let document = |which| Box::pin(documents::answer(engine, head, which));
         match head.uri.path() {
             // Boxed, since every REST call would otherwise pay for this future's size.
-            MCP => Box::pin(mcp::answer(&self.mcp, engine, head, body)).await,
+            MCP => Box::pin(mcp::answer(&self.mcp, engine, head.clone(), body)).await,
             path if PAGES.contains(&path) && !is_read => Ok(wrong_method("GET, HEAD")),
             READY => Ok(watch::ready(engine).await),
             ALIVE => Ok(watch::alive()),
-            METRICS => watch::metrics(engine, &head).await,
+            METRICS => watch::metrics(engine, head).await,
             OPENAPI => document(Document::OpenApi).await,
             console::CONTRACT if !engine.documents.console.is_empty() => {
                 document(Document::Contract).await
+            }
+            console::ISSUER if let Some(sign_in) = &engine.sign_in => {
+                Ok(json(StatusCode::OK, sign_in.endpoints().await?.to_string()))
             }
             KEYS => {
                 let keys = serde_json::json!({"keys": engine.state.public_keys().await?});
                 Ok(json(StatusCode::OK, keys.to_string()))
             }
-            _ if engine.state.files.is_transfer(&head) => {
-                Box::pin(engine.state.files.transfer(&head, body)).await
+            _ if engine.state.files.is_transfer(head) => {
+                Box::pin(engine.state.files.transfer(head, body)).await
             }
-            path => match self.route(&head).await? {
+            path => match self.route(head).await? {
                 (Found::Operation { index, params }, sender) => {
                     let endpoint = engine.calls.endpoints.get(index).ok_or(Kind::Internal)?;
-                    rest::call(engine, endpoint, &params, (&head, sender), body).await
+                    rest::call(engine, endpoint, &params, (head, sender), body).await
                 }
                 // After the operations, so that it takes no input away from `GET /{name}`.
                 _ if path == LLMS_TXT && engine.documents.llms_txt.is_some() => {

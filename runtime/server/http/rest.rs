@@ -9,12 +9,13 @@ use http::request::Parts;
 use http::{HeaderMap, HeaderName};
 
 use super::{conditions, intake, outlet, stream};
-use crate::app::Passing;
+use crate::app::{Passing, Trace};
 use crate::calls::{Answer, Endpoint, Interface, Request, Space, request_id};
 use crate::contract::{Auth, Descriptor, Idempotency, Rest};
 use crate::server::audience::Identified;
 use crate::server::engine::Engine;
 use crate::server::incoming::Incoming;
+use crate::server::links;
 use crate::server::respond::set;
 use crate::{Caller, Credentials, Problem, wire};
 
@@ -74,12 +75,18 @@ pub(super) async fn call(
                 caller,
                 input,
                 key,
+                trace: Trace::of_request(&head.headers),
+                watcher: None,
                 space,
             };
             (engine.call(endpoint, request).await, admitted.ok())
         }
-        Err(problem) => (Err(problem).into(), None),
+        Err(problem) => {
+            Incoming::new(head, body).discard();
+            (Err(problem).into(), None)
+        }
     };
+    links::add(engine, Some(head), &mut answer);
     let Passing { headers, body } = passing
         .and_then(|it| Some(std::mem::take(&mut *it.lock().ok()?)))
         .unwrap_or_default();

@@ -170,14 +170,15 @@ pub(crate) fn extend(command: Command, contract: &Contract) -> Command {
 /// Runs the command if it is one of these, and says whether it was.
 pub(crate) async fn run(
     settings: &Settings,
-    info: &ServiceInfo,
+    contract: &Contract,
     matches: &ArgMatches,
 ) -> Result<bool, StartError> {
+    let info = &contract.service;
     let Ok(command) = Admin::from_arg_matches(matches) else {
         return Ok(false);
     };
     if matches!(command, Admin::Tokens(_)) {
-        settings.refuse_unused_tokens(info)?;
+        settings.refuse_unused_tokens(contract)?;
     }
     command.refuse_wrong_tenant(settings, info)?;
     let absent = match command {
@@ -205,11 +206,14 @@ impl Admin {
             Self::Tenants(Tenants::Assign { .. }) => (true, false),
             _ => return Ok(()),
         };
-        let why = match settings.tenancy {
+        let tenancy = info.auth.oauth().map_or(settings.tenancy, Tenancy::of);
+        let why = match tenancy {
             _ if named && info.auth == Auth::None => {
                 "this service has no tenants: opgen.yaml says `auth: none`"
             }
-            Tenancy::Never if named => "this service has no tenants: it says `.tenants(false)`",
+            Tenancy::Never if named => {
+                "this service has no tenants: it says `.tenants(false)` or `tenant: none`"
+            }
             Tenancy::Always if !named && limits_a_caller => {
                 "every caller of this service has a tenant; give --tenant"
             }

@@ -23,4 +23,11 @@ pub(super) async fn register(runs: &Runs, registry: &mut Registry) {
     approvals.set(backlog.approvals);
     let help = "Approvals in the store that wait for a person";
     registry.register("pending_approvals", help, approvals);
+    let events = <Gauge>::default();
+    events.set(backlog.events);
+    registry.register(
+        "pending_events",
+        "Events that the webhook has yet to take",
+        events,
+    );
 }

@@ -41,7 +41,7 @@ pub(super) async fn answer(
     }
 }
 
-fn no_task() -> Problem {
+pub(super) fn no_task() -> Problem {
     Problem::not_found("No task has this id.")
 }
 
@@ -96,7 +96,7 @@ async fn task_result(runs: &Runs, viewer: &Caller, id: &str) -> Returned {
 }
 
 /// For a plan's task, that of a node which waits.
-async fn awaited_approval(runs: &Runs, task: Run) -> Result<Option<String>, Problem> {
+pub(super) async fn awaited_approval(runs: &Runs, task: Run) -> Result<Option<String>, Problem> {
     let all = match &task.role {
         Role::Plan(plan) => runs.store.runs_of_plan(plan).await?,
         _ => vec![task],

@@ -5,6 +5,7 @@ mod admin_files;
 mod backlog;
 mod built_in;
 mod open;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use crate::app::{Application, Settings, setting};
 use crate::calls::{Answer, Calls, Endpoint, Handler, Returned};
 use crate::contract::Contract;
 use crate::plans::Presence;
-use crate::runs::{self, Access, Claim, Runs, Temporal, code_mode};
+use crate::runs::{self, Access, Claim, Runs, Temporal, Webhook, code_mode};
 use crate::store::Signer;
 use crate::wire::literal::Literals;
 use crate::{Caller, Fault, Problem, StartError};
@@ -42,11 +43,13 @@ impl State {
     ) -> Result<(Arc<Calls>, Self), StartError> {
         let calls = |app| Calls::new(contract, handlers, app, running.clone());
         if let Some(own) = settings.authenticator.take_if(|_| !contract.needs_store()) {
+            let own = settings.behind_issuer(own);
             let app = Arc::new(Application::new(settings, own));
             return Ok((Arc::new(calls(app)), Self::default()));
         }
         let info = &contract.service;
         open::require_tenancy(&settings, info)?;
+        let webhook = Webhook::open(&settings, info)?;
         let temporal = match setting(&settings.task_engine, info, "ENGINE") {
             Some(url) => Some(Temporal::open(&url, &info.name).await?),
             None => None,
@@ -62,7 +65,7 @@ impl State {
         };
         let files = Files::open(place, is_mock, &access, &mut calls)?;
         let (calls, presence) = (Arc::new(calls), Arc::new(Presence::default()));
-        let runs = Some(Runs::start(&calls, access, presence.clone()));
+        let runs = Some(Runs::start(&calls, access, presence.clone(), webhook));
         Ok((
             calls,
             Self {

@@ -49,7 +49,7 @@ pub(super) async fn for_serving(
         Some(admin) => format!("`{admin} {command}`"),
         None => format!("this server with `{command}`"),
     };
-    if settings.authenticator.is_none() && !store.has_tokens().await? {
+    if settings.authenticator.is_none() && settings.issued.is_none() && !store.has_tokens().await? {
         let run = run("tokens create --name NAME --kind human");
         tracing::warn!("no caller has a token yet; run {run} and send the token that it prints");
     }
@@ -57,7 +57,8 @@ pub(super) async fn for_serving(
         let why = "the store has lost its signing key; make another with `keys rotate`";
         return Err(StartError(why.into()));
     }
-    let mut own = (settings.authenticator.take()).unwrap_or_else(|| Box::new(store.clone()));
+    let own = (settings.authenticator.take()).unwrap_or_else(|| Box::new(store.clone()));
+    let mut own = settings.behind_issuer(own);
     if contract.has_code_mode() {
         own = Box::new(WithPrograms {
             own,

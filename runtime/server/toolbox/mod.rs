@@ -160,6 +160,8 @@ impl Toolbox {
             caller: Some(self.caller.clone().heard_by(heard)),
             input,
             key,
+            trace: crate::calls::otlp::current().or(self.caller.trace.clone()),
+            watcher: None,
             space: Default::default(),
         };
         let answer = self.engine.call(&endpoint, request).await;

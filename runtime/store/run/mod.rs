@@ -22,6 +22,7 @@ use serde_json::Value;
 use super::digest::new_id;
 use super::owner::Owner;
 use super::time::Time;
+use crate::app::{self, Trace};
 use crate::{Caller, CallerKind, Problem, TaskStatus};
 
 #[derive(Clone)]
@@ -35,11 +36,15 @@ pub(crate) struct Run {
     pub key: Option<String>,
     /// Of the request that began it.
     pub request_id: String,
+    pub trace: Option<Trace>,
     pub hashes: Hashes,
     /// What its record said, since a later contract may lack the operation.
     pub mutation: bool,
     pub receipted: bool,
     pub created_at: Time,
+    /// When it was last saved, and what its handler has said since. Neither is saved from here.
+    pub changed_at: Time,
+    pub reported: Option<app::Progress>,
     pub price: u64,
     pub approval_id: Option<String>,
     pub approver: Option<String>,
@@ -158,6 +163,9 @@ impl Run {
             credential: caller.credential_id().to_owned(),
             key: None,
             request_id: String::new(),
+            trace: caller.trace.clone(),
+            changed_at: now,
+            reported: None,
             hashes: Hashes::default(),
             mutation: false,
             receipted: false,
@@ -175,6 +183,8 @@ impl Run {
             id,
             role,
             created_at: now,
+            changed_at: now,
+            reported: None,
             progress: Progress::queued(now),
             ..self.clone()
         }

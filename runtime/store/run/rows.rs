@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Excuse, Hashes, Progress, Recorded, Role, Run, State};
 use crate::TaskStatus;
+use crate::app::{self, Trace};
 use crate::contract::problem::Kind;
 use crate::store::reader::Reader;
 use crate::store::sql::{Row, sought, sql, word};
@@ -60,6 +61,13 @@ pub(super) fn read(row: &Row) -> Stored<Run> {
         credential: row.get("credential")?,
         key: row.get("call_key")?,
         request_id: row.get("request_id")?,
+        trace: row
+            .get::<Option<String>>("trace")?
+            .and_then(|it| Trace::from_text(&it)),
+        changed_at: time("changed_at")?,
+        reported: row
+            .get::<Option<String>>("progress")?
+            .and_then(|it| serde_json::from_str(&it).ok()),
         hashes: Hashes {
             sent: row.get("sent_hash")?,
             filled: row.get("filled_hash")?,
@@ -149,6 +157,9 @@ impl Store {
               LIMIT 500)",
                 "DELETE FROM opgen_approvals WHERE id IN
              (SELECT id FROM opgen_approvals WHERE expires_at < $1 LIMIT 500)",
+                // No process has a webhook to send these to any longer.
+                "DELETE FROM opgen_events WHERE id IN
+                    (SELECT id FROM opgen_events WHERE due_at < $1 LIMIT 500)",
             ] {
                 deleted += tx.change(sql!(statement; cutoff)).await?;
             }
@@ -183,18 +194,21 @@ impl Tx {
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
                  approver, answer, receipt_id, ended_at, plan_id, node_id, request_id, tenant,
-                 exact, spared, deaths, excuse)
+                 exact, spared, deaths, excuse,
+                trace, changed_at, progress)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33)
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36)
              ON CONFLICT (id) DO UPDATE SET (call_key, status, attempt, uncertain, cancel_requested,
                  due_at, price, held, approval_id, approver, answer, receipt_id, ended_at, sent_hash,
-                 filled_hash, shown_hash, mutation, receipted, spared, deaths, excuse) =
+                 filled_hash, shown_hash, mutation, receipted, spared, deaths, excuse,
+                changed_at, progress) =
              (excluded.call_key, excluded.status, excluded.attempt, excluded.uncertain,
                  excluded.cancel_requested, excluded.due_at, excluded.price, excluded.held,
                  excluded.approval_id, excluded.approver, excluded.answer, excluded.receipt_id,
                  excluded.ended_at, excluded.sent_hash, excluded.filled_hash, excluded.shown_hash,
                  excluded.mutation, excluded.receipted, excluded.spared, excluded.deaths,
-                 excluded.excuse)";
+                 excluded.excuse,
+                excluded.changed_at, excluded.progress)";
         let excuse = match run.progress.state {
             State::Running { excuse, .. } => excuse,
             _ => Excuse::None,
@@ -219,7 +233,8 @@ impl Tx {
             progress.uncertain, progress.cancel_requested, run.due_at(), run.price, progress.held,
             run.approval_id, run.approver, answer, receipt_id, ended_at, run.plan_id(),
             run.node_id(), run.request_id, run.owner.column(), hashes.exact,
-            u64::from(progress.spared), u64::from(progress.deaths), word(excuse));
+            u64::from(progress.spared), u64::from(progress.deaths), word(excuse),
+            run.trace.as_ref().map(Trace::text), self.now, None::<String>);
         self.execute(upsert).await
     }
 
@@ -230,13 +245,15 @@ impl Tx {
         (id, attempt): (&str, u32),
         lease: Time,
         excuse: Excuse,
+        progress: Option<&app::Progress>,
     ) -> Stored<()> {
         let update = format!(
-            "UPDATE opgen_runs SET due_at = $3, excuse = $4 WHERE id = (SELECT id FROM opgen_runs
+            "UPDATE opgen_runs SET due_at = $3, excuse = $4, progress = $5 WHERE id = (SELECT id FROM opgen_runs
                  WHERE id = $1 AND attempt = $2 AND status = 'running' {})",
             self.group().dialect.skip_locked
         );
-        self.execute(sql!(update; id, u64::from(attempt), lease, word(excuse)))
+        let progress = progress.map(serde_json::to_string).transpose()?;
+        self.execute(sql!(update; id, u64::from(attempt), lease, word(excuse), progress))
             .await
     }
 

@@ -3,6 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use crate::emit::json::stated;
+use crate::emit::markdown;
+use crate::model::oauth::discovery_url;
 use crate::model::{Auth, Contract, Descriptor};
 
 pub fn schemes(contract: &Contract) -> Option<Value> {
@@ -18,6 +20,9 @@ pub fn schemes(contract: &Contract) -> Option<Value> {
 fn name(contract: &Contract, scheme: &Auth) -> String {
     if contract.service.auth.schemes().next() == Some(scheme) {
         return "token".to_owned();
+    }
+    if let Auth::Oauth(_) = scheme {
+        return "oauth".to_owned();
     }
     let place = if matches!(scheme, Auth::Header { .. }) {
         "header "
@@ -37,6 +42,11 @@ fn scheme(auth: &Auth) -> Option<Value> {
     Some(match auth {
         Auth::None | Auth::All { .. } | Auth::Any { .. } => return None,
         Auth::Bearer | Auth::Basic => json!({"type": "http", "scheme": auth.name()}),
+        Auth::Oauth(oauth) => json!({
+            "type": "openIdConnect",
+            "openIdConnectUrl": discovery_url(&oauth.issuer),
+            "description": format!("An access token for the audience {}.", markdown::code(&oauth.audience)),
+        }),
         Auth::Query { .. } => key("query"),
         Auth::Cookie { .. } => key("cookie"),
         Auth::Header { prefix, .. } => {

@@ -18,11 +18,12 @@ pub fn api(model: &Model) -> Result<String, Defect> {
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
             "has_multipart": model.contract.operations.iter().any(needs::is_multipart),
+            "has_oauth": model.contract.service.auth.oauth().is_some(),
             "has_rules": model.contract.has_rules(),
             "needs_store": model.contract.needs_store(),
             "runtime": runtime_dependency(model, has_idn(&model.contract)),
             "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
-            "has_tokens": model.contract.service.auth != Auth::None,
+            "has_tokens": has_tokens(&model.contract),
             "serde": serde_dependency(serde),
             "dependencies": own.map(|(name, spec)| [name.clone(), toml(spec)]).collect::<Vec<_>>(),
         }),
@@ -89,6 +90,11 @@ pub fn runtime(model: &Model, library: &str) -> Result<String, Defect> {
     template::render("crate/runtime.toml", view)
 }
 
+/// Whether stored tokens could open anything.
+fn has_tokens(contract: &Contract) -> bool {
+    contract.service.auth != Auth::None && !contract.has_only_oauth()
+}
+
 fn has_idn(contract: &Contract) -> bool {
     let mut found = false;
     schema::walk_reachable(contract.schemas(), &contract.definitions, &mut |it| {
@@ -103,7 +109,7 @@ pub fn server(model: &Model) -> Result<String, Defect> {
         json!({
             "name": model.contract.service.name,
             "api_path": toml(&json!(format!("../{}", model.options.output))),
-            "has_tokens": model.contract.service.auth != Auth::None,
+            "has_tokens": has_tokens(&model.contract),
         }),
     )
 }

@@ -166,6 +166,11 @@ pub fn written(auth: &Auth) -> Value {
         Auth::None | Auth::Bearer | Auth::Basic => json!(auth.summary()),
         Auth::Header { header, prefix } if prefix.is_empty() => json!({"header": header}),
         Auth::Header { header, prefix } => json!({"header": header, "prefix": prefix}),
+        Auth::Oauth(oauth) => {
+            let mut terms = json!(oauth);
+            terms["tenant"] = oauth.tenant.as_deref().unwrap_or("none").into();
+            json!({"oauth": terms})
+        }
         Auth::Query { query } => json!({"query": query}),
         Auth::Cookie { cookie } => json!({"cookie": cookie}),
         Auth::All { all } => json!({"all": Value::from_iter(all.iter().map(written))}),
@@ -185,7 +190,8 @@ pub fn upstream(stated: &Value) -> Option<Value> {
 impl<'a> Reader<'a, '_> {
     pub(super) fn auth_of(&self, operation: &Part<'a>) -> Auth {
         let own = self.schemes.auth(&requirements(&self.root, operation));
-        own.filter(|_| self.auth != Auth::None)
+        // The schemes of a document don't say all that `oauth` does.
+        own.filter(|_| self.auth != Auth::None && self.auth.oauth().is_none())
             .unwrap_or(self.auth.clone())
     }
 

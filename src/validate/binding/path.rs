@@ -3,6 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use crate::diagnostic::{Code, Location, quote};
+use crate::model::names::RESOURCE_METADATA;
 use crate::model::template::{self, Part};
 use crate::validate::records::Author;
 use crate::validate::report::Report;
@@ -36,6 +37,11 @@ pub(super) fn read<'a>(
     };
     if outline.split('/').nth(1) == Some("_ops") && author != Author::Opgen {
         return report.reserved(text, at, "`/_ops` is for the built-in operations");
+    }
+    if matches!(author, Author::User(auth) if auth.oauth().is_some())
+        && format!("{outline}/").starts_with(&format!("{RESOURCE_METADATA}/"))
+    {
+        return report.reserved(text, at, "a service with `oauth` names its issuer there");
     }
     if outline.trim_end_matches('/') == "/mcp" {
         return report.reserved(text, at, "MCP is served at `/mcp`");

@@ -69,7 +69,9 @@ pub(super) fn read(sources: &Sources, report: &mut Report) -> (ServiceInfo, Opti
         .and_then(|node| version_text(node, report));
     let title = node.get("title").and_then(|node| report.text(node));
     let servers = node.get("servers").and_then(|node| servers(node, report));
-    let auth = node.get("auth").and_then(|node| auth::read(node, report));
+    let auth = node
+        .get("auth")
+        .and_then(|node| auth::of_service(node, report));
     let unknown = node.get("unknownMembers");
     let unknown = unknown.and_then(|node| report.word(node, UnknownMembers::WORDS));
     let service = ServiceInfo {

@@ -323,3 +323,18 @@
   says: the gateway itself
   settings: "upstream: {auth: {query: key}}\n"
   text: "id: a\neffect: read\ninputSchema: {properties: {key: string}}\nbindings:\n  rest: GET /a # here\n"
+
+# Sign-in
+- {code: missing-key, says: tenant, settings: "auth: {oauth: {issuer: 'https://a.test', audience: api}} # here\n"}
+- {code: missing-key, says: audience, settings: "auth: {oauth: {issuer: 'https://a.test', tenant: none}} # here\n"}
+- {code: unknown-key, says: people, settings: "auth: {oauth: {issuer: 'https://a.test', audience: api, tenant: none, peple: [a]}} # here\n"}
+- {code: invalid-value, says: issuer's URL, settings: "auth: {oauth: {issuer: 'http://a.test', audience: api, tenant: none}} # here\n"}
+- {code: invalid-value, says: issuer's URL, settings: "auth: {oauth: {issuer: 'http://localhost:1@a.test', audience: api, tenant: none}} # here\n"}
+- {code: invalid-value, says: issuer's URL, settings: "auth: {oauth: {issuer: 'https://a.test/.well-known/openid-configuration', audience: api, tenant: none}} # here\n"}
+- {code: invalid-name, says: client, settings: "auth: {oauth: {issuer: 'https://a.test', audience: api, tenant: none, people: [a b]}} # here\n"}
+- {code: contradiction, says: ID tokens, settings: "auth: {oauth: {issuer: 'https://a.test', audience: api, tenant: none, people: [api]}} # here\n"}
+- {code: invalid-value, says: one issuer, settings: "auth:\n- oauth: {issuer: 'https://a.test', audience: api, tenant: none}\n- oauth: {issuer: 'https://b.test', audience: api, tenant: none} # here\n"}
+- {code: invalid-value, says: a part of, settings: "auth: {all: [{query: a}, {oauth: {}}]} # here\n"}
+- {code: invalid-value, says: service's own, settings: "upstream: {auth: {oauth: {issuer: 'https://a.test', audience: api, tenant: none}}} # here\n"}
+- {code: invalid-value, says: service's own, rest: "{method: GET, path: /a, auth: {oauth: {issuer: 'https://a.test', audience: api, tenant: none}}}"}
+- {code: reserved-name, says: issuer, settings: "auth: {oauth: {issuer: 'https://a.test', audience: api, tenant: none}}\n", rest: GET /.well-known/oauth-protected-resource}

@@ -14,7 +14,7 @@ const browser = await chromium.launch({
 after(() => browser.close());
 
 /** Opens the console of the service at `base`, and signs in if a token is given. */
-export async function visit(t, base, { token, at = "", ...options } = {}) {
+export async function visit(t, base, { token, at = "", issuer = base, ...options } = {}) {
   const page = await browser.newPage(options);
 
   const faults = [];
@@ -26,7 +26,7 @@ export async function visit(t, base, { token, at = "", ...options } = {}) {
   });
   page.on("request", (request) => {
     const url = request.url();
-    if (!url.startsWith(`${base}/`) || (token && url.includes(token)))
+    if (![base, issuer].some((one) => url.startsWith(`${one}/`)) || (token && url.includes(token)))
       faults.push(`requested ${url}`);
   });
   t.after(async () => {

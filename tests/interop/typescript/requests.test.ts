@@ -138,3 +138,23 @@ test("an operation's own server gets only the credentials that are set for it", 
     "http://127.0.0.1:3/under/up/other null",
   ]);
 });
+
+test("a source is asked for the token before each request, and its failure sends nothing", async (t) => {
+  const tokens = ["first", "second"];
+  const login = {
+    currentToken: async () => tokens.shift() ?? Promise.reject(new Error("signed out")),
+  };
+  const { baseUrl, seen } = await peer(t, (response) => response.writeHead(404).end());
+  const client = createClient({ baseUrl, tokenSource: () => login.currentToken() });
+  await client.reports.get.try({ id: "1" });
+  await client.reports.get.try({ id: "1" });
+  const problem = failure(await client.reports.get.try({ id: "1" }));
+  assert.deepEqual(
+    [problem.code, problem.detail?.endsWith("signed out")],
+    ["unauthenticated", true],
+  );
+  assert.deepEqual(
+    seen.map(({ headers }) => headers.authorization),
+    ["Bearer first", "Bearer second"],
+  );
+});

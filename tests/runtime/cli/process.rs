@@ -134,9 +134,11 @@ fn wait_stops_for_a_person_and_can_be_taken_up_again(example: Example) {
     let held = example.cli(&example.agent, &format!("--wait {line}"));
     assert_eq!((held.status, &parse(&held.stdout)), (7, &view));
     let inbox = outcome(&example.cli(&example.person, "ops approvals list")).unwrap();
+    let id = inbox["approvals"][0]["id"].as_str().unwrap();
+    let link = format!("{}/_ops/console#/approvals/{id}", example.url);
     assert_eq!(
         outcome(&held).unwrap_err()["data"],
-        json!({"taskId": view["id"], "approvalId": inbox["approvals"][0]["id"]})
+        json!({"taskId": view["id"], "approvalId": id, "approvalUrl": link})
     );
 
     approve(&example);

@@ -102,12 +102,9 @@ async fn a_resource_link_is_read_by_its_owner_within_the_limit() {
     );
     let read = async |token: &str, uri: &Value| {
         let server = site.server.with_token(token);
-        server.rpc("resources/read", json!({"uri": uri})).await
+        server.resource(uri.as_str().unwrap()).await
     };
-    assert_eq!(
-        read("owner", small).await["result"]["contents"][0]["text"],
-        "four"
-    );
+    assert_eq!(read("owner", small).await.unwrap()["text"], "four");
     for (token, uri, code) in [
         ("owner", large, "too_large"),
         ("owner", &json!("notes://a"), "not_found"),
@@ -115,7 +112,7 @@ async fn a_resource_link_is_read_by_its_owner_within_the_limit() {
         ("reviewer", small, "not_found"),
         ("", small, "unauthenticated"),
     ] {
-        assert_eq!(read(token, uri).await["error"]["data"]["code"], code);
+        assert_eq!(read(token, uri).await.unwrap_err()["code"], code);
     }
 }
 

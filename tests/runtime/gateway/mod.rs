@@ -6,6 +6,8 @@ mod kills;
 mod outcomes;
 mod recorder;
 mod requests;
+mod sign_in;
+mod traces;
 mod transfers;
 
 use std::fs::{self, File};

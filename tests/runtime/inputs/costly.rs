@@ -271,10 +271,10 @@ async fn a_caller_who_may_not_call_is_refused_before_the_input_is_read() {
         for (server, code) in [(&nobody, "unauthenticated"), (&ada, "forbidden")] {
             let problem = post(server, "closed", input.clone()).await.unwrap_err();
             assert_eq!(problem["code"], code);
-            let reply = post(server, "mcp", message("closed", &input))
-                .await
-                .unwrap();
-            assert_eq!(tool_result(&reply), Err(problem));
+            assert_eq!(
+                post(server, "mcp", message("closed", &input)).await,
+                Err(problem)
+            );
         }
         let reply = post(&nobody, "mcp", message("open", r#"{"it":1}"#))
             .await

@@ -279,6 +279,12 @@ async fn handle(context: Context, input: Value) -> Result<Value, Problem> {
             // As abrupt as an abort, with no core file.
             std::process::exit(70);
         }
+        "cancellable" => {
+            context.progress(1, None, "waiting");
+            let problem = context.cancelled().await;
+            tracing::info!("gave way");
+            return Err(problem);
+        }
         "slow" => tokio::time::sleep(Duration::from_millis(10)).await,
         "declined" => return Err(declared("declined")),
         "invalid" => return Ok(json!({"run": PASSWORD})),

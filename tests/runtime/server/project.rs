@@ -318,3 +318,53 @@ fn two_services_share_a_runtime_that_must_match() {
         "this code was generated for another version of the runtime",
     );
 }
+
+const OAUTH: &str = "auth: {oauth: {issuer: 'https://127.0.0.1:1', audience: api, tenant: none}}";
+
+#[test]
+fn only_their_use_brings_what_sign_in_webhooks_and_traces_need() {
+    let project = Project::new();
+    let brought = || {
+        let tree = project.succeeds("tree --edges normal --prefix none");
+        let has = |name: &&str| tree.contains(&format!("\n{name} v"));
+        Vec::from_iter(
+            [
+                "reqwest",
+                "rustls",
+                "ring",
+                "opentelemetry",
+                "prost",
+                "rusqlite",
+            ]
+            .into_iter()
+            .filter(has),
+        )
+    };
+    assert_eq!(brought(), [""; 0]);
+    project.replace("opgen.yaml", "auth: none", OAUTH);
+    assert_eq!(brought(), ["reqwest", "rustls", "ring"]);
+
+    project.replace("opgen.yaml", OAUTH, "auth: bearer");
+    project.write("operations/shop.yaml", RECORDS);
+    project.replace("server/Cargo.toml", PLAIN_DEPENDENCY, WITH_TOKENS);
+    assert_eq!(brought(), ["rusqlite"]);
+    project.replace("server/Cargo.toml", "\"tokens\"", "\"webhooks\"");
+    assert_eq!(brought(), ["reqwest", "rustls", "ring", "rusqlite"]);
+    project.replace("server/Cargo.toml", "\"webhooks\"", "\"otlp\"");
+    assert_eq!(brought().len(), 6);
+}
+
+#[test]
+#[ignore = "compiles a project"]
+fn a_project_with_oauth_and_no_store_compiles_with_its_cli_and_passes_its_test() {
+    let project = Project::new();
+    project.replace("opgen.yaml", "auth: none", OAUTH);
+    assert!(project.succeeds("run -- serve --help").contains("--issuer"));
+    let cli = "run --package my-service-api --no-default-features --features cli --bin my-service";
+    assert!(
+        project
+            .succeeds(&format!("{cli} -- ops login --help"))
+            .contains("--device")
+    );
+    project.succeeds("test");
+}

@@ -182,13 +182,11 @@ async fn download(caller: &Customer, id: &Value) -> Result<String, String> {
     let done = client.download(&Artifact::from_id(id), &mut content).await;
     let refusal = done.err().map(|problem| problem.code().to_owned());
     if caller.token.contains("/agent/") {
-        let uri = json!({"uri": format!("opgen://artifacts/{id}")});
-        let resource = caller.server.rpc("resources/read", uri).await;
-        assert_eq!(
-            resource["error"]["data"]["code"],
-            json!(refusal),
-            "{resource}"
-        );
+        let resource = caller
+            .server
+            .resource(&format!("opgen://artifacts/{id}"))
+            .await;
+        assert_eq!(resource.err().unwrap_or_default()["code"], json!(refusal));
     }
     refusal.map_or(Ok(String::from_utf8(content).unwrap()), Err)
 }

@@ -1,0 +1,2 @@
+name: fixture
+allow: [no-cli-fallback, unkeyed-mutation]
