@@ -2,8 +2,8 @@
 
 use http::HeaderMap;
 
-pub(crate) const TRACEPARENT: &str = "traceparent";
-pub(crate) const TRACESTATE: &str = "tracestate";
+const TRACEPARENT: &str = "traceparent";
+const TRACESTATE: &str = "tracestate";
 
 const PARENT_LENGTH: usize = 55;
 const LONGEST_STATE: usize = 512;

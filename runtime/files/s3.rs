@@ -32,12 +32,7 @@ pub(super) fn open(path: &str, silence: Duration) -> Result<Arc<dyn ObjectStore>
         let form = "name it as s3://BUCKET/PREFIX, and give the rest in AWS_ variables";
         return Err(refuse(&form));
     }
-    // This fails only when the application has chosen a provider, which then stands.
-    #[allow(
-        deprecated,
-        reason = "the other provider, aws-lc, is far slower to build"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::outbound::choose_provider();
     let retry = RetryConfig {
         retry_timeout: silence.saturating_add(silence / 2),
         ..RetryConfig::default()

@@ -14,15 +14,15 @@ pub(super) async fn approval_waits(
     id: &str,
     expires_at: Time,
 ) -> Stored<()> {
-    let link = || runs.calls.app.address.approval(None, id);
-    let own = || {
-        vec![
-            ("approvalId", json!(id)),
-            ("approvalUrl", json!(link())),
-            ("price", json!(run.price)),
-            ("expiresAt", json!(expires_at.rfc3339())),
-        ]
-    };
+    let own = [
+        ("approvalId", json!(id)),
+        (
+            "approvalUrl",
+            json!(runs.calls.app.address.approval(None, id)),
+        ),
+        ("price", json!(run.price)),
+        ("expiresAt", json!(expires_at.rfc3339())),
+    ];
     add(runs, tx, run, "approval.pending", own).await
 }
 
@@ -32,13 +32,11 @@ pub(super) async fn task_ended(runs: &Runs, tx: &mut Tx, task: &Run) -> Stored<(
         _ => None,
     };
     let receipt = task.ending().and_then(|(_, receipt)| receipt);
-    let own = || {
-        vec![
-            ("status", json!(task.status())),
-            ("code", json!(code)),
-            ("receiptId", json!(receipt)),
-        ]
-    };
+    let own = [
+        ("status", json!(task.status())),
+        ("code", json!(code)),
+        ("receiptId", json!(receipt)),
+    ];
     add(runs, tx, task, "task.ended", own).await
 }
 
@@ -47,7 +45,7 @@ async fn add(
     tx: &mut Tx,
     run: &Run,
     kind: &str,
-    own: impl FnOnce() -> Vec<(&'static str, Value)>,
+    own: impl IntoIterator<Item = (&'static str, Value)>,
 ) -> Stored<()> {
     if runs.webhook.is_none() {
         return Ok(());
@@ -64,7 +62,7 @@ async fn add(
     let data = Value::from_iter(
         shared
             .into_iter()
-            .chain(own())
+            .chain(own)
             .filter(|(_, it)| !it.is_null()),
     );
     let body = json!({"type": kind, "timestamp": tx.now.rfc3339(), "data": data});

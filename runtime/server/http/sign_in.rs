@@ -54,11 +54,11 @@ pub(super) fn challenge(engine: &Engine, head: &Parts, response: &mut Response) 
         return;
     }
     let auth = &engine.calls.contract.service.auth;
+    // Hosts sign in only on a `Bearer` challenge, so an issuer goes before any other scheme.
     let known = auth
         .schemes()
         .find(|it| matches!(it, Auth::Bearer | Auth::Basic));
-    let (scheme, mut parameters) = match known {
-        _ if auth.oauth().is_some() => ("Bearer", Vec::new()),
+    let (scheme, mut parameters) = match auth.oauth().map_or(known, |_| Some(&Auth::Bearer)) {
         Some(Auth::Bearer) => ("Bearer", Vec::new()),
         Some(Auth::Basic) => (
             "Basic",

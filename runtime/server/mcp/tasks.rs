@@ -17,7 +17,7 @@ use crate::server::task_facts::TaskFacts;
 use crate::tools::{Catalog, Served};
 use crate::{Problem, TaskStatus};
 
-pub(super) const GET: &str = "ops.tasks.get";
+const GET: &str = "ops.tasks.get";
 pub(super) const RESULT: &str = "ops.tasks.result";
 const CANCEL: &str = "ops.tasks.cancel";
 
