@@ -10,6 +10,7 @@ inputSchema:
   properties:
     tenant: string
     project_id: string
+    caller: {type: string, minLength: 1, description: Who gets as many credits to spend.}
     credits: {type: integer, minimum: 1, maximum: 1000000}
   # The provider may add members.
   additionalProperties: true

@@ -18,6 +18,7 @@ id: projects.create
 description: Create a project, which holds services and limits what they cost.
 use: [write]
 idempotency: required
+recover: true
 programmatic: bounded
 workflow: true
 destructive: false

@@ -2,6 +2,7 @@ id: releases.upload
 description: Give a service the bundle that it runs, in place of the last.
 use: [write]
 idempotency: optional
+recover: true
 inputSchema:
   type: object
   required: [service_id, bundle]

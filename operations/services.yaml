@@ -120,6 +120,7 @@ use: [write]
 idempotency: required
 scopes: ["secrets:write"]
 secret: true
+recover: true
 inputSchema:
   type: object
   required: [service_id]

@@ -12,6 +12,7 @@ description: Take away a project's budget and stop its services, as for abuse.
 use: [write, in_project]
 audience: internal
 idempotency: optional
+recover: true
 outputSchema: Suspension
 examples:
   - input: {project_id: p1}
@@ -27,5 +28,6 @@ use: [write, in_project]
 audience: internal
 idempotency: required
 task: durable
+recover: true
 bindings:
   rest: {omit: Only a suspension starts it.}

@@ -24,6 +24,8 @@ mod client;
 pub mod contract;
 #[cfg(feature = "validator")]
 mod defaults;
+#[cfg(feature = "sqlx")]
+pub mod fence;
 #[cfg(feature = "artifacts")]
 mod files;
 #[cfg(feature = "gateway")]
@@ -59,7 +61,7 @@ mod write_only;
 #[cfg(feature = "server")]
 pub use app::{
     Authenticator, Call, Caller, CallerKind, Credentials, Decision, Limits, Policy, RawRequest,
-    Review, Share, Shared, StartError,
+    Recovery, Review, Share, Shared, StartError,
 };
 #[cfg(feature = "server")]
 pub use axum;
@@ -74,8 +76,12 @@ pub use http;
 pub use indexmap::{self, IndexMap};
 pub use operation::{Task, TaskStatus};
 pub use serde_json;
+#[cfg(feature = "store")]
+pub use server::{Admin, Erased, NewToken, UnknownOutcome};
 #[cfg(feature = "server")]
-pub use server::{Context, Service, Toolbox, ToolboxStep, Toolboxes, Worker, check_if_match};
+pub use server::{Context, Jobs, Service, Toolbox, ToolboxStep, Toolboxes, Worker, check_if_match};
+#[cfg(feature = "store")]
+pub use store::{Account, Balance, Entry, EntryKind};
 pub use types::{Artifact, Maybe, WithStatus};
 #[cfg(any(feature = "server", feature = "client"))]
 pub use types::{Items, Sink};

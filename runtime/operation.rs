@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 
 /// Counts the changes to what generated code uses of the runtime.
-pub const INTERFACE: u32 = 4;
+pub const INTERFACE: u32 = 5;
 
 /// Stops the build of generated code that was written for another [`INTERFACE`].
 #[doc(hidden)]
@@ -176,4 +176,20 @@ pub enum TaskStatus {
     Succeeded,
     Failed,
     Cancelled,
+}
+
+/// How far a running call has come, as its handler has last said.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    pub done: u64,
+    pub total: Option<u64>,
+    pub text: String,
+}
+
+impl std::fmt::Display for Progress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let total = self.total.map(|it| format!(" of {it}")).unwrap_or_default();
+        let colon = if self.text.is_empty() { "" } else { ": " };
+        write!(f, "{}{total}{colon}{}", self.done, self.text)
+    }
 }

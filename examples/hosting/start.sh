@@ -3,7 +3,7 @@
 # when the script ends. Sets `url`, `scratch` (a temporary folder) and HOSTING_STORE.
 
 scratch=$(mktemp -d)
-export HOSTING_STORE=sqlite:$scratch/hosting.db HOSTING_DATA=$scratch/hosting.json
+export HOSTING_STORE=sqlite:$scratch/hosting.db HOSTING_DATA=sqlite:$scratch/hosting-data.db
 : >"$scratch/log"
 "${server:?}" serve --listen 127.0.0.1:0 2>"$scratch/log" &
 server_id=$!

@@ -20,6 +20,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn register(&self, context: runtime::Context, input: RegisterInput)
         -> impl Future<Output = Result<Domain, RegisterError>> + Send;
 
+    /// Says what came of a call of `register` whose outcome would be unknown.
+    fn recover_register(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<Domain>, runtime::Problem>> + Send;
+
     /// Find domain names for a word, with their prices.
     fn search(&self, context: runtime::Context, input: SearchInput)
         -> impl Future<Output = Result<SearchOutput, runtime::Problem>> + Send;
@@ -116,17 +119,18 @@ impl Client<'_> {
     }
 }
 
-const CHECK: runtime::generated::Operation<CheckInput, CheckOutput, runtime::Problem> =
+pub const CHECK: runtime::generated::Operation<CheckInput, CheckOutput, runtime::Problem> =
     runtime::generated::Operation::new("domains.check");
-const REGISTER: runtime::generated::Operation<RegisterInput, Domain, RegisterError> =
+pub const REGISTER: runtime::generated::Operation<RegisterInput, Domain, RegisterError> =
     runtime::generated::Operation::new("domains.register");
-const SEARCH: runtime::generated::Operation<SearchInput, SearchOutput, runtime::Problem> =
+pub const SEARCH: runtime::generated::Operation<SearchInput, SearchOutput, runtime::Problem> =
     runtime::generated::Operation::new("domains.search");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(CHECK, handlers, |h, context, input| async move { Handlers::check(&*h, context, input).await });
     table.add(REGISTER, handlers, |h, context, input| async move { Handlers::register(&*h, context, input).await });
+    table.add_recovery(REGISTER, handlers, |h, context| async move { Handlers::recover_register(&*h, context).await });
     table.add(SEARCH, handlers, |h, context, input| async move { Handlers::search(&*h, context, input).await });
 }
 

@@ -14,9 +14,15 @@ pub trait Handlers: Send + Sync + 'static {
     fn overlay(&self, context: runtime::Context, input: OverlayInput)
         -> impl Future<Output = Result<types::Picture, OverlayError>> + Send;
 
+    /// Says what came of a call of `overlay` whose outcome would be unknown.
+    fn recover_overlay(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
+
     /// Scale a PNG image. Spends credits.
     fn resize(&self, context: runtime::Context, input: ResizeInput)
         -> impl Future<Output = Result<types::Picture, ResizeError>> + Send;
+
+    /// Says what came of a call of `resize` whose outcome would be unknown.
+    fn recover_resize(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,15 +93,17 @@ impl Client<'_> {
     }
 }
 
-const OVERLAY: runtime::generated::Operation<OverlayInput, types::Picture, OverlayError> =
+pub const OVERLAY: runtime::generated::Operation<OverlayInput, types::Picture, OverlayError> =
     runtime::generated::Operation::new("images.overlay");
-const RESIZE: runtime::generated::Operation<ResizeInput, types::Picture, ResizeError> =
+pub const RESIZE: runtime::generated::Operation<ResizeInput, types::Picture, ResizeError> =
     runtime::generated::Operation::new("images.resize");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(OVERLAY, handlers, |h, context, input| async move { Handlers::overlay(&*h, context, input).await });
+    table.add_recovery(OVERLAY, handlers, |h, context| async move { Handlers::recover_overlay(&*h, context).await });
     table.add(RESIZE, handlers, |h, context, input| async move { Handlers::resize(&*h, context, input).await });
+    table.add_recovery(RESIZE, handlers, |h, context| async move { Handlers::recover_resize(&*h, context).await });
 }
 
 #[cfg(feature = "mock")]

@@ -27,7 +27,7 @@
 pub use ::hosting_runtime as runtime;
 
 // Stops the build if the runtime is not the one that this code was generated for.
-runtime::must_match!(4);
+runtime::must_match!(5);
 
 pub mod types;
 pub mod domains;
@@ -101,6 +101,12 @@ pub fn mock() -> runtime::Service {
     services::mock(&mut table);
     staff::mock(&mut table);
     table.finish()
+}
+
+/// A context with which a test calls one handler, as `caller`. Its store and files are thrown away.
+#[cfg(feature = "testing")]
+pub async fn test_context<I, O, E>(operation: runtime::generated::Operation<I, O, E>, caller: runtime::Caller) -> Result<runtime::Context, runtime::Problem> {
+    runtime::testing::context(DOCUMENTS, operation, caller).await
 }
 
 /// A typed client of the REST interface. It never retries.

@@ -20,6 +20,9 @@ pub struct ReceivedInput {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tenant: Option<String>,
     pub project_id: String,
+    /// Who gets as many credits to spend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<String>,
     pub credits: i64,
     /// The members that have no field of their own.
     #[serde(flatten)]
@@ -38,7 +41,7 @@ impl Client<'_> {
     }
 }
 
-const RECEIVED: runtime::generated::Operation<ReceivedInput, (), runtime::Problem> =
+pub const RECEIVED: runtime::generated::Operation<ReceivedInput, (), runtime::Problem> =
     runtime::generated::Operation::new("payments.received");
 
 #[cfg(feature = "server")]

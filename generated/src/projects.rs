@@ -14,6 +14,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn create(&self, context: runtime::Context, input: CreateInput)
         -> impl Future<Output = Result<types::Project, CreateError>> + Send;
 
+    /// Says what came of a call of `create` whose outcome would be unknown.
+    fn recover_create(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Project>, runtime::Problem>> + Send;
+
     /// Delete a project with its services and their domains.
     fn delete(&self, context: runtime::Context, input: DeleteInput)
         -> impl Future<Output = Result<(), runtime::Problem>> + Send;
@@ -151,22 +154,23 @@ impl Client<'_> {
     }
 }
 
-const CREATE: runtime::generated::Operation<CreateInput, types::Project, CreateError> =
+pub const CREATE: runtime::generated::Operation<CreateInput, types::Project, CreateError> =
     runtime::generated::Operation::new("projects.create");
-const DELETE: runtime::generated::Operation<DeleteInput, (), runtime::Problem> =
+pub const DELETE: runtime::generated::Operation<DeleteInput, (), runtime::Problem> =
     runtime::generated::Operation::new("projects.delete");
-const GET: runtime::generated::Operation<GetInput, types::Project, runtime::Problem> =
+pub const GET: runtime::generated::Operation<GetInput, types::Project, runtime::Problem> =
     runtime::generated::Operation::new("projects.get");
-const LIST: runtime::generated::Operation<ListInput, ListOutput, runtime::Problem> =
+pub const LIST: runtime::generated::Operation<ListInput, ListOutput, runtime::Problem> =
     runtime::generated::Operation::new("projects.list");
-const SET_BUDGET: runtime::generated::Operation<SetBudgetInput, types::Project, runtime::Problem> =
+pub const SET_BUDGET: runtime::generated::Operation<SetBudgetInput, types::Project, runtime::Problem> =
     runtime::generated::Operation::new("projects.set_budget");
-const UPDATE: runtime::generated::Operation<UpdateInput, types::Project, UpdateError> =
+pub const UPDATE: runtime::generated::Operation<UpdateInput, types::Project, UpdateError> =
     runtime::generated::Operation::new("projects.update");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(CREATE, handlers, |h, context, input| async move { Handlers::create(&*h, context, input).await });
+    table.add_recovery(CREATE, handlers, |h, context| async move { Handlers::recover_create(&*h, context).await });
     table.add(DELETE, handlers, |h, context, input| async move { Handlers::delete(&*h, context, input).await });
     table.add(GET, handlers, |h, context, input| async move { Handlers::get(&*h, context, input).await });
     table.add(LIST, handlers, |h, context, input| async move { Handlers::list(&*h, context, input).await });

@@ -17,6 +17,9 @@ pub trait Handlers: Send + Sync + 'static {
     /// Give a service the bundle that it runs, in place of the last.
     fn upload(&self, context: runtime::Context, input: UploadInput)
         -> impl Future<Output = Result<Release, runtime::Problem>> + Send;
+
+    /// Says what came of a call of `upload` whose outcome would be unknown.
+    fn recover_upload(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<Release>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,15 +60,16 @@ impl Client<'_> {
     }
 }
 
-const DOWNLOAD: runtime::generated::Operation<DownloadInput, types::OpsArtifact, runtime::Problem> =
+pub const DOWNLOAD: runtime::generated::Operation<DownloadInput, types::OpsArtifact, runtime::Problem> =
     runtime::generated::Operation::new("releases.download");
-const UPLOAD: runtime::generated::Operation<UploadInput, Release, runtime::Problem> =
+pub const UPLOAD: runtime::generated::Operation<UploadInput, Release, runtime::Problem> =
     runtime::generated::Operation::new("releases.upload");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(DOWNLOAD, handlers, |h, context, input| async move { Handlers::download(&*h, context, input).await });
     table.add(UPLOAD, handlers, |h, context, input| async move { Handlers::upload(&*h, context, input).await });
+    table.add_recovery(UPLOAD, handlers, |h, context| async move { Handlers::recover_upload(&*h, context).await });
 }
 
 #[cfg(feature = "mock")]

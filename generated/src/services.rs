@@ -18,6 +18,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn launch(&self, context: runtime::Context, input: LaunchInput)
         -> impl Future<Output = Result<types::Service, LaunchError>> + Send;
 
+    /// Says what came of a call of `launch` whose outcome would be unknown.
+    fn recover_launch(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Service>, runtime::Problem>> + Send;
+
     /// List a project's services, with their status and monthly cost.
     fn list(&self, context: runtime::Context, input: ListInput)
         -> impl Future<Output = Result<ListOutput, runtime::Problem>> + Send;
@@ -25,6 +28,9 @@ pub trait Handlers: Send + Sync + 'static {
     /// Replace a service's deploy secret. The new one is shown once.
     fn rotate_secret(&self, context: runtime::Context, input: RotateSecretInput)
         -> impl Future<Output = Result<Secret, runtime::Problem>> + Send;
+
+    /// Says what came of a call of `rotate_secret` whose outcome would be unknown.
+    fn recover_rotate_secret(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<Secret>, runtime::Problem>> + Send;
 
     /// Stop a service, which frees its share of the project's budget.
     fn stop(&self, context: runtime::Context, input: StopInput)
@@ -147,26 +153,27 @@ impl Client<'_> {
     }
 }
 
-const ESTIMATE: runtime::generated::Operation<EstimateInput, Estimate, runtime::Problem> =
+pub const ESTIMATE: runtime::generated::Operation<EstimateInput, Estimate, runtime::Problem> =
     runtime::generated::Operation::new("services.estimate");
-/// For `Context::enqueue`.
 pub const LAUNCH: runtime::generated::Operation<LaunchInput, types::Service, LaunchError> =
     runtime::generated::Operation::new("services.launch");
-const LIST: runtime::generated::Operation<ListInput, ListOutput, runtime::Problem> =
+pub const LIST: runtime::generated::Operation<ListInput, ListOutput, runtime::Problem> =
     runtime::generated::Operation::new("services.list");
-const ROTATE_SECRET: runtime::generated::Operation<RotateSecretInput, Secret, runtime::Problem> =
+pub const ROTATE_SECRET: runtime::generated::Operation<RotateSecretInput, Secret, runtime::Problem> =
     runtime::generated::Operation::new("services.rotate_secret");
-const STOP: runtime::generated::Operation<StopInput, (), runtime::Problem> =
+pub const STOP: runtime::generated::Operation<StopInput, (), runtime::Problem> =
     runtime::generated::Operation::new("services.stop");
-const WATCH: runtime::generated::Operation<WatchInput, Sighting, runtime::Problem> =
+pub const WATCH: runtime::generated::Operation<WatchInput, Sighting, runtime::Problem> =
     runtime::generated::Operation::new("services.watch");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(ESTIMATE, handlers, |h, context, input| async move { Handlers::estimate(&*h, context, input).await });
     table.add(LAUNCH, handlers, |h, context, input| async move { Handlers::launch(&*h, context, input).await });
+    table.add_recovery(LAUNCH, handlers, |h, context| async move { Handlers::recover_launch(&*h, context).await });
     table.add(LIST, handlers, |h, context, input| async move { Handlers::list(&*h, context, input).await });
     table.add(ROTATE_SECRET, handlers, |h, context, input| async move { Handlers::rotate_secret(&*h, context, input).await });
+    table.add_recovery(ROTATE_SECRET, handlers, |h, context| async move { Handlers::recover_rotate_secret(&*h, context).await });
     table.add(STOP, handlers, |h, context, input| async move { Handlers::stop(&*h, context, input).await });
     table.add_stream(WATCH, handlers, |h, context, input| async move { Handlers::watch(&*h, context, input).await });
 }

@@ -14,9 +14,15 @@ pub trait Handlers: Send + Sync + 'static {
     fn drain(&self, context: runtime::Context, input: DrainInput)
         -> impl Future<Output = Result<(), runtime::Problem>> + Send;
 
+    /// Says what came of a call of `drain` whose outcome would be unknown.
+    fn recover_drain(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<()>, runtime::Problem>> + Send;
+
     /// Take away a project's budget and stop its services, as for abuse.
     fn suspend(&self, context: runtime::Context, input: SuspendInput)
         -> impl Future<Output = Result<types::Suspension, runtime::Problem>> + Send;
+
+    /// Says what came of a call of `suspend` whose outcome would be unknown.
+    fn recover_suspend(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Suspension>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,16 +47,17 @@ impl Client<'_> {
     }
 }
 
-/// For `Context::enqueue`.
 pub const DRAIN: runtime::generated::Operation<DrainInput, (), runtime::Problem> =
     runtime::generated::Operation::new("staff.drain");
-const SUSPEND: runtime::generated::Operation<SuspendInput, types::Suspension, runtime::Problem> =
+pub const SUSPEND: runtime::generated::Operation<SuspendInput, types::Suspension, runtime::Problem> =
     runtime::generated::Operation::new("staff.suspend");
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
     table.add(DRAIN, handlers, |h, context, input| async move { Handlers::drain(&*h, context, input).await });
+    table.add_recovery(DRAIN, handlers, |h, context| async move { Handlers::recover_drain(&*h, context).await });
     table.add(SUSPEND, handlers, |h, context, input| async move { Handlers::suspend(&*h, context, input).await });
+    table.add_recovery(SUSPEND, handlers, |h, context| async move { Handlers::recover_suspend(&*h, context).await });
 }
 
 #[cfg(feature = "mock")]

@@ -9,7 +9,7 @@ use super::auth::{AnyAuthenticator, Credentials};
 use super::caller::{Caller, Reach};
 use super::limits::Limits;
 use super::policy::{AnyPolicy, Call, Decision, DefaultPolicy, Review, Share};
-use super::settings::Settings;
+use super::settings::{KnownCallers, Settings};
 use super::tenancy::Tenancy;
 use crate::Problem;
 use crate::contract::problem::Kind;
@@ -17,7 +17,8 @@ use crate::contract::problem::Kind;
 pub(crate) struct Application {
     authenticator: Box<dyn AnyAuthenticator>,
     policy: Box<dyn AnyPolicy>,
-    has_own_policy: bool,
+    pub has_own_policy: bool,
+    known: Option<KnownCallers>,
     pub is_gateway: bool,
     pub applies_rules: bool,
     pub tenancy: Tenancy,
@@ -30,10 +31,11 @@ impl Application {
         Self {
             address: settings.address,
             authenticator,
+            known: settings.known,
             has_own_policy: settings.policy.is_some(),
             policy: settings.policy.unwrap_or_else(|| Box::new(DefaultPolicy)),
             is_gateway: settings.is_gateway,
-            applies_rules: !settings.is_rehearsal,
+            applies_rules: settings.applies_rules,
             tenancy: settings.tenancy,
             limits: settings.limits,
         }
@@ -59,6 +61,13 @@ impl Application {
 
     /// The caller that a credential's id stands for now.
     pub async fn holder_of(&self, credential: &str) -> Result<Option<Caller>, Problem> {
+        if let Some(known) = self
+            .known
+            .as_ref()
+            .and_then(|it| it.lock().ok()?.get(credential).cloned())
+        {
+            return Ok(Some(known));
+        }
         self.consult("authenticator", self.authenticator.holder_of(credential))
             .await
     }
@@ -77,6 +86,10 @@ impl Application {
         }
         decision.price = call.cost.map(|cost| decision.price.unwrap_or(cost));
         Ok(decision)
+    }
+
+    pub async fn admit(&self, call: Call<'_>) -> Result<(), Problem> {
+        self.consult("policy", self.policy.admits(&call)).await
     }
 
     pub async fn may_review(&self, review: Review<'_>) -> Result<bool, Problem> {

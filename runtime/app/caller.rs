@@ -27,6 +27,8 @@ pub struct Caller {
     pub(crate) trace: Option<Trace>,
     /// Whoever follows its call's progress, and may cancel it.
     pub(crate) watcher: Option<Watcher>,
+    /// When the handler that acts for it was started. After an erasure, that one may store nothing more.
+    pub(crate) handled_since: Option<std::time::Instant>,
     claims: Option<Arc<dyn Any + Send + Sync>>,
     /// The id of the code-mode token that the call came with.
     code_token: Option<String>,
@@ -86,6 +88,7 @@ impl Caller {
             passing: None,
             trace: None,
             watcher: None,
+            handled_since: None,
             claims: None,
             code_token: None,
             reach: Reach::All,

@@ -77,6 +77,12 @@ limits! {
     max_attempts: u32 = 5, number;
     /// The wait before a task's second attempt. It doubles with each further one.
     backoff: Duration = Duration::from_secs(1), time;
+    /// How often a recovery that fails is tried.
+    max_recoveries: u32 = 20, number;
+    /// How many steps a task may finish.
+    max_steps: usize = 1000, number;
+    /// The size of the results of a task's steps together, in bytes.
+    max_step_results: usize = 4 << 20, number;
     /// How many tasks one process runs at once.
     max_tasks: usize = 32, number;
     /// How many tasks one caller may have queued.

@@ -16,6 +16,16 @@ pub trait Policy: Send + Sync + 'static {
         std::future::ready(Ok(call.default_decision()))
     }
 
+    /// Has the last word on a call whose handler is about to start, and so can count it against a
+    /// quota. An error refuses it, and frees its key and its price.
+    ///
+    /// It is not asked about a repeat, a held call, a built-in operation or a task that it has
+    /// admitted. Only a crash just after its answer has it asked again, with the same [`Call::key`].
+    fn admit(&self, call: &Call<'_>) -> impl Future<Output = Result<(), Problem>> + Send {
+        let _ = call;
+        std::future::ready(Ok(()))
+    }
+
     /// Whether a person may approve or deny a call, and see its task and its receipt.
     ///
     /// It is asked only about a person of the call's tenant, who needs the operation's scopes too.
@@ -46,8 +56,10 @@ pub struct Call<'a> {
     pub input: &'a Value,
     /// Whether the record says `approval: policy_may_require`.
     pub may_require_approval: bool,
-    /// What the record's `price` rule gives, or else its `cost`.
+    /// What the record's `price` rule gives, or else its `cost`. In `admit`, the reserved price.
     pub cost: Option<u64>,
+    /// In `admit`, the handler's [`stable_key`](crate::Context::stable_key).
+    pub key: Option<&'a str>,
     /// What the record's `hold` rule gives, if it has one.
     pub(crate) is_held: Option<bool>,
 }
@@ -68,6 +80,7 @@ impl<'a> Call<'a> {
             input,
             may_require_approval: false,
             cost: None,
+            key: None,
             is_held: None,
         }
     }
@@ -199,6 +212,7 @@ impl Policy for DefaultPolicy {}
 #[async_trait]
 pub(crate) trait AnyPolicy: Send + Sync {
     async fn decision(&self, call: &Call<'_>) -> Result<Decision, Problem>;
+    async fn admits(&self, call: &Call<'_>) -> Result<(), Problem>;
     async fn allows(&self, review: &Review<'_>) -> Result<bool, Problem>;
     async fn shares(&self, share: &Share<'_>) -> Result<bool, Problem>;
 }
@@ -207,6 +221,10 @@ pub(crate) trait AnyPolicy: Send + Sync {
 impl<P: Policy> AnyPolicy for P {
     async fn decision(&self, call: &Call<'_>) -> Result<Decision, Problem> {
         self.decide(call).await
+    }
+
+    async fn admits(&self, call: &Call<'_>) -> Result<(), Problem> {
+        self.admit(call).await
     }
 
     async fn allows(&self, review: &Review<'_>) -> Result<bool, Problem> {

@@ -1,15 +1,20 @@
 //! What an application has said of its service before it starts.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use super::address::Address;
 use super::auth::AnyAuthenticator;
+use super::caller::Caller;
 use super::issued::{Behind, Issued};
 use super::limits::Limits;
 use super::policy::AnyPolicy;
 use super::start_error::StartError;
 use super::tenancy::Tenancy;
 use crate::contract::{Auth, Contract, ServiceInfo};
+
+/// The callers that a test has called as, by their credentials' ids.
+pub(crate) type KnownCallers = Arc<Mutex<HashMap<String, Caller>>>;
 
 pub(crate) struct Settings {
     pub authenticator: Option<Box<dyn AnyAuthenticator>>,
@@ -33,8 +38,11 @@ pub(crate) struct Settings {
     pub is_mock: bool,
     /// Whether an upstream answers.
     pub is_gateway: bool,
-    /// The contract test does without the records' rules and rate limits, and without an issuer.
+    /// A test does without an issuer.
     pub is_rehearsal: bool,
+    /// The contract test does without the records' rules and rate limits.
+    pub applies_rules: bool,
+    pub known: Option<KnownCallers>,
     /// The command that has `tokens` and the like, where that is not the server itself.
     pub admin: Option<&'static str>,
 }
@@ -60,6 +68,8 @@ impl Settings {
             is_mock,
             is_gateway: false,
             is_rehearsal: false,
+            applies_rules: true,
+            known: None,
             admin: None,
         }
     }

@@ -29,6 +29,7 @@ pub(crate) struct Duties {
     /// Whether a call by a program uses up one of its token's.
     pub is_counted: bool,
     pub may_be_planned: bool,
+    pub recovers: bool,
     pub is_run: bool,
     pub leaves_receipt: bool,
     is_hidden: bool,
@@ -58,6 +59,7 @@ impl Duties {
             audience,
             anonymous,
             secret,
+            recover,
             cost,
             rules,
             rate_limit,
@@ -95,6 +97,7 @@ impl Duties {
             is_secret: secret,
             is_counted,
             may_be_planned: workflow,
+            recovers: recover,
             is_run: terms.is_run(),
             leaves_receipt: terms.leaves_receipt(),
             // No caller can ask for a job, so a handler may start an internal one for an outsider.

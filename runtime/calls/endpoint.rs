@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::allowance::{Allowance, Pass};
 use super::duties::Duties;
-use super::invocation::{Bound, Handler};
+use super::invocation::{Bound, Handler, Implementation, Recoverer};
 use super::rules::Rulebook;
 use super::schema::{Root, Schema};
 use crate::app::{Application, Ruling};
@@ -28,13 +28,14 @@ pub(crate) struct Endpoint {
     rules: Option<Rulebook>,
     allowance: Option<Allowance>,
     handler: Handler,
+    pub recoverer: Option<Recoverer>,
 }
 
 impl Endpoint {
     pub fn new(
         contract: &Arc<Contract>,
         position: usize,
-        handler: Handler,
+        Implementation { handler, recoverer }: Implementation,
         app: &Application,
     ) -> Self {
         let (descriptor, schema) = (&contract.operations[position], |root| {
@@ -49,6 +50,7 @@ impl Endpoint {
                 .rate_limit
                 .filter(|_| app.applies_rules)
                 .map(Allowance::new),
+            recoverer: recoverer.filter(|_| duties.recovers),
             contract: Arc::clone(contract),
             position,
             duties,

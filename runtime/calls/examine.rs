@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::endpoint::Endpoint;
-use super::invocation::{Bound, Handler};
+use super::invocation::{Bound, Implementation, Invocation};
 use super::schema::{Root, Schema};
 use crate::app::Application;
 use crate::contract::Contract;
@@ -68,7 +68,7 @@ impl Calls {
     /// `handlers` are in the order of the contract's operations.
     pub fn new(
         contract: &Arc<Contract>,
-        handlers: Vec<Handler>,
+        handlers: Vec<Implementation>,
         app: Arc<Application>,
         running: TaskTracker,
     ) -> Self {
@@ -161,6 +161,25 @@ impl Calls {
             ..Call::new(endpoint.id(), caller, input)
         };
         self.app.decide(call).await
+    }
+
+    /// Whether the policy has a last word on the operation's calls.
+    pub fn asks_admission(&self, endpoint: &Endpoint) -> bool {
+        self.app.has_own_policy && !endpoint.descriptor().is_built_in()
+    }
+
+    pub async fn admit(&self, invocation: &Invocation, input: &Value) -> Result<(), Problem> {
+        let (endpoint, attempt) = (
+            &self.endpoints[invocation.position],
+            invocation.attempt.as_ref(),
+        );
+        let call = Call {
+            may_require_approval: endpoint.duties.may_need_approval,
+            cost: endpoint.duties.cost.and(attempt).map(|it| it.price),
+            key: attempt.map(|it| it.key.as_str()),
+            ..Call::new(endpoint.id(), &invocation.caller, input)
+        };
+        self.app.admit(call).await
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) mod request_id;
 pub(crate) mod rules;
 mod schema;
 mod slots;
+mod steps;
 pub(crate) mod stream;
 pub(crate) mod trace;
 
@@ -22,9 +23,10 @@ pub(crate) use allowance::Pass;
 pub(crate) use endpoint::Endpoint;
 pub(crate) use examine::{Calls, InputFiles, Resolved, too_deep_to_store};
 pub(crate) use invocation::{
-    Attempt, Bound, Handler, Invocation, Returned, Streamed, beyond_its_type, cancelled, decode,
-    stopping, withdrawn,
+    Attempt, Bound, Deed, Handler, Implementation, Invocation, Occasion, Recoverer, Returned,
+    Streamed, beyond_its_type, cancelled, decode, stopping, withdrawn,
 };
-pub(crate) use request::{Answer, Interface, Request};
+pub(crate) use request::{Answer, Interface, Origin, Parent, Request};
 pub(crate) use schema::{Root, Schema, too_deep};
 pub(crate) use slots::{Room, Slots, Space};
+pub(crate) use steps::Steps;

@@ -32,31 +32,47 @@ pub(crate) async fn run(
     time: Duration,
 ) -> Outcome {
     let endpoint = &calls.endpoints[invocation.position];
-    let running = AssertUnwindSafe(async { bound(Arc::clone(invocation)).await }).catch_unwind();
-    let judged = match tokio::time::timeout(time, running).await {
-        Ok(Ok(returned)) if endpoint.is_relayed => Ok(relayed(returned)),
-        Ok(Ok(Ok(_))) if endpoint.duties.is_stream => Ok(Outcome::Succeeded(Value::Null)),
-        Ok(Ok(Ok(output))) => {
-            conforming(endpoint.output.as_ref(), output, "output").and_then(|output| {
-                // Judged on every interface, so that none gives what REST could not.
-                if let Some(rest) = endpoint
-                    .descriptor()
-                    .rest()
-                    .filter(|it| !it.responses.is_empty())
-                {
-                    crate::wire::reply::reply(rest, &output)?;
-                }
-                Ok(Outcome::Succeeded(output))
-            })
-        }
-        Ok(Ok(Err(problem))) => judge_error(calls, endpoint.descriptor(), problem),
-        Ok(Err(_)) => Err("it panicked".to_owned()),
-        Err(_) => Err(format!("it took longer than {time:?}")),
-    };
+    let judged = finish(bound, invocation, time)
+        .await
+        .and_then(|returned| match returned {
+            returned if endpoint.is_relayed => Ok(relayed(returned)),
+            Ok(_) if endpoint.duties.is_stream => Ok(Outcome::Succeeded(Value::Null)),
+            Ok(output) => fitting(endpoint.descriptor(), endpoint.output.as_ref(), output)
+                .map(Outcome::Succeeded),
+            Err(problem) => judge_error(calls, endpoint.descriptor(), problem),
+        });
     judged.unwrap_or_else(|cause| {
         tracing::error!(operation = endpoint.id(), cause, "the handler failed");
         Outcome::Unknown
     })
+}
+
+/// What the application's code returned, or why it did not.
+pub(crate) async fn finish<T>(
+    bound: Bound<T>,
+    invocation: &Arc<Invocation>,
+    time: Duration,
+) -> Result<Result<T, Problem>, String> {
+    let running = AssertUnwindSafe(async { bound(Arc::clone(invocation)).await }).catch_unwind();
+    match tokio::time::timeout(time, running).await {
+        Ok(Ok(returned)) => Ok(returned),
+        Ok(Err(_)) => Err("it panicked".to_owned()),
+        Err(_) => Err(format!("it took longer than {time:?}")),
+    }
+}
+
+/// The output if the operation may give it. `schema` is that of its output.
+pub(crate) fn fitting(
+    operation: &Descriptor,
+    schema: Option<&Schema>,
+    output: Value,
+) -> Result<Value, String> {
+    let output = conforming(schema, output, "output")?;
+    // Judged on every interface, so that none gives what REST could not.
+    if let Some(rest) = operation.rest().filter(|it| !it.responses.is_empty()) {
+        crate::wire::reply::reply(rest, &output)?;
+    }
+    Ok(output)
 }
 
 /// What a gateway's handler says stands, since what an upstream did is done whether it fits or not.
@@ -129,6 +145,7 @@ pub(super) fn judge_error(
             | Kind::Forbidden
             | Kind::NotFound
             | Kind::Conflict
+            | Kind::OverBudget
             | Kind::PreconditionFailed,
         ) => Ok(Outcome::Failed(problem)),
         Some(Kind::RateLimited | Kind::Unavailable | Kind::NotImplemented) => {

@@ -1,5 +1,8 @@
 //! A call and its answer, as every interface hands them over.
 
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::invocation::Streamed;
@@ -12,7 +15,7 @@ pub(crate) enum Interface {
     Rest,
     Mcp,
     Toolbox,
-    /// A handler that starts a task.
+    /// A handler, or the application, that starts a task.
     Handler,
 }
 
@@ -37,8 +40,24 @@ pub(crate) struct Request {
     pub key: Option<String>,
     pub trace: Option<Trace>,
     pub watcher: Option<Watcher>,
+    pub origin: Origin,
     #[expect(dead_code, reason = "it is held until the call ends")]
     pub space: Space,
+}
+
+/// How a task was enqueued.
+#[derive(Default)]
+pub(crate) struct Origin {
+    pub parent: Option<Parent>,
+    pub delay: Duration,
+}
+
+/// The call whose handler enqueued a task. One that keeps no state has no id.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Parent {
+    pub operation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
 }
 
 pub(crate) struct Answer {

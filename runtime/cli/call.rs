@@ -11,6 +11,7 @@ use super::{Console, dry_run, fields, files, profile};
 use crate::client::{Answer, Sending};
 use crate::contract::problem::Kind;
 use crate::contract::{Descriptor, Effect, Idempotency, Pagination, Timing};
+use crate::operation::Progress;
 use crate::{Client, Problem, Task};
 
 /// `matches` holds the fields' arguments; `ops invoke` has none.
@@ -199,14 +200,24 @@ impl Call<'_, '_> {
             ));
         };
         let id = last.id.clone();
-        let mut shown = None;
-        let progress = |task: &Task| {
+        let (mut shown, mut reported) = (None, None);
+        let progress = |task: &Task, progress: Option<Progress>| {
             if self.console.attended && shown.replace(task.status) != Some(task.status) {
                 let status = json!(task.status);
                 self.console.tell(format_args!(
                     "Task {id}: {}",
                     status.as_str().unwrap_or_default()
                 ));
+            }
+            if let Some(progress) =
+                progress.filter(|it| reported.replace(it.clone()).as_ref() != Some(it))
+            {
+                match self.console.attended {
+                    true => self
+                        .console
+                        .tell(format!("Task {id}: {progress}").replace(char::is_control, " ")),
+                    false => self.console.tell(json!({"progress": progress})),
+                }
             }
             last = task.clone();
         };
@@ -215,7 +226,7 @@ impl Call<'_, '_> {
             Timing::Durable => self.op.policy.effect,
             Timing::Immediate => Effect::Mutation,
         };
-        let mut answer = self.client.follow(&id, effect, progress).await;
+        let mut answer = self.client.follow(&id, effect, true, progress).await;
         if answer.result.is_err() && !last.done {
             self.console.print(&json!(last))?;
         }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::{Answer, Client, into_typed};
 use crate::contract::Effect;
 use crate::contract::problem::Kind;
-use crate::operation::OperationError;
-use crate::{Problem, Task};
+use crate::operation::{OperationError, Progress};
+use crate::{Problem, Task, TaskStatus};
 
 /// What a server's `pollAfterMs` is held within.
 const POLL_MS: (u64, u64) = (20, 30_000);
@@ -24,7 +24,10 @@ impl Client {
         &self,
         task: &Task<O, E>,
     ) -> Result<O, E> {
-        let output = self.follow(&task.id, Effect::Mutation, |_| {}).await.result;
+        let output = self
+            .follow(&task.id, Effect::Mutation, false, |_, _| {})
+            .await
+            .result;
         let output = output.and_then(|output| into_typed(output, Effect::Mutation));
         output.map_err(E::from_problem)
     }
@@ -34,7 +37,8 @@ impl Client {
         &self,
         id: &str,
         effect: Effect,
-        mut seen: impl FnMut(&Task),
+        with_progress: bool,
+        mut seen: impl FnMut(&Task, Option<Progress>),
     ) -> Answer {
         let lost = |problem| match effect {
             Effect::Read => Answer::from(Err(problem)),
@@ -46,7 +50,11 @@ impl Client {
                 Ok(task) => task,
                 Err(problem) => return lost(problem),
             };
-            seen(&task);
+            let progress = match with_progress && task.status == TaskStatus::Running {
+                true => self.progress(id).await,
+                false => None,
+            };
+            seen(&task, progress);
             if task.done || task.needs_person {
                 return match self.ask("ops.tasks.result", id).await {
                     Ok(result) => ending(result),
@@ -57,6 +65,12 @@ impl Client {
             let pause = task.poll_after_ms.clamp(POLL_MS.0, POLL_MS.1);
             tokio::time::sleep(Duration::from_millis(pause)).await;
         }
+    }
+
+    /// A view has no room for it, so it comes from the problem of the task's result.
+    async fn progress(&self, id: &str) -> Option<Progress> {
+        let waiting = self.ask("ops.tasks.result", id).await.err()?;
+        into_typed(waiting.data()?.get("progress")?.clone(), Effect::Read).ok()
     }
 
     async fn ask(&self, operation: &str, id: &str) -> Result<Value, Problem> {

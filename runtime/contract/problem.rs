@@ -370,7 +370,10 @@ impl fmt::Display for Problem {
         )?;
         self.errors()
             .iter()
-            .try_for_each(|fault| write!(f, "; {}: {}", fault.pointer, fault.detail))
+            .try_for_each(|fault| match fault.pointer.as_str() {
+                "" => write!(f, "; {}", fault.detail),
+                pointer => write!(f, "; {pointer}: {}", fault.detail),
+            })
     }
 }
 

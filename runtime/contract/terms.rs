@@ -40,6 +40,9 @@ pub struct Terms {
     /// Whether its output is shown once and never stored.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub secret: bool,
+    /// Whether the application is asked what happened, where a call's outcome would be unknown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recover: bool,
     /// The credits that a call costs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<u64>,

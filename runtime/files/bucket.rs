@@ -18,7 +18,8 @@ pub(super) const PART_BYTES: usize = 5 << 20;
 const LARGEST_PART: u64 = 5 << 30;
 const MOST_PARTS: u64 = 10_000;
 
-pub(super) struct Bucket {
+#[derive(Clone)]
+pub(crate) struct Bucket {
     pub objects: Arc<dyn ObjectStore>,
     folder: Option<PathBuf>,
 }
@@ -76,6 +77,15 @@ impl Bucket {
             .ok()
             .filter(|_| self.folder.is_none());
         needed.unwrap_or(0).max(PART_BYTES)
+    }
+
+    /// Removes a finished blob, and says whether it was here.
+    pub async fn erase(&self, blob: &str) -> Result<bool, Problem> {
+        match self.objects.head(&blob.into()).await {
+            Ok(_) => self.remove(blob).await.map(|()| true),
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            Err(error) => Err(failed(error)),
+        }
     }
 
     /// Removes a blob, finished or not.

@@ -16,7 +16,7 @@ use crate::store::{Kept, Store};
 use crate::{Artifact, Caller, Limits, Problem, StartError};
 
 pub(crate) struct Files {
-    pub(super) bucket: Bucket,
+    pub bucket: Bucket,
     /// In the mock, the files that the records' examples name.
     pub(super) examples: HashMap<String, Artifact>,
     pub(super) store: Store,

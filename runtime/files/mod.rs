@@ -13,7 +13,7 @@ mod remove;
 mod s3;
 mod write;
 
-pub(crate) use bucket::flag;
+pub(crate) use bucket::{Bucket, flag};
 pub(crate) use keeper::{Files, no_artifact, place, unpromised};
 pub use read::ArtifactReader;
 pub(crate) use read::{answered, download, read_any};

@@ -28,6 +28,7 @@ const SPARED_LEASES: u32 = 12;
 pub struct ArtifactWriter {
     files: Arc<Files>,
     kept: Kept,
+    maker: Caller,
     /// The call that makes it.
     call: Use,
     pub(crate) in_mutation: bool,
@@ -86,6 +87,7 @@ pub(crate) async fn writer(
     Ok(ArtifactWriter {
         files: Arc::clone(files),
         kept,
+        maker: maker.clone(),
         call: Use {
             caller: maker.name().to_owned(),
             operation: operation.to_owned(),
@@ -234,12 +236,14 @@ impl ArtifactWriter {
             self.kept.clone(),
             self.call.clone(),
         );
+        let maker = self.maker.clone();
         // A commit that fails may have happened. If it has not, the sweep removes the blob.
         let lease = self.lease.take();
         let keeping = self
             .files
             .store
             .write(Turn::of(&kept.owner).finishing(), async move |tx| {
+                tx.refuse_if_erased(&maker).await?;
                 add(tx, kept.clone(), &call, &files.limits).await
             });
         let (artifact, is_new) = keeping.await.inspect_err(|refusal| {

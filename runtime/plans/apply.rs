@@ -86,6 +86,24 @@ pub(super) async fn advance(runs: &Runs, tx: &mut Tx, plan_id: &str) -> Result<(
     Ok(())
 }
 
+/// The task of a plan that has ended and how it ends now, if none of its nodes is unknown any more.
+pub(crate) async fn corrected_ending(
+    tx: &mut Tx,
+    plan_id: &str,
+) -> Result<Option<(Run, Ending)>, Problem> {
+    let mut started = tx.runs_of_plan(plan_id).await?;
+    let task = started.iter().position(|it| it.node_id().is_none());
+    let Some((plan, at)) = tx.plan(plan_id).await?.zip(task) else {
+        return Ok(None);
+    };
+    started.swap(0, at);
+    if started[1..].iter().any(Run::is_uncertain) {
+        return Ok(None);
+    }
+    let ending = ending(&plan, &started, started[0].is_cancel_requested(), tx.now);
+    Ok(Some((started.swap_remove(0), ending)))
+}
+
 fn altered() -> Problem {
     Problem::conflict("The stored plan was altered after it was signed.")
 }
@@ -135,7 +153,9 @@ fn ending(plan: &Plan, started: &[Run], cancelled: bool, now: Time) -> Ending {
         shown["status"] = json!(TaskStatus::Succeeded);
         return Ending::Succeeded(shown);
     }
-    let unknown = started.iter().any(Run::is_uncertain);
+    let unknown = started
+        .iter()
+        .any(|it| it.node_id().is_some() && it.is_uncertain());
     let mut detail = format!(
         "The plan {}, and nothing was rolled back.",
         if cancelled { "was cancelled" } else { "failed" }

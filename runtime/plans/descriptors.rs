@@ -10,9 +10,16 @@ use crate::store::{Descriptors, hash};
 pub(super) fn of(contract: &Contract) -> Descriptors {
     let planned = contract.operations.iter().filter(|op| op.policy.workflow);
     let hashes = planned.flat_map(|op| {
-        let terms = of_terms(contract, op);
-        op.ids()
-            .map(move |id| (id.clone(), vec![terms.clone(), of_whole(contract, op, id)]))
+        // It changes nothing of what a plan's owner has agreed to.
+        let mut plain = op.clone();
+        plain.policy.recover = false;
+        let terms = of_terms(contract, &plain);
+        op.ids().map(move |id| {
+            (
+                id.clone(),
+                vec![terms.clone(), of_whole(contract, &plain, id)],
+            )
+        })
     });
     hashes.collect()
 }

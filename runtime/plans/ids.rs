@@ -22,7 +22,7 @@ impl Plan {
         format!("{}\n{node_id}", self.id)
     }
 
-    pub(super) fn task_of(&self, node_id: &str) -> String {
+    pub(crate) fn task_of(&self, node_id: &str) -> String {
         let digest = hash(&self.key_of(node_id).into());
         let digits = digest.chars().skip("sha256:".len()).take(32);
         format!("task_{}", String::from_iter(digits))

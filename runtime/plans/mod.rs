@@ -17,6 +17,7 @@ mod show;
 mod turn;
 mod workers;
 
+pub(crate) use apply::corrected_ending;
 use async_trait::async_trait;
 pub(crate) use prepare::prepare;
 use serde_json::Value;

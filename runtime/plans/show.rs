@@ -20,7 +20,7 @@ pub(super) fn plan(plan: &Plan, started: &[Run], now: Time) -> Value {
     let progress = graph::progress(&plan.nodes, &statuses.collect(), cancelled);
     let nodes = plan.nodes.iter().map(|it| {
         let run = started.iter().find(|run| run.node_id() == Some(&it.id));
-        node(it, run, &progress)
+        node(it, run, &progress, task.is_some_and(Run::has_ended))
     });
     let price = (plan.nodes.iter().map(|it| it.price)).fold(0, u64::saturating_add);
 
@@ -38,13 +38,23 @@ pub(super) fn plan(plan: &Plan, started: &[Run], now: Time) -> Value {
     shown
 }
 
-fn node(node: &Node, run: Option<&Run>, progress: &HashMap<&str, Progress>) -> Value {
+fn node(
+    node: &Node,
+    run: Option<&Run>,
+    progress: &HashMap<&str, Progress>,
+    has_ended: bool,
+) -> Value {
     let mut shown = json!(node);
     shown["status"] = json!("pending");
-    if let Some(Progress::Skipped(cause)) = progress.get(node.id.as_str()) {
-        let why = cause.map_or("the plan was cancelled".to_owned(), |id| {
-            format!("node `{id}` did not succeed")
-        });
+    let why = match progress.get(node.id.as_str()) {
+        Some(Progress::Skipped(Some(id))) => Some(format!("node `{id}` did not succeed")),
+        Some(Progress::Skipped(None)) => Some("the plan was cancelled".to_owned()),
+        Some(Progress::Ready | Progress::Pending) if has_ended => {
+            Some("the outcome of a node before it was unknown".to_owned())
+        }
+        _ => None,
+    };
+    if let Some(why) = why {
         shown["status"] = json!("skipped");
         shown["problem"] = json!(Problem::conflict(format!("It never started: {why}.")));
     }

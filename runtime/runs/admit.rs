@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 use super::code_mode::Count;
 use super::ending::{end_if_lapsed, has_lapsed};
 use super::gate::{Gate, gate};
+use super::recovery::{Asker, recover};
 use super::renames::{approvals_of, known_id};
 use super::shown::answer_of;
 use super::{Runs, attempt};
-use crate::calls::{Answer, Bound, Endpoint};
+use crate::calls::{Answer, Bound, Endpoint, Origin};
 use crate::contract::names::APPLY_PLAN;
 use crate::contract::problem::Kind;
 use crate::store::{
@@ -28,6 +29,7 @@ pub(crate) struct Claim {
     owner: Owner,
     key: Option<String>,
     request_id: String,
+    origin: Origin,
     sent_hash: String,
     filled_hash: String,
     /// What `sent_hash` is for a run whose long numbers were hashed as floats.
@@ -41,7 +43,7 @@ impl Claim {
         endpoint: &Arc<Endpoint>,
         caller: &Caller,
         key: Option<String>,
-        request_id: String,
+        (request_id, origin): (String, Origin),
         (sent, literals): (&mut Value, &Literals),
     ) -> Self {
         let filled_hash = hash_sorted(&endpoint.input.filled_view(sent));
@@ -51,6 +53,7 @@ impl Claim {
             owner: Owner::of(caller),
             key,
             request_id,
+            origin,
             sent_hash: hash(sent),
             filled_hash,
             float_hash: literals.as_floats(sent, hash),
@@ -76,6 +79,8 @@ impl Claim {
         let mut run = Run::new(role, self.endpoint.id(), &self.caller, now);
         (run.key, run.request_id) = (self.key.clone(), self.request_id.clone());
         (run.mutation, run.receipted) = (duties.mutates, duties.leaves_receipt);
+        run.parent = self.origin.parent.clone();
+
         run.hashes = Hashes {
             sent: self.sent_hash.clone(),
             filled: self.filled_hash.clone(),
@@ -97,6 +102,23 @@ pub(crate) async fn replay(runs: &Arc<Runs>, claim: &Claim) -> Result<Option<Ans
         .filter(|it| has_lapsed(runs, it, store.now()))
     {
         end_if_lapsed(runs, run).await?;
+        known = store.run_with_key(&claim.owner, key).await?;
+    }
+    if let Some(run) = known
+        .as_ref()
+        .filter(|it| it.is_recovering() && !it.is_task())
+    {
+        // Only a true repeat may be shown what the recovery finds.
+        repeat(runs, store, claim, run.clone()).await??;
+        if run.due_at() <= Some(store.now())
+            && let Some(answer) = Box::pin(recover(runs, run, Asker::Other)).await?
+            && answer.result.is_ok()
+        {
+            return Ok(Some(Answer {
+                replayed: true,
+                ..answer
+            }));
+        }
         known = store.run_with_key(&claim.owner, key).await?;
     }
     match known {
@@ -135,6 +157,8 @@ pub(crate) async fn admit(
     if is_free && !decision.needs_approval && !run.is_task() {
         turn = turn.only(run.key.as_ref().unwrap_or(&run.id));
     }
+    let unadmitted =
+        (!run.is_task() && runs.calls.asks_admission(&endpoint)).then(|| input.clone());
     let admission = Admission {
         claim,
         draft: run.clone(),
@@ -148,7 +172,7 @@ pub(crate) async fn admit(
         (Ok(Admitted::Running(run)), live) => {
             let live = live.ok_or(Kind::Internal)?;
             pass.use_up();
-            Ok(attempt::make(runs, live, (&endpoint, caller), *run, bound).await)
+            Ok(attempt::make(runs, live, (&endpoint, caller), *run, (bound, unadmitted)).await)
         }
         (Ok(Admitted::Answered(answer)), live) => {
             if answer
@@ -196,12 +220,20 @@ impl Admission {
             shown,
             plan,
         } = self;
+        tx.refuse_if_erased(&claim.caller).await?;
         if let Some(key) = &claim.key
             && let Some(run) = tx.run_with_key(&claim.owner, key).await?
         {
             return Ok(Admitted::Answered(repeat(runs, tx, claim, run).await?));
         }
         let mut run = draft.beget(draft.id.clone(), draft.role.clone(), tx.now);
+        let mut decision = *decision;
+        if !claim.origin.delay.is_zero() {
+            let due = tx.now.plus(claim.origin.delay);
+            run.queue(due);
+            // It is judged afresh when it is due. An approval from now could expire before that.
+            (run.not_before, decision.needs_approval) = (Some(due), false);
+        }
         if decision.needs_approval
             && let Some(twin) = waiting_twin(runs, tx, &run).await?
         {
@@ -214,7 +246,7 @@ impl Admission {
         if let Some(count) = &count {
             count.take(tx).await?;
         }
-        let refusal = match gate(runs, tx, &mut run, *decision, (input, shown)).await? {
+        let refusal = match gate(runs, tx, &mut run, decision, (input, shown)).await? {
             Gate::Refused(problem) => Some(problem),
             Gate::Waiting if !run.is_task() => {
                 let problem = Kind::ApprovalRequired
@@ -231,6 +263,7 @@ impl Admission {
             return Ok(Admitted::Answered(Err(problem)));
         }
         if !run.is_task() {
+            run.note_recovery(claim.endpoint.recoverer.is_some());
             runs.leases.begin_attempt(tx, &mut run).await?;
             return Ok(Admitted::Running(Box::new(run)));
         }

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::gate::unapproved;
-use super::{Runs, events};
+use super::{Runs, events, receipt};
 use crate::calls::Answer;
 use crate::contract::problem::Kind;
 use crate::json::is_storable;
-use crate::store::{ApprovalStatus, Recorded, Role, Run, Time, Turn, Tx, hash};
+use crate::store::{ApprovalStatus, Recorded, Role, Run, Stored, Time, Turn, Tx};
 use crate::{Problem, TaskStatus, calls};
 
+const UNKNOWN: &str = "unknown";
+
+#[derive(Clone)]
 pub(crate) enum Ending {
     Succeeded(Value),
     /// Succeeded, with an output that is never stored or hashed.
@@ -28,6 +31,27 @@ pub(crate) enum Ending {
 impl Ending {
     pub fn cancelled() -> Self {
         Self::NotRun(calls::cancelled())
+    }
+
+    /// For a run that has had no effect, although an attempt was made.
+    pub fn never(run: &Run) -> Self {
+        match run.is_cancel_requested() {
+            true => Self::cancelled(),
+            false => Self::NotRun(never()),
+        }
+    }
+
+    /// Its answer, and the receipt's word for it where the handler had its say or may have had an effect.
+    pub(super) fn parts(self, run: &Run) -> (Result<Value, Problem>, Option<&'static str>) {
+        match self {
+            Self::Succeeded(output) | Self::Secret(output) => (Ok(output), Some("succeeded")),
+            Self::Failed(problem) => (Err(problem), Some("failed")),
+            Self::NotRun(problem) if !run.is_uncertain() => (Err(problem), None),
+            Self::NotRun(_) | Self::Unknown => {
+                (Err(Kind::unknown(run.mutation).into()), Some(UNKNOWN))
+            }
+            Self::Unsettled(problem) => (Err(problem), Some(UNKNOWN)),
+        }
     }
 
     /// An answer that could not be read back is not stored, and so not given either.
@@ -53,7 +77,8 @@ impl Ending {
     }
 }
 
-/// Returns what the call is answered with. `notes` are the handler's part of the receipt.
+/// Returns what the call is answered with. A run whose outcome would be unknown awaits its recovery
+/// instead, if it has one. `notes` are the handler's part of the receipt.
 pub(crate) async fn end(
     runs: &Runs,
     tx: &mut Tx,
@@ -61,43 +86,42 @@ pub(crate) async fn end(
     ending: Ending,
     notes: &Map<String, Value>,
 ) -> Result<Answer, Problem> {
+    let is_open = matches!(ending, Ending::Unknown)
+        || matches!(ending, Ending::NotRun(_)) && run.is_uncertain();
+    if is_open && run.has_recovery_left() {
+        run.await_recovery(tx.now);
+        tx.save(run).await?;
+        return Ok(Err(undecided()).into());
+    }
     let secret = matches!(ending, Ending::Secret(_));
-    // The receipt's word for it, where the handler had its say or may have had an effect.
-    let (result, outcome) = match ending.storable(run) {
-        Ending::Succeeded(output) | Ending::Secret(output) => (Ok(output), Some("succeeded")),
-        Ending::Failed(problem) => (Err(problem), Some("failed")),
-        Ending::NotRun(problem) if !run.is_uncertain() => (Err(problem), None),
-        Ending::NotRun(_) | Ending::Unknown => (
-            Err(Problem::from(Kind::unknown(run.mutation))),
-            Some(UNKNOWN),
-        ),
-        Ending::Unsettled(problem) => (Err(problem), Some(UNKNOWN)),
-    };
+    let (result, outcome) = ending.storable(run).parts(run);
     let unknown = outcome == Some(UNKNOWN);
     let charged = if result.is_ok() || (unknown && run.mutation) {
         run.held()
     } else {
         0
     };
+    // Before the first write, so that the writes can go with those of the group.
+    let budgets = if charged > 0 {
+        tx.budgets(&run.owner).await?
+    } else {
+        Vec::new()
+    };
     let mut receipt_id = None;
     if let Some(outcome) = outcome.filter(|_| run.receipted) {
-        let answer_hash = (!secret).then(|| match &result {
-            Ok(output) => hash(output),
-            Err(problem) => hash(&json!(problem)),
-        });
-        let mut members = receipt(runs, run, outcome, answer_hash, charged);
+        let mut members = receipt::members(
+            &runs.calls.contract,
+            run,
+            outcome,
+            (&result, secret),
+            charged,
+        );
         members.extend(notes.clone());
         receipt_id = Some(tx.issue(&run.owner, members).await?);
     }
-    // After the last read, so that the writes can go with those of the group.
-    if charged > 0 {
-        tx.charge(&run.owner, charged).await?;
-    }
-    let answer = match &result {
-        Ok(_) if secret => Recorded::Problem(already_delivered(receipt_id.as_deref())),
-        Ok(output) => Recorded::Output(output.clone()),
-        Err(problem) => Recorded::Problem(problem.clone()),
-    };
+    tx.charge(&budgets, &run.id, charged, receipt_id.as_deref())
+        .await?;
+    let answer = receipt::recorded((&result, secret), receipt_id.as_deref());
     run.end(
         (result.is_ok(), unknown),
         answer,
@@ -118,7 +142,7 @@ pub(crate) async fn end(
         } else {
             events::task_ended(runs, tx, run).await?;
         }
-    } else if run.key.is_none() || (unknown && !run.mutation) {
+    } else if !run.is_uncertain() && (run.key.is_none() || unknown) {
         // Nothing will ask for it again, or it is a read that may simply be repeated.
         tx.forget(run).await?;
     } else {
@@ -130,6 +154,30 @@ pub(crate) async fn end(
         replayed: false,
         items: None,
     })
+}
+
+pub(super) fn never() -> Problem {
+    Problem::unavailable(
+        "The call failed, and has had no effect. It may be repeated with the same key.",
+    )
+}
+
+/// For the caller of a run whose recovery has not come to an end.
+pub(super) fn undecided() -> Problem {
+    Kind::OutcomeUnknown
+        .because("The server has yet to find out what happened. Repeat the call with the same key.")
+}
+
+/// Lets the caller repeat a call that has had no effect, with the same key and the same approval.
+pub(super) async fn release(tx: &mut Tx, run: &mut Run) -> Stored<()> {
+    run.dismiss();
+    match run.approval_id.as_ref().filter(|_| !run.is_task()) {
+        Some(id) => {
+            tx.mark(id, ApprovalStatus::Used, ApprovalStatus::Approved)
+                .await
+        }
+        None => Ok(()),
+    }
 }
 
 /// Ends a run on which no handler is reporting.
@@ -155,6 +203,7 @@ pub(super) fn log_ending(run: &Run) {
 /// Whether the process of an immediate run is gone, or a task's approval has expired.
 pub(super) fn has_lapsed(runs: &Runs, run: &Run, now: Time) -> bool {
     run.due_at().is_some_and(|due| due <= now)
+        && !run.is_recovering()
         && !runs.leases.holds(&run.id)
         && match run.is_task() {
             true => run.status() == TaskStatus::AwaitingApproval,
@@ -180,43 +229,4 @@ pub(super) async fn end_if_lapsed(runs: &Arc<Runs>, seen: &Run) -> Result<(), Pr
     });
     ending.await?.iter().for_each(log_ending);
     Ok(())
-}
-
-fn receipt(
-    runs: &Runs,
-    run: &Run,
-    outcome: &str,
-    answer_hash: Option<String>,
-    price: u64,
-) -> Map<String, Value> {
-    let members = [
-        ("service", json!(runs.calls.contract.service.name)),
-        (
-            "operation",
-            json!(runs.calls.contract.current_id(&run.operation)),
-        ),
-        ("tenant", json!(run.owner.tenant)),
-        ("caller", json!(run.owner.name)),
-        ("callerKind", json!(run.kind)),
-        ("requestId", json!(run.request_id)),
-        ("taskId", json!(run.is_task().then_some(&run.id))),
-        ("planId", json!(run.plan_id())),
-        ("nodeId", json!(run.node_id())),
-        ("outcome", json!(outcome)),
-        ("inputHash", json!(run.hashes.shown)),
-        ("answerHash", json!(answer_hash)),
-        ("price", json!(price)),
-        ("approver", json!(run.approver)),
-        ("log", json!([])),
-    ];
-    let present = members.into_iter().filter(|(_, value)| !value.is_null());
-    present.map(|(name, value)| (name.into(), value)).collect()
-}
-
-const UNKNOWN: &str = "unknown";
-
-fn already_delivered(receipt_id: Option<&str>) -> Problem {
-    let mut problem = Problem::from(Kind::AlreadyDelivered);
-    problem.0.data = receipt_id.map(|id| json!({"receiptId": id}));
-    problem
 }

@@ -2,6 +2,7 @@
 //!
 //! Such a call is a run. [`admit`] replays or begins one, [`gate`] judges its approval and its
 //! price, [`attempt`] runs its handler, and [`ending`] records what came of it.
+//! Where that is unknown, [`recovery`] asks the application, and [`settle`] takes the operator's word.
 
 mod access;
 mod admit;
@@ -11,12 +12,17 @@ pub(crate) mod code_mode;
 mod ending;
 mod events;
 mod gate;
+mod holder;
 mod leases;
 mod process;
+mod receipt;
+mod recovery;
 mod renames;
 pub(crate) mod review;
+mod settle;
 mod shares;
 mod shown;
+pub(crate) mod steps;
 mod task;
 #[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]
 mod temporal;
@@ -26,10 +32,12 @@ mod worker;
 
 pub(crate) use access::{Access, Subject};
 pub(crate) use admit::{Claim, admit, replay};
+pub(crate) use attempt::note_job;
 pub(crate) use cancel::cancel;
 pub(crate) use ending::{Ending, end};
 pub(crate) use process::{Planner, Runs};
 pub(crate) use renames::known_id;
+pub(crate) use settle::correct;
 pub(crate) use shown::view;
 pub(crate) use temporal::Temporal;
 pub(crate) use webhook::Webhook;

@@ -20,6 +20,8 @@ use crate::{Caller, Decision, Limits, Problem};
 /// How soon a worker sees what another process, or the passing of time, has made due.
 pub(super) const POLL: Duration = Duration::from_millis(100);
 
+pub(super) const LONGEST_BACKOFF: Duration = Duration::from_secs(10 * 60);
+
 pub(crate) struct Runs {
     pub calls: Arc<Calls>,
     pub access: Access,
@@ -98,6 +100,15 @@ impl Runs {
         let runs = Arc::clone(self);
         self.store
             .write(turn, async move |tx| body(&runs, tx).await)
+    }
+
+    /// The wait after this many failures.
+    pub(super) fn backoff(&self, failures: u32) -> Duration {
+        let doubled = 2u32.saturating_pow(failures.saturating_sub(1));
+        self.limits
+            .backoff
+            .saturating_mul(doubled)
+            .min(LONGEST_BACKOFF)
     }
 
     /// Ends the attempts that still run, and gives them a moment to queue their tasks again.

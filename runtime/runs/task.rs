@@ -6,16 +6,18 @@ use serde_json::Value;
 use tracing::{Instrument, Span};
 
 use super::Runs;
-use super::attempt::{self, LONGEST_BACKOFF, advised, has_attempts_left};
+use super::attempt::{self, advised, has_attempts_left};
 use super::ending::{Ending, end_now, log_ending};
 use super::gate::{Gate, gate};
+use super::holder::caller_of;
 use super::leases::Live;
-use crate::app::{Tenancy, Trace};
+use super::process::LONGEST_BACKOFF;
+use crate::app::Trace;
 use crate::calls::{Bound, Endpoint, Pass, otlp, request_id, trace};
 use crate::contract::problem::Kind;
 use crate::store::{Hashes, Run, Turn, Tx, hash};
 use crate::validator::Budget;
-use crate::{Caller, CallerKind, Decision, Problem, TaskStatus};
+use crate::{Caller, Decision, Problem, TaskStatus};
 
 /// What the checks that need no transaction have found.
 struct Checked {
@@ -73,21 +75,24 @@ async fn attempt_if_due(
         }) => (Some((caller, bound, pass)), Ok(decision)),
         Err(problem) => (None, Err(problem)),
     };
-    let (turn, mutates) = (Turn::of(&seen.owner), endpoint.duties.mutates);
+    let unadmitted =
+        (!seen.is_admitted() && runs.calls.asks_admission(endpoint)).then(|| input.clone());
+    let turn = Turn::of(&seen.owner);
     let start = Start {
         seen,
         input,
-        mutates,
+        endpoint: Arc::clone(endpoint),
         verdict,
     };
     let started = runs.write(turn, async move |runs, tx| start.write(runs, tx).await);
     match (started.await?, call) {
-        (Some(run), _) if run.has_ended() => log_ending(&run),
+        (Some(run), _) if run.has_ended() || run.is_recovering() => log_ending(&run),
         (Some(run), Some((mut caller, bound, pass))) => {
             pass.use_up();
             caller.trace = trace;
             let (id, attempt) = (run.id.clone(), run.attempt());
-            let answer = attempt::make(runs, live, (endpoint, caller), run, bound).await;
+            let answer =
+                attempt::make(runs, live, (endpoint, caller), run, (bound, unadmitted)).await;
             otlp::describe(&Span::current(), &[], answer.result.as_ref().err());
             let code = answer.result.as_ref().err().map(Problem::code);
             let (operation, receipt) = (endpoint.id(), &answer.receipt);
@@ -101,18 +106,19 @@ async fn attempt_if_due(
 struct Start {
     seen: Run,
     input: Value,
-    mutates: bool,
+    endpoint: Arc<Endpoint>,
     verdict: Result<Option<(Decision, Value)>, Problem>,
 }
 
 impl Start {
-    /// Gives the task if it has ended or begun an attempt.
+    /// Gives the task if it has ended, awaits its recovery or has begun an attempt.
     async fn write(&self, runs: &Runs, tx: &mut Tx) -> Result<Option<Run>, Problem> {
         let (Self { seen, input, .. }, now) = (self, tx.now);
         let is_due = |run: &Run| {
             (run.status(), run.attempt(), run.due_at())
                 == (seen.status(), seen.attempt(), seen.due_at())
                 && run.owner == seen.owner
+                && !run.is_recovering()
                 && run.due_at().is_some_and(|due| due <= now)
                 && (run.status() != TaskStatus::Running || runs.leases.can_judge())
                 && !runs.calls.stopping.is_cancelled()
@@ -123,7 +129,13 @@ impl Start {
         if run.status() == TaskStatus::Running {
             run.lapse();
             if !has_attempts_left(runs, &run) {
-                return end_now(runs, tx, run, Ending::Unknown).await.map(Some);
+                let ending = if run.is_uncertain() {
+                    Ending::Unknown
+                } else {
+                    run.dismiss();
+                    Ending::never(&run)
+                };
+                return end_now(runs, tx, run, ending).await.map(Some);
             }
         }
         let mut refusal = self.verdict.as_ref().err().cloned();
@@ -136,7 +148,8 @@ impl Start {
                     shown: hash(shown),
                     exact: true,
                 };
-                (run.mutation, run.receipted) = (self.mutates, self.mutates);
+                (run.mutation, run.receipted) =
+                    (self.endpoint.duties.mutates, self.endpoint.duties.mutates);
             }
             match gate(runs, tx, &mut run, *decision, (input, shown)).await? {
                 // With its bound values, for the attempts that may follow.
@@ -150,11 +163,14 @@ impl Start {
             }
         }
         match refusal {
-            None => runs
-                .leases
-                .begin_attempt(tx, &mut run)
-                .await
-                .map(|()| Some(run)),
+            None => {
+                run.note_recovery(self.endpoint.recoverer.is_some());
+                if !runs.calls.asks_admission(&self.endpoint) {
+                    run.admit();
+                }
+                runs.leases.begin_attempt(tx, &mut run).await?;
+                Ok(Some(run))
+            }
             Some(problem) if problem.is_passing() => {
                 // No attempt is spent. The wait grows with the task's age instead.
                 let wait = (now.since(run.created_at) / 4).min(LONGEST_BACKOFF);
@@ -175,18 +191,7 @@ async fn check(
     task: &Run,
     input: &mut Value,
 ) -> Result<Checked, Problem> {
-    let holder = holder(runs, task).await?;
-
-    let mut caller = holder
-        // Work that may be half done is finished, even for a caller who has gone.
-        .or_else(|| {
-            task.may_be_half_done()
-                .then(|| task.owner.caller(task.kind))
-        })
-        .ok_or_else(|| Kind::Unauthenticated.because("The task's credential was revoked."))?;
-    if task.kind == CallerKind::Agent {
-        caller = caller.into_agent();
-    }
+    let mut caller = caller_of(runs, task).await?;
     let first = task.attempt() == 0;
     if first {
         caller = endpoint.duties.authorise(Some(caller))?;
@@ -219,25 +224,4 @@ async fn check(
             .map(|it| shown().map(|shown| (it, shown)))
             .transpose()?,
     })
-}
-
-/// The task's caller as it is now, or `None` if its credential no longer stands for it.
-async fn holder(runs: &Runs, task: &Run) -> Result<Option<Caller>, Problem> {
-    let holder = runs.calls.app.holder_of(&task.credential).await?;
-    let has_tenant = holder.as_ref().is_some_and(|it| it.tenant().is_some());
-    if task.owner.tenant.is_none() && (has_tenant || runs.calls.app.tenancy == Tenancy::Always) {
-        tracing::warn!(
-            id = task.id,
-            "the task has no tenant, and waits for `tenants assign`"
-        );
-        return Err(Problem::unavailable("The task has no tenant yet."));
-    }
-    if holder.as_ref().is_some_and(|it| !task.owner.is(it)) {
-        tracing::error!(
-            id = task.id,
-            "the task's credential id stands for another caller or tenant"
-        );
-        return Ok(None);
-    }
-    Ok(holder)
 }

@@ -1,4 +1,4 @@
-//! The work between calls: delivering tasks and events, ending what has lapsed, and cleaning up.
+//! The work between calls: delivering tasks and events, ending or recovering what has lapsed, and cleaning up.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use tokio::time::{sleep, timeout};
 use super::attempt::STORE_RETRY;
 use super::ending::{end_if_lapsed, has_lapsed};
 use super::process::POLL;
+use super::recovery::{Asker, recover};
 use super::shares::Shares;
 use super::task::deliver;
 use super::{Runs, Temporal};
@@ -103,11 +104,30 @@ fn start(runs: &Arc<Runs>, slots: &Arc<Semaphore>, tasks: Vec<Run>) -> bool {
     has_started
 }
 
+/// Also starts the recoveries that are due, in slots of their own, since tasks may take hours.
 async fn end_lapsed(runs: &Arc<Runs>) {
+    let slots = Arc::new(Semaphore::new(
+        runs.limits.max_tasks.min(Semaphore::MAX_PERMITS),
+    ));
     loop {
         let round = async {
             let (overdue, now) = (runs.store.overdue().await?, runs.store.now());
-            let lapsed = overdue.iter().filter(|it| has_lapsed(runs, it, now));
+            let (recovering, others): (Vec<_>, Vec<_>) =
+                overdue.into_iter().partition(Run::is_recovering);
+            for run in recovering
+                .into_iter()
+                .filter(|it| !runs.leases.holds(&it.id))
+            {
+                let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
+                    break;
+                };
+                let (running, runs) = (&runs.calls.running, Arc::clone(runs));
+                running.spawn(async move {
+                    let _tried_again = recover(&runs, &run, Asker::Other).await;
+                    drop(slot);
+                });
+            }
+            let lapsed = others.iter().filter(|it| has_lapsed(runs, it, now));
             try_join_all(Vec::from_iter(lapsed.map(|it| end_if_lapsed(runs, it)))).await
         };
         sleep(round.await.map_or(STORE_RETRY, |_| POLL)).await;

@@ -1,14 +1,15 @@
 //! What a handler knows about its call.
 
+use std::collections::HashSet;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use serde_json::Value;
 
 use super::engine::Engine;
 use crate::app::{Progress, Trace};
 use crate::calls::{
-    Bound, Endpoint, Invocation, Returned, Streamed, cancelled, otlp, stopping, withdrawn,
+    Bound, Deed, Endpoint, Invocation, Returned, Streamed, cancelled, otlp, stopping, withdrawn,
 };
 use crate::{Caller, Limits, Problem, RawRequest};
 
@@ -19,7 +20,12 @@ const LINE_CHARACTERS: usize = 1000;
 #[derive(Clone)]
 pub struct Context {
     pub(super) engine: Arc<Engine>,
-    invocation: Arc<Invocation>,
+    pub(super) invocation: Arc<Invocation>,
+    /// In a step, its key: the call's, a `/` and its name.
+    pub(super) step_key: Option<Arc<str>>,
+    /// The throwaway store of a test's context.
+    #[expect(dead_code, reason = "it is held")]
+    pub(super) kept: Option<Arc<dyn Send + Sync>>,
 }
 
 /// The engine that a table's handlers run in, once it has started. It owns them.
@@ -28,13 +34,18 @@ pub(crate) struct Host(pub(super) Arc<OnceLock<Weak<Engine>>>);
 
 impl Host {
     /// Binds a handler that needs nothing more than its context.
-    pub fn bind<R>(&self, run: impl FnOnce(Context) -> R + Send + 'static) -> Bound
+    pub fn bind<T, R>(&self, run: impl FnOnce(Context) -> R + Send + 'static) -> Bound<T>
     where
-        R: Future<Output = Returned> + Send + 'static,
+        R: Future<Output = Result<T, Problem>> + Send + 'static,
     {
         let engine = self.0.get().and_then(Weak::upgrade);
         Box::new(|invocation| match engine {
-            Some(engine) => Box::pin(run(Context { engine, invocation })),
+            Some(engine) => Box::pin(run(Context {
+                engine,
+                invocation,
+                step_key: None,
+                kept: None,
+            })),
             None => Box::pin(async { Err(Problem::unavailable("The service has stopped.")) }),
         })
     }
@@ -84,10 +95,24 @@ impl Context {
             .map_or(1, |attempt| attempt.number)
     }
 
-    /// A key that is unique to this call and the same in each of its attempts: a task's id.
+    /// A key that is unique to this call and the same in each of its attempts: a task's id. In a step
+    /// it is the step's own.
     ///
     /// Give it to a provider as its idempotency key. A call that keeps no state has none.
     pub fn stable_key(&self) -> Option<&str> {
+        self.step_key.as_deref().or(self.call_key())
+    }
+
+    /// The name of the step that this is the context of, after those of the steps around it.
+    pub(crate) fn step_name(&self) -> Option<&str> {
+        self.step_key.as_deref()?.get(self.call_key()?.len() + 1..)
+    }
+
+    pub(crate) fn deeds(&self) -> MutexGuard<'_, HashSet<Deed>> {
+        self.invocation.deeds()
+    }
+
+    pub(crate) fn call_key(&self) -> Option<&str> {
         self.invocation
             .attempt
             .as_ref()

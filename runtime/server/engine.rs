@@ -136,7 +136,7 @@ impl Engine {
             let sent = (input, faults, literals);
             return self
                 .state
-                .run(endpoint, caller, key, request.id, sent)
+                .run(endpoint, caller, key, (request.id, request.origin), sent)
                 .await;
         }
 
@@ -147,8 +147,11 @@ impl Engine {
             slot = self.streams.take(Some(&caller)).await?;
         }
         self.state.count_call(endpoint, &caller).await?;
-        pass.use_up();
         let invocation = Invocation::new(endpoint.position, caller, request.id, None);
+        if self.calls.asks_admission(endpoint) {
+            self.calls.admit(&invocation, &input).await?;
+        }
+        pass.use_up();
         let result = match outcome::run(
             &self.calls,
             bound,

@@ -3,6 +3,10 @@
 //! [`engine`] is that path. [`http`], [`mcp`] and [`toolbox`] only translate to and from it. A
 //! feature puts [`state`] and [`files`] in place of their stand-ins in `absent/`.
 
+#[cfg(feature = "store")]
+mod admin;
+#[cfg(feature = "store")]
+mod admin_api;
 mod audience;
 mod built_in;
 mod command;
@@ -31,17 +35,24 @@ mod respond;
 mod service;
 #[cfg_attr(not(feature = "store"), path = "absent/state.rs")]
 mod state;
+#[cfg(feature = "store")]
+mod step;
 mod table;
 mod task_facts;
 mod toolbox;
 mod untyped;
 mod worker;
 
+#[cfg(feature = "store")]
+pub use admin::{Admin, Erased, NewToken, UnknownOutcome};
 pub(crate) use command::{Program, serve_in_turn};
 pub use command::{administer, serve_mock};
 pub use context::Context;
 pub(crate) use context::Host;
+pub use enqueue::Jobs;
 pub use mock::untyped_mock;
+#[cfg(feature = "testing")]
+pub(crate) use rehearsal::Scratch;
 pub(crate) use respond::INERT;
 pub use service::Service;
 pub use table::{Table, built_in, typed};

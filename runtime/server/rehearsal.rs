@@ -1,12 +1,17 @@
-//! Starts a service for the contract test, apart from its real callers, policy and store.
+//! Starts a service for a test, apart from its real store, and makes contexts for lone handlers.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use axum::Router;
+use tokio_util::task::TaskTracker;
 
-use crate::app::{Everyone, Tenancy};
+use crate::app::{Everyone, KnownCallers, Nobody, Tenancy};
+use crate::calls::{Attempt, Endpoint, Invocation, Occasion, Steps, request_id};
 use crate::contract::Auth;
-use crate::{Call, Caller, CallerKind, Decision, Policy, Problem, Service, StartError, Worker};
+use crate::{
+    Call, Caller, CallerKind, Context, Decision, Policy, Problem, Service, StartError, Worker,
+};
 
 /// Removes the throwaway store when dropped.
 pub(crate) struct Scratch(std::path::PathBuf);
@@ -65,18 +70,102 @@ impl Service {
                 "the test was given a caller, but with `auth: none` every caller is anonymous";
             return Err(StartError(why.to_owned()));
         }
+        service.settings.applies_rules = false;
+        let scratch = service.throw_away()?;
+        let (router, worker) = service.start().await?;
+        Ok((router, worker, scratch))
+    }
+
+    /// Like [`Service::start`], with its own policy and rules, and with no router. Its tasks find
+    /// their callers among the `known` ones.
+    pub(crate) async fn start_in_test(
+        mut self,
+        known: KnownCallers,
+    ) -> Result<(Worker, Scratch), StartError> {
+        if let Some(oauth) = self.contract()?.service.auth.oauth() {
+            self = self.tenants(oauth.tenant.is_some());
+            if self.contract()?.has_only_oauth() {
+                self = self.authenticator(Nobody);
+            }
+        }
+        self.settings.known = Some(known);
+        let scratch = self.throw_away()?;
+        Ok((Worker(self.assemble(TaskTracker::new()).await?), scratch))
+    }
+
+    fn throw_away(&mut self) -> Result<Scratch, StartError> {
         let folder = std::env::temp_dir().join(format!("opgen-{}", uuid::Uuid::new_v4()));
         std::fs::create_dir(&folder)
             .map_err(|it| StartError(format!("can't create {}: {it}", folder.display())))?;
-        let settings = &mut service.settings;
+        let settings = &mut self.settings;
         settings.is_rehearsal = true;
         settings.store = Some(format!("sqlite:{}", folder.join("store.db").display()));
         settings.artifacts = Some(folder.join("artifacts").to_string_lossy().into());
         // An empty URL, so that the variable of a real deployment has no say.
         settings.task_engine = Some(String::new());
         settings.notify_url = Some(String::new());
-        let scratch = Scratch(folder);
-        let (router, worker) = service.start().await?;
-        Ok((router, worker, scratch))
+        Ok(Scratch(folder))
+    }
+}
+
+impl Worker {
+    /// What a handler gets in the first attempt of a call. `kept` lasts as long as it does.
+    pub(crate) fn context(
+        &self,
+        endpoint: &Endpoint,
+        caller: Caller,
+        kept: Arc<dyn Send + Sync>,
+    ) -> Context {
+        let kind = if endpoint.duties.is_task {
+            "task"
+        } else {
+            "call"
+        };
+        let attempt = endpoint.duties.is_run.then(|| Attempt {
+            key: format!("{kind}_{}", uuid::Uuid::new_v4().simple()),
+            number: 1,
+            price: endpoint.duties.cost.unwrap_or(0),
+            follows_doubt: false,
+            may_be_recovered: false,
+            occasion: Occasion::Call,
+        });
+        let invocation = Invocation::new(endpoint.position, caller, request_id::new(), attempt);
+        Context {
+            engine: Arc::clone(&self.0),
+            invocation,
+            step_key: None,
+            kept: Some(kept),
+        }
+    }
+}
+
+impl Context {
+    /// For a test's context: that of the call's next attempt, or of its recovery. It has the same
+    /// key, and the steps that are finished by now.
+    #[must_use]
+    pub fn next_attempt(&self) -> Self {
+        let last = &self.invocation;
+        let attempt = last.attempt.clone().map(|it| Attempt {
+            number: it.number + 1,
+            ..it
+        });
+        let invocation = Invocation::new(
+            last.position,
+            last.caller.clone(),
+            last.request_id.clone(),
+            attempt,
+        );
+        let results = last
+            .steps
+            .get()
+            .and_then(|it| Some(it.lock().ok()?.results.clone()));
+        let _it_is_new = invocation
+            .steps
+            .set(Steps::new(results.unwrap_or_default()).into());
+        Self {
+            invocation,
+            step_key: None,
+            ..self.clone()
+        }
     }
 }

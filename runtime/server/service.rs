@@ -14,10 +14,10 @@ use super::metrics::Metrics;
 use super::oauth::SignIn;
 use super::state::State;
 use crate::app::{Address, Everyone, Settings, Tenancy, damaged, setting};
-use crate::calls::{Handler, Room, Slots, rules};
-use crate::contract::{Auth, Contract};
+use crate::calls::{Handler, Implementation, Recoverer, Room, Slots, rules};
+use crate::contract::{Auth, Contract, Descriptor};
 use crate::operation::OwnedDocuments;
-use crate::{Authenticator, Caller, Limits, Policy, StartError, Worker};
+use crate::{Authenticator, Caller, Limits, Policy, Recovery, StartError, Worker};
 
 /// A contract with its handlers. Run it with [`main`](Self::main), or embed it with
 /// [`start`](Self::start).
@@ -27,6 +27,7 @@ pub struct Service {
     /// Or why it can't be read.
     pub(super) contract: Result<Arc<Contract>, String>,
     pub(super) handlers: HashMap<String, Handler>,
+    pub(super) recoverers: HashMap<String, Recoverer>,
     pub(super) host: Host,
     pub(crate) settings: Settings,
     pub(super) guard: Guard,
@@ -41,6 +42,7 @@ impl Service {
             contract: Contract::parse(&documents.contract).map(Arc::new),
             documents,
             handlers: HashMap::new(),
+            recoverers: HashMap::new(),
             host,
             settings: Settings::new(is_mock),
             guard: Guard::default(),
@@ -159,6 +161,34 @@ impl Service {
             .map_err(|it| damaged("contract.json", it))
     }
 
+    fn implementation(&mut self, op: &Descriptor) -> Result<Implementation, StartError> {
+        let lacks = |what| StartError(format!("`{}` has no {what}", op.id));
+        let handler = match op.is_built_in() {
+            true => built_in::handler(&self.host),
+            false => self
+                .handlers
+                .remove(&op.id)
+                .ok_or_else(|| lacks("handler"))?,
+        };
+        let recoverer = match self.recoverers.remove(&op.id) {
+            None if op.policy.recover && self.settings.is_mock => {
+                // An example has no effect.
+                let host = self.host.clone();
+                Some(Box::new(move || host.bind(async |_| Ok(Recovery::Never))) as Recoverer)
+            }
+            None if op.policy.recover && self.settings.is_gateway => {
+                tracing::warn!(
+                    operation = op.id,
+                    "a gateway has no application to ask, so `recover` finds nothing"
+                );
+                None
+            }
+            None if op.policy.recover => return Err(lacks("recovery")),
+            own => own,
+        };
+        Ok(Implementation { handler, recoverer })
+    }
+
     pub(super) async fn assemble(
         mut self,
         running: TaskTracker,
@@ -169,11 +199,7 @@ impl Service {
         }
         super::multipart::require_support(&contract)?;
         rules::require_support(&contract)?;
-        let handlers = contract.operations.iter().map(|op| match op.is_built_in() {
-            true => Ok(built_in::handler(&self.host)),
-            false => (self.handlers.remove(&op.id))
-                .ok_or_else(|| StartError(format!("`{}` has no handler", op.id))),
-        });
+        let handlers = contract.operations.iter().map(|op| self.implementation(op));
         let (handlers, mut settings) = (handlers.collect::<Result<_, _>>()?, self.settings);
         if contract.service.auth == Auth::None {
             if settings.tenancy == Tenancy::Always {

@@ -10,14 +10,15 @@ use serde_json::Value;
 
 use super::context::Host;
 use super::mock;
-use crate::calls::{Handler, Returned, decode};
+use crate::calls::{Handler, Recoverer, Returned, decode};
 use crate::operation::{Documents, Operation, OperationError};
-use crate::{Call, Context, Items, Problem, Service};
+use crate::{Call, Context, Items, Problem, Recovery, Service};
 
 /// The handlers of a service, as the generated crate collects them.
 pub struct Table {
     documents: Documents,
     handlers: HashMap<String, Handler>,
+    recoverers: HashMap<String, Recoverer>,
     host: Host,
     is_mock: bool,
 }
@@ -27,6 +28,7 @@ impl Table {
         Self {
             documents,
             handlers: HashMap::new(),
+            recoverers: HashMap::new(),
             host: Host::default(),
             is_mock: false,
         }
@@ -88,6 +90,28 @@ impl Table {
         );
     }
 
+    pub fn add_recovery<H, I, O, E, F, R>(
+        &mut self,
+        operation: Operation<I, O, E>,
+        handlers: &Arc<H>,
+        method: F,
+    ) where
+        H: Send + Sync + 'static,
+        O: Serialize,
+        F: Fn(Arc<H>, Context) -> R + Clone + Send + Sync + 'static,
+        R: Future<Output = Result<Recovery<O>, Problem>> + Send + 'static,
+    {
+        let (handlers, host) = (Arc::clone(handlers), self.host.clone());
+        let recoverer = move || {
+            let (handlers, method) = (Arc::clone(&handlers), method.clone());
+            host.bind(async move |context| {
+                method(handlers, context).await?.try_map(|it| encode(&it))
+            })
+        };
+        self.recoverers
+            .insert(operation.id.into(), Box::new(recoverer));
+    }
+
     /// Answers an operation from its examples.
     pub fn mock<I, O, E>(&mut self, operation: Operation<I, O, E>)
     where
@@ -109,7 +133,7 @@ impl Table {
 
     pub fn finish(self) -> Service {
         let mut service = Service::new(self.documents.into(), self.host, self.is_mock);
-        service.handlers.extend(self.handlers);
+        (service.handlers, service.recoverers) = (self.handlers, self.recoverers);
         service
     }
 }

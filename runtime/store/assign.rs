@@ -168,10 +168,24 @@ impl Tx {
     ) -> Stored<BTreeMap<&'static str, u64>> {
         let (runs, value) = RUNS.selected(selection);
         // A task that waited for its tenant need wait no longer.
-        let wake = format!("UPDATE opgen_runs SET due_at = $1 WHERE status = 'queued' AND {runs}");
+        let wake = format!(
+            "UPDATE opgen_runs SET due_at = $1
+            WHERE status = 'queued' AND COALESCE(not_before, 0) <= $1 AND {runs}"
+        );
         self.execute(sql!(wake; self.now, value)).await?;
 
         self.move_weights(tenant, selection).await?;
+        // A ledger goes with its budget, or ends with it.
+        let (budgets, value) = BUDGETS.selected(selection);
+        for statement in [
+            format!(
+                "UPDATE opgen_ledger SET tenant = $1 WHERE {budgets} AND {}",
+                BUDGETS.free
+            ),
+            format!("DELETE FROM opgen_ledger WHERE tenant <> $1 AND {budgets}"),
+        ] {
+            self.execute(sql!(statement; tenant, value)).await?;
+        }
         let mut moved = BTreeMap::new();
         for holding in HOLDINGS {
             let (Holding { table, free, .. }, (selected, value)) =
@@ -183,7 +197,6 @@ impl Tx {
                 self.change(sql!(update; tenant, value)).await?,
             );
         }
-        let (budgets, value) = BUDGETS.selected(selection);
         let replaced = format!("DELETE FROM opgen_budgets WHERE tenant <> $1 AND {budgets}");
 
         *moved.entry(BUDGETS.label).or_default() +=

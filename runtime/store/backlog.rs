@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::error::Stored;
 use super::handle::Store;
+use super::run::IS_UNKNOWN;
 use super::sql::{Row, signed, sql};
 
 pub(crate) struct Backlog {
@@ -11,6 +12,7 @@ pub(crate) struct Backlog {
     pub tasks: HashMap<String, i64>,
     pub approvals: i64,
     pub events: i64,
+    pub unknown: i64,
 }
 
 impl Store {
@@ -21,7 +23,9 @@ impl Store {
         let approvals = "SELECT COUNT(*) AS count FROM opgen_approvals
             WHERE status = 'pending' AND expires_at > $1";
         let read = |row: &Row| Ok((row.get("status")?, row.get("count")?));
+        let unknown = format!("SELECT COUNT(*) AS count FROM opgen_runs WHERE {IS_UNKNOWN}");
         Ok(Backlog {
+            unknown: signed(self.count(sql!(unknown)).await?),
             tasks: self.all(sql!(tasks), read).await?,
             events: signed(
                 self.count(sql!("SELECT COUNT(*) AS count FROM opgen_events"))

@@ -114,6 +114,14 @@ impl Store {
         self.database.now()
     }
 
+    /// Leaves nothing that was deleted in SQLite's files. Every writer waits for it.
+    pub async fn compact(&self) -> Stored<()> {
+        let database = Arc::clone(&self.database);
+        self.runtime
+            .spawn(async move { database.compact().await })
+            .await?
+    }
+
     /// Removes what was deleted from SQLite's log as well, if no reader is in the way.
     pub async fn scrub(&self) -> Stored<()> {
         let scrub = async |tx: &mut Tx| {

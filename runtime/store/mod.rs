@@ -3,6 +3,7 @@
 //! Only [`sqlite`] and `postgres` know which database that is. The statements elsewhere are ones
 //! that the two share.
 
+mod account;
 mod approvals;
 mod artifacts;
 mod assign;
@@ -10,10 +11,12 @@ mod backlog;
 mod budgets;
 mod code_tokens;
 mod digest;
+mod erase;
 mod error;
 mod events;
 mod former_ids;
 mod handle;
+mod ledger;
 mod open;
 mod owner;
 mod plans;
@@ -27,6 +30,7 @@ mod run;
 mod scopes;
 mod sql;
 mod sqlite;
+mod steps;
 #[cfg(feature = "temporal")]
 mod sweepers;
 mod time;
@@ -35,14 +39,19 @@ mod turn;
 mod tx;
 mod writer;
 
+pub use account::Account;
 pub(crate) use approvals::{Approval, ApprovalStatus, Cursor};
 pub(crate) use artifacts::{Kept, Relation, Use};
 pub(crate) use assign::Selection;
+pub use budgets::Balance;
 pub(crate) use code_tokens::CodeToken;
 pub(crate) use digest::{hash, hash_sorted, new_id};
+pub(crate) use erase::{CREDENTIALS, Rows, TRACES};
 pub(crate) use error::Stored;
 pub(crate) use events::Event;
 pub(crate) use handle::Store;
+pub(crate) use ledger::MOST_CREDITS;
+pub use ledger::{Entry, EntryKind};
 pub(crate) use open::open;
 pub(crate) use owner::Owner;
 pub(crate) use plans::{Descriptors, Node, Plan, Source};

@@ -10,13 +10,14 @@ use super::tx::Tx;
 use crate::{Limits, StartError};
 
 /// A store's version counts those that it has had. A released one never changes.
-const MIGRATIONS: [&str; 6] = [
+const MIGRATIONS: [&str; 7] = [
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
     include_str!("migrations/5.sql"),
     include_str!("migrations/6.sql"),
+    include_str!("migrations/7.sql"),
 ];
 
 pub(crate) async fn open(
@@ -92,8 +93,9 @@ async fn migrate(tx: &mut Tx, service: &str, absent: IfAbsent) -> Stored<Option<
         return Ok(None);
     }
     for migration in MIGRATIONS.into_iter().skip(version as usize) {
-        let migration =
-            migration.replace("{the receipt's caller}", tx.group().dialect.receipt_caller);
+        let migration = migration
+            .replace("{the receipt's caller}", tx.group().dialect.receipt_caller)
+            .replace("{now}", &tx.now.0.to_string());
         tx.script(&migration).await?;
     }
     if version == 0 {

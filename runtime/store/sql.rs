@@ -80,6 +80,11 @@ pub(super) trait Database: Sql {
     async fn scrub(&self) -> Stored<()> {
         Ok(())
     }
+    /// Rewrites its files, if they may hold stray copies of what was deleted.
+    async fn compact(&self) -> Stored<()> {
+        Ok(())
+    }
+
     /// Says goodbye to a server.
     async fn close(&self) {}
     fn dialect(&self) -> &'static Dialect;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use tokio::sync::{Mutex as Turns, OwnedMutexGuard, oneshot};
 
 use super::error::{StoreError, Stored};
@@ -293,6 +293,34 @@ impl Database for Sqlite {
     async fn scrub(&self) -> Stored<()> {
         let writer = self.writer.lock().await;
         Ok((writer.connection).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
+    /// `secure_delete` misses the copy that a row leaves behind when it moves to another page.
+    async fn compact(&self) -> Stored<()> {
+        let writer = self.writer.lock().await;
+        let connection = &writer.connection;
+        let insist = |statement| {
+            let began = Instant::now();
+            loop {
+                // A checkpoint says in a row whether a reader was in its way.
+                match connection
+                    .query_row(statement, [], |row| row.get::<_, bool>(0))
+                    .optional()
+                {
+                    Ok(None | Some(false)) => return Ok(()),
+                    Err(error) if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) => {
+                        return Err(error.into());
+                    }
+                    _ if began.elapsed() > self.patience => return Err(StoreError::Busy),
+                    _ => sleep(PAUSE),
+                }
+            }
+        };
+        // Its copy is as large as the store.
+        connection.execute_batch("PRAGMA temp_store = FILE")?;
+        let rewritten = insist("VACUUM");
+        connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+        rewritten.and_then(|()| insist("PRAGMA wal_checkpoint(TRUNCATE)"))
     }
 
     fn dialect(&self) -> &'static Dialect {

@@ -19,9 +19,13 @@ impl Time {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
+    pub fn utc(self) -> chrono::DateTime<chrono::Utc> {
+        chrono::DateTime::from_timestamp_millis(self.0).unwrap_or_default()
+    }
+
     pub fn rfc3339(self) -> String {
-        let time = chrono::DateTime::from_timestamp_millis(self.0).unwrap_or_default();
-        time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
+        self.utc()
+            .to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
     }
 }
 

@@ -7,7 +7,7 @@ use super::digest::{hash_text, new_id, random_secret};
 use super::error::Stored;
 use super::handle::Store;
 use super::owner::Owner;
-use super::sql::{Row, sql, word};
+use super::sql::{Row, sought, sql, word};
 use super::time::Time;
 use super::tx::Tx;
 use crate::{Authenticator, Caller, Credentials, Problem};
@@ -49,7 +49,7 @@ impl Tx {
     /// Says whether a token has this id.
     pub async fn revoke_token(&mut self, id: &str) -> Stored<bool> {
         let revoke = "UPDATE opgen_tokens SET revoked_at = COALESCE(revoked_at, $2) WHERE id = $1";
-        Ok(self.change(sql!(revoke; id, self.now)).await? > 0)
+        Ok(self.change(sql!(revoke; sought(id), self.now)).await? > 0)
     }
 }
 

@@ -1,6 +1,7 @@
-//! The contract test, for a service's own test suite.
+//! For a service's own test suite: the contract test, and a service in the test's process.
 
 mod command;
+mod service;
 mod stage;
 mod trial;
 
@@ -15,6 +16,7 @@ pub use command::CliRun;
 pub use command::run_cli;
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
+pub use service::{TestService, context};
 pub use stage::SetUp;
 use stage::{File, Stage};
 use tokio::net::TcpListener;

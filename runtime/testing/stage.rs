@@ -77,7 +77,7 @@ impl Stage {
         else {
             return Ok(view);
         };
-        let followed = self.client.follow(id, op.policy.effect, |_| {});
+        let followed = self.client.follow(id, op.policy.effect, false, |_, _| {});
         let ended = tokio::time::timeout(TASK_TIMEOUT, followed).await;
         ended
             .map_err(|_| Problem::unavailable("The task did not end within a minute"))?

@@ -8,7 +8,7 @@ use super::pairing::Tie;
 use crate::model::{Approval, CODE_MODE_TOKEN, Descriptor, Effect, Rest, Stage};
 
 /// The keys of a descriptor that some rule judges.
-const JUDGED: [&str; 27] = [
+const JUDGED: [&str; 28] = [
     "anyScopes",
     "stream",
     "anonymous",
@@ -29,6 +29,7 @@ const JUDGED: [&str; 27] = [
     "pagination",
     "programmatic",
     "rateLimit",
+    "recover",
     "rules",
     "scopes",
     "secret",

@@ -22,6 +22,7 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         audience,
         anonymous,
         secret,
+        recover,
         cost,
         // The last lines have these judged.
         rules: _,
@@ -73,6 +74,12 @@ pub(super) fn compare(op: Both<&Descriptor>, entry: &mut Entry) {
         ("programmatic", "programmatic-changed", "", of_programs),
         ("anonymous", "anonymous-changed", "false", rule(!anonymous)),
         ("secret", "secret-changed", "false", of_secret),
+        (
+            "recover",
+            "recover-changed",
+            "false",
+            if *recover { Compatible } else { Weakened },
+        ),
         ("cost", "cost-changed", "none", of_cost),
         ("workflow", "workflow-changed", "false", of_workflow),
         (

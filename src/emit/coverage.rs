@@ -113,6 +113,7 @@ fn policy(op: &Descriptor) -> String {
         (policy.stream, "stream"),
         (policy.anonymous, "anonymous"),
         (policy.secret, "secret"),
+        (policy.recover, "recover"),
         (op.is_internal(), "internal"),
         (!op.deprecated.is_unset(), "deprecated"),
     ];

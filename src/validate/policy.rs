@@ -26,6 +26,7 @@ pub(super) struct Stated<'a> {
     audience: Option<Audience>,
     pub anonymous: Option<bool>,
     secret: Option<bool>,
+    recover: Option<bool>,
     cost: Option<Option<u64>>,
     pub rules: Option<Rules>,
     rate_limit: Option<Option<RateLimit>>,
@@ -93,6 +94,7 @@ impl<'a> Stated<'a> {
             }),
             anonymous: keys.or("anonymous", false, |node| report.boolean(node)),
             secret: keys.or("secret", false, |node| report.boolean(node)),
+            recover: keys.or("recover", false, |node| report.boolean(node)),
             cost: keys.optional("cost", |node| report.whole(node, 0..=(1 << 53) - 1)),
             rules: keys.or("rules", Rules::default(), |node| rules::read(node, report)),
             rate_limit: keys.optional("rateLimit", |node| rules::rate_limit(node, report)),
@@ -119,6 +121,7 @@ impl<'a> Stated<'a> {
             audience: self.audience?,
             anonymous: self.anonymous?,
             secret: self.secret?,
+            recover: self.recover?,
             cost: self.cost?,
             rules: self.rules?,
             rate_limit: self.rate_limit?,
@@ -310,6 +313,20 @@ impl<'a> Stated<'a> {
                 "a read is safe to repeat: remove `upstreamKey`",
                 Mend::Remove("upstreamKey"),
             ),
+        ));
+        let recover = claim(self.recover == Some(true), "/recover", "`recover`");
+        let help = (
+            "a read has no effect to find: remove `recover`",
+            Mend::Remove("recover"),
+        );
+        rules.push((recover, read, help));
+        let unkept = claim(unkeyed && immediate.made, no_key.pointer, no_key.words);
+        let help =
+            "a recovery knows the call by its key: set `idempotency` to `required` or `optional`";
+        rules.push((
+            recover,
+            unkept,
+            (help, Mend::Set("idempotency", "required")),
         ));
         let help = "a repeated call would run twice: set `idempotency: required`";
         let help = (help, Mend::Set("idempotency", "required"));

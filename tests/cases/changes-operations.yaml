@@ -142,6 +142,8 @@
 - {before: {rateLimit: 60/m}, after: {rateLimit: 2/s}, told: [weakened rate-limit-changed rest mcp cli]}
 - {before: {rateLimit: 60/m}, after: {rateLimit: 61/d}, told: [weakened rate-limit-changed rest mcp cli]}
 - {before: {rateLimit: 60/m}, told: [weakened rate-limit-changed rest mcp cli]}
+- {both: {idempotency: required}, after: {recover: true}, told: [compatible recover-changed rest mcp cli]}
+- {both: {idempotency: required}, before: {recover: true}, told: [weakened recover-changed rest mcp cli]}
 - {after: {upstreamKey: Request-Key}, told: [weakened upstream-key-changed rest mcp cli]}
 - {before: {upstreamKey: Request-Key}, told: [risky upstream-key-changed rest mcp cli]}
 - {after: {rest: {method: POST, path: "/t@/{id}", upstream: {server: "https://a.example"}}}, told: [risky upstream-changed rest mcp cli]}

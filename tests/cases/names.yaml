@@ -39,3 +39,8 @@ errors:
 --- {id: clone, effect: read, bindings: {rest: GET /n/29}}
 --- {id: api, effect: read, bindings: {rest: GET /n/30}}
 --- {id: rules.deny, effect: read, rules: {deny: [{if: "caller.name.matches('^anon')", reason: "*/ \"No\" {{"}]}, bindings: {rest: GET /n/rules}}
+--- {id: undo.type, effect: mutation, idempotency: required, task: immediate, approval: never, programmatic: direct_only, recover: true, bindings: {rest: POST /n/r1}}
+--- {id: undo.it, effect: mutation, idempotency: required, task: immediate, approval: never, programmatic: direct_only, recover: true, outputSchema: Client, errors: [self], bindings: {rest: POST /n/r2}}
+--- {id: undo.recover_it, effect: mutation, idempotency: required, task: immediate, approval: never, programmatic: direct_only, recover: true, bindings: {rest: POST /n/r3}}
+--- {id: undo.other, effect: mutation, idempotency: required, task: immediate, approval: never, programmatic: direct_only, recover: true, x-rust-name: it_, bindings: {rest: POST /n/r4}}
+--- {id: test_context.get, effect: read, bindings: {rest: GET /n/r5}}

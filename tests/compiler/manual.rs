@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::support::{Project, REPOSITORY};
 
 /// Besides a new project, the folders whose code the manual may quote.
-const QUOTED: [&str; 5] = [
+const QUOTED: [&str; 6] = [
+    "examples/agent/src",
     "examples/hosting/plans",
     "examples/hosting/src",
     "tests/runtime/manual",

@@ -9,7 +9,7 @@ use syn::{Item, UseTree, Visibility};
 use crate::support::REPOSITORY;
 
 /// A module uses only those before it.
-const LAYERS: [&str; 23] = [
+const LAYERS: [&str; 24] = [
     "json",
     "contract",
     "assemble",
@@ -29,6 +29,7 @@ const LAYERS: [&str; 23] = [
     "plans",
     "files",
     "server",
+    "fence",
     "client",
     "cli",
     "gateway",

@@ -49,6 +49,7 @@ fn the_example_gives_the_same_bytes_with_its_policy_spelt_out() {
                         "approval",
                         "programmatic",
                         "destructive",
+                        "recover",
                         "workflow",
                         "errors",
                     ];

@@ -124,7 +124,7 @@ fn the_contract_test_fails_on_an_example_that_never_succeeds() {
     );
 
     let folder = tempfile::tempdir().unwrap();
-    let hosting = hosting_server::service(folder.path().join("data.json"));
+    let hosting = hosting_server::service(crate::support::data_in(folder.path()));
     let found = contract_test(hosting).unwrap_err().to_string();
     let resize = found
         .lines()

@@ -1,5 +1,7 @@
 //! The runtime, tested through running services: the example's, and fixtures made from records.
 
+mod admin;
+mod agent;
 mod audience;
 mod cli;
 mod code_mode;
@@ -10,6 +12,7 @@ mod example;
 mod files;
 mod fleet;
 mod gateway;
+mod handlers;
 mod hosted;
 mod hosts;
 mod http;

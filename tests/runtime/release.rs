@@ -10,9 +10,10 @@ use sqlx::{AssertSqlSafe, Executor};
 
 use crate::crash::trap;
 use crate::server::process::Program;
+use crate::state::backend::Backend;
 use crate::state::customer::Customer;
 use crate::state::shop::{code, text};
-use crate::support::{Server, parse};
+use crate::support::{Server, data_in, parse};
 
 /// A copy of the release's store, files and data, of the kind of store that the tests run on.
 struct Released {
@@ -37,11 +38,28 @@ impl Released {
             store.execute(AssertSqlSafe(script)).await.unwrap();
         }
         let mut copy = Command::new("cp");
-        copy.arg("-R")
-            .args(["files", "data.json"].map(|it| kept.join(it)));
+        copy.arg("-R").arg(kept.join("files"));
         assert!(copy.arg(program.folder()).status().unwrap().success());
-        let known = parse(&read("known.json"));
-        Self { program, known }
+        let released = Self {
+            program,
+            known: parse(&read("known.json")),
+        };
+        // The example kept its own data in a file then.
+        let project = &parse(&read("data.json"))["projects"][0];
+        let (id, name) = (text(&project["id"]), text(&project["name"]));
+        let tables = include_str!("../../examples/hosting/src/tables.sql");
+        released
+            .data()
+            .execute(&format!(
+                "{tables} INSERT INTO tenants VALUES ('', 1, 0), ('acme', 1, 0);
+            INSERT INTO projects VALUES ('', '{id}', '{name}', 'us-east', 200, NULL)"
+            ))
+            .await;
+        released
+    }
+
+    fn data(&self) -> Backend {
+        Backend::at(format!("{}?mode=rwc", data_in(self.program.folder())))
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -50,7 +68,7 @@ impl Released {
 
     /// The example, with a retention that the fixture does not outlive.
     async fn serve(&self) -> Server {
-        let service = hosting_server::service(self.path("data.json"))
+        let service = hosting_server::service(data_in(self.program.folder()))
             .store(&self.program.backend.store)
             .engine(&self.program.backend.engine)
             .artifacts(self.path("files").to_str().unwrap())
@@ -155,7 +173,7 @@ async fn its_store_migrates_and_all_in_it_works() {
 
 #[tokio::test]
 async fn a_kill_in_mid_migration_loses_nothing() {
-    for (point, version) in [("committing migration", "1"), ("committed migration", "6")] {
+    for (point, version) in [("committing migration", "1"), ("committed migration", "7")] {
         let released = Released::restore().await;
         let mut command = released.command("store migrate");
         command
@@ -202,9 +220,42 @@ async fn a_tenant_gets_none_of_it_until_it_is_assigned() {
         assigned
     );
     // The application's own data is the application's to move.
-    let mut data = parse(&fs::read_to_string(released.path("data.json")).unwrap());
-    data["tenants"] = json!({"acme": data.clone()});
-    fs::write(released.path("data.json"), data.to_string()).unwrap();
+    released
+        .data()
+        .execute("UPDATE projects SET tenant = 'acme'")
+        .await;
     released.works(&server).await;
     assert_eq!(ada.status(&released.id("task")).await, "succeeded");
+}
+
+#[tokio::test]
+async fn its_unknown_outcome_is_settled_and_its_budget_has_a_ledger() {
+    let released = Released::restore().await;
+    let listed = released.admin("outcomes list");
+    let [unknown] = &listed["outcomes"].as_array().unwrap()[..] else {
+        panic!("{listed}")
+    };
+    assert_eq!(unknown["key"], "unknown");
+    // The release's unknown call was free. One that had a price would be refunded that.
+    let id = text(&unknown["id"]);
+    released
+        .program
+        .backend
+        .execute(&format!(
+            "UPDATE opgen_runs SET price = 7 WHERE id = '{id}'"
+        ))
+        .await;
+    let receipt = &released.admin(&format!("outcomes settle {id} --never"))["receipt"];
+    assert_eq!(receipt["corrects"], unknown["receiptId"]);
+    let ledger = released.admin("budgets ledger ada");
+    let entries = ledger["entries"].as_array().unwrap().iter();
+    let entries =
+        Value::from_iter(entries.map(|it| json!([it["kind"], it["credits"], it["balance"]])));
+    assert_eq!(entries, json!([["opening", 200, 200], ["refund", 7, 207]]));
+
+    let ada = holder(&released.serve().await, &released.known["agent"]);
+    let repeat = ada
+        .call("v1/projects", "unknown", json!({"name": "lost"}))
+        .await;
+    assert_eq!(repeat.unwrap()["id"], "p2");
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hosting_api::runtime::generated::{Documents, Listing, Operation, Table};
 use hosting_api::runtime::testing::{CliRun, run_cli};
-use hosting_api::runtime::{Client, ClientConfig, Context, Problem, Service, generated};
+use hosting_api::runtime::{Client, ClientConfig, Context, Problem, Recovery, Service, generated};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
@@ -82,6 +82,11 @@ pub fn built(root: &Path) -> Documents {
     }
 }
 
+/// The URL of a database for the example's own data.
+pub fn data_in(folder: &Path) -> String {
+    format!("sqlite:{}", folder.join("hosting-data.db").display())
+}
+
 /// An operation that takes and gives plain JSON.
 pub fn untyped(id: &str) -> Operation<Value, Value, Problem> {
     Operation::new(id.to_owned().leak())
@@ -93,12 +98,26 @@ where
     F: Fn(Context, Value) -> R + Send + Sync + 'static,
     R: Future<Output = Result<Value, Problem>> + Send + 'static,
 {
+    recovering(documents, handler, async |_| Ok(Recovery::Unknown))
+}
+
+/// Like [`service`], with one `recovery` for all records that have one.
+pub fn recovering<F, R, G, S>(documents: Documents, handler: F, recovery: G) -> Service
+where
+    F: Fn(Context, Value) -> R + Send + Sync + 'static,
+    R: Future<Output = Result<Value, Problem>> + Send + 'static,
+    G: Fn(Context) -> S + Send + Sync + 'static,
+    S: Future<Output = Result<Recovery<Value>, Problem>> + Send + 'static,
+{
     let contract: Value = serde_json::from_str(documents.contract).unwrap();
     let ids = contract["operations"].as_array().unwrap().iter();
     let ids = ids.map(|operation| operation["id"].as_str().unwrap());
-    let handler = Arc::new(handler);
+    let (handler, recovery) = (Arc::new(handler), Arc::new(recovery));
     let mut table = Table::new(documents);
     for id in ids.filter(|id| !id.starts_with("ops.")) {
+        table.add_recovery(untyped(id), &recovery, |recovery, context| {
+            recovery(context)
+        });
         table.add(untyped(id), &handler, |handler, context, input| {
             handler(context, input)
         });
@@ -171,6 +190,11 @@ impl Server {
             Some(token) => request.bearer_auth(token),
             None => request,
         }
+    }
+
+    pub async fn page(&self, line: &str) -> String {
+        let response = self.request(line).send().await.unwrap();
+        response.text().await.unwrap()
     }
 
     /// The output or the problem of a request with this JSON body, or with none for `null`.

@@ -1,160 +1,151 @@
-//! Stands in for your database: one JSON file, which several processes may share.
+//! The application's own database, SQLite or PostgreSQL, and the rows that several handlers read.
+//!
+//! The runtime keeps its own state apart by tenant. This data is for the application to keep apart.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use hosting_api::runtime::{Artifact, Context, Problem};
+use hosting_api::runtime::{Context, Problem, Recovery, fence};
 use hosting_api::types::{Project, Service};
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use sqlx::any::AnyRow;
+use sqlx::{Any, AnyExecutor, AnyPool, Executor, Row, query};
+use tokio::sync::OnceCell;
+
+pub type Transaction = sqlx::Transaction<'static, Any>;
 
 #[derive(Clone)]
 pub struct Database {
-    file: PathBuf,
+    url: String,
+    /// Opened by the first call, so that a command such as `tokens create` does without it.
+    pool: Arc<OnceCell<AnyPool>>,
 }
 
-/// The runtime keeps its own state apart by tenant. The application's data is for it to keep apart.
-#[derive(Default, Serialize, Deserialize)]
-struct Everything {
-    /// Of the callers that have no tenant.
-    #[serde(flatten)]
-    common: Data,
-    #[serde(default)]
-    tenants: BTreeMap<String, Data>,
-}
-
-/// All that one tenant's callers can reach.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Data {
-    pub projects: Vec<Project>,
-    pub services: Vec<Service>,
-    /// The service that each domain points at.
-    pub domains: BTreeMap<String, String>,
-    /// The service that each launch made, by the launch's stable key.
-    pub launches: BTreeMap<String, String>,
-    /// Each service's bundles, the newest last.
-    #[serde(default)]
-    pub bundles: BTreeMap<String, Vec<Artifact>>,
-    /// The ids of the payments that have been counted.
-    #[serde(default)]
-    pub payments: BTreeSet<String>,
-    last_ids: BTreeMap<char, u64>,
+pub fn tenant(context: &Context) -> &str {
+    context.caller().tenant().unwrap_or_default()
 }
 
 impl Database {
-    pub fn at(file: PathBuf) -> Self {
-        Self { file }
-    }
-
-    /// The data of the caller's tenant.
-    pub fn read(&self, context: &Context) -> Result<Data, Problem> {
-        Ok(std::mem::take(self.load()?.of(context.caller().tenant())))
-    }
-
-    /// A domain has one owner among all tenants, and anyone may ask whether it is taken.
-    pub fn registered(&self) -> Result<BTreeSet<String>, Problem> {
-        Ok(self.load()?.registered())
-    }
-
-    fn load(&self) -> Result<Everything, Problem> {
-        match fs::read(&self.file) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(Problem::internal),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Everything::default()),
-            Err(error) => Err(Problem::internal(error)),
+    pub fn at(url: String) -> Self {
+        Self {
+            url,
+            pool: Arc::default(),
         }
     }
 
-    /// A transaction on the data of the caller's tenant: what `change` did is kept only if it succeeds.
-    pub fn write<T, E: From<Problem>>(
+    pub async fn pool(&self) -> Result<&AnyPool, Problem> {
+        let pool = self.pool.get_or_try_init(|| open(&self.url)).await;
+        pool.map_err(Problem::internal)
+    }
+
+    /// The transactions of one tenant take turns, since each begins by writing that tenant's row.
+    pub async fn begin(&self, tenant: &str) -> Result<Transaction, Problem> {
+        let mut tx = self
+            .pool()
+            .await?
+            .begin()
+            .await
+            .map_err(Problem::internal)?;
+        query("INSERT INTO tenants (tenant) VALUES ($1) ON CONFLICT (tenant) DO UPDATE SET projects = tenants.projects")
+            .bind(tenant).execute(&mut *tx).await.map_err(Problem::internal)?;
+        Ok(tx)
+    }
+
+    /// The whole recovery of a handler that has its one effect through `fence::commit`.
+    pub async fn recover<T: DeserializeOwned>(
         &self,
         context: &Context,
-        change: impl FnOnce(&mut Data) -> Result<T, E>,
-    ) -> Result<T, E> {
-        self.write_for(context.caller().tenant(), change)
-    }
-
-    pub fn write_for<T, E: From<Problem>>(
-        &self,
-        tenant: Option<&str>,
-        change: impl FnOnce(&mut Data) -> Result<T, E>,
-    ) -> Result<T, E> {
-        self.change(|everything| change(everything.of(tenant)))
-    }
-
-    /// Points a domain at a service of the caller's tenant. Says whether the domain was free.
-    pub fn register(&self, context: &Context, name: &str, service: &str) -> Result<bool, Problem> {
-        self.change(|everything| {
-            let free = !everything.registered().contains(name);
-            let data = everything.of(context.caller().tenant());
-            data.service(service)?;
-            if free {
-                data.domains.insert(name.to_owned(), service.to_owned());
-            }
-            Ok(free)
-        })
-    }
-
-    fn change<T, E: From<Problem>>(
-        &self,
-        change: impl FnOnce(&mut Everything) -> Result<T, E>,
-    ) -> Result<T, E> {
-        let beside = |ending| self.file.with_added_extension(ending);
-        let lock = File::create(beside("lock")).map_err(Problem::internal)?;
-        lock.lock().map_err(Problem::internal)?;
-
-        let mut data = self.load()?;
-        let output = change(&mut data)?;
-
-        let bytes = serde_json::to_vec_pretty(&data).map_err(Problem::internal)?;
-        fs::write(beside("new"), bytes).map_err(Problem::internal)?;
-        fs::rename(beside("new"), &self.file).map_err(Problem::internal)?;
-        Ok(output)
+    ) -> Result<Recovery<T>, Problem> {
+        fence::recover(self.pool().await?, context).await
     }
 }
 
-impl Everything {
-    fn of(&mut self, tenant: Option<&str>) -> &mut Data {
-        match tenant {
-            Some(tenant) => self.tenants.entry(tenant.to_owned()).or_default(),
-            None => &mut self.common,
-        }
-    }
-
-    fn registered(&self) -> BTreeSet<String> {
-        let all = self.tenants.values().chain([&self.common]);
-        all.flat_map(|data| data.domains.keys().cloned()).collect()
-    }
+async fn open(url: &str) -> sqlx::Result<AnyPool> {
+    sqlx::any::install_default_drivers();
+    let (url, first) = match url.starts_with("sqlite:") {
+        true => (format!("{url}?mode=rwc"), "PRAGMA journal_mode = WAL"),
+        // Or two servers that start together would both create the tables.
+        false => (url.to_owned(), "SELECT pg_advisory_xact_lock(1)"),
+    };
+    let pool = AnyPool::connect(&url).await?;
+    let script = [first, include_str!("tables.sql"), fence::TABLE].join(";");
+    pool.execute(sqlx::AssertSqlSafe(script)).await?;
+    Ok(pool)
 }
 
-impl Data {
-    /// `p1`, `p2` and so on. An id is never given twice.
-    pub fn new_id(&mut self, prefix: char) -> String {
-        let last = self.last_ids.entry(prefix).or_default();
-        *last += 1;
-        format!("{prefix}{last}")
-    }
+pub async fn project(
+    database: impl AnyExecutor<'_>,
+    tenant: &str,
+    id: &str,
+) -> Result<Project, Problem> {
+    let row = query("SELECT * FROM projects WHERE tenant = $1 AND id = $2")
+        .bind(tenant)
+        .bind(id)
+        .fetch_optional(database)
+        .await
+        .map_err(Problem::internal)?;
+    let row = row.ok_or_else(|| Problem::not_found(format!("There is no project `{id}`.")))?;
+    read_project(&row).map_err(Problem::internal)
+}
 
-    pub fn project(&mut self, id: &str) -> Result<&mut Project, Problem> {
-        let found = self.projects.iter_mut().find(|project| project.id == id);
-        found.ok_or_else(|| Problem::not_found(format!("There is no project `{id}`.")))
-    }
+pub async fn service(
+    database: impl AnyExecutor<'_>,
+    tenant: &str,
+    id: &str,
+) -> Result<Service, Problem> {
+    let row = query("SELECT * FROM services WHERE tenant = $1 AND id = $2")
+        .bind(tenant)
+        .bind(id)
+        .fetch_optional(database)
+        .await
+        .map_err(Problem::internal)?;
+    let row = row.ok_or_else(|| Problem::not_found(format!("There is no service `{id}`.")))?;
+    read_service(&row).map_err(Problem::internal)
+}
 
-    pub fn service(&mut self, id: &str) -> Result<&mut Service, Problem> {
-        let found = self.services.iter_mut().find(|service| service.id == id);
-        found.ok_or_else(|| Problem::not_found(format!("There is no service `{id}`.")))
-    }
+/// The oldest first.
+pub async fn services_of(
+    database: impl AnyExecutor<'_>,
+    tenant: &str,
+    project_id: &str,
+) -> Result<Vec<Service>, Problem> {
+    let rows = query(
+        "SELECT * FROM services WHERE tenant = $1 AND project_id = $2 ORDER BY length(id), id",
+    )
+    .bind(tenant)
+    .bind(project_id)
+    .fetch_all(database)
+    .await
+    .map_err(Problem::internal)?;
+    rows.iter()
+        .map(|row| read_service(row).map_err(Problem::internal))
+        .collect()
+}
 
-    pub fn services_of(&self, project_id: &str) -> impl Iterator<Item = &Service> {
-        let services = self.services.iter();
-        services.filter(move |service| service.project_id == project_id)
-    }
+pub fn read_project(row: &AnyRow) -> sqlx::Result<Project> {
+    Ok(Project {
+        id: row.try_get("id")?,
+        name: row.try_get("name")?,
+        region: word(row, "region")?,
+        budget: row.try_get("budget")?,
+        description: row.try_get("description")?,
+    })
+}
 
-    /// Removes services, and the domains that point at them.
-    pub fn remove_services(&mut self, doomed: impl Fn(&Service) -> bool) {
-        for removed in self.services.extract_if(.., |service| doomed(service)) {
-            self.domains.retain(|_, id| *id != removed.id);
-            self.bundles.remove(&removed.id);
-        }
-    }
+fn read_service(row: &AnyRow) -> sqlx::Result<Service> {
+    let (name, project_id) = (row.try_get("name")?, row.try_get("project_id")?);
+    Ok(Service {
+        id: row.try_get("id")?,
+        url: format!("https://{name}.{project_id}.hosting.example"),
+        project_id,
+        name,
+        size: word(row, "size")?,
+        status: word(row, "status")?,
+        monthly_cost: row.try_get("monthly_cost")?,
+    })
+}
+
+/// A generated enum, from the text that its `Display` gave.
+fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> sqlx::Result<T> {
+    let text: String = row.try_get(column)?;
+    serde_json::from_value(text.into()).map_err(|error| sqlx::Error::Decode(error.into()))
 }

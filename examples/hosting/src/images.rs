@@ -1,7 +1,7 @@
 //! Images: two actions that take files, make one, and log their steps for the receipt.
 
 use hosting_api::images::{Handlers, OverlayError, OverlayInput, ResizeError, ResizeInput};
-use hosting_api::runtime::{Artifact, Context, Problem};
+use hosting_api::runtime::{Artifact, Context, Problem, Recovery};
 use hosting_api::types::Picture;
 
 use crate::App;
@@ -34,6 +34,15 @@ impl Handlers for App {
         let both = apart(move || image.under(&top, x as usize, y as usize)).await?;
         context.log(format!("Drew {} at {x},{y}.", input.overlay.label));
         Ok(write(&context, &input.label.unwrap_or_default(), both).await?)
+    }
+
+    /// Its only trace is a file that nobody was told of, and a repeat that makes the same file gets that one.
+    async fn recover_resize(&self, _: Context) -> Result<Recovery<Picture>, Problem> {
+        Ok(Recovery::Never)
+    }
+
+    async fn recover_overlay(&self, _: Context) -> Result<Recovery<Picture>, Problem> {
+        Ok(Recovery::Never)
     }
 }
 

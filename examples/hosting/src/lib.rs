@@ -6,6 +6,7 @@
 mod database;
 mod domains;
 mod images;
+mod launch;
 mod payments;
 mod pixels;
 mod pricing;
@@ -14,27 +15,27 @@ mod releases;
 mod services;
 mod staff;
 
-use std::path::PathBuf;
-
 use database::Database;
 use hosting_api::runtime::Service;
 
 /// What the handlers share.
-struct App {
+pub struct App {
     database: Database,
     /// What the payment provider signs with. Without it, no payment is taken.
     webhook_secret: Option<String>,
 }
 
-/// The service, with its projects in the file `data`.
-pub fn service(data: impl Into<PathBuf>) -> Service {
-    let database = Database::at(data.into());
-    let webhook_secret = std::env::var("HOSTING_WEBHOOK_SECRET")
-        .ok()
-        .filter(|it| !it.is_empty());
-    hosting_api::service(App {
-        database,
-        webhook_secret,
-    })
-    .policy(pricing::Pricing)
+impl App {
+    /// `data` is the URL of its own database: `sqlite:PATH` or `postgres://…`.
+    pub fn new(data: impl Into<String>) -> Self {
+        let webhook_secret = std::env::var("HOSTING_WEBHOOK_SECRET").ok();
+        Self {
+            database: Database::at(data.into()),
+            webhook_secret: webhook_secret.filter(|it| !it.is_empty()),
+        }
+    }
+}
+
+pub fn service(data: impl Into<String>) -> Service {
+    hosting_api::service(App::new(data)).policy(pricing::Pricing)
 }

@@ -1,8 +1,8 @@
-//! The example's server. Its projects are kept in the file that `HOSTING_DATA` names.
+//! The example's server. Its own data is in the database that `HOSTING_DATA` names.
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let data = std::env::var_os("HOSTING_DATA").unwrap_or("hosting.json".into());
+    let data = std::env::var("HOSTING_DATA").unwrap_or("sqlite:hosting-data.db".into());
     hosting_server::service(data).main()
 }

@@ -19,7 +19,7 @@ fn photo() -> Vec<u8> {
 #[test]
 fn the_service_keeps_its_contract() {
     let folder = tempfile::tempdir().unwrap();
-    let service = hosting_server::service(folder.path().join("data.json"));
+    let service = hosting_server::service(format!("sqlite:{}/data.db", folder.path().display()));
 
     ContractTest::new(service)
         .caller(Caller::new("ada", CallerKind::Human))

@@ -11,6 +11,7 @@ import { watch } from "../watch.js";
 /** @import { Problem, Result, Task } from "../sdk/api.js" */
 /** @import { Json } from "../sdk/contract.js" */
 /** @typedef {{ output?: Json, problem?: Problem, receiptId?: string }} Ending */
+/** @typedef {{ done: number, total: number | null, text: string }} Progress */
 
 /** @param {string} id */
 export function taskView(id) {
@@ -32,6 +33,7 @@ export function taskView(id) {
       state,
       h("p", {}, status(task.status)),
       task.needsPerson && h("p", {}, "It waits for a person. ", inbox),
+      task.status === "running" && progressView(id),
     );
     if (!task.done) return void (cancel.isConnected || element.append(cancel));
     refill(element, state, resultView(id));
@@ -48,6 +50,35 @@ export function taskView(id) {
 function unseen(problem) {
   const advice = "The task could not be read. That says nothing of whether it has taken effect.";
   return problemView(problem, h("p", {}, advice));
+}
+
+/**
+ * What the handler has last said. A view has no room for it, so it is in the problem of the result.
+ * @param {string} id
+ */
+function progressView(id) {
+  const element = h("div", { class: "stack" });
+
+  async function ask() {
+    const result = await call("ops.tasks.result", { id });
+    const data = /** @type {{ progress?: Progress } | undefined} */ (
+      result.ok ? undefined : result.problem.data
+    );
+    return /** @type {Result<Progress | null>} */ ({ ok: true, output: data?.progress ?? null });
+  }
+
+  /** @param {Result<Progress | null>} result */
+  function show(result) {
+    if (!result.ok || !result.output) return fill(element);
+    const { done, total, text } = result.output;
+    const count = total === null ? `${done}` : `${done} of ${total}`;
+    const amount = total === null ? {} : { value: `${done}`, max: `${total}` };
+    const bar = h("progress", { "aria-label": "Progress", ...amount });
+    fill(element, h("p", {}, bar, " ", text ? `${count}: ${text}` : count));
+  }
+
+  void watch(element, { id: "ops.tasks.result", ask }, show);
+  return element;
 }
 
 /** @param {string} id */

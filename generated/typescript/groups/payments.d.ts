@@ -14,6 +14,8 @@ export interface Methods {
 export type ReceivedInput = {
   tenant?: string;
   project_id: string;
+  /** Who gets as many credits to spend. */
+  caller?: string;
   credits: number;
   [key: string]: unknown;
 };

@@ -15,6 +15,7 @@ export const operations = [
       fields: {
         tenant: { in: "body", name: "tenant" },
         project_id: { in: "body", name: "project_id" },
+        caller: { in: "body", name: "caller" },
         credits: { in: "body", name: "credits" },
       },
     },
@@ -24,6 +25,7 @@ export const operations = [
       properties: {
         tenant: { type: "string" },
         project_id: { type: "string" },
+        caller: { type: "string", minLength: 1, description: "Who gets as many credits to spend." },
         credits: { type: "integer", minimum: 1, maximum: 1000000 },
       },
       additionalProperties: true,

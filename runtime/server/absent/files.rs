@@ -11,12 +11,29 @@ use crate::app::Settings;
 use crate::calls::{Calls, Returned};
 use crate::contract::{Contract, Descriptor, MediaTypes};
 use crate::server::incoming::{Arrival, Pieces};
-use crate::{Caller, Problem, StartError};
+use crate::{Caller, Limits, Problem, StartError};
 
 #[derive(Default)]
 pub(crate) struct Files(());
 
+#[derive(Clone)]
+pub(crate) struct Bucket(());
+
+impl Bucket {
+    pub fn open(_: &str, _: &Limits) -> Result<Self, StartError> {
+        Ok(Self(()))
+    }
+
+    pub async fn erase(&self, _: &str) -> Result<bool, Problem> {
+        Ok(false)
+    }
+}
+
 impl Files {
+    pub fn bucket(&self) -> Option<Bucket> {
+        None
+    }
+
     pub fn extend(command: Command, _: &Contract) -> Command {
         command
     }

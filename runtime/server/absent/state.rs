@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use super::files::Files;
 use super::task_facts::TaskFacts;
 use crate::app::{Application, Settings};
-use crate::calls::{Answer, Calls, Endpoint, Handler, Returned};
+use crate::calls::{Answer, Calls, Endpoint, Implementation, Invocation, Origin, Returned};
 use crate::contract::Contract;
 use crate::{Caller, Problem, StartError};
 
@@ -22,7 +22,7 @@ impl State {
     pub async fn open(
         mut settings: Settings,
         contract: &Arc<Contract>,
-        handlers: Vec<Handler>,
+        handlers: Vec<Implementation>,
         running: TaskTracker,
     ) -> Result<(Arc<Calls>, Self), StartError> {
         Files::place(&settings, contract, &())?;
@@ -40,12 +40,16 @@ impl State {
         ))
     }
 
+    pub async fn note_job(&self, _: &Invocation) -> Result<(), Problem> {
+        Ok(())
+    }
+
     pub async fn run<T>(
         &self,
         _: &Endpoint,
         _: Caller,
         _: Option<String>,
-        _: String,
+        _: (String, Origin),
         _: T,
     ) -> Result<Answer, Problem> {
         Err(Problem::not_implemented())
@@ -81,7 +85,7 @@ impl State {
         Ok(Vec::new())
     }
 
-    pub async fn log_of(&self, _: &str) -> Option<Vec<String>> {
+    pub async fn receipt(&self, _: &str) -> Option<Value> {
         None
     }
 

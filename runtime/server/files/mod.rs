@@ -15,6 +15,7 @@ use serde_json::Value;
 use crate::app::Settings;
 use crate::calls::{Calls, Returned};
 use crate::contract::{Contract, Descriptor, MediaTypes};
+pub(crate) use crate::files::Bucket;
 use crate::runs::Access;
 use crate::server::incoming::{Arrival, Pieces};
 use crate::store::Store;
@@ -53,6 +54,10 @@ impl Files {
         let files = place.map(open).transpose()?.map(Arc::new);
         calls.files = files.clone().map(|it| it as _);
         Ok(Self(files))
+    }
+
+    pub fn bucket(&self) -> Option<Bucket> {
+        self.0.as_ref().map(|it| it.bucket.clone())
     }
 
     pub fn kept(&self) -> Result<&Arc<files::Files>, Problem> {

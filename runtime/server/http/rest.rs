@@ -77,6 +77,7 @@ pub(super) async fn call(
                 key,
                 trace: Trace::of_request(&head.headers),
                 watcher: None,
+                origin: Default::default(),
                 space,
             };
             (engine.call(endpoint, request).await, admitted.ok())

@@ -188,6 +188,7 @@ impl<'a> Visit<'a> {
                     input,
                     trace: stated.or_else(|| Trace::of_request(&self.head?.headers)),
                     watcher,
+                    origin: Default::default(),
                     space: self
                         .head
                         .and_then(|it| it.extensions.get().cloned())

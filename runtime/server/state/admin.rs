@@ -1,28 +1,33 @@
 //! The operator's commands, which work on the store itself.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand, ValueEnum, value_parser};
 use serde_json::{Value, json};
 
-use super::open::open_store;
-use crate::app::{Settings, Tenancy, is_tenant};
-use crate::contract::{Auth, Contract, ServiceInfo};
-use crate::store::{IfAbsent, Owner, Selection, Store, Turn, Tx};
-use crate::{CallerKind, StartError};
-
-/// What the store's integers can hold.
-const MOST_CREDITS: u64 = i64::MAX.unsigned_abs();
+use super::admin_budgets::{Budgets, tenant};
+use super::admin_outcomes::Outcomes;
+use super::open::open_admin;
+use crate::app::Settings;
+use crate::contract::Contract;
+use crate::store::{IfAbsent, MOST_CREDITS, Owner, Selection, Turn, Tx};
+use crate::{Account, Admin, CallerKind, Problem, StartError};
 
 #[derive(Subcommand)]
-enum Admin {
+enum Order {
     /// Create, list, extend and revoke the stored tokens
     #[command(subcommand)]
     Tokens(Tokens),
-    /// Limit what a caller or a tenant may spend
+    /// Set, add to and read what a caller or a tenant may spend
     #[command(subcommand)]
     Budgets(Budgets),
+    /// List and settle the calls whose outcome is unknown
+    #[command(subcommand)]
+    Outcomes(Outcomes),
+    /// Delete for good all that is stored of a caller or a tenant, files included
+    Erase(Erasure),
     /// Give tenants what was stored with none
     #[command(subcommand)]
     Tenants(Tenants),
@@ -92,20 +97,17 @@ enum HolderKind {
     Human,
 }
 
-#[derive(Subcommand)]
-enum Budgets {
-    /// Set the credits that a caller or a tenant has from now on, reserved ones included
-    #[command(allow_missing_positional = true)]
-    Set {
-        /// The caller. Without one, the budget is the tenant's, for all its callers together
-        #[arg(required_unless_present = "tenant")]
-        name: Option<String>,
-        #[arg(value_parser = value_parser!(u64).range(..=MOST_CREDITS))]
-        credits: u64,
-        /// The caller's tenant
-        #[arg(long, value_parser = tenant)]
-        tenant: Option<String>,
-    },
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("whose").required(true).multiple(true).args(["name", "tenant"]))]
+struct Erasure {
+    /// The caller. Without one, the whole tenant
+    #[arg(long)]
+    name: Option<String>,
+    #[arg(long, value_parser = tenant)]
+    tenant: Option<String>,
+    /// Confirm it, since it can't be undone
+    #[arg(long, required = true)]
+    yes: bool,
 }
 
 #[derive(Subcommand)]
@@ -138,11 +140,6 @@ struct Whose {
     all: bool,
 }
 
-fn tenant(id: &str) -> Result<String, &'static str> {
-    (is_tenant(id).then(|| id.to_owned()))
-        .ok_or("a tenant is not empty and has no control character")
-}
-
 /// Adds these commands, `--store` and `--engine` to the server's command line.
 pub(crate) fn extend(command: Command, contract: &Contract) -> Command {
     let info = &contract.service;
@@ -163,148 +160,79 @@ pub(crate) fn extend(command: Command, contract: &Contract) -> Command {
         .hide_env_values(true)
         .value_name("URL")
         .help("What delivers tasks: temporal://HOST:PORT/NAMESPACE [default: leases on the store]");
-    let command = Admin::augment_subcommands(command).args([store, engine]);
+    let command = Order::augment_subcommands(command).args([store, engine]);
     command.mut_subcommand("files", |it| it.hide(!contract.has_artifacts()))
 }
 
 /// Runs the command if it is one of these, and says whether it was.
 pub(crate) async fn run(
     settings: &Settings,
-    contract: &Contract,
+    contract: &Arc<Contract>,
     matches: &ArgMatches,
 ) -> Result<bool, StartError> {
-    let info = &contract.service;
-    let Ok(command) = Admin::from_arg_matches(matches) else {
+    let Ok(command) = Order::from_arg_matches(matches) else {
         return Ok(false);
     };
-    if matches!(command, Admin::Tokens(_)) {
+    if matches!(command, Order::Tokens(_)) {
         settings.refuse_unused_tokens(contract)?;
     }
-    command.refuse_wrong_tenant(settings, info)?;
+
     let absent = match command {
-        Admin::Tokens(Tokens::Create(_)) | Admin::Store(Tables::Migrate) => IfAbsent::Create,
+        Order::Tokens(Tokens::Create(_)) | Order::Store(Tables::Migrate) => IfAbsent::Create,
         _ => IfAbsent::Fail,
     };
-    let store = open_store(settings, info, absent).await?;
-    let done = execute(&store, command).await;
+    let admin = open_admin(
+        settings,
+        contract,
+        absent,
+        matches!(command, Order::Erase(_)),
+    )
+    .await?;
+    let done = execute(&admin, command)
+        .await
+        .map_err(|it| StartError(it.detail().unwrap_or(it.title()).to_owned()));
     writeln!(std::io::stdout(), "{}", done?)
         .map_err(|error| StartError(format!("can't write the result: {error}")))?;
     Ok(true)
 }
 
-impl Admin {
-    /// Such a command would report success and bind no caller, or hide what it assigns.
-    fn refuse_wrong_tenant(
-        &self,
-        settings: &Settings,
-        info: &ServiceInfo,
-    ) -> Result<(), StartError> {
-        let (named, limits_a_caller) = match self {
-            // A token with no tenant still reads the metrics.
-            Self::Tokens(Tokens::Create(new)) => (new.tenant.is_some(), new.budget.is_some()),
-            Self::Budgets(Budgets::Set { tenant, .. }) => (tenant.is_some(), true),
-            Self::Tenants(Tenants::Assign { .. }) => (true, false),
-            _ => return Ok(()),
-        };
-        let tenancy = info.auth.oauth().map_or(settings.tenancy, Tenancy::of);
-        let why = match tenancy {
-            _ if named && info.auth == Auth::None => {
-                "this service has no tenants: opgen.yaml says `auth: none`"
-            }
-            Tenancy::Never if named => {
-                "this service has no tenants: it says `.tenants(false)` or `tenant: none`"
-            }
-            Tenancy::Always if !named && limits_a_caller => {
-                "every caller of this service has a tenant; give --tenant"
-            }
-            _ => return Ok(()),
-        };
-        Err(StartError(why.into()))
-    }
-}
-
-/// It is not repeated, since it may be the token itself.
-fn no_token() -> StartError {
-    StartError("no token has this id; see `tokens list`".into())
-}
-
-async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
+async fn execute(admin: &Admin, command: Order) -> Result<Value, Problem> {
+    let store = &admin.store;
     match command {
-        Admin::Tokens(Tokens::Create(new)) => {
+        Order::Tokens(Tokens::Create(new)) => {
             let kind = match new.kind {
                 HolderKind::Agent => CallerKind::Agent,
                 HolderKind::Human => CallerKind::Human,
             };
             let (tenant, name) = (new.tenant, new.name);
-            let owner = Owner { tenant, name };
-            let holder = owner.caller(kind).with_scopes(new.scopes);
-            let creating = store.write(Turn::whole(), async move |tx| {
-                if let Some(credits) = new.budget {
-                    tx.set_budget(&owner, credits).await?;
-                }
-                tx.create_token(&holder).await
-            });
-            let (id, token) = creating.await?;
-            Ok(json!({"id": id, "token": token}))
+            let holder = Owner { tenant, name }.caller(kind).with_scopes(new.scopes);
+            Ok(json!(admin.create_token_with(&holder, new.budget).await?))
         }
-        Admin::Tokens(Tokens::List) => Ok(json!({"tokens": store.tokens().await?})),
-        Admin::Tokens(Tokens::Grant { id, scopes }) => {
+        Order::Tokens(Tokens::List) => Ok(json!({"tokens": store.tokens().await?})),
+        Order::Tokens(Tokens::Grant { id, scopes }) => {
             store
                 .write(Turn::whole(), async move |tx| {
-                    let scopes = tx.grant(&id, &scopes).await?.ok_or_else(no_token)?;
+                    let scopes = tx.grant(&id, &scopes).await?.ok_or_else(Admin::no_token)?;
                     Ok(json!({"id": id, "scopes": scopes}))
                 })
                 .await
         }
-        Admin::Tokens(Tokens::Revoke { id }) => {
-            store
-                .write(Turn::whole(), async move |tx| {
-                    match tx.revoke_token(&id).await? {
-                        true => Ok(json!({"id": id, "revoked": true})),
-                        false => Err(no_token()),
-                    }
-                })
-                .await
+        Order::Tokens(Tokens::Revoke { id }) => {
+            admin.revoke_token(&id).await?;
+            Ok(json!({"id": id, "revoked": true}))
         }
-        Admin::Keys(Keys::Rotate) => {
+        Order::Keys(Keys::Rotate) => {
             let id = store.write(Turn::whole(), async |tx| tx.add_signing_key().await);
             Ok(json!({"id": id.await?}))
         }
-        Admin::Budgets(Budgets::Set {
-            name: Some(name),
-            credits,
-            tenant,
-        }) => {
-            let owner = Owner { tenant, name };
-            let whose = owner.clone();
-            store
-                .write(Turn::whole(), async move |tx| {
-                    tx.set_budget(&whose, credits).await
-                })
-                .await?;
-            let mut set = json!({"name": owner.name, "remaining": store.remaining(&owner).await?});
-            if let Some(tenant) = owner.tenant {
-                set["tenant"] = tenant.into();
-            }
-            Ok(set)
+        Order::Budgets(budgets) => budgets.execute(admin).await,
+        Order::Outcomes(outcomes) => outcomes.execute(admin).await,
+        Order::Erase(Erasure { name, tenant, .. }) => {
+            Ok(json!(admin.erase(&Account { tenant, name }).await?))
         }
-        Admin::Budgets(Budgets::Set {
-            name: None,
-            credits,
-            tenant,
-        }) => {
-            let tenant =
-                tenant.ok_or_else(|| StartError("give a caller's name or --tenant".into()))?;
-            let whose = tenant.clone();
-            store
-                .write(Turn::whole(), async move |tx| {
-                    tx.set_tenant_budget(&whose, credits).await
-                })
-                .await?;
-            Ok(json!({"tenant": tenant, "remaining": store.remaining_of_tenant(&tenant).await?}))
-        }
-        Admin::Tenants(Tenants::Unassigned) => Ok(json!({"unassigned": store.unassigned().await?})),
-        Admin::Tenants(Tenants::Assign { tenant, whose }) => {
+        Order::Tenants(Tenants::Unassigned) => Ok(json!({"unassigned": store.unassigned().await?})),
+        Order::Tenants(Tenants::Assign { tenant, whose }) => {
+            admin.check_tenant(Some(&tenant))?;
             store
                 .write(Turn::whole(), async move |tx| {
                     assign(tx, &tenant, &whose).await
@@ -312,12 +240,12 @@ async fn execute(store: &Store, command: Admin) -> Result<Value, StartError> {
                 .await
         }
 
-        Admin::Files(files) => files.execute(store).await,
-        Admin::Store(Tables::Migrate) => Ok(json!({"migrated": true})),
+        Order::Files(files) => files.execute(store).await,
+        Order::Store(Tables::Migrate) => Ok(json!({"migrated": true})),
     }
 }
 
-async fn assign(tx: &mut Tx, tenant: &str, whose: &Whose) -> Result<Value, StartError> {
+async fn assign(tx: &mut Tx, tenant: &str, whose: &Whose) -> Result<Value, Problem> {
     let selection = match (&whose.name, &whose.credential, &whose.file) {
         (Some(name), ..) => Selection::Name(name),
         (_, Some(id), _) => Selection::Credential(id),
@@ -327,19 +255,19 @@ async fn assign(tx: &mut Tx, tenant: &str, whose: &Whose) -> Result<Value, Start
     if let Selection::Credential(id) = selection
         && let Some(name) = tx.would_lift_budget(tenant, id).await?
     {
-        return Err(StartError(format!(
+        return Err(Problem::conflict(format!(
             "this token would leave its budget behind, and have none; first run `budgets set \
              --tenant {tenant} {name} CREDITS`"
         )));
     }
     if tx.has_running(&selection).await? {
         let why = "one of these calls is running, so nothing was assigned; try again when it ends";
-        return Err(StartError(why.into()));
+        return Err(Problem::conflict(why));
     }
     let moved = tx.assign(tenant, &selection).await?;
     if moved.values().all(|count| *count == 0) {
         let why = "there is nothing of that to assign; see `tenants unassigned`";
-        return Err(StartError(why.into()));
+        return Err(Problem::conflict(why));
     }
     Ok(json!({"tenant": tenant, "assigned": moved}))
 }

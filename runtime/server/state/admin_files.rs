@@ -3,7 +3,7 @@
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use crate::StartError;
+use crate::Problem;
 use crate::store::{Store, Turn};
 
 #[derive(Subcommand)]
@@ -21,7 +21,7 @@ pub(crate) enum Files {
 }
 
 impl Files {
-    pub(crate) async fn execute(self, store: &Store) -> Result<Value, StartError> {
+    pub(crate) async fn execute(self, store: &Store) -> Result<Value, Problem> {
         match self {
             Self::List { tenant, name } => {
                 let files = store
@@ -39,7 +39,9 @@ impl Files {
                     .write(Turn::whole(), async move |tx| {
                         match tx.remove_artifact(&id, None).await? {
                             Some(_) => Ok(json!({"id": id, "deleted": true})),
-                            None => Err(StartError("no file has this id; see `files list`".into())),
+                            None => {
+                                Err(Problem::not_found("no file has this id; see `files list`"))
+                            }
                         }
                     })
                     .await

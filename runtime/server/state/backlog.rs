@@ -23,6 +23,13 @@ pub(super) async fn register(runs: &Runs, registry: &mut Registry) {
     approvals.set(backlog.approvals);
     let help = "Approvals in the store that wait for a person";
     registry.register("pending_approvals", help, approvals);
+    let unknown = <Gauge>::default();
+    unknown.set(backlog.unknown);
+    registry.register(
+        "unknown_outcomes",
+        "Calls in the store whose outcome nobody has settled",
+        unknown,
+    );
     let events = <Gauge>::default();
     events.set(backlog.events);
     registry.register(

@@ -80,6 +80,10 @@ async fn visible_task(
 async fn task_result(runs: &Runs, viewer: &Caller, id: &str) -> Returned {
     let task = visible_task(runs, viewer, id, Intent::Read).await?;
     let Some((answer, receipt)) = task.ending() else {
+        if let Some(progress) = &task.reported {
+            let problem = Kind::InProgress.because("The task has not ended.");
+            return Err(problem.with_data(json!({"progress": progress})));
+        }
         return Err(match awaited_approval(runs, task).await? {
             Some(id) => Kind::InProgress
                 .because("The task waits for a person's approval.")

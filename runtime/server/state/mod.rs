@@ -1,10 +1,12 @@
 //! What the store adds to a server.
 
 pub(super) mod admin;
+mod admin_budgets;
 mod admin_files;
+mod admin_outcomes;
 mod backlog;
 mod built_in;
-mod open;
+pub(super) mod open;
 mod waiting;
 
 use std::sync::Arc;
@@ -14,9 +16,10 @@ use serde_json::Value;
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
+use super::admin::Admin;
 use super::files::Files;
 use crate::app::{Application, Settings, setting};
-use crate::calls::{Answer, Calls, Endpoint, Handler, Returned};
+use crate::calls::{Answer, Calls, Endpoint, Implementation, Invocation, Origin, Returned};
 use crate::contract::Contract;
 use crate::plans::Presence;
 use crate::runs::{self, Access, Claim, Runs, Temporal, Webhook, code_mode};
@@ -32,13 +35,15 @@ pub(crate) struct State {
     /// Without it, tasks are delivered by leases on the store.
     temporal: Option<Temporal>,
     pub files: Files,
+    /// Present with `runs`.
+    pub admin: Option<Admin>,
 }
 
 impl State {
     pub async fn open(
         mut settings: Settings,
         contract: &Arc<Contract>,
-        handlers: Vec<Handler>,
+        handlers: Vec<Implementation>,
         running: TaskTracker,
     ) -> Result<(Arc<Calls>, Self), StartError> {
         let calls = |app| Calls::new(contract, handlers, app, running.clone());
@@ -54,8 +59,10 @@ impl State {
             Some(url) => Some(Temporal::open(&url, &info.name).await?),
             None => None,
         };
+        let without_tokens = settings.refuse_unused_tokens(contract).err();
         let (store, authenticator) = open::for_serving(&mut settings, contract).await?;
         let (place, is_mock) = (Files::place(&settings, contract, &store)?, settings.is_mock);
+        let mut admin = Admin::new(store.clone(), contract, &settings, without_tokens);
         let app = Arc::new(Application::new(settings, authenticator));
         let mut calls = calls(Arc::clone(&app));
         let access = Access {
@@ -64,6 +71,7 @@ impl State {
             store,
         };
         let files = Files::open(place, is_mock, &access, &mut calls)?;
+        admin.bucket = files.bucket();
         let (calls, presence) = (Arc::new(calls), Arc::new(Presence::default()));
         let runs = Some(Runs::start(&calls, access, presence.clone(), webhook));
         Ok((
@@ -73,12 +81,17 @@ impl State {
                 presence,
                 temporal,
                 files,
+                admin: Some(admin),
             },
         ))
     }
 
-    fn runs(&self) -> Result<&Arc<Runs>, Problem> {
+    pub fn runs(&self) -> Result<&Arc<Runs>, Problem> {
         (self.runs.as_ref()).ok_or_else(|| Problem::not_found("This service keeps no state."))
+    }
+
+    pub async fn note_job(&self, parent: &Invocation) -> Result<(), Problem> {
+        runs::note_job(self.runs()?, parent).await
     }
 
     /// The rest of the path of a call that is a run. A key that is known is answered first, since
@@ -88,11 +101,11 @@ impl State {
         endpoint: &Arc<Endpoint>,
         caller: Caller,
         key: Option<String>,
-        request_id: String,
+        request: (String, Origin),
         (mut input, faults, literals): (Value, Vec<Fault>, Literals),
     ) -> Result<Answer, Problem> {
         let runs = self.runs()?;
-        let claim = Claim::new(endpoint, &caller, key, request_id, (&mut input, &literals));
+        let claim = Claim::new(endpoint, &caller, key, request, (&mut input, &literals));
         if let Some(known) = runs::replay(runs, &claim).await.transpose() {
             return known.or_else(|refusal| literals.refuse_rounded().and(Err(refusal)));
         }
@@ -152,10 +165,8 @@ impl State {
         Ok((runs.store.signers().await?.iter().map(Signer::public)).collect())
     }
 
-    /// What the handler logged, as its receipt has it.
-    pub async fn log_of(&self, receipt_id: &str) -> Option<Vec<String>> {
-        let (_, mut receipt) = self.runs.as_ref()?.store.receipt(receipt_id).await.ok()??;
-        serde_json::from_value(receipt["log"].take()).ok()
+    pub async fn receipt(&self, id: &str) -> Option<Value> {
+        Some(self.runs.as_ref()?.store.receipt(id).await.ok()??.1)
     }
 
     /// A service that only keeps its tokens there need only read it.

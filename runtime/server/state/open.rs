@@ -1,9 +1,13 @@
 //! Opens the store that the settings name.
 
+use std::sync::Arc;
+
 use crate::StartError;
 use crate::app::{AnyAuthenticator, Settings, Tenancy, setting};
 use crate::contract::{Auth, Contract, ServiceInfo};
 use crate::runs::code_mode::WithPrograms;
+use crate::server::admin::Admin;
+use crate::server::files::{Bucket, Files};
 use crate::store::{self, IfAbsent, Store};
 
 const TENANTS_OR_NOT: &str = "this service has its own authenticator and keeps state for its \
@@ -22,7 +26,7 @@ pub(super) fn require_tenancy(settings: &Settings, info: &ServiceInfo) -> Result
     }
 }
 
-pub(super) async fn open_store(
+async fn open_store(
     settings: &Settings,
     info: &ServiceInfo,
     absent: IfAbsent,
@@ -30,6 +34,26 @@ pub(super) async fn open_store(
     let url = setting(&settings.store, info, "STORE");
     let url = url.unwrap_or_else(|| format!("sqlite:{}.db", info.name));
     store::open(&url, &info.name, &settings.limits, absent).await
+}
+
+/// For a process that serves nothing. Only an erasure needs the `files`.
+pub(crate) async fn open_admin(
+    settings: &Settings,
+    contract: &Arc<Contract>,
+    absent: IfAbsent,
+    files: bool,
+) -> Result<Admin, StartError> {
+    let store = open_store(settings, &contract.service, absent).await?;
+    let mut admin = Admin::new(
+        store,
+        contract,
+        settings,
+        settings.refuse_unused_tokens(contract).err(),
+    );
+    if files && let Some(place) = Files::place(settings, contract, &admin.store)? {
+        admin.bucket = Some(Bucket::open(&place, &settings.limits)?);
+    }
+    Ok(admin)
 }
 
 /// Also gives what identifies callers. The stored tokens stand in for a missing authenticator.

@@ -41,6 +41,8 @@ pub struct ToolboxStep {
     /// What the handler logged.
     pub lines: Vec<String>,
     pub receipt_id: Option<String>,
+    /// The credits that its receipt says it cost, also when it was a repeat.
+    pub price: u64,
     /// Why it failed, if it did.
     pub problem: Option<Problem>,
 }
@@ -105,9 +107,19 @@ impl Toolbox {
     /// A call that is refused or fails has a result too, for the model to read. An error means
     /// that `call` is no tool call.
     pub async fn call(&mut self, call: &Value) -> Result<Value, Problem> {
+        self.call_with_key(call, None).await
+    }
+
+    /// Like [`call`](Self::call). An operation that takes a key gets this one, whatever the model
+    /// sent. With a step's `stable_key()`, a call that a crash has cut off is not made twice.
+    pub async fn call_with_key(
+        &mut self,
+        call: &Value,
+        key: Option<&str>,
+    ) -> Result<Value, Problem> {
         let call = ToolCall::read(call)?;
         let heard = Arc::new(Mutex::default());
-        let answer = self.run(&call, &heard).await;
+        let answer = self.run(&call, key, &heard).await;
         let answer = answer.unwrap_or_else(|refusal| Err(refusal).into());
         let lines = std::mem::take(&mut *heard.lock().unwrap_or_else(PoisonError::into_inner));
         let step = ToolboxStep {
@@ -115,6 +127,7 @@ impl Toolbox {
             tool: call.name.to_owned(),
             lines,
             receipt_id: answer.receipt,
+            price: 0,
             problem: answer.result.as_ref().err().cloned(),
         };
         let step = self.with_receipt(step, &answer.result).await;
@@ -140,6 +153,7 @@ impl Toolbox {
     async fn run(
         &mut self,
         call: &ToolCall<'_>,
+        given: Option<&str>,
         heard: &Arc<Mutex<Vec<String>>>,
     ) -> Result<Answer, Problem> {
         let endpoint = self.allowed.get(call.name).cloned();
@@ -159,9 +173,13 @@ impl Toolbox {
             interface: Interface::Toolbox,
             caller: Some(self.caller.clone().heard_by(heard)),
             input,
-            key,
+            key: given
+                .filter(|_| op.policy.idempotency.takes_key())
+                .map(str::to_owned)
+                .or(key),
             trace: crate::calls::otlp::current().or(self.caller.trace.clone()),
             watcher: None,
+            origin: Default::default(),
             space: Default::default(),
         };
         let answer = self.engine.call(&endpoint, request).await;
@@ -182,8 +200,13 @@ impl Toolbox {
             let id = result.as_ref().ok().and_then(|it| it["receiptId"].as_str());
             step.receipt_id = id.map(str::to_owned);
         }
-        if let Some(id) = step.receipt_id.as_ref().filter(|_| step.lines.is_empty()) {
-            step.lines = self.engine.state.log_of(id).await.unwrap_or_default();
+        if let Some(id) = &step.receipt_id
+            && let Some(mut receipt) = self.engine.state.receipt(id).await
+        {
+            step.price = receipt["price"].as_u64().unwrap_or(0);
+            if step.lines.is_empty() {
+                step.lines = serde_json::from_value(receipt["log"].take()).unwrap_or_default();
+            }
         }
         step
     }

@@ -25,13 +25,15 @@ impl Store {
         }
     }
 
-    /// Some of the immediate runs whose lease has ended, and of the tasks whose approval has expired.
+    /// Some of the immediate runs whose lease has ended, of the tasks whose approval has expired, and of
+    /// the runs whose recovery is due.
     pub async fn overdue(&self) -> Stored<Vec<Run>> {
         let overdue =
             "SELECT * FROM opgen_runs WHERE durable = 0 AND status = 'running' AND due_at <= $1
              UNION ALL
              SELECT * FROM opgen_runs
-             WHERE durable = 1 AND status = 'awaiting_approval' AND due_at <= $1 LIMIT 256";
+             WHERE durable = 1 AND status = 'awaiting_approval' AND due_at <= $1 UNION ALL SELECT * FROM opgen_runs WHERE durable = 1 AND status = 'running' AND due_at <= $1 AND recoveries > 0
+            LIMIT 256";
         self.all(sql!(overdue; self.now()), read).await
     }
 }
@@ -42,7 +44,7 @@ impl Due<'_> {
     pub async fn lapsed(&self, limit: usize) -> Stored<Vec<Run>> {
         let select = format!(
             "SELECT * FROM opgen_runs WHERE {IS_DUE}
-             AND durable = 1 AND status = 'running'
+             AND durable = 1 AND status = 'running' AND recoveries = 0
              ORDER BY deaths + 1 >= $4, excuse <> 'none', due_at LIMIT $3"
         );
         let select = sql!(select; self.now, self.operations, limit as u64, u64::from(SUSPICIOUS));

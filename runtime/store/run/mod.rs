@@ -1,13 +1,15 @@
 //! A run: a call that keeps state, from its admission to its answer. Its states are all here.
 //!
 //! ```text
-//!     ┌───────── wait_for ───────▶ AwaitingApproval
-//!     │   ┌────── queue ────────────┘    │
-//!   Queued ── begin_attempt ──▶ Running  │ end
-//!     │   ◀────── queue ────────┘  │ end ▼
-//!     └─ follow ─▶ Following ── end ──▶ Ended
+//!     ┌───────── wait_for ───────▶ AwaitingApproval ─ end ─┐
+//!     │   ┌────── queue ────────────┘                      │
+//!   Queued ── begin_attempt ──▶ Running ─────── end ───────┤
+//!     │ │ ◀────── queue ────────┘  │ await_recovery        │
+//!     │ └─── await_recovery ───▶ Recovering ─── end ───────┤
+//!     └─ follow ─▶ Following ────────────────── end ──▶ Ended
 //! ```
 //!
+//! An unknown outcome is settled by ending the run once more.
 //! A run is changed only in a transaction that has read it afresh, and then saved.
 
 mod due;
@@ -16,6 +18,7 @@ mod rows;
 use std::time::Duration;
 
 pub(crate) use due::Due;
+pub(super) use rows::IS_UNKNOWN;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,6 +26,7 @@ use super::digest::new_id;
 use super::owner::Owner;
 use super::time::Time;
 use crate::app::{self, Trace};
+use crate::calls::Parent;
 use crate::{Caller, CallerKind, Problem, TaskStatus};
 
 #[derive(Clone)]
@@ -42,12 +46,15 @@ pub(crate) struct Run {
     pub mutation: bool,
     pub receipted: bool,
     pub created_at: Time,
-    /// When it was last saved, and what its handler has said since. Neither is saved from here.
+    /// When it was last saved, and what the handler of its running attempt has last said.
     pub changed_at: Time,
     pub reported: Option<app::Progress>,
     pub price: u64,
     pub approval_id: Option<String>,
     pub approver: Option<String>,
+    /// The call that enqueued it, and the end of its delay.
+    pub parent: Option<Parent>,
+    pub not_before: Option<Time>,
     progress: Progress,
 }
 
@@ -87,6 +94,13 @@ struct Progress {
     /// Whether an attempt may have had an effect that no result accounts for.
     uncertain: bool,
     cancel_requested: bool,
+    /// Whether every attempt was by a server with the operation's recovery. A handler from before
+    /// that left nothing by which a recovery could know of its effect.
+    recoverable: bool,
+    /// Whether the policy has let a task's handler start.
+    admitted: bool,
+    /// Whether a recoverable attempt has set out to enqueue a job.
+    has_jobs: bool,
     /// The credits that are reserved for it.
     held: u64,
 }
@@ -102,6 +116,11 @@ enum State {
     Running {
         lease: Time,
         excuse: Excuse,
+    },
+    /// No further attempt is made. The application is to say what came of them.
+    Recovering {
+        due: Time,
+        tries: u32,
     },
     Following {
         awaits_approval: bool,
@@ -145,6 +164,9 @@ impl Progress {
             deaths: 0,
             uncertain: false,
             cancel_requested: false,
+            recoverable: false,
+            admitted: false,
+            has_jobs: false,
             held: 0,
         }
     }
@@ -173,6 +195,8 @@ impl Run {
             price: 0,
             approval_id: None,
             approver: None,
+            parent: None,
+            not_before: None,
             progress: Progress::queued(now),
         }
     }
@@ -204,23 +228,67 @@ impl Run {
         self.progress.held = self.price;
     }
 
+    /// Before each attempt: whether its server has the operation's recovery.
+    pub fn note_recovery(&mut self, has_recovery: bool) {
+        let progress = &mut self.progress;
+        progress.recoverable = has_recovery && (progress.attempt == 0 || progress.recoverable);
+    }
+
+    pub fn admit(&mut self) {
+        self.progress.admitted = true;
+    }
+
+    pub fn note_job(&mut self) {
+        self.progress.has_jobs = true;
+    }
+
     pub fn begin_attempt(&mut self, lease: Time, excuse: Excuse) {
         self.progress.attempt += 1;
+        self.reported = None;
         self.progress.state = State::Running { lease, excuse };
     }
 
     /// The attempt that has just ended does not count.
     pub fn spare(&mut self) {
-        self.progress.spared += 1;
+        self.progress.spared = (self.progress.spared + 1).min(self.progress.attempt);
     }
 
     /// The attempt's lease has run out.
     pub fn lapse(&mut self) {
         if let State::Running { excuse, .. } = self.progress.state {
-            self.progress.spared += u32::from(excuse != Excuse::None);
+            if excuse != Excuse::None {
+                self.spare();
+            }
             self.progress.deaths += u32::from(excuse != Excuse::Stopping);
+            self.progress.uncertain |= self.progress.admitted;
+        }
+    }
+
+    /// The running attempt has finished a step. The task is half done, and no attempt so far counts.
+    pub fn advance(&mut self, lease: Time) {
+        if let State::Running { excuse, .. } = self.progress.state {
+            (self.progress.spared, self.progress.deaths) = (self.progress.attempt, 0);
+            self.progress.state = State::Running { lease, excuse };
             self.doubt();
         }
+    }
+
+    /// It counts as an attempt, so that none before it can record a result.
+    pub fn await_recovery(&mut self, due: Time) {
+        self.progress.attempt += 1;
+        (self.progress.state, self.reported) = (State::Recovering { due, tries: 0 }, None);
+        self.doubt();
+    }
+
+    /// Counts a try of its recovery. Unless that ends the run, the next is `due`.
+    pub fn begin_recovery(&mut self, due: Time) {
+        let tries = self.recoveries().unwrap_or(0) + 1;
+        self.progress.state = State::Recovering { due, tries };
+    }
+
+    /// The application or the operator says that no attempt has had an effect, or will. The key is free.
+    pub fn dismiss(&mut self) {
+        (self.progress.uncertain, self.key) = (false, None);
     }
 
     /// A plan's task awaits approval exactly while one of its nodes does.
@@ -288,17 +356,20 @@ impl Run {
             | State::Following {
                 awaits_approval: true,
             } => TaskStatus::AwaitingApproval,
-            State::Running { .. } | State::Following { .. } => TaskStatus::Running,
+            State::Running { .. } | State::Recovering { .. } | State::Following { .. } => {
+                TaskStatus::Running
+            }
             State::Ended { status, .. } => status,
         }
     }
 
-    /// When it next needs a worker: its turn, or the end of its lease or of its approval.
+    /// When it next needs a worker: its turn, its recovery, or the end of its lease or of its approval.
     pub fn due_at(&self) -> Option<Time> {
         match self.progress.state {
             State::Queued { due: at }
             | State::AwaitingApproval { until: at }
-            | State::Running { lease: at, .. } => Some(at),
+            | State::Running { lease: at, .. }
+            | State::Recovering { due: at, .. } => Some(at),
             State::Following { .. } | State::Ended { .. } => None,
         }
     }
@@ -311,6 +382,43 @@ impl Run {
             } => Some((answer, receipt_id.as_deref())),
             _ => None,
         }
+    }
+
+    pub fn ended_at(&self) -> Option<Time> {
+        match self.progress.state {
+            State::Ended { at, .. } => Some(at),
+            _ => None,
+        }
+    }
+
+    /// While it awaits its recovery, how often that was tried.
+    pub fn recoveries(&self) -> Option<u32> {
+        match self.progress.state {
+            State::Recovering { tries, .. } => Some(tries),
+            _ => None,
+        }
+    }
+
+    pub fn is_recovering(&self) -> bool {
+        self.recoveries().is_some()
+    }
+
+    /// Whether its recovery is yet to be asked before its outcome counts as unknown.
+    pub fn has_recovery_left(&self) -> bool {
+        self.progress.recoverable && !self.is_recovering()
+    }
+
+    /// Whether the attempt of this number is the one that may record something.
+    pub fn is_at(&self, attempt: u32) -> bool {
+        matches!(self.progress.state, State::Running { .. }) && self.progress.attempt == attempt
+    }
+
+    pub fn is_admitted(&self) -> bool {
+        self.progress.admitted
+    }
+
+    pub fn has_jobs(&self) -> bool {
+        self.progress.has_jobs
     }
 
     pub fn has_ended(&self) -> bool {

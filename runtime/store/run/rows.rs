@@ -10,6 +10,10 @@ use crate::store::reader::Reader;
 use crate::store::sql::{Row, sought, sql, word};
 use crate::store::{Owner, Store, Stored, Time, Turn, Tx};
 
+/// A call whose outcome nobody has settled. A plan's task has no effect of its own.
+pub(in crate::store) const IS_UNKNOWN: &str =
+    "uncertain = 1 AND ended_at IS NOT NULL AND (plan_id IS NULL OR node_id IS NOT NULL)";
+
 pub(super) fn read(row: &Row) -> Stored<Run> {
     let role = match (row.get("plan_id")?, row.get("node_id")?) {
         (Some(plan), Some(node)) => Role::Node { plan, node },
@@ -47,6 +51,12 @@ pub(super) fn read(row: &Row) -> Stored<Run> {
         TaskStatus::AwaitingApproval => State::AwaitingApproval {
             until: time("due_at")?,
         },
+        TaskStatus::Running if let Some(tries) = row.get::<u64>("recoveries")?.checked_sub(1) => {
+            State::Recovering {
+                due: time("due_at")?,
+                tries: tries.try_into()?,
+            }
+        }
         TaskStatus::Running => State::Running {
             lease: time("due_at")?,
             excuse: row.word("excuse")?,
@@ -80,6 +90,10 @@ pub(super) fn read(row: &Row) -> Stored<Run> {
         price: row.get("price")?,
         approval_id: row.get("approval_id")?,
         approver: row.get("approver")?,
+        parent: row
+            .get::<Option<String>>("parent")?
+            .and_then(|it| serde_json::from_str(&it).ok()),
+        not_before: row.get("not_before")?,
         progress: Progress {
             state,
             attempt: row.get::<u64>("attempt")?.try_into()?,
@@ -87,6 +101,9 @@ pub(super) fn read(row: &Row) -> Stored<Run> {
             deaths: row.get::<u64>("deaths")?.try_into()?,
             uncertain: row.get("uncertain")?,
             cancel_requested: row.get("cancel_requested")?,
+            recoverable: row.get("recoverable")?,
+            admitted: row.get("admitted")?,
+            has_jobs: row.get("has_jobs")?,
             held: row.get("held")?,
         },
     })
@@ -127,6 +144,13 @@ impl Reader {
         self.first(sql!(select; id), read).await
     }
 
+    /// Those whose outcome is unknown, by their ids.
+    pub async fn unknown_runs(&self, after: &str, limit: u64) -> Stored<Vec<Run>> {
+        let select =
+            format!("SELECT * FROM opgen_runs WHERE {IS_UNKNOWN} AND id > $1 ORDER BY id LIMIT $2");
+        self.all(sql!(select; sought(after), limit), read).await
+    }
+
     /// A task's input, unless the task has ended or the input can't be read.
     pub async fn input(&self, run_id: &str) -> Stored<Option<Value>> {
         let select = sql!("SELECT input FROM opgen_inputs WHERE run_id = $1"; run_id);
@@ -157,6 +181,7 @@ impl Store {
               LIMIT 500)",
                 "DELETE FROM opgen_approvals WHERE id IN
              (SELECT id FROM opgen_approvals WHERE expires_at < $1 LIMIT 500)",
+                "DELETE FROM opgen_erasures WHERE erased_at < $1",
                 // No process has a webhook to send these to any longer.
                 "DELETE FROM opgen_events WHERE id IN
                     (SELECT id FROM opgen_events WHERE due_at < $1 LIMIT 500)",
@@ -194,21 +219,22 @@ impl Tx {
                  filled_hash, shown_hash, durable, mutation, receipted, created_at, call_key,
                  status, attempt, uncertain, cancel_requested, due_at, price, held, approval_id,
                  approver, answer, receipt_id, ended_at, plan_id, node_id, request_id, tenant,
-                 exact, spared, deaths, excuse,
-                trace, changed_at, progress)
+                                  exact, spared, deaths, excuse, trace, changed_at, progress, recoverable, recoveries,
+                 admitted, parent, not_before, has_jobs)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36)
+                 $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34,
+                 $35, $36, $37, $38, $39, $40, $41, $42)
              ON CONFLICT (id) DO UPDATE SET (call_key, status, attempt, uncertain, cancel_requested,
                  due_at, price, held, approval_id, approver, answer, receipt_id, ended_at, sent_hash,
-                 filled_hash, shown_hash, mutation, receipted, spared, deaths, excuse,
-                changed_at, progress) =
+                 filled_hash, shown_hash, mutation, receipted, spared, deaths, excuse, changed_at,
+                 progress, recoverable, recoveries, admitted, has_jobs) =
              (excluded.call_key, excluded.status, excluded.attempt, excluded.uncertain,
                  excluded.cancel_requested, excluded.due_at, excluded.price, excluded.held,
                  excluded.approval_id, excluded.approver, excluded.answer, excluded.receipt_id,
                  excluded.ended_at, excluded.sent_hash, excluded.filled_hash, excluded.shown_hash,
                  excluded.mutation, excluded.receipted, excluded.spared, excluded.deaths,
-                 excluded.excuse,
-                excluded.changed_at, excluded.progress)";
+                 excluded.excuse, excluded.changed_at, excluded.progress, excluded.recoverable,
+                 excluded.recoveries, excluded.admitted, excluded.has_jobs)";
         let excuse = match run.progress.state {
             State::Running { excuse, .. } => excuse,
             _ => Excuse::None,
@@ -226,6 +252,9 @@ impl Tx {
             ),
             _ => (None, None, None),
         };
+        let reported = run.reported.as_ref().filter(|_| run.is_at(run.attempt()));
+        let reported = reported.map(serde_json::to_string).transpose()?;
+        let parent = run.parent.as_ref().map(serde_json::to_string).transpose()?;
         let (hashes, progress) = (&run.hashes, &run.progress);
         let upsert = sql!(upsert; run.id, run.operation, run.owner.name, word(run.kind),
             run.credential, hashes.sent, hashes.filled, hashes.shown, run.is_task(), run.mutation,
@@ -234,7 +263,9 @@ impl Tx {
             run.approval_id, run.approver, answer, receipt_id, ended_at, run.plan_id(),
             run.node_id(), run.request_id, run.owner.column(), hashes.exact,
             u64::from(progress.spared), u64::from(progress.deaths), word(excuse),
-            run.trace.as_ref().map(Trace::text), self.now, None::<String>);
+            run.trace.as_ref().map(Trace::text), self.now, reported,
+            progress.recoverable, run.recoveries().map_or(0, |it| u64::from(it) + 1), progress.admitted,
+            parent, run.not_before, progress.has_jobs);
         self.execute(upsert).await
     }
 
@@ -281,9 +312,11 @@ impl Tx {
         self.execute(sql!(update; run_id, input.to_string())).await
     }
 
+    /// And with it the results of its steps.
     pub async fn erase_input(&mut self, run_id: &str) -> Stored<()> {
         let delete = sql!("DELETE FROM opgen_inputs WHERE run_id = $1 RETURNING sensitive"; run_id);
         self.erased_secret |= self.first(delete, |row| row.get("sensitive")).await? == Some(true);
-        Ok(())
+        self.execute(sql!("DELETE FROM opgen_steps WHERE run_id = $1"; run_id))
+            .await
     }
 }

@@ -30,6 +30,8 @@ pub struct Method {
     routed: bool,
     durable: bool,
     stream: bool,
+    /// The name of its recovery's method, if it has one.
+    recovery: Option<String>,
     /// As the group's module writes them.
     types: Signature,
     /// As a crate that has imported the module as `api` writes them.
@@ -140,6 +142,20 @@ impl<'a> Draft<'a> {
             .map(|m| Wish::new(&m.name, None))
             .collect();
         let constants = names::grant(&wishes, Case::Shouty, &[]);
+        // An operation keeps its name, so a recovery is the one to give way.
+        let taken = Vec::from_iter(self.methods.iter().map(|it| it.name.as_str()));
+        let wishes = self
+            .methods
+            .iter()
+            .filter(|it| it.op.policy.recover)
+            .map(|it| {
+                let mut name = format!("recover_{}", it.name);
+                while taken.contains(&name.as_str()) {
+                    name.push('_');
+                }
+                Wish::new(&it.op.id, Some(&name))
+            });
+        let mut recoveries = names::grant(&Vec::from_iter(wishes), Case::Snake, &taken).into_iter();
         let inside = |of: &Type| items.spell(of, self.module);
         let from = |root: &str, of: &Type| {
             items.spell_with(of, &|id| match items.all[id].module {
@@ -167,6 +183,7 @@ impl<'a> Draft<'a> {
                     routed: op.rest().is_some(),
                     durable: op.policy.task == Timing::Durable,
                     stream: op.policy.stream,
+                    recovery: op.policy.recover.then(|| recoveries.next()).flatten(),
                     types: method.signature(inside),
                     outside: method.signature(|it| from("api", it)),
                     input: method.input.as_ref().map(|it| from("crate", it)),

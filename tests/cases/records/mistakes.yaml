@@ -300,6 +300,9 @@
 - {code: contradiction, says: durable, rest: "{omit: A job.}"}
 - {code: contradiction, says: only handlers, text: "id: a\neffect: read\ntask: durable\nbindings:\n  rest: {omit: A job.}\n  cli: a # here"}
 - {code: unknown-value, says: refuse, settings: "unknownMembers: refused # here\n"}
+- {code: contradiction, says: no effect to find, read: "recover: true # here"}
+- {code: contradiction, says: knows the call by its key, mutation: "idempotency: none\nrecover: true # here"}
+- {code: wrong-type, says: "true", mutation: "recover: always # here"}
 
 # Rules and the gateway
 - {code: contradiction, says: policy_may_require, read: "rules: {hold: 'true'} # here"}

@@ -85,6 +85,26 @@ test("on a phone, markup in a held input is text, and a denial ends the task", a
   }
 });
 
+test("a running task shows its progress, as text", async (t) => {
+  const page = await launch(t, await newProject("progress"), "web");
+  // The example's launch ends too soon to be seen, so these two answers are stand-ins.
+  const view = { status: "running", done: false, needsPerson: false, pollAfterMs: 500 };
+  const data = { progress: { done: 2, total: 5, text: "<b>Copying</b>" } };
+  const problem = { type: "urn:opgen:problem:in_progress", code: "in_progress", status: 409 };
+  await page.route("**/_ops/tasks/*", (route) => route.fulfill({ json: { id: "task", ...view } }));
+  await page.route("**/_ops/tasks/*/result", (route) =>
+    route.fulfill({
+      status: 409,
+      contentType: "application/problem+json",
+      json: { ...problem, title: "", data },
+    }),
+  );
+  await shows(answer(page), "2 of 5: <b>Copying</b>");
+  assert.equal(await page.getByRole("progressbar").evaluate((bar) => bar.position), 0.4);
+  await press(page, "Cancel the task");
+  await shows(answer(page), "Asked to stop.");
+});
+
 test("a task is cancelled, and leaves the inbox", async (t) => {
   const agent = await launch(t, await newProject("cancel"), "web");
   const person = await visit(t, base, { token: PERSON, at: "approvals" });

@@ -50,14 +50,7 @@ async fn a_server_and_a_mock_serve_each_caller_its_own_documents() {
                 "llms.txt",
                 "_ops/console/contract.json",
             ] {
-                let page = server
-                    .request(&format!("GET /{path}"))
-                    .send()
-                    .await
-                    .unwrap()
-                    .text()
-                    .await
-                    .unwrap();
+                let page = server.page(&format!("GET /{path}")).await;
                 assert!(page.contains("services.launch"), "{path}");
                 assert_eq!(NAMES.iter().any(|name| page.contains(name)), sees, "{path}");
             }

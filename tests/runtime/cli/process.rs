@@ -7,7 +7,8 @@ use hosting_api::runtime::testing::run_cli;
 use serde_json::{Value, json};
 
 use crate::example::{Example, approve, run};
-use crate::support::{outcome, parse};
+use crate::state::backend::Backend;
+use crate::support::{data_in, outcome, parse};
 
 crate::with_each!(compiled: Compiled, hosted: Hosted; [
     each_problem_has_its_exit_status,
@@ -96,7 +97,9 @@ fn each_problem_has_its_exit_status(example: Example) {
         6,
     );
 
-    std::fs::write(example.data_file(), "damaged").unwrap();
+    let data = Backend::at(data_in(example.home.path()));
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.block_on(data.execute("ALTER TABLE projects RENAME TO lost"));
     fails(agent, "projects list", "internal", 1);
     fails(agent, "projects delete p1", "outcome_unknown", 8);
 
@@ -147,7 +150,8 @@ fn wait_stops_for_a_person_and_can_be_taken_up_again(example: Example) {
         [by_id, format!("{line} --wait")].map(|line| example.cli(&example.agent, &line));
     assert_eq!(outcome(&by_id).unwrap()["status"], "active");
     assert_eq!(by_key.stdout, by_id.stdout);
-    let receipt = &parse(&by_id.stderr)["receiptId"];
+    // The task's progress may come first.
+    let receipt = &parse(by_id.stderr.lines().last().unwrap())["receiptId"];
     assert!(receipt.is_string(), "{by_id:?}");
     assert_eq!(
         parse(&by_key.stderr),

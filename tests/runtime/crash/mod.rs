@@ -4,6 +4,8 @@
 //! where they fell and how the calls ended.
 
 mod audit;
+mod example;
+pub mod hosting;
 mod load;
 mod plans;
 mod soak;

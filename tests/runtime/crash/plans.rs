@@ -25,7 +25,9 @@ fn kills() -> Vec<(String, &'static [&'static str])> {
     }
     for (node, cut) in [(1, &[DONE]), (2, &[DONE]), (3, &[CUT_OFF])] {
         kills.push((format!("{node} committing attempt"), &[DONE]));
-        for step in ["committed attempt", "effect of a task", "committing result"] {
+        // The policy has yet to admit it, so its handler is known not to have started.
+        kills.push((format!("{node} committed attempt"), &[DONE]));
+        for step in ["effect of a task", "committing result"] {
             kills.push((format!("{node} {step}"), cut));
         }
         kills.push((format!("{node} committed result"), EITHER));

@@ -12,6 +12,8 @@ use tracing_subscriber::prelude::*;
 
 /// Holds `N MESSAGE`: the trap springs when that message is logged for the Nth time.
 pub const VARIABLE: &str = "OPGEN_TEST_TRAP";
+/// If it is set, the trap stops the whole process with SIGSTOP, and the call goes on after SIGCONT.
+pub const FREEZES: &str = "OPGEN_TEST_TRAP_FREEZES";
 pub const SPRUNG: &str = "the trap has sprung";
 
 struct Trap {
@@ -41,6 +43,14 @@ impl<S: Subscriber> Layer<S> for Trap {
         });
         if reached && self.left.fetch_sub(1, SeqCst) == 1 {
             eprintln!("{SPRUNG}");
+            if std::env::var_os(FREEZES).is_some() {
+                let stop = format!("kill -s STOP {}", std::process::id());
+                std::process::Command::new("sh")
+                    .args(["-c", &stop])
+                    .status()
+                    .unwrap();
+                return;
+            }
             loop {
                 std::thread::park();
             }

@@ -13,7 +13,8 @@ use hosting_api::{Client, domains, projects};
 pub use process::{Example, Programs, hosted, run};
 use serde_json::json;
 
-use crate::support::{outcome, parse};
+use crate::state::backend::Backend;
+use crate::support::{data_in, outcome};
 
 pub fn client(example: &Example, token: &str) -> Client {
     Client::new(ClientConfig::new(&example.url).token(token)).unwrap()
@@ -111,12 +112,15 @@ async fn a_launch_carries_on_with_what_an_earlier_attempt_left() {
         .unwrap();
     assert!(task.needs_person);
 
-    // While the task waits, write what an attempt leaves when its process dies during the boot.
-    let mut data = parse(&std::fs::read_to_string(example.data_file()).unwrap());
-    data["launches"][&task.id] = "s7".into();
-    data["services"] = json!([{"id": "s7", "project_id": "p1", "name": "web", "size": "medium",
-        "status": "starting", "monthly_cost": 60, "url": "https://web.p1.hosting.example"}]);
-    std::fs::write(example.data_file(), data.to_string()).unwrap();
+    // While the task waits, write what an attempt leaves when its process dies before its first step is stored.
+    let script = format!(
+        "INSERT INTO services VALUES ('', 's7', 'p1', 'web', 'medium', 'starting', 60, '{0}');
+        INSERT INTO opgen_fence (call_key, step, tenant, caller, output) VALUES ('{0}', 'reserve', '', 'agent', '\"s7\"')",
+        task.id
+    );
+    Backend::at(data_in(example.home.path()))
+        .execute(&script)
+        .await;
     approve(&example);
 
     let service = agent.wait(&task).await.unwrap();

@@ -102,7 +102,7 @@ impl Example {
 
     /// The handlers' own database.
     pub fn data_file(&self) -> PathBuf {
-        self.home.path().join("hosting.json")
+        self.home.path().join("hosting-data.db")
     }
 
     /// The user's configuration folder, at a place where Linux and macOS both look.

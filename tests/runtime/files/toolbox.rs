@@ -22,7 +22,7 @@ async fn content(toolbox: &mut Toolbox, call: Value) -> Value {
 }
 
 async fn hosting(data: &tempfile::TempDir) -> Site {
-    let service = hosting_server::service(data.path().join("data.json"));
+    let service = hosting_server::service(crate::support::data_in(data.path()));
     Site::start(hosting_api::DOCUMENTS, service).await
 }
 

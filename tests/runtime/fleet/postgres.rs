@@ -45,7 +45,7 @@ async fn a_store_on_another_machine_needs_a_place_for_files() {
     let program = Program::on_chosen_backend(hosting_api::DOCUMENTS).await;
     let service = || {
         let elsewhere = program.backend.store.replace("127.0.0.1", "127.1");
-        hosting_server::service(program.folder().join("data.json")).store(elsewhere)
+        hosting_server::service(crate::support::data_in(program.folder())).store(elsewhere)
     };
     let refusal = service().start().await.err().unwrap().to_string();
     assert!(refusal.contains("give --artifacts"), "{refusal}");

@@ -162,15 +162,7 @@ impl Front {
             &self.gateway,
             "--name scraper --kind agent --scope ops:metrics",
         );
-        let page = scraper
-            .server
-            .request("GET /_ops/metrics")
-            .send()
-            .await
-            .unwrap()
-            .text()
-            .await
-            .unwrap();
+        let page = scraper.server.page("GET /_ops/metrics").await;
         let series = format!("opgen_upstream_misfits_total{{operation=\"{operation}\"}} ");
         page.lines()
             .find_map(|it| Some(it.strip_prefix(&series)?.to_owned()))

@@ -117,7 +117,7 @@ async fn home() -> &'static str {
 async fn the_application_serves_it_until_it_stops() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let store_url = format!("sqlite:{}/store.db", folder.path().display());
-    let service = hosting_server::service(folder.path().join("data.json"));
+    let service = hosting_server::service(crate::support::data_in(folder.path()));
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}", listener.local_addr()?);
 
@@ -164,7 +164,7 @@ async fn call_then_stop(url: String, stop: CancellationToken) {
 #[tokio::test]
 async fn the_applications_agent_uses_a_toolbox() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    let service = hosting_server::service(folder.path().join("data.json"))
+    let service = hosting_server::service(crate::support::data_in(folder.path()))
         .authenticator(Login::new())
         .tenants(true)
         .store(format!("sqlite:{}/store.db", folder.path().display()));

@@ -1,6 +1,7 @@
 //! The manual's examples, run. `tests/compiler/manual.rs` holds the pages to this code.
 
 mod embedding;
+mod testing;
 
 use std::error::Error;
 

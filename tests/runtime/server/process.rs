@@ -16,6 +16,8 @@ use crate::state::backend::Backend;
 use crate::state::shop::{PASSWORD, declared, eventually};
 use crate::support::{self, Server, parse};
 
+/// With it the server is the example.
+pub const HOSTING_DATA: &str = "OPGEN_TEST_HOSTING_DATA";
 const ARGUMENTS: &str = "OPGEN_TEST_ARGUMENTS";
 
 /// The server of a fixture that is named `fixture`, with a folder and a store of its own.
@@ -232,6 +234,7 @@ async fn as_the_server() {
     };
     let service = match std::env::var_os(crate::http::IS_DEPOT) {
         Some(_) => crate::http::service(documents, &Arc::default()),
+        None if let Ok(data) = std::env::var(HOSTING_DATA) => hosting_server::service(data),
         None => support::service(documents, handle).policy(Traced),
     };
     let status = service.main_from(["fixture"].into_iter().chain(line.split_whitespace()));
@@ -284,6 +287,18 @@ async fn handle(context: Context, input: Value) -> Result<Value, Problem> {
             let problem = context.cancelled().await;
             tracing::info!("gave way");
             return Err(problem);
+        }
+        "steps" => {
+            let mut sum = 0;
+            for number in 1..=5 {
+                let work = async |step: Context| {
+                    let line = json!({"key": "step", "attempt": step.attempt(), "stableKey": step.stable_key()});
+                    runs.write_all(format!("{line}\n").as_bytes()).unwrap();
+                    Ok::<u32, Problem>(number)
+                };
+                sum += context.step(&number.to_string(), work).await?;
+            }
+            return Ok(json!({"run": sum}));
         }
         "slow" => tokio::time::sleep(Duration::from_millis(10)).await,
         "declined" => return Err(declared("declined")),

@@ -43,8 +43,33 @@ impl Backend {
         }
     }
 
+    /// Any database, to look into it.
+    pub fn at(store: String) -> Self {
+        Self {
+            store,
+            engine: String::new(),
+        }
+    }
+
+    /// Another database of the same kind, for the example's own data. Its driver can't use a pooler.
+    pub async fn for_data(folder: &Path) -> Self {
+        match std::env::var("OPGEN_TEST_STORE") {
+            Ok(_) => Self::at(Self::chosen(folder).await.direct()),
+            Err(_) => Self::at(crate::support::data_in(folder)),
+        }
+    }
+
+    pub async fn execute(&self, script: &str) {
+        let script = AssertSqlSafe(script.to_owned());
+        self.connect().await.execute(script).await.unwrap();
+    }
+
     /// Past a pooler, which the tests' own driver can't use.
     pub async fn connect(&self) -> AnyConnection {
+        connect(&self.direct()).await
+    }
+
+    fn direct(&self) -> String {
         let mut url = self.store.clone();
         if let Ok(direct) = std::env::var("OPGEN_TEST_STORE")
             && let Some(pooler) = pooler()
@@ -52,7 +77,7 @@ impl Backend {
             let port = reqwest::Url::parse(&direct).unwrap().port().unwrap();
             url = url.replace(&format!(":{pooler}/"), &format!(":{port}/"));
         }
-        connect(&url).await
+        url
     }
 
     /// A connection that keeps every writer out until it says `ROLLBACK`.

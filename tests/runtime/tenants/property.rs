@@ -201,9 +201,9 @@ fn stabilise(value: &mut Value, told: &mut Vec<String>) {
         }
         Value::Array(items) => items.iter_mut().for_each(|it| stabilise(it, told)),
         Value::String(id)
-            if id
-                .split_once('_')
-                .is_some_and(|it| KINDS.contains(&it.0) && it.1.len() == 32) =>
+            if id.split_once('_').is_some_and(|it| {
+                (KINDS.contains(&it.0) || it.0 == "call") && it.1.len() == 32
+            }) =>
         {
             let place = told.iter().position(|it| it == id).unwrap_or_else(|| {
                 told.push(id.clone());

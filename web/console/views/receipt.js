@@ -39,6 +39,7 @@ function part(name, value) {
   if (typeof value !== "string") return valueView(value);
   if (name === "operation") return link("operations", value);
   if (name === "taskId") return link("tasks", value);
+  if (name === "corrects") return link("receipts", value);
   if (name === "planId") return link("plans", value);
   if (name === "outcome") return status(value);
   if (name === "time") return time(value);
