@@ -20,8 +20,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn register(&self, context: runtime::Context, input: RegisterInput)
         -> impl Future<Output = Result<Domain, RegisterError>> + Send;
 
-    /// Says what came of a call of `register` whose outcome would be unknown.
-    fn recover_register(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<Domain>, runtime::Problem>> + Send;
+    /// Says what came of a call of `register` whose outcome is in doubt.
+    fn recover_register(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<Domain>, runtime::Problem>> + Send;
 
     /// Find domain names for a word, with their prices.
     fn search(&self, context: runtime::Context, input: SearchInput)

@@ -14,15 +14,17 @@ pub trait Handlers: Send + Sync + 'static {
     fn overlay(&self, context: runtime::Context, input: OverlayInput)
         -> impl Future<Output = Result<types::Picture, OverlayError>> + Send;
 
-    /// Says what came of a call of `overlay` whose outcome would be unknown.
-    fn recover_overlay(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
+    /// Says what came of a call of `overlay` whose outcome is in doubt.
+    fn recover_overlay(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
 
     /// Scale a PNG image. Spends credits.
     fn resize(&self, context: runtime::Context, input: ResizeInput)
         -> impl Future<Output = Result<types::Picture, ResizeError>> + Send;
 
-    /// Says what came of a call of `resize` whose outcome would be unknown.
-    fn recover_resize(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
+    /// Says what came of a call of `resize` whose outcome is in doubt.
+    fn recover_resize(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -14,8 +14,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn create(&self, context: runtime::Context, input: CreateInput)
         -> impl Future<Output = Result<types::Project, CreateError>> + Send;
 
-    /// Says what came of a call of `create` whose outcome would be unknown.
-    fn recover_create(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Project>, runtime::Problem>> + Send;
+    /// Says what came of a call of `create` whose outcome is in doubt.
+    fn recover_create(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<types::Project>, runtime::Problem>> + Send;
 
     /// Delete a project with its services and their domains.
     fn delete(&self, context: runtime::Context, input: DeleteInput)

@@ -18,8 +18,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn upload(&self, context: runtime::Context, input: UploadInput)
         -> impl Future<Output = Result<Release, runtime::Problem>> + Send;
 
-    /// Says what came of a call of `upload` whose outcome would be unknown.
-    fn recover_upload(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<Release>, runtime::Problem>> + Send;
+    /// Says what came of a call of `upload` whose outcome is in doubt.
+    fn recover_upload(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<Release>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

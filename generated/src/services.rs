@@ -18,8 +18,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn launch(&self, context: runtime::Context, input: LaunchInput)
         -> impl Future<Output = Result<types::Service, LaunchError>> + Send;
 
-    /// Says what came of a call of `launch` whose outcome would be unknown.
-    fn recover_launch(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Service>, runtime::Problem>> + Send;
+    /// Says what came of a call of `launch` whose outcome is in doubt.
+    fn recover_launch(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<types::Service>, runtime::Problem>> + Send;
 
     /// List a project's services, with their status and monthly cost.
     fn list(&self, context: runtime::Context, input: ListInput)
@@ -29,8 +30,9 @@ pub trait Handlers: Send + Sync + 'static {
     fn rotate_secret(&self, context: runtime::Context, input: RotateSecretInput)
         -> impl Future<Output = Result<Secret, runtime::Problem>> + Send;
 
-    /// Says what came of a call of `rotate_secret` whose outcome would be unknown.
-    fn recover_rotate_secret(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<Secret>, runtime::Problem>> + Send;
+    /// Says what came of a call of `rotate_secret` whose outcome is in doubt.
+    fn recover_rotate_secret(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<Secret>, runtime::Problem>> + Send;
 
     /// Stop a service, which frees its share of the project's budget.
     fn stop(&self, context: runtime::Context, input: StopInput)

@@ -14,15 +14,17 @@ pub trait Handlers: Send + Sync + 'static {
     fn drain(&self, context: runtime::Context, input: DrainInput)
         -> impl Future<Output = Result<(), runtime::Problem>> + Send;
 
-    /// Says what came of a call of `drain` whose outcome would be unknown.
-    fn recover_drain(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<()>, runtime::Problem>> + Send;
+    /// Says what came of a call of `drain` whose outcome is in doubt.
+    fn recover_drain(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<()>, runtime::Problem>> + Send;
 
     /// Take away a project's budget and stop its services, as for abuse.
     fn suspend(&self, context: runtime::Context, input: SuspendInput)
         -> impl Future<Output = Result<types::Suspension, runtime::Problem>> + Send;
 
-    /// Says what came of a call of `suspend` whose outcome would be unknown.
-    fn recover_suspend(&self, context: runtime::Context) -> impl Future<Output = Result<runtime::Recovery<types::Suspension>, runtime::Problem>> + Send;
+    /// Says what came of a call of `suspend` whose outcome is in doubt.
+    fn recover_suspend(&self, context: runtime::Context)
+        -> impl Future<Output = Result<runtime::Recovery<types::Suspension>, runtime::Problem>> + Send;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
