@@ -12,7 +12,8 @@ use tracing_subscriber::prelude::*;
 
 /// Holds `N MESSAGE`: the trap springs when that message is logged for the Nth time.
 pub const VARIABLE: &str = "OPGEN_TEST_TRAP";
-/// If it is set, the trap stops the whole process with SIGSTOP, and the call goes on after SIGCONT.
+/// If it names a file, the trap stops the whole process with SIGSTOP. The call goes on after SIGCONT,
+/// once that file exists.
 pub const FREEZES: &str = "OPGEN_TEST_TRAP_FREEZES";
 pub const SPRUNG: &str = "the trap has sprung";
 
@@ -43,12 +44,16 @@ impl<S: Subscriber> Layer<S> for Trap {
         });
         if reached && self.left.fetch_sub(1, SeqCst) == 1 {
             eprintln!("{SPRUNG}");
-            if std::env::var_os(FREEZES).is_some() {
+            if let Some(thawed) = std::env::var_os(FREEZES) {
                 let stop = format!("kill -s STOP {}", std::process::id());
                 std::process::Command::new("sh")
                     .args(["-c", &stop])
                     .status()
                     .unwrap();
+                // The signal goes to another thread, which stops this one only when it next runs.
+                while !std::path::Path::new(&thawed).exists() {
+                    std::thread::sleep(std::time::Duration::from_millis(10));
+                }
                 return;
             }
             loop {

@@ -23,11 +23,14 @@ async fn frozen_at(point: &str, verdict: &str) -> (Result<Value, Value>, Vec<Str
         .await
         .unwrap();
 
-    let mut serve = hosting.serve(FLAGS);
+    let (mut serve, thawed) = (
+        hosting.serve(FLAGS),
+        hosting.program.folder().join("thawed"),
+    );
     let frozen = hosting.program.start(
         serve
             .env(trap::VARIABLE, format!("1 {point}"))
-            .env(trap::FREEZES, "1"),
+            .env(trap::FREEZES, &thawed),
     );
     let input = json!({"name": "shop"});
     let first = tokio::spawn(answer(ada.at(&frozen.server().await).request(
@@ -39,6 +42,7 @@ async fn frozen_at(point: &str, verdict: &str) -> (Result<Value, Value>, Vec<Str
     let found = other.logged(" recovered ").await;
     assert!(found.contains(&format!("verdict=\"{verdict}\"")), "{found}");
 
+    std::fs::write(thawed, "").unwrap();
     let waking = async || {
         frozen.signal("CONT");
         first.is_finished().then_some(())
