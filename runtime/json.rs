@@ -236,3 +236,11 @@ pub fn is_storable(value: &Value, levels: usize) -> bool {
         _ => true,
     }
 }
+
+/// An object without its members that are null.
+pub(crate) fn without_nulls(mut object: Value) -> Value {
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|_, it| !it.is_null());
+    }
+    object
+}

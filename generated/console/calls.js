@@ -5,7 +5,7 @@ import { held } from "./files.js";
 import { keyFor, settle } from "./keys.js";
 import { visitor } from "./oauth.js";
 import { sendFromPage } from "./send.js";
-import { baseUrl, note } from "./session.js";
+import { baseUrl } from "./session.js";
 import { perform } from "./sdk/call.js";
 import { connect } from "./sdk/connection.js";
 import * as files from "./sdk/files.js";
@@ -35,7 +35,7 @@ const table = {
 };
 // The server that serves this page answers every route itself.
 for (const op of operations.values()) delete op.bindings.rest.server;
-const routes = new Routes([...operations.values()].map((op) => op.bindings.rest));
+export const routes = new Routes([...operations.values()].map((op) => op.bindings.rest));
 
 function exchange(auth = table.auth, own = visitor()) {
   return connect(table, { baseUrl, ...own, fetch: (url, init) => sendFromPage(auth, url, init) });
@@ -71,7 +71,6 @@ export async function ask(id, input, { as, link, signal }) {
     );
     const { result, file } = answer;
     if (idempotencyKey) settle(op, input, result);
-    if (result.receiptId) note("receipts", result.receiptId, id);
     if (file) held.set(file.reference.id, file.content);
     return answer;
   } catch (error) {
@@ -86,6 +85,20 @@ export async function ask(id, input, { as, link, signal }) {
  */
 export async function call(id, input = {}) {
   return /** @type {Result<Output>} */ ((await ask(id, input, {})).result);
+}
+
+/** A read that takes longer is given up, so that the next one can be made. */
+const PATIENCE_MS = 15_000;
+
+/**
+ * A built-in read, for a page that shows its answer.
+ * @template [Output=never]
+ * @param {string} id
+ * @param {Members} [input]
+ */
+export async function look(id, input = {}) {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  return /** @type {Result<Output>} */ ((await ask(id, input, { signal })).result);
 }
 
 /** @typedef {{ id: string, label?: string, bytes?: number }} Artifact */

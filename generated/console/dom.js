@@ -42,14 +42,18 @@ export function refill(element, ...children) {
 }
 
 /**
- * A button that ignores presses while its action runs.
+ * A button that ignores presses while its action runs, and the second click of a double one.
  * @param {string} label
  * @param {() => unknown} action
  * @param {Attributes} [attributes]
  */
 export function button(label, action, attributes = {}) {
   const element = h("button", { type: "button", ...attributes }, label);
-  element.addEventListener("click", () => busy(element, action));
+  // Two rows are rightly added by two quick clicks.
+  const repeats = attributes.class === "add";
+  element.addEventListener("click", (event) => {
+    if (event.detail <= 1 || repeats) void busy(element, action);
+  });
   return element;
 }
 
@@ -83,6 +87,35 @@ export function address(section, id) {
  */
 export function link(section, id) {
   return h("a", { class: "id", href: address(section, id) }, id);
+}
+
+/**
+ * The address of a section's list, with those filters that have a value.
+ * @param {string} section
+ * @param {{ [name: string]: string | undefined }} filters
+ */
+export function listAddress(section, filters) {
+  const pairs = Object.entries(filters).flatMap(([name, text]) => (text ? [[name, text]] : []));
+  return `#/${section}${pairs.length > 0 ? "?" : ""}${new URLSearchParams(pairs)}`;
+}
+
+/**
+ * A region that scrolls sideways, which a keyboard can do too.
+ * @param {string} label
+ * @param {Child} child
+ */
+export function scroller(label, child) {
+  return h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, child);
+}
+
+/**
+ * @param {string[]} columns
+ * @param {HTMLElement} body
+ * @param {Attributes} [attributes]
+ */
+export function tableOf(columns, body, attributes) {
+  const head = h("tr", {}, ...columns.map((name) => h("th", { scope: "col" }, name)));
+  return h("table", attributes, h("thead", {}, head), body);
 }
 
 /**

@@ -49,15 +49,23 @@ export type OpsApproval = {
   /** The most credits that the call may cost. */
   price: number | bigint;
   status: "pending" | "approved" | "denied" | "used" | "closed";
+  createdAt: string;
   expiresAt: string;
   /** The rule that held it. Absent if the application's own policy did. */
   rule?: string;
+  /** Who decided it. */
+  reviewer?: string;
+  /** Why, in the reviewer's words. */
+  reason?: string;
+  decidedAt?: string;
   /** The task that waits for it. */
   taskId?: string;
   /** The plan that the call is a node of. */
   planId?: string;
   /** That node's id. */
   nodeId?: string;
+  /** The receipt of the call that used it. */
+  receiptId?: string;
 };
 
 /** A reference to a file. As input, `id` is enough. */
@@ -75,6 +83,9 @@ export type OpsDescriptor = {
   [key: string]: unknown;
 };
 
+/** The cursor of the next page. Absent from the last; an earlier one may be short or empty. */
+export type OpsNext = string;
+
 /** A job of several calls. */
 export type OpsPlan = {
   id: string;
@@ -83,6 +94,8 @@ export type OpsPlan = {
   status: "prepared" | "expired" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled";
   /** The sum of its nodes' prices. */
   price: number | bigint;
+  /** The credits that it has cost so far. */
+  charged?: number | bigint;
   /** The hash of its nodes. Applying takes it. */
   digest: string;
   keyId: string;
@@ -123,8 +136,10 @@ export type OpsPlanNode = {
   status: "pending" | "queued" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled" | "skipped";
   /** The node's own task, once its turn has come. */
   taskId?: string;
-  /** The approval that it waits for. */
+  /** The approval that it waits for, or has had. */
   approvalId?: string;
+  /** The credits that it has cost, once it has ended. */
+  charged?: number | bigint;
   /** The operation's output, if the node succeeded. */
   output?: unknown;
   /** Why it did not. */
@@ -132,8 +147,44 @@ export type OpsPlanNode = {
   receiptId?: string;
 };
 
+/** A plan in a list. */
+export type OpsPlanRow = {
+  id: string;
+  caller: string;
+  operations: string[];
+  /** How many it has. */
+  nodes: number | bigint;
+  status: "prepared" | "expired" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled";
+  /** Whether a node may or may not have taken effect. */
+  unknown: boolean;
+  /** The sum of its nodes' prices. */
+  price: number | bigint;
+  /** The credits that it has cost so far. */
+  charged: number | bigint;
+  createdAt: string;
+  taskId?: string;
+};
+
 /** The signed record of one run of a mutation. */
 export type OpsReceipt = { [key: string]: unknown };
+
+/** A receipt in a list. It is not signed. */
+export type OpsReceiptRow = {
+  id: string;
+  caller: string;
+  operation: string;
+  outcome: "succeeded" | "failed" | "unknown" | "never";
+  /** The outcome, until another receipt corrects it. */
+  status: "succeeded" | "failed" | "unknown" | "never" | "corrected";
+  price: number | bigint;
+  time: string;
+  approver?: string;
+  approvalId?: string;
+  taskId?: string;
+  planId?: string;
+  corrects?: string;
+  correctedBy?: string;
+};
 
 /** The current view of a durable call. */
 export type OpsTask = {
@@ -145,4 +196,25 @@ export type OpsTask = {
   needsPerson: boolean;
   /** How long to wait before asking again. */
   pollAfterMs: number | bigint;
+};
+
+/** A task in a list. */
+export type OpsTaskRow = {
+  id: string;
+  caller: string;
+  operation: string;
+  status: "queued" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled";
+  /** The code of the problem that it ended with. */
+  code?: string;
+  /** Whether it has ended and may or may not have taken effect. */
+  unknown: boolean;
+  price: number | bigint;
+  /** The credits that it has cost so far. */
+  charged: number | bigint;
+  createdAt: string;
+  endedAt?: string;
+  planId?: string;
+  nodeId?: string;
+  approvalId?: string;
+  receiptId?: string;
 };

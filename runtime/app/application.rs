@@ -1,6 +1,8 @@
 //! Asks the application's authenticator and policy, which may hang, panic or fail.
 
+use std::any::TypeId;
 use std::panic::AssertUnwindSafe;
+use std::sync::OnceLock;
 
 use futures_util::FutureExt;
 
@@ -11,13 +13,17 @@ use super::limits::Limits;
 use super::policy::{AnyPolicy, Call, Decision, DefaultPolicy, Review, Share};
 use super::settings::{KnownCallers, Settings};
 use super::tenancy::Tenancy;
-use crate::Problem;
+use crate::contract::names::APPROVE_SCOPE;
 use crate::contract::problem::Kind;
+use crate::{CallerKind, Problem};
 
 pub(crate) struct Application {
     authenticator: Box<dyn AnyAuthenticator>,
     policy: Box<dyn AnyPolicy>,
     pub has_own_policy: bool,
+    /// Whether the policy leaves `may_review` and `may_share` to the trait. Its first answer shows it.
+    reviews_by_default: OnceLock<bool>,
+    shares_nothing: OnceLock<bool>,
     known: Option<KnownCallers>,
     pub is_gateway: bool,
     pub applies_rules: bool,
@@ -32,6 +38,8 @@ impl Application {
             address: settings.address,
             authenticator,
             known: settings.known,
+            reviews_by_default: OnceLock::new(),
+            shares_nothing: OnceLock::new(),
             has_own_policy: settings.policy.is_some(),
             policy: settings.policy.unwrap_or_else(|| Box::new(DefaultPolicy)),
             is_gateway: settings.is_gateway,
@@ -93,11 +101,31 @@ impl Application {
     }
 
     pub async fn may_review(&self, review: Review<'_>) -> Result<bool, Problem> {
-        self.consult("policy", self.policy.allows(&review)).await
+        let allowed = self.consult("policy", self.policy.allows(&review)).await?;
+        self.reviews_by_default
+            .get_or_init(|| self.is_own(&review.default_of));
+        Ok(allowed)
     }
 
     pub async fn may_share(&self, share: Share<'_>) -> Result<bool, Problem> {
-        self.consult("policy", self.policy.shares(&share)).await
+        let allowed = self.consult("policy", self.policy.shares(&share)).await?;
+        self.shares_nothing
+            .get_or_init(|| self.is_own(&share.default_of));
+        Ok(allowed)
+    }
+
+    fn is_own(&self, policy: &OnceLock<TypeId>) -> bool {
+        policy.get() == Some(&self.policy.own_type())
+    }
+
+    /// Whether it is certain by now that `viewer` may review no call in another's name.
+    pub fn reviews_no_other(&self, viewer: &Caller) -> bool {
+        viewer.kind() != CallerKind::Human
+            || self.reviews_by_default.get() == Some(&true) && !viewer.has_scope(APPROVE_SCOPE)
+    }
+
+    pub fn shares_nothing(&self) -> bool {
+        self.shares_nothing.get() == Some(&true)
     }
 
     async fn consult<T>(

@@ -1,5 +1,8 @@
 //! The application's say in each call: deny it, hold it for a person, or price it.
 
+use std::any::TypeId;
+use std::sync::OnceLock;
+
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -33,6 +36,7 @@ pub trait Policy: Send + Sync + 'static {
         &self,
         review: &Review<'_>,
     ) -> impl Future<Output = Result<bool, Problem>> + Send {
+        review.default_of.get_or_init(TypeId::of::<Self>);
         std::future::ready(Ok(review.allowed_by_default()))
     }
 
@@ -40,7 +44,7 @@ pub trait Policy: Send + Sync + 'static {
     ///
     /// It is asked only within a tenant, and the viewer needs the operation's scopes too.
     fn may_share(&self, share: &Share<'_>) -> impl Future<Output = Result<bool, Problem>> + Send {
-        let _ = share;
+        share.default_of.get_or_init(TypeId::of::<Self>);
         std::future::ready(Ok(false))
     }
 }
@@ -149,6 +153,8 @@ pub struct Review<'a> {
     pub price: u64,
     /// Whether it is an approval, and an agent made its call.
     pub is_by_agent: bool,
+    /// The policy that has answered with the trait's own method. One that wraps it is another.
+    pub(crate) default_of: OnceLock<TypeId>,
 }
 
 impl<'a> Review<'a> {
@@ -162,6 +168,7 @@ impl<'a> Review<'a> {
             input: None,
             price: 0,
             is_by_agent: false,
+            default_of: OnceLock::new(),
         }
     }
 
@@ -181,6 +188,8 @@ pub struct Share<'a> {
     pub viewer: &'a Caller,
     pub owner_name: &'a str,
     pub thing: Shared<'a>,
+    /// As in a review.
+    pub(crate) default_of: OnceLock<TypeId>,
 }
 
 /// What a [`Share`] is about.
@@ -200,6 +209,7 @@ impl<'a> Share<'a> {
             viewer,
             owner_name,
             thing,
+            default_of: OnceLock::new(),
         }
     }
 }
@@ -211,6 +221,7 @@ impl Policy for DefaultPolicy {}
 /// [`Policy`] as a trait object.
 #[async_trait]
 pub(crate) trait AnyPolicy: Send + Sync {
+    fn own_type(&self) -> TypeId;
     async fn decision(&self, call: &Call<'_>) -> Result<Decision, Problem>;
     async fn admits(&self, call: &Call<'_>) -> Result<(), Problem>;
     async fn allows(&self, review: &Review<'_>) -> Result<bool, Problem>;
@@ -219,6 +230,10 @@ pub(crate) trait AnyPolicy: Send + Sync {
 
 #[async_trait]
 impl<P: Policy> AnyPolicy for P {
+    fn own_type(&self) -> TypeId {
+        TypeId::of::<P>()
+    }
+
     async fn decision(&self, call: &Call<'_>) -> Result<Decision, Problem> {
         self.decide(call).await
     }

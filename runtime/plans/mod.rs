@@ -21,7 +21,7 @@ pub(crate) use apply::corrected_ending;
 use async_trait::async_trait;
 pub(crate) use prepare::prepare;
 use serde_json::Value;
-pub(crate) use show::{require_plan_scopes, require_whole_plan, show_plan};
+pub(crate) use show::{require_plan_scopes, require_whole_plan, show_plan, summary};
 pub(crate) use workers::Presence;
 
 use crate::calls::{Bound, Endpoint};

@@ -1,14 +1,15 @@
 //! A plan as its owner and its reviewers see it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
 use super::graph::{self, Progress};
 use super::ids::no_plan;
+use crate::json::without_nulls;
 use crate::runs::{Runs, Subject};
 use crate::store::{Node, Plan, Recorded, Role, Run, Time};
-use crate::{Caller, Problem, TaskStatus};
+use crate::{Caller, Problem};
 
 /// `started` are the runs that name the plan.
 pub(super) fn plan(plan: &Plan, started: &[Run], now: Time) -> Value {
@@ -22,20 +23,56 @@ pub(super) fn plan(plan: &Plan, started: &[Run], now: Time) -> Value {
         let run = started.iter().find(|run| run.node_id() == Some(&it.id));
         node(it, run, &progress, task.is_some_and(Run::has_ended))
     });
-    let price = (plan.nodes.iter().map(|it| it.price)).fold(0, u64::saturating_add);
 
     let mut shown = Value::from(plan.sealed());
-    shown["status"] = match task {
-        Some(task) => json!(task.status()),
-        None if plan.expires_at <= now => json!("expired"),
-        None => json!("prepared"),
-    };
-    shown["price"] = price.into();
+    shown["status"] = status(plan, task, now);
+    shown["price"] = sum(plan.nodes.iter().map(|it| it.price)).into();
+    shown["charged"] = sum(started.iter().map(Run::charged)).into();
     if let Some(task) = task {
         shown["taskId"] = json!(task.id);
     }
     shown["nodes"] = nodes.collect();
     shown
+}
+
+fn status(plan: &Plan, task: Option<&Run>, now: Time) -> Value {
+    match task {
+        Some(task) => json!(task.status()),
+        None if plan.expires_at <= now => json!("expired"),
+        None => json!("prepared"),
+    }
+}
+
+fn sum(credits: impl Iterator<Item = u64>) -> u64 {
+    credits.fold(0, u64::saturating_add)
+}
+
+/// Its row in the list.
+pub(crate) async fn summary(
+    runs: &Runs,
+    viewer: &Caller,
+    plan: &Plan,
+    prepared: Time,
+) -> Result<Value, Problem> {
+    visible_nodes(runs, viewer, plan).await?;
+    let started = runs.store.runs_of_plan(&plan.id).await?;
+    let task = started.iter().find(|it| it.node_id().is_none());
+    let operations = plan
+        .nodes
+        .iter()
+        .map(|it| runs.calls.contract.current_id(&it.operation));
+    Ok(without_nulls(json!({
+        "id": plan.id,
+        "caller": plan.owner.name,
+        "operations": BTreeSet::from_iter(operations),
+        "nodes": plan.nodes.len(),
+        "status": status(plan, task, runs.store.now()),
+        "unknown": started.iter().any(Run::is_unknown),
+        "price": sum(plan.nodes.iter().map(|it| it.price)),
+        "charged": sum(started.iter().map(Run::charged)),
+        "createdAt": prepared.rfc3339(),
+        "taskId": task.map(|it| &it.id),
+    })))
 }
 
 fn node(
@@ -63,12 +100,13 @@ fn node(
     };
     shown["status"] = json!(run.status());
     shown["taskId"] = json!(run.id);
-    if run.status() == TaskStatus::AwaitingApproval {
-        shown["approvalId"] = json!(run.approval_id);
+    if let Some(approval) = &run.approval_id {
+        shown["approvalId"] = json!(approval);
     }
     let Some((answer, receipt)) = run.ending() else {
         return shown;
     };
+    shown["charged"] = run.charged().into();
     match answer {
         Recorded::Output(output) => shown["output"] = output.clone(),
         Recorded::Problem(problem) => shown["problem"] = json!(problem),

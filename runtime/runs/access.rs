@@ -10,7 +10,7 @@ use super::renames::known_id;
 use crate::app::Application;
 use crate::contract::Contract;
 use crate::contract::names::INTERNAL_SCOPE;
-use crate::store::{Approval, Owner, Run, Store};
+use crate::store::{Approval, Heading, Owner, Run, Store};
 use crate::{Caller, CallerKind, Problem, Review, Share, Shared};
 
 /// A call that someone asks about.
@@ -43,6 +43,12 @@ impl<'a> From<&'a Run> for Subject<'a> {
     }
 }
 
+impl<'a> From<&'a Heading> for Subject<'a> {
+    fn from(row: &'a Heading) -> Self {
+        Self::new(&row.owner, &row.operation, row.price)
+    }
+}
+
 impl<'a> From<&'a Approval> for Subject<'a> {
     fn from(approval: &'a Approval) -> Self {
         Self {
@@ -51,6 +57,17 @@ impl<'a> From<&'a Approval> for Subject<'a> {
             ..Self::new(&approval.owner, &approval.operation, approval.price)
         }
     }
+}
+
+/// What a caller wants with a task.
+#[derive(PartialEq)]
+pub(crate) enum Intent {
+    Read,
+    Cancel,
+}
+
+pub(crate) fn no_task() -> Problem {
+    Problem::not_found("No task has this id.")
 }
 
 #[derive(Clone)]
@@ -79,6 +96,42 @@ impl Access {
     /// Whether `viewer` made the call or may review it, and so may know of it.
     pub async fn is_party(&self, viewer: &Caller, call: Subject<'_>) -> Result<bool, Problem> {
         Ok(call.owner.is(viewer) || self.may_review(viewer, call).await?)
+    }
+
+    /// Refuses a viewer who may not see what the call has left, with `missing` if it may not know of it.
+    pub async fn admit_party(
+        &self,
+        viewer: &Caller,
+        call: Subject<'_>,
+        missing: fn() -> Problem,
+    ) -> Result<(), Problem> {
+        match self.is_party(viewer, call).await? {
+            true => self.admit(viewer, call.operation, missing).await,
+            false => Err(missing()),
+        }
+    }
+
+    /// A task may also be shared, for reading.
+    pub async fn admit_to_task(
+        &self,
+        viewer: &Caller,
+        id: &str,
+        task: Subject<'_>,
+        intent: Intent,
+    ) -> Result<(), Problem> {
+        if !self.is_party(viewer, task).await? {
+            let operation = &known_id(&self.contract, &self.store, task.operation).await?;
+            if !self
+                .is_shared(viewer, task.owner, Shared::Task { id, operation })
+                .await?
+            {
+                return Err(no_task());
+            }
+            if intent == Intent::Cancel {
+                return Err(Problem::forbidden("The task is shared only for reading."));
+            }
+        }
+        self.admit(viewer, task.operation, no_task).await
     }
 
     pub async fn is_shared(

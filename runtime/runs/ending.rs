@@ -117,10 +117,11 @@ pub(crate) async fn end(
             charged,
         );
         members.extend(notes.clone());
-        receipt_id = Some(tx.issue(&run.owner, members).await?);
+        receipt_id = Some(tx.issue(run, members).await?);
     }
     tx.charge(&budgets, &run.id, charged, receipt_id.as_deref())
         .await?;
+    tx.spend(run, (tx.now, charged), 1).await?;
     let answer = receipt::recorded((&result, secret), receipt_id.as_deref());
     run.end(
         (result.is_ok(), unknown),

@@ -75,10 +75,7 @@ pub(super) async fn gate(
         .await?;
     let denials = approvals_of(&runs.calls.contract, tx, &run.operation, denials).await?;
     if let Some(denial) = denials.first() {
-        return Ok(Gate::Refused(unapproved(
-            Kind::ApprovalDenied,
-            Some(&denial.id),
-        )));
+        return Ok(Gate::Refused(denied(denial)));
     }
     let most = runs.limits.max_pending_approvals;
     if tx.count_pending_approvals(&run.owner).await? >= most.into() {
@@ -132,4 +129,14 @@ fn wait(run: &mut Run, approval_id: String, expires_at: Time) -> Gate {
 /// A problem that names the approval which a call lacks.
 pub(super) fn unapproved(kind: Kind, approval_id: Option<&str>) -> Problem {
     Problem::from(kind).with_data(json!({"approvalId": approval_id}))
+}
+
+/// It passes the reviewer's reason on to the caller.
+pub(super) fn denied(approval: &Approval) -> Problem {
+    match &approval.reason {
+        Some(reason) => Kind::ApprovalDenied
+            .because(format!("The reviewer says: {reason}"))
+            .with_data(json!({"approvalId": approval.id, "reason": reason})),
+        None => unapproved(Kind::ApprovalDenied, Some(&approval.id)),
+    }
 }

@@ -5,53 +5,19 @@ use std::sync::Arc;
 use serde_json::Map;
 
 use super::ending::Ending;
-use super::gate::unapproved;
+use super::gate::{denied, unapproved};
 use super::renames::approvals_of;
 use super::{Runs, end};
 use crate::calls::{otlp, trace};
 use crate::contract::problem::Kind;
-use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Turn, Tx};
+use crate::store::{Approval, ApprovalStatus, Turn, Tx};
 use crate::{Caller, Problem, TaskStatus};
 
-/// A page may end early: once the policy has been asked this often, or at this size.
-const MOST_JUDGED: usize = 1000;
-const PAGE_BYTES: usize = 4 << 20;
-const AT_A_TIME: usize = 25;
-
-/// A page of the pending approvals that `reviewer` may judge, and where the next begins.
-pub(crate) async fn inbox(
-    runs: &Runs,
-    reviewer: &Caller,
-    mut after: Cursor,
-    limit: usize,
-) -> Result<(Vec<Approval>, Option<Cursor>), Problem> {
-    let (owner, mut page, mut bytes) = (Owner::of(reviewer), Vec::new(), 0);
-    for _ in 0..MOST_JUDGED / AT_A_TIME {
-        let pending = runs
-            .store
-            .pending_approvals(&owner, &after, AT_A_TIME)
-            .await?;
-        let is_last = pending.len() < AT_A_TIME;
-        for approval in pending {
-            if page.len() == limit || bytes > PAGE_BYTES {
-                return Ok((page, Some(after)));
-            }
-            after = approval.cursor.clone();
-            if approval.status == ApprovalStatus::Pending
-                && (runs.access.lacks_scopes(reviewer, &approval.operation))
-                    .await?
-                    .is_none()
-                && runs.access.may_review(reviewer, (&approval).into()).await?
-            {
-                bytes += approval.input.to_string().len();
-                page.push(approval);
-            }
-        }
-        if is_last {
-            return Ok((page, None));
-        }
-    }
-    Ok((page, Some(after)))
+/// What a reviewer says of a call.
+#[derive(Clone)]
+pub(crate) struct Verdict {
+    pub status: ApprovalStatus,
+    pub reason: Option<String>,
 }
 
 /// Approves or denies. Giving the verdict that an approval already has changes nothing.
@@ -59,7 +25,7 @@ pub(crate) async fn judge(
     runs: &Arc<Runs>,
     reviewer: &Caller,
     id: &str,
-    verdict: ApprovalStatus,
+    verdict: &Verdict,
 ) -> Result<Approval, Problem> {
     let store = &runs.store;
     let within = |approval: &Approval| approval.owner.shares_tenant_with(reviewer);
@@ -76,15 +42,16 @@ pub(crate) async fn judge(
         .await?;
 
     let (name, reviewer, id) = (reviewer.name(), reviewer.clone(), id.to_owned());
+    let own = verdict.clone();
     let giving = runs.write(Turn::of(&approval.owner), async move |runs, tx| {
-        give(runs, tx, &reviewer, &id, verdict).await
+        give(runs, tx, &reviewer, &id, &own).await
     });
     let span = trace::step();
     trace::follow(&span, approval.trace.clone(), "internal", || {
         format!("approval {}", approval.operation)
     });
     let given = giving.await;
-    let word = if verdict == ApprovalStatus::Approved {
+    let word = if verdict.status == ApprovalStatus::Approved {
         "approved"
     } else {
         "denied"
@@ -112,22 +79,22 @@ async fn give(
     tx: &mut Tx,
     reviewer: &Caller,
     id: &str,
-    verdict: ApprovalStatus,
+    verdict: &Verdict,
 ) -> Result<Approval, Problem> {
     let within = |approval: &Approval| approval.owner.shares_tenant_with(reviewer);
     let mut approval = tx.approval(id).await?.filter(within).ok_or_else(missing)?;
     match approval.status {
-        ApprovalStatus::Used if verdict == ApprovalStatus::Approved => return Ok(approval),
+        ApprovalStatus::Used if verdict.status == ApprovalStatus::Approved => return Ok(approval),
         ApprovalStatus::Used => return Err(Problem::conflict("The approval was used.")),
         _ if approval.expires_at <= tx.now => {
             return Err(unapproved(Kind::ApprovalExpired, Some(id)));
         }
         ApprovalStatus::Pending => {}
-        given if given == verdict => return Ok(approval),
+        given if given == verdict.status => return Ok(approval),
         _ => return Err(Problem::conflict("The approval is no longer pending.")),
     }
     settle(runs, tx, &mut approval, reviewer, verdict).await?;
-    if verdict == ApprovalStatus::Denied {
+    if verdict.status == ApprovalStatus::Denied {
         // Or a caller could ask under several keys at once, and wait for another reviewer.
         let call = (&approval.owner, &*approval.judged_hash);
         let twins = tx.approvals_about(call, ApprovalStatus::Pending).await?;
@@ -145,9 +112,10 @@ async fn settle(
     tx: &mut Tx,
     approval: &mut Approval,
     reviewer: &Caller,
-    verdict: ApprovalStatus,
+    verdict: &Verdict,
 ) -> Result<(), Problem> {
-    approval.status = verdict;
+    approval.status = verdict.status;
+    (approval.reason, approval.decided_at) = (verdict.reason.clone(), Some(tx.now));
     approval.reviewer = Some(reviewer.name().to_owned());
     approval.expires_at = tx.now.plus(runs.limits.approval_expiry);
     tx.save_verdict(approval).await?;
@@ -159,9 +127,15 @@ async fn settle(
     let Some(mut task) = task.filter(|task| task.status() == TaskStatus::AwaitingApproval) else {
         return Ok(());
     };
-    if verdict == ApprovalStatus::Denied {
-        let denied = Ending::NotRun(unapproved(Kind::ApprovalDenied, Some(&approval.id)));
-        end(runs, tx, &mut task, denied, &Map::new()).await?;
+    if verdict.status == ApprovalStatus::Denied {
+        end(
+            runs,
+            tx,
+            &mut task,
+            Ending::NotRun(denied(approval)),
+            &Map::new(),
+        )
+        .await?;
     } else {
         task.queue(tx.now);
         tx.save(&task).await?;

@@ -48,9 +48,10 @@ pub(crate) async fn correct(
                 .filter(|it| !it.1.is_null())
                 .map(|(name, it)| (name.into(), it)),
         );
-        receipt_id = Some(tx.issue(&run.owner, members).await?);
+        receipt_id = Some(tx.issue(&run, members).await?);
     }
     if never {
+        tx.spend(&run, (ended, run.price), -1).await?;
         tx.refund(
             &run.owner,
             (&run.id, ended),
@@ -66,7 +67,7 @@ pub(crate) async fn correct(
         false => tx.forget(&run).await?,
     }
     Ok(match receipt_id {
-        Some(id) => tx.receipt(&id).await?.map(|(_, receipt)| receipt),
+        Some(id) => tx.receipt(&id).await?.map(|it| it.signed),
         None => None,
     })
 }

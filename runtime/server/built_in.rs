@@ -1,4 +1,4 @@
-//! The handler of the built-in operations. Those that describe the contract are answered here.
+//! The handler of the built-in operations. Those that describe the contract or the caller are answered here.
 
 use serde_json::{Value, json};
 
@@ -29,6 +29,13 @@ async fn answer(context: Context, input: Value) -> Returned {
             Ok(json!({"operations": Vec::from_iter(known)}))
         }
         "ops.describe" => describe(&engine.calls.contract, caller, id),
+        "ops.me" => Ok(json!({
+            "name": caller.name(),
+            "kind": caller.kind(),
+            "tenant": caller.tenant(),
+            "scopes": caller.scopes(),
+            "budget": engine.state.remaining(caller).await?,
+        })),
         "ops.artifacts.delete" => engine.state.files.delete(caller, id).await,
         other => engine.state.answer(other, caller, &input).await,
     }

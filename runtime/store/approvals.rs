@@ -5,7 +5,6 @@ use serde_json::{Map, Value};
 
 use super::digest::new_id;
 use super::error::Stored;
-use super::handle::Store;
 use super::owner::Owner;
 use super::reader::Reader;
 use super::run::Run;
@@ -30,28 +29,16 @@ pub(crate) struct Approval {
     pub task_id: Option<String>,
     pub status: ApprovalStatus,
     pub reviewer: Option<String>,
+    /// The reviewer's.
+    pub reason: Option<String>,
+    pub receipt_id: Option<String>,
+    pub created_at: Time,
+    pub decided_at: Option<Time>,
     pub expires_at: Time,
     pub is_by_agent: bool,
     /// Whether the caller's host has answered the request to show its link.
     pub is_announced: bool,
     pub trace: Option<Trace>,
-    /// Its place in the inbox.
-    pub cursor: Cursor,
-}
-
-/// A place in a list that is ordered by time and then by id.
-#[derive(Clone, Default)]
-pub(crate) struct Cursor(i64, String);
-
-impl Cursor {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (time, id) = text.split_once('.')?;
-        Some(Self(time.parse().ok()?, sought(id)))
-    }
-
-    pub fn text(&self) -> String {
-        format!("{}.{}", self.0, self.1)
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -82,13 +69,16 @@ fn read(row: &Row) -> Stored<Approval> {
         },
         input: input.unwrap_or_else(|| Map::new().into()),
         reviewer: row.get("reviewer")?,
+        reason: row.get("reason")?,
+        receipt_id: row.get("receipt_id")?,
+        created_at: row.get("created_at")?,
+        decided_at: row.get("decided_at")?,
         expires_at: row.get("expires_at")?,
         is_by_agent: row.get("by_agent")?,
         is_announced: row.get("announced")?,
         trace: row
             .get::<Option<String>>("trace")?
             .and_then(|it| Trace::from_text(&it)),
-        cursor: Cursor(row.get("created_at")?, row.get("id")?),
     })
 }
 
@@ -99,22 +89,6 @@ impl Reader {
             read,
         )
         .await
-    }
-}
-
-impl Store {
-    /// The next ones of the tenant of `reviewer`, oldest first. One that can't be read is closed.
-    pub async fn pending_approvals(
-        &self,
-        reviewer: &Owner,
-        after: &Cursor,
-        limit: usize,
-    ) -> Stored<Vec<Approval>> {
-        let select = "SELECT * FROM opgen_approvals WHERE status = 'pending' AND tenant = $1
-             AND created_at >= $3 AND (created_at > $3 OR id > $4) AND expires_at > $2
-             ORDER BY created_at, id LIMIT $5";
-        let select = sql!(select; reviewer.column(), self.now(), after.0, after.1, limit as u64);
-        self.all(select, read).await
     }
 }
 
@@ -187,9 +161,13 @@ impl Tx {
 
     pub async fn save_verdict(&mut self, approval: &Approval) -> Stored<()> {
         let update =
-            "UPDATE opgen_approvals SET status = $2, reviewer = $3, expires_at = $4 WHERE id = $1";
+            "UPDATE opgen_approvals SET status = $2, reviewer = $3, expires_at = $4, reason = $5,
+                decided_at = $6 WHERE id = $1";
         let status = word(approval.status);
-        self.execute(sql!(update; approval.id, status, approval.reviewer, approval.expires_at))
-            .await
+        self.execute(
+            sql!(update; approval.id, status, approval.reviewer, approval.expires_at,
+            approval.reason.as_deref().map(sought), approval.decided_at),
+        )
+        .await
     }
 }

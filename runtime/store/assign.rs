@@ -80,6 +80,7 @@ const BUDGETS: Holding = Holding {
     free: "caller NOT IN (SELECT caller FROM opgen_budgets WHERE tenant = $1)",
     ..holding("budgets", "opgen_budgets", "caller", NEVER)
 };
+const SPENDING: Holding = holding("spending", "opgen_spending", "caller", NEVER);
 const FILES: Holding = holding("files", "opgen_artifacts", "owner", NEVER);
 const RUNS: Holding = Holding {
     free: "NOT EXISTS (SELECT 1 FROM opgen_runs own WHERE own.tenant = $1
@@ -175,6 +176,8 @@ impl Tx {
         self.execute(sql!(wake; self.now, value)).await?;
 
         self.move_weights(tenant, selection).await?;
+        self.move_spending(tenant, SPENDING.selected(selection))
+            .await?;
         // A ledger goes with its budget, or ends with it.
         let (budgets, value) = BUDGETS.selected(selection);
         for statement in [

@@ -160,6 +160,7 @@ impl Tx {
             &give_up,
             uses,
             entries,
+            "DELETE FROM opgen_spending WHERE {whose}",
             "DELETE FROM opgen_storage WHERE {whose}",
         ] {
             self.execute(about(account, "caller", text)).await?;

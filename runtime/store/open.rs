@@ -10,7 +10,7 @@ use super::tx::Tx;
 use crate::{Limits, StartError};
 
 /// A store's version counts those that it has had. A released one never changes.
-const MIGRATIONS: [&str; 7] = [
+const MIGRATIONS: [&str; 8] = [
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
@@ -18,6 +18,7 @@ const MIGRATIONS: [&str; 7] = [
     include_str!("migrations/5.sql"),
     include_str!("migrations/6.sql"),
     include_str!("migrations/7.sql"),
+    include_str!("migrations/8.sql"),
 ];
 
 pub(crate) async fn open(
@@ -93,9 +94,15 @@ async fn migrate(tx: &mut Tx, service: &str, absent: IfAbsent) -> Stored<Option<
         return Ok(None);
     }
     for migration in MIGRATIONS.into_iter().skip(version as usize) {
-        let migration = migration
-            .replace("{the receipt's caller}", tx.group().dialect.receipt_caller)
-            .replace("{now}", &tx.now.0.to_string());
+        let mut migration = migration.replace("{now}", &tx.now.0.to_string());
+        for member in ["caller", "operation", "outcome", "price"] {
+            let value = tx
+                .group()
+                .dialect
+                .receipt_member
+                .replace("{member}", member);
+            migration = migration.replace(&format!("{{the receipt's {member}}}"), &value);
+        }
         tx.script(&migration).await?;
     }
     if version == 0 {

@@ -124,11 +124,11 @@ impl Tx {
 
     pub async fn add_plan(&mut self, plan: &Plan) -> Stored<()> {
         let insert = "INSERT INTO opgen_plans
-                 (id, caller, kind, nodes, digest, key_id, signature, expires_at, tenant, applied)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0)";
+                 (id, caller, kind, nodes, digest, key_id, signature, expires_at, tenant, created_at, applied)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 0)";
         let nodes = serde_json::to_string(&plan.nodes)?;
         let insert = sql!(insert; plan.id, plan.owner.name, word(plan.kind), nodes, plan.digest,
-            plan.key_id, plan.signature, plan.expires_at, plan.owner.column());
+            plan.key_id, plan.signature, plan.expires_at, plan.owner.column(), self.now);
         self.execute(insert).await
     }
 

@@ -9,8 +9,21 @@ use super::digest::{canonical, new_id, random_secret};
 use super::error::{StoreError, Stored};
 use super::owner::Owner;
 use super::reader::Reader;
+use super::run::Run;
 use super::sql::{Row, sought, sql};
 use super::tx::Tx;
+
+/// What was signed, and what is kept beside it.
+pub(crate) struct Receipt {
+    pub signed: Value,
+    pub owner: Owner,
+    pub operation: String,
+    pub price: u64,
+    /// Its outcome, or `corrected`.
+    pub status: String,
+    pub approval_id: Option<String>,
+    pub corrected_by: Option<String>,
+}
 
 pub(crate) struct Signer {
     id: String,
@@ -60,8 +73,18 @@ impl Reader {
         self.all(sql!(NEWEST_FIRST), Signer::read).await
     }
 
-    pub async fn receipt(&self, id: &str) -> Stored<Option<(Owner, Value)>> {
-        let read = |row: &Row| Ok((Owner::read(row, "caller")?, row.json("receipt")?));
+    pub async fn receipt(&self, id: &str) -> Stored<Option<Receipt>> {
+        let read = |row: &Row| {
+            Ok(Receipt {
+                owner: Owner::read(row, "caller")?,
+                signed: row.json("receipt")?,
+                operation: row.get("operation")?,
+                price: row.get("price")?,
+                status: row.get("status")?,
+                approval_id: row.get("approval_id")?,
+                corrected_by: row.get("corrected_by")?,
+            })
+        };
         self.first(
             sql!("SELECT * FROM opgen_receipts WHERE id = $1"; sought(id)),
             read,
@@ -97,19 +120,31 @@ impl Tx {
         Ok(Signer { id, key })
     }
 
-    /// Signs and keeps a receipt with these members, and returns its id.
-    pub async fn issue(&mut self, owner: &Owner, members: Map<String, Value>) -> Stored<String> {
+    /// Signs and keeps a receipt with these members, and returns its id. It corrects the one that
+    /// the run has.
+    pub async fn issue(&mut self, run: &Run, members: Map<String, Value>) -> Stored<String> {
         let signer = self.signer().await?;
         let id = new_id("receipt");
         let mut receipt = Map::with_capacity(members.len() + 4);
         receipt.insert("id".into(), id.as_str().into());
         receipt.extend(members);
         receipt.insert("time".into(), self.now.rfc3339().into());
-        let insert = "INSERT INTO opgen_receipts (id, receipt, created_at, tenant, caller)
-            VALUES ($1, $2, $3, $4, $5)";
-        let receipt = serde_json::to_string(&signer.sign(receipt))?;
-        self.execute(sql!(insert; id, receipt, self.now, owner.column(), owner.name))
-            .await?;
+        let (signed, owner) = (signer.sign(receipt), &run.owner);
+        let insert = "INSERT INTO opgen_receipts
+                (id, receipt, created_at, tenant, caller, operation, status, price, approval_id)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+        let insert = sql!(insert; id, serde_json::to_string(&signed)?, self.now, owner.column(), owner.name,
+            signed["operation"].as_str(), signed["outcome"].as_str(), signed["price"].as_u64(), run.approval_id);
+        self.execute(insert).await?;
+        if let Some(approval) = &run.approval_id {
+            let update = "UPDATE opgen_approvals SET receipt_id = $2 WHERE id = $1";
+            self.execute(sql!(update; approval, id)).await?;
+        }
+        if let Some((_, Some(first))) = run.ending() {
+            let update =
+                "UPDATE opgen_receipts SET status = 'corrected', corrected_by = $2 WHERE id = $1";
+            self.execute(sql!(update; first, id)).await?;
+        }
         Ok(id)
     }
 }

@@ -92,8 +92,8 @@ pub(super) trait Database: Sql {
 
 /// Where the databases differ.
 pub(super) struct Dialect {
-    /// The `caller` of the JSON in the column `receipt`.
-    pub receipt_caller: &'static str,
+    /// The text or the count that is the `{member}` of the JSON in the column `receipt`.
+    pub receipt_member: &'static str,
     /// Ends a `SELECT` of rows to change, and leaves out those that another transaction holds.
     pub skip_locked: &'static str,
     pub largest_group: usize,

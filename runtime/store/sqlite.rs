@@ -325,7 +325,7 @@ impl Database for Sqlite {
 
     fn dialect(&self) -> &'static Dialect {
         &Dialect {
-            receipt_caller: "CASE WHEN json_valid(receipt) THEN receipt ->> 'caller' END",
+            receipt_member: "CASE WHEN json_valid(receipt) THEN receipt ->> '{member}' END",
             skip_locked: "",
             largest_group: 256,
         }

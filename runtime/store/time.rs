@@ -6,7 +6,21 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Time(pub(super) i64);
 
+const DAY: i64 = 86_400_000;
+
 impl Time {
+    /// The first that is not before the time which `text` names.
+    pub fn parse(text: &str) -> Option<Self> {
+        let time = chrono::DateTime::parse_from_rfc3339(text).ok()?;
+        let is_between = !time.timestamp_subsec_nanos().is_multiple_of(1_000_000);
+        Some(Self(time.timestamp_millis() + i64::from(is_between)))
+    }
+
+    /// When its day began, in UTC.
+    pub fn day(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(DAY))
+    }
+
     pub fn plus(self, span: Duration) -> Self {
         Self(self.0.saturating_add(milliseconds(span)))
     }

@@ -112,10 +112,14 @@ pub fn served(model: &Model) -> Result<Output, Defect> {
         Ok::<_, Defect>(output)
     };
     let mut output = listing(model)?;
-    if let Some(public) = model.public() {
-        output.copy(PUBLIC, listing(&public)?.files);
+    let public = model.public();
+    if let Some(public) = &public {
+        output.copy(PUBLIC, listing(public)?.files);
     }
-    console::pages(&mut output.files)?;
+    console::pages(
+        &public.as_ref().unwrap_or(model).contract,
+        &mut output.files,
+    )?;
     Ok(output)
 }
 
@@ -140,8 +144,12 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     output
         .files
         .insert(guard::PATH.to_owned(), guard::text(model));
+    let public = model.public();
     if model.options.emit.contains(&Extra::Console) {
-        console::pages(&mut output.files)?;
+        console::pages(
+            &public.as_ref().unwrap_or(model).contract,
+            &mut output.files,
+        )?;
     }
     let Output {
         mut files,
@@ -151,7 +159,7 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
     if model.options.emit.contains(&Extra::Internal) {
         output.copy("internal/", files.clone());
     }
-    if let Some(public) = model.public() {
+    if let Some(public) = public {
         let complete = std::mem::replace(&mut files, handed_out(&public)?.files);
         output.json("internal.json", internal::supplement(&complete, &files)?)?;
     }

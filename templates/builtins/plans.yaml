@@ -25,7 +25,8 @@ types:
         type: string
         enum: [pending, queued, running, awaiting_approval, succeeded, failed, cancelled, skipped]
       taskId: {type: string, description: "The node's own task, once its turn has come."}
-      approvalId: {type: string, description: The approval that it waits for.}
+      approvalId: {type: string, description: "The approval that it waits for, or has had."}
+      charged: {type: integer, description: "The credits that it has cost, once it has ended."}
       output: {description: "The operation's output, if the node succeeded."}
       problem: {type: object, description: Why it did not.}
       receiptId: string
@@ -40,12 +41,53 @@ types:
         type: string
         enum: [prepared, expired, running, awaiting_approval, succeeded, failed, cancelled]
       price: {type: integer, description: The sum of its nodes' prices.}
+      charged: {type: integer, description: The credits that it has cost so far.}
       digest: {type: string, description: The hash of its nodes. Applying takes it.}
       keyId: string
       signature: {type: string, description: Proves what was prepared. It authorises nothing.}
       expiresAt: {type: string, format: date-time, description: It must be applied before this.}
       taskId: {type: string, description: The task that applies it.}
       nodes: {type: array, items: ops.PlanNode}
+  ops.PlanRow:
+    description: A plan in a list.
+    type: object
+    required: [id, caller, operations, nodes, status, unknown, price, charged, createdAt]
+    properties:
+      id: string
+      caller: string
+      operations: {type: array, items: string}
+      nodes: {type: integer, description: How many it has.}
+      status:
+        type: string
+        enum: [prepared, expired, running, awaiting_approval, succeeded, failed, cancelled]
+      unknown: {type: boolean, description: Whether a node may or may not have taken effect.}
+      price: {type: integer, description: The sum of its nodes' prices.}
+      charged: {type: integer, description: The credits that it has cost so far.}
+      createdAt: {type: string, format: date-time}
+      taskId: string
+---
+id: ops.plans.list
+description: List the plans that you may see, newest first.
+use: [listed]
+inputSchema:
+  type: object
+  properties:
+    id: {type: string, maxLength: 200, description: Only the plan with this id.}
+    status:
+      type: string
+      enum: [prepared, expired, running, awaiting_approval, succeeded, failed, cancelled, unknown]
+      description: Only those with this status. `unknown` gives those with a node that may have taken effect.
+outputSchema:
+  type: object
+  required: [plans]
+  properties:
+    plans: {type: array, items: ops.PlanRow}
+    next: ops.Next
+pagination: {cursor: cursor, next: next, items: plans}
+bindings:
+  rest: GET /_ops/plans
+  mcp: ops_plans_list
+  cli: ops plans list
 ---
 id: ops.plans.prepare
 description: >-

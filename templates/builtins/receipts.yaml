@@ -3,6 +3,50 @@ types:
     description: The signed record of one run of a mutation.
     type: object
     additionalProperties: true
+  ops.ReceiptRow:
+    description: A receipt in a list. It is not signed.
+    type: object
+    required: [id, caller, operation, outcome, status, price, time]
+    properties:
+      id: string
+      caller: string
+      operation: string
+      outcome: {type: string, enum: [succeeded, failed, unknown, never]}
+      status:
+        type: string
+        enum: [succeeded, failed, unknown, never, corrected]
+        description: The outcome, until another receipt corrects it.
+      price: integer
+      time: {type: string, format: date-time}
+      approver: string
+      approvalId: string
+      taskId: string
+      planId: string
+      corrects: string
+      correctedBy: string
+---
+id: ops.receipts.list
+description: List the receipts that you may see, newest first.
+use: [listed]
+inputSchema:
+  type: object
+  properties:
+    id: {type: string, maxLength: 200, description: Only the receipt with this id.}
+    status:
+      type: string
+      enum: [succeeded, failed, unknown, never, corrected]
+      description: Only those with this status.
+outputSchema:
+  type: object
+  required: [receipts]
+  properties:
+    receipts: {type: array, items: ops.ReceiptRow}
+    next: ops.Next
+pagination: {cursor: cursor, next: next, items: receipts}
+bindings:
+  rest: GET /_ops/receipts
+  mcp: ops_receipts_list
+  cli: ops receipts list
 ---
 id: ops.receipts.get
 description: Read the signed receipt of a call.

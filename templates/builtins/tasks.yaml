@@ -12,6 +12,50 @@ types:
       needsPerson: {type: boolean, description: Whether it waits for a person's approval.}
       pollAfterMs: {type: integer, description: How long to wait before asking again.}
     additionalProperties: false
+  ops.TaskRow:
+    description: A task in a list.
+    type: object
+    required: [id, caller, operation, status, unknown, price, charged, createdAt]
+    properties:
+      id: string
+      caller: string
+      operation: string
+      status:
+        type: string
+        enum: [queued, running, awaiting_approval, succeeded, failed, cancelled]
+      code: {type: string, description: The code of the problem that it ended with.}
+      unknown: {type: boolean, description: Whether it has ended and may or may not have taken effect.}
+      price: integer
+      charged: {type: integer, description: The credits that it has cost so far.}
+      createdAt: {type: string, format: date-time}
+      endedAt: {type: string, format: date-time}
+      planId: string
+      nodeId: string
+      approvalId: string
+      receiptId: string
+---
+id: ops.tasks.list
+description: List the tasks that you may see, newest first.
+use: [listed]
+inputSchema:
+  type: object
+  properties:
+    id: {type: string, maxLength: 200, description: Only the task with this id.}
+    status:
+      type: string
+      enum: [queued, running, awaiting_approval, succeeded, failed, cancelled, unknown]
+      description: Only those with this status. `unknown` gives the failed ones that may have taken effect.
+outputSchema:
+  type: object
+  required: [tasks]
+  properties:
+    tasks: {type: array, items: ops.TaskRow}
+    next: ops.Next
+pagination: {cursor: cursor, next: next, items: tasks}
+bindings:
+  rest: GET /_ops/tasks
+  mcp: ops_tasks_list
+  cli: ops tasks list
 ---
 id: ops.tasks.get
 description: Show whether a task is waiting, running or done.

@@ -35,8 +35,10 @@ import { toHeader } from "./sdk/wire/headers.js";
  * @property {Members} inputSchema
  * @property {Json} [outputSchema]
  * @property {string[]} [errors]
- * @property {{ input?: Members }[]} [examples]
- * @property {{ rest: Rest, mcp?: { tool?: string }, cli?: { path?: string[] } }} bindings
+ * @property {{ input?: Members, output?: Json, error?: string, data?: Json }[]} [examples]
+ * @property {string[]} [formerly]
+ * @property {boolean} [recover]
+ * @property {{ rest: Rest, mcp?: { tool?: string }, cli?: { path?: string[], flags?: { [field: string]: string } } }} bindings
  */
 
 /**
@@ -52,7 +54,15 @@ const address = new URL("contract.json", import.meta.url).href;
 /** @param {Response} response */
 const read = (response) => (response.ok ? response.text() : undefined);
 
-const forAnyone = (await fetch(address, { cache: "no-cache" }).then(read)) ?? "";
+const [forAnyone = "", renamed = "{}"] = await Promise.all(
+  [address, new URL("methods.json", address)].map((url) =>
+    fetch(url, { cache: "no-cache" }).then(read),
+  ),
+);
+
+/** @type {{ [id: string]: string }} The SDK's methods that are not spelt as their ids. */
+export const methods = JSON.parse(renamed);
+
 const open = /** @type {Document} */ (parseJson(forAnyone));
 
 /** With the internal operations, if the visitor's token is an insider's. */
@@ -77,7 +87,19 @@ const text = await forVisitor();
 
 export const contract = text === forAnyone ? open : /** @type {Document} */ (parseJson(text));
 
+/** Those that a client can call. */
 export const operations = new Map(contract.operations.filter(hasRoute).map((op) => [op.id, op]));
+
+/** Jobs too. */
+export const described = new Map(contract.operations.map((op) => [op.id, op]));
+
+/**
+ * A mutation is, unless its record says otherwise. MCP hosts are told the same.
+ * @param {Operation} op
+ */
+export function isDestructive(op) {
+  return op.destructive ?? op.effect === "mutation";
+}
 
 /** The service's `auth`, and that of each route which has its own. */
 export const auths = [

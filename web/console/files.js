@@ -1,4 +1,4 @@
-// The files that the current page holds: those chosen for a body, and those that came as one.
+// The files that the pages hold: those chosen for a body, and those that came as one.
 
 import { localReference } from "./sdk/local.js";
 
@@ -6,8 +6,6 @@ import { localReference } from "./sdk/local.js";
 
 /** @type {Contents} */
 export const held = new Map();
-
-addEventListener("pagechange", () => held.clear());
 
 /**
  * Gives the reference that stands for the file in an input.

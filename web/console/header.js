@@ -1,26 +1,38 @@
-// The bar above every page: the sections, the count of waiting approvals, the budget, signing in.
+// The bar above every page: the sections, what wants attention in them, and who has signed in.
 
 import { auths, contract, operations } from "./contract.js";
 import { button, fill, h, refill } from "./dom.js";
+import { askWho, isKnown } from "./me.js";
 import { signOut } from "./oauth.js";
+import { rowsOf } from "./rows.js";
 import { secrets } from "./session.js";
 import { credits } from "./show/labels.js";
+import { text } from "./show/value.js";
 import { signIn } from "./sign-in.js";
-import { PAGE, waiting as firstWaiting } from "./waiting.js";
 import { watch } from "./watch.js";
 
+/** @import { Me } from "./me.js" */
 /** @import { Result } from "./sdk/api.js" */
 
 const PAUSE_MS = 3000;
+const MOST_COUNTED = 100;
+/**
+ * By section, the rows that want a person's attention.
+ * @type {Map<string, { input: { [name: string]: string }, tone: string, title: string }>}
+ */
+const COUNTED = new Map([
+  ["approvals", { input: {}, tone: "warn", title: "Waiting for you" }],
+  ["receipts", { input: { status: "unknown" }, tone: "bad", title: "With an unknown outcome" }],
+]);
 
 /** @param {{ name: string, title: string }[]} sections */
 export function header(sections) {
-  const waiting = h("span");
+  const counts = new Map(sections.map(({ name }) => [name, h("span")]));
   const account = h("div", { class: "account" });
   const links = sections.map(({ name, title }) =>
-    h("a", { href: `#/${name}` }, title, name === "approvals" && waiting),
+    h("a", { href: `#/${name}` }, title, counts.get(name)),
   );
-  const { title, version, auth } = contract.service;
+  const { title, version } = contract.service;
   const icon = h("img", { src: new URL("icon.svg", import.meta.url).href, alt: "" });
   const element = h(
     "header",
@@ -32,13 +44,11 @@ export function header(sections) {
   );
 
   function update() {
-    const [count, budget] = [h("span", { class: "count" }), h("small")];
-    const signedIn = secrets() !== undefined;
-    fill(waiting, count);
-    const action = signedIn ? button("Sign out", signOut) : button("Sign in", () => signIn());
-    refill(account, budget, auths.some(({ scheme }) => scheme !== "none") && action);
-    if (signedIn && operations.has("ops.approvals.list")) showCount(count);
-    if ((signedIn || auth.scheme === "none") && operations.has("ops.budget")) showBudget(budget);
+    const who = h("a", { href: "#/me", class: "who" });
+    const action = secrets() ? button("Sign out", signOut) : button("Sign in", () => signIn());
+    refill(account, isKnown() && who, auths.some(({ scheme }) => scheme !== "none") && action);
+    if (isKnown() && operations.has("ops.me")) showWho(who);
+    for (const [name, holder] of counts) fill(holder, isKnown() && count(name));
   }
   addEventListener("tokenchange", update);
   update();
@@ -52,26 +62,30 @@ export function header(sections) {
   return { element, mark };
 }
 
-/** @param {HTMLElement} element */
-function showCount(element) {
-  /** @param {Result<{ approvals: unknown[], next?: string }>} result */
+/** @param {string} section */
+function count(section) {
+  const counted = COUNTED.get(section);
+  if (!counted) return undefined;
+  const element = h("span", { class: `count ${counted.tone}`, title: counted.title });
+  /** @param {Result<{ rows: unknown[], next?: string | undefined }>} result */
   function show(result) {
-    const count = result.ok ? result.output.approvals.length : 0;
+    const count = result.ok ? result.output.rows.length : 0;
     fill(element, result.ok && count > 0 && `${count}${result.output.next ? "+" : ""}`);
   }
-  void watch(
-    element,
-    { id: "ops.approvals.list", pauseMs: PAUSE_MS, ask: () => firstWaiting(PAGE) },
-    show,
-  );
+  const read = () => rowsOf(`ops.${section}.list`, counted.input, MOST_COUNTED);
+  void watch(element, read, show, PAUSE_MS);
+  return element;
 }
 
 /** @param {HTMLElement} element */
-function showBudget(element) {
-  /** @param {Result<{ remaining: number | bigint | null }>} result */
-  const show = (result) => {
-    const left = result.ok ? result.output.remaining : null;
-    fill(element, left !== null && `${credits(left)} left`);
-  };
-  void watch(element, { id: "ops.budget", pauseMs: PAUSE_MS }, show);
+function showWho(element) {
+  fill(element, "Who am I");
+  /** @param {Result<Me>} result */
+  function show(result) {
+    if (!result.ok) return undefined;
+    const { name, budget } = result.output;
+    fill(element, text(name), budget !== null && h("small", {}, `${credits(budget)} left`));
+    return operations.has("ops.budget") ? undefined : "done";
+  }
+  void watch(element, askWho, show, PAUSE_MS);
 }

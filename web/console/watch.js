@@ -1,34 +1,44 @@
 // Keeps a view current by repeating a read.
 
-import { call } from "./calls.js";
 import { stringifyJson } from "./sdk/json.js";
 
 /** @import { Result } from "./sdk/api.js" */
-/** @import { Members } from "./sdk/contract.js" */
 
 const PAUSE_MS = 1000;
-const PASSING = ["unavailable", "rate_limited", "internal"];
+const LONGEST_PAUSE_MS = 30_000;
 
 /**
- * Shows each answer that differs from the one before. It ends when the element leaves the page,
- * when `show` says "done", or on a problem that will not pass by itself.
+ * Shows each answer that differs from the one before, until the element leaves the page or `show`
+ * says "done". Any problem may be a proxy's and pass, so one only makes the pauses longer.
  * @template Output
  * @param {Element} element
- * @param {{ id: string, input?: Members, pauseMs?: number, ask?: () => Promise<Result<Output>> }} read
+ * @param {() => Promise<Result<Output>>} read
  * @param {(result: Result<Output>) => "done" | void} show
  */
-export async function watch(element, { id, input, pauseMs = PAUSE_MS, ask }, show) {
+export async function watch(element, read, show, pauseMs = PAUSE_MS) {
   let shown;
+  let failures = 0;
   do {
     if (shown === undefined || !document.hidden) {
-      /** @type {Result<Output>} */
-      const result = await (ask?.() ?? call(id, input));
+      const result = await read();
       if (!element.isConnected) return;
       const text = stringifyJson(result);
       if (text !== shown && show(result) === "done") return;
-      if (!result.ok && !PASSING.includes(result.problem.code)) return;
       shown = text;
+      failures = result.ok ? 0 : failures + 1;
     }
-    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    await pause(Math.min(pauseMs * 1.5 ** failures, LONGEST_PAUSE_MS));
   } while (element.isConnected);
+}
+
+/**
+ * It ends early when the visitor comes back to the tab.
+ * @param {number} ms
+ */
+function pause(ms) {
+  const back = new AbortController();
+  return new Promise((resolve) => {
+    setTimeout(resolve, ms);
+    document.addEventListener("visibilitychange", resolve, { signal: back.signal });
+  }).then(() => back.abort());
 }

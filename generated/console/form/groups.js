@@ -6,6 +6,7 @@ import { isObject, list, member } from "../sdk/contract.js";
 import { same } from "../sdk/json.js";
 import { child } from "../sdk/problem.js";
 import { field } from "./field.js";
+import { textBox } from "./scalars.js";
 import { extras, properties, required, shapeOf } from "./shape.js";
 
 /** @import { Json, Members } from "../sdk/contract.js" */
@@ -137,8 +138,7 @@ function entries(schema, given, taken = []) {
    * @param {() => void} remove
    */
   function row(entry, remove) {
-    const key = h("textarea", {
-      rows: 1,
+    const key = textBox({
       "aria-label": "key",
       placeholder: "key",
       autocapitalize: "off",

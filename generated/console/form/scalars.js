@@ -3,10 +3,11 @@
 import { h } from "../dom.js";
 import { pretty } from "../show/json.js";
 import { parseJson, same, stringifyJson } from "../sdk/json.js";
+import { rounding } from "./numbers.js";
 import { spelt } from "./shape.js";
 
-/** @import { Json, Members } from "../sdk/contract.js" */
-/** @import { Control, Place } from "./field.js" */
+/** @import { Members } from "../sdk/contract.js" */
+/** @import { Control, Place, Reading } from "./field.js" */
 /** @import { Shape } from "./shape.js" */
 
 const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
@@ -26,26 +27,47 @@ function placeholder(keywords) {
   return SAMPLES.get(String(keywords.format));
 }
 
+/**
+ * Enter sends the form, and Shift+Enter adds a line.
+ * @param {import("../dom.js").Attributes} attributes
+ */
+export function textBox(attributes) {
+  const input = h("textarea", { ...attributes, rows: 1 });
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    input.form?.requestSubmit();
+  });
+  return input;
+}
+
+/**
+ * Its value, unless a number in it would be rounded.
+ * @param {string} text
+ * @param {string} pointer
+ * @param {Reading["faults"]} faults
+ */
+function exactly(text, pointer, faults) {
+  const value = parseJson(text);
+  const detail = rounding(text);
+  return detail === undefined ? value : void faults.push({ pointer, detail });
+}
+
 /** @type {(shape: Shape, place: Place) => Control} */
 export function stringControl({ keywords }, { value, bare, required }) {
   // The style sheet tells a blank box by its placeholder, so there always is one.
   const attributes = { ...VERBATIM, placeholder: placeholder(keywords) ?? " " };
-  /** @param {KeyboardEvent} event */
-  const keydown = (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    input.form?.requestSubmit();
-  };
   // A text area keeps the line breaks of what is pasted, so a secret is masked by style alone.
   const secret = keywords.writeOnly === true || keywords.format === "password";
-  const input = h("textarea", { ...attributes, rows: 1, class: secret && "secret", keydown });
+  const input = textBox({ ...attributes, class: secret && "secret" });
   input.value = String(value ?? "");
   const limited = keywords.minLength || keywords.format || keywords.pattern || (bare && required);
   const offersEmpty = value === "" || !limited;
   return {
     element: input,
     input,
-    read: () => input.value || undefined,
+    read: (_, { hidesSecrets }) =>
+      (secret && hidesSecrets ? input.value && "SECRET" : input.value) || undefined,
     ...(offersEmpty && { empty: "" }),
   };
 }
@@ -63,8 +85,7 @@ export function numberControl({ keywords }, { value }) {
     if (text === "") return undefined;
     const [, sign, whole, rest] =
       /^(?:\+|(-))?(?=\.?\d)0*(\d*)((?:\.\d+)?(?:e[+-]?\d+)?)$/i.exec(text) ?? [];
-    if (whole !== undefined)
-      return /** @type {Json} */ (parseJson(`${sign ?? ""}${whole || 0}${rest}`));
+    if (whole !== undefined) return exactly(`${sign ?? ""}${whole || 0}${rest}`, pointer, faults);
     return void faults.push({ pointer, detail: "is not a number" });
   };
   return { element: input, input, read };
@@ -93,7 +114,7 @@ export function jsonControl({ keywords, type }, { value }) {
   /** @type {Control["read"]} */
   const read = (pointer, { faults }) => {
     try {
-      return input.value.trim() === "" ? undefined : /** @type {Json} */ (parseJson(input.value));
+      return input.value.trim() === "" ? undefined : exactly(input.value, pointer, faults);
     } catch (error) {
       return void faults.push({
         pointer,

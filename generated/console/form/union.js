@@ -32,7 +32,12 @@ export function unionControl({ variants = [] }, place) {
   /** @param {Json | undefined} value */
   function show(value) {
     const variant = variants[input.selectedIndex - 1];
-    const inner = { ...place, required: true, depth: 0, value };
+    // The tag is what tells the server of the choice, also where the schema does not require it.
+    const tagged =
+      variant?.kind === "object"
+        ? Object.fromEntries(tags(variant).map((tag) => [tag.name, tag.value]))
+        : undefined;
+    const inner = { ...place, required: true, depth: 0, value: value ?? tagged };
     const shape = variant && { ...variant, nullable: false };
     chosen =
       shape && (shape.kind === "object" ? control(shape, inner) : field("value", shape, inner));
@@ -74,7 +79,7 @@ function tags({ parts }) {
  * A distinct name for each variant: the first way of naming them that tells them all apart.
  * @param {Shape[]} variants
  */
-function labels(variants) {
+export function labels(variants) {
   /** @type {(shape: Shape) => string} */
   const kind = ({ kind, type, choices }) =>
     choices

@@ -23,12 +23,20 @@ export function parseJson(text) {
   const value = /** @type {Json} */ (JSON.parse(text));
   if (!MAY_BE_WIDE.test(text)) return value;
   // Node 20 shows a reviver no source text, so a second reading has each number as a string.
-  let inString = false;
-  const quoted = text.replace(TOKENS, (token) => {
-    if (token === '"') inString = !inString;
-    return inString || token === '"' ? token : `"${token}"`;
-  });
+  const quoted = mapNumbers(text, (written) => `"${written}"`);
   return exact(value, /** @type {Json} */ (JSON.parse(quoted)));
+}
+
+/**
+ * @param {string} text Valid JSON.
+ * @param {(written: string) => string} change
+ */
+export function mapNumbers(text, change) {
+  let inString = false;
+  return text.replace(TOKENS, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' ? token : change(token);
+  });
 }
 
 /**

@@ -2,6 +2,8 @@
 
 import { KINDS } from "./codes.js";
 
+export { KINDS };
+
 /** @import { Fault, Problem, Result } from "./api.js" */
 /** @import { Kind } from "./codes.js" */
 

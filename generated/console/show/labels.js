@@ -1,5 +1,6 @@
 // Short pieces of text that many pages share: states, prices, sizes, times and policy.
 
+import { isDestructive } from "../contract.js";
 import { h } from "../dom.js";
 
 /** @import { Operation } from "../contract.js" */
@@ -8,10 +9,16 @@ const TONES = new Map(
   Object.entries({
     good: ["succeeded", "approved", "used", "verified"],
     bad: ["failed", "denied", "not_verified"],
-    warn: ["awaiting_approval", "unknown"],
+    warn: ["awaiting_approval"],
+    alarm: ["unknown"],
     live: ["queued", "running"],
   }).flatMap(([tone, states]) => states.map((state) => [state, tone])),
 );
+
+const WORDS = new Map([
+  ["unknown", "outcome unknown"],
+  ["never", "never happened"],
+]);
 
 /** @param {string} state */
 export function tone(state) {
@@ -20,12 +27,28 @@ export function tone(state) {
 
 /** @param {string} state */
 export function status(state) {
-  return h("span", { class: `status ${tone(state)}` }, state.replaceAll("_", " "));
+  return h(
+    "span",
+    { class: `status ${tone(state)}` },
+    WORDS.get(state) ?? state.replaceAll("_", " "),
+  );
 }
 
 /** @param {number | bigint} amount */
 export function credits(amount) {
-  return `${amount.toLocaleString()} ${amount === 1 ? "credit" : "credits"}`;
+  return `${amount.toLocaleString()} ${Number(amount) === 1 ? "credit" : "credits"}`;
+}
+
+/**
+ * What something has cost, which must not be taken for its quote.
+ * @param {{ price: number | bigint, charged: number | bigint }} thing
+ * @param {boolean} hasEnded
+ */
+export function charge({ price, charged }, hasEnded) {
+  if (Number(price) === 0 && Number(charged) === 0) return h("span", {}, "Free");
+  const [quote, cost] = [`${credits(price)} quoted`, `${credits(charged)} charged`];
+  if (hasEnded) return h("span", {}, cost, charged < price && h("small", {}, ` of ${quote}`));
+  return h("span", {}, quote, charged > 0 && h("small", {}, ` (${cost} so far)`));
 }
 
 /** @param {number} bytes */
@@ -36,7 +59,7 @@ export function size(bytes) {
 
 /** @param {string | number} when */
 export function time(when) {
-  return new Date(when).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return new Date(when).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 }
 
 /**
@@ -50,27 +73,44 @@ export function policy(op) {
     op.effect === "read"
       ? ["read", "plain", "It changes nothing."]
       : ["mutation", "live", "It changes something."],
-    op.destructive === true && ["destructive", "bad", "It may delete or overwrite."],
+    isDestructive(op) && ["destructive", "bad", "It may delete or overwrite."],
     op.approval === "policy_may_require" && [
       "may need approval",
       "warn",
-      op.rules?.hold ? `It is held if ${op.rules.hold}` : "Policy may hold it for a person.",
+      op.rules?.hold
+        ? `It waits for a person's approval if \`${op.rules.hold}\`.`
+        : "Policy may hold it until a person approves it.",
     ],
     op.approval === "human_only" && ["people only", "warn", "No agent may call it."],
     op.cost !== undefined && [
       op.rules?.price ? "priced by a rule" : credits(op.cost),
       "warn",
-      op.rules?.price ?? "Its listed price. Policy may quote another.",
+      op.rules?.price
+        ? `A call costs \`${op.rules.price}\` credits of your budget.`
+        : `A call that succeeds, or may have, takes ${credits(op.cost)} from your budget. Policy may quote another price.`,
     ],
-    op.rules?.deny && ["has rules", "warn", op.rules.deny.map((it) => it.reason).join(" ")],
+    op.rules?.deny && [
+      "has rules",
+      "warn",
+      `It may be refused: ${op.rules.deny.map((it) => it.reason).join(" ")}`,
+    ],
     op.rateLimit !== undefined && [op.rateLimit, "plain", "How often one caller may call it."],
     op.secret && ["secret", "bad", "Its output is shown once."],
     op.idempotency !== "none" && [
       "keyed",
       "plain",
-      "A repeat with the same key gives the first answer.",
+      `It ${op.idempotency === "required" ? "needs" : "takes"} an idempotency key. A repeat with the same key gives the first answer.`,
     ],
-    op.task === "durable" && ["task", "plain", "It runs in the background."],
+    op.task === "durable" && [
+      "task",
+      "plain",
+      "It runs in the background. The call answers with a task, whose result is the output.",
+    ],
+    op.recover && [
+      "recovers",
+      "plain",
+      "If a call is cut off, the service finds out whether it took effect.",
+    ],
     op.stream && ["stream", "plain", "Its answer is items, which come one by one."],
     op.programmatic === "bounded" && [
       "bounded",

@@ -1,138 +1,130 @@
-// The inbox: calls that wait for a person.
+// The inbox of calls that wait for a person, the list of all that were held, and one of them.
 
-import { call } from "../calls.js";
-import { operations } from "../contract.js";
-import { busy, button, fill, h, link, prose, refill } from "../dom.js";
-import { note } from "../session.js";
-import { credits, status, time } from "../show/labels.js";
+import { button, fill, h, link, prose } from "../dom.js";
+import { listHead, thingHead } from "../lists/frame.js";
+import { listView } from "../lists/list.js";
+import { whoIfKnown } from "../me.js";
+import { rowOf, rowsOf } from "../rows.js";
+import { credits } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
-import { text, valuePanel } from "../show/value.js";
-import { PAGE, waiting } from "../waiting.js";
+import { text } from "../show/value.js";
 import { watch } from "../watch.js";
+import { approvalCard } from "./approval.js";
 
-/** @import { Result, Task } from "../sdk/api.js" */
-/** @import { Members } from "../sdk/contract.js" */
+/** @import { Problem, Result } from "../sdk/api.js" */
+/** @import { Approval } from "./approval.js" */
+
+const PAGE = 100;
+const LEAD = "An approval lets one call run once, with this input, at no more than this price.";
+const STALE = "What is shown may be out of date. The console keeps trying.";
 
 /**
- * @typedef {object} Approval
- * @property {string} id
- * @property {string} operation
- * @property {string} caller
- * @property {Members} input
- * @property {number | bigint} price
- * @property {string} status
- * @property {string} expiresAt
- * @property {string} [rule]
- * @property {string} [taskId]
- * @property {string} [planId]
- * @property {string} [nodeId]
+ * @param {URLSearchParams} query
+ * @param {string | undefined} id
  */
+export function approvalsPage(query, id) {
+  if (id !== undefined) return [...thingHead("Approval", id), standing(), single(id)];
+  const isInbox = query.size === 0;
+  /** @type {(href: string, label: string, isCurrent: boolean) => HTMLElement} */
+  const tab = (href, label, isCurrent) =>
+    h("a", { href, "aria-current": isCurrent && "page" }, label);
+  const history = { section: "approvals", cells, cleared: { status: "any" } };
+  return [
+    listHead("Approval"),
+    h(
+      "nav",
+      { class: "tabs", "aria-label": "Approvals" },
+      tab("#/approvals", "Waiting", isInbox),
+      tab("#/approvals?status=any", "History", !isInbox),
+    ),
+    standing(),
+    ...(isInbox ? [h("p", { class: "lead" }, LEAD), inbox()] : listView(history, query)),
+  ];
+}
 
-const GONE =
-  "This call is not waiting for you. It has been decided, it has expired, or it is someone else's to review.";
+/** @param {Approval} row */
+function cells({ createdAt, operation, price, reviewer, reason }) {
+  return {
+    when: createdAt,
+    what: [link("operations", operation)],
+    note: reviewer && h("span", {}, "by ", text(reviewer), reason && ": ", reason && text(reason)),
+    price: [credits(price)],
+  };
+}
 
-/** @param {string | undefined} only The id that a held call's link names. */
-export function inbox(only) {
-  const message = h("div", {}, h("p", { class: "hint" }, "Loading…"));
+/** Says why the visitor is shown few calls or none. */
+function standing() {
+  const element = h("div", { class: "attention" });
+  void whoIfKnown().then((me) => {
+    if (!me || (me.kind === "human" && me.scopes.includes("ops:approve"))) return;
+    const why =
+      me.kind === "agent"
+        ? "Your token is an agent's. Only a person can review calls."
+        : me.scopes.includes("ops:approve:own")
+          ? "Your token has `ops:approve:own` and lacks `ops:approve`, so you review only the calls that agents make in your name."
+          : "Your token lacks the scope `ops:approve`, so you may review no calls unless the service's own policy says so. Ask whoever runs the service for that scope.";
+    const who = h("a", { href: "#/me" }, "See your scopes");
+    fill(element, h("div", { class: "notice warn" }, h("p", {}, ...prose(why), " ", who)));
+  });
+  return element;
+}
+
+/**
+ * @param {Problem} problem
+ * @param {boolean} hasCards
+ */
+function trouble(problem, hasCards) {
+  return problemView(problem, hasCards && h("p", {}, STALE));
+}
+
+function inbox() {
+  const message = h("div", { class: "stack" }, h("p", { class: "hint" }, "Loading…"));
+  const fault = h("div", { class: "floating" });
   const list = h("div", { class: "stack" });
-  /** @type {Map<string, ReturnType<typeof card>>} */
+  /** @type {Map<string, ReturnType<typeof approvalCard>>} */
   const cards = new Map();
-  let wanted = only ? 1 : PAGE;
-  const more = button("Show more", () => void (wanted += PAGE));
+  let wanted = PAGE;
+  const more = h(
+    "div",
+    { class: "actions" },
+    button("Show more", () => void (wanted += PAGE)),
+  );
 
   // A card is never moved or removed, so another call's button can't slide under the pointer.
-  /** @param {Result<{ approvals: Approval[], next?: string }>} result */
+  /** @param {Result<{ rows: Approval[], next?: string | undefined }>} result */
   function show(result) {
-    if (!result.ok) return fill(message, problemView(result.problem));
-    const listed = new Map(result.output.approvals.map((approval) => [approval.id, approval]));
+    fill(fault);
+    if (!result.ok)
+      return fill(cards.size > 0 ? fault : message, trouble(result.problem, cards.size > 0));
+    const listed = new Map(result.output.rows.map((approval) => [approval.id, approval]));
     for (const [id, approval] of listed) {
       if (cards.has(id)) continue;
-      const added = card(approval);
+      const added = approvalCard(approval);
       cards.set(id, added);
       list.append(added.element);
     }
-    for (const [id, { close }] of cards) if (!listed.has(id)) close();
-    const none =
-      cards.size === 0 && h("p", { class: "empty" }, only ? GONE : "Nothing is waiting for you.");
-    const all = h("a", { href: "#/approvals" }, "All approvals");
-    fill(message, none, only ? all : result.output.next !== undefined && more);
+    for (const [id, { follow }] of cards) if (!listed.has(id)) follow();
+    const none = listed.size === 0 && h("p", { class: "empty" }, "Nothing is waiting for you.");
+    if (result.output.next === undefined) fill(message, none);
+    else if (!more.isConnected) fill(message, more);
   }
-  void watch(list, { id: "ops.approvals.list", ask: () => waiting(wanted, only) }, show);
-  const lead = h(
-    "p",
-    { class: "lead" },
-    "An approval lets one call run once, with this input, at no more than this price.",
-  );
-  return [h("h1", {}, "Approvals"), lead, h("div", { class: "stack inbox" }, list, message)];
+  void watch(list, () => rowsOf("ops.approvals.list", {}, wanted), show);
+  return h("div", { class: "stack inbox" }, list, message, fault);
 }
 
-/** @param {Approval} approval */
-function card(approval) {
-  const { id, operation, caller, input, price, expiresAt, rule, planId, nodeId } = approval;
-  const fault = h("div");
-  let judged = false;
-
-  /** @param {"approve" | "deny"} verdict */
-  async function judge(verdict) {
-    judged = true;
-    /** @type {Result<Approval>} */
-    const result = await call(`ops.approvals.${verdict}`, { id });
-    judged = result.ok;
-    fill(fault, !result.ok && problemView(result.problem));
-    if (!result.ok) return;
-    refill(
-      footer,
-      status(verdict === "approve" ? "approved" : "denied"),
-      verdict === "approve" && sequel(approval),
-    );
+/** @param {string} id */
+function single(id) {
+  const element = h("div", { class: "stack inbox" }, h("p", { class: "hint" }, "Loading…"));
+  /** @param {Result<Approval | undefined>} result */
+  function show(result) {
+    if (!result.ok) return fill(element, trouble(result.problem, false));
+    const gone = "There is no such approval for you. It may be someone else's to review.";
+    if (!result.output) return fill(element, h("p", { class: "empty" }, gone));
+    const card = approvalCard(result.output);
+    fill(element, card.element);
+    card.follow();
+    return "done";
   }
-  /** @type {HTMLElement} */
-  const footer = h(
-    "div",
-    { class: "actions", "aria-live": "polite" },
-    button("Approve", () => busy(footer, () => judge("approve")), { class: "primary" }),
-    button("Deny", () => busy(footer, () => judge("deny")), { class: "danger" }),
-    h("small", {}, `Expires ${time(expiresAt)}`),
-  );
-  const element = h(
-    "article",
-    { class: "card approval stack", "aria-label": `${caller} asks to run ${operation}` },
-    h(
-      "div",
-      {},
-      h(
-        "div",
-        { class: "title apart" },
-        h("h2", {}, text(caller), h("span", {}, " asks to run "), link("operations", operation)),
-        h("strong", { class: "price" }, credits(price)),
-      ),
-      h("p", { class: "hint" }, ...prose(operations.get(operation)?.description ?? "")),
-      rule && h("p", {}, "Held by the rule ", h("code", {}, text(rule))),
-      planId && h("p", {}, "Node ", h("code", {}, nodeId), " of the plan ", link("plans", planId)),
-    ),
-    valuePanel("Input", input),
-    footer,
-    fault,
-  );
-  const close = () => judged || refill(footer, status("no_longer_waiting"));
-  return { element, close };
-}
-
-/**
- * What becomes of a call that was approved.
- * @param {Approval} approval
- */
-function sequel({ taskId, operation }) {
-  if (!taskId) return h("small", {}, "It runs when the caller sends it again.");
-  note("tasks", taskId, operation);
-  const element = h("span", { class: "sequel" });
-  const state = h("span");
-  fill(element, h("small", {}, "Task ", link("tasks", taskId)), state);
-  /** @param {Result<Task>} result */
-  const show = (result) => {
-    fill(state, result.ok ? status(result.output.status) : result.problem.title);
-    return result.ok && result.output.done ? "done" : undefined;
-  };
-  void watch(element, { id: "ops.tasks.get", input: { id: taskId } }, show);
+  void watch(element, () => rowOf("approvals", id), show);
   return element;
 }

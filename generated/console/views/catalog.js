@@ -1,67 +1,62 @@
-// Every operation with its policy, by group, narrowed by the words that are typed.
+// Every operation with its policy, by group, or those that a search finds.
 
-import { contract, operations } from "../contract.js";
-import { address, fill, h, prose } from "../dom.js";
-import { badges, policy } from "../show/labels.js";
+import { contract, described } from "../contract.js";
+import { address, fill, h, listAddress, prose } from "../dom.js";
+import { indexed, search } from "../search.js";
+import { badges } from "../show/labels.js";
 
 /** @import { Operation } from "../contract.js" */
 
 const BUILT_IN = "Built in";
-/** Kept for the way back from an operation. */
-let query = "";
 
-export function catalog() {
-  /** @type {Map<string, ReturnType<typeof row>[]>} */
-  const grouped = new Map();
-  const builtInLast = [...operations.values()].sort(
+/** @param {URLSearchParams} query */
+export function catalog(query) {
+  const builtInLast = [...described.values()].sort(
     (a, b) => +(group(a) === BUILT_IN) - +(group(b) === BUILT_IN),
   );
-  for (const op of builtInLast) {
-    if (!grouped.has(group(op))) grouped.set(group(op), []);
-    grouped.get(group(op))?.push(row(op));
-  }
-  const groups = [...grouped].map(([name, rows]) => {
-    const listed = h("ul", { class: "list" }, ...rows.map((one) => one.element));
-    return { rows, element: h("section", { class: "group" }, h("h2", {}, name), listed) };
-  });
-  const count = h("small", { role: "status" });
+  const rows = builtInLast.map((op) => ({ op, element: row(op), index: indexed(op) }));
+  /** @type {Map<string, HTMLElement[]>} */
+  const groups = new Map(rows.map(({ op }) => [group(op), []]));
+  for (const { op, element } of rows) groups.get(group(op))?.push(element);
+  const [count, listed] = [h("small", { role: "status" }), h("div")];
+  /** @type {(name: string, elements: HTMLElement[]) => HTMLElement} */
+  const section = (name, elements) =>
+    h("section", { class: "group" }, h("h2", {}, name), h("ul", { class: "list" }, ...elements));
 
   function narrow() {
-    query = search.value;
-    const words = query.toLowerCase().split(/\s+/);
-    let shown = 0;
-    for (const { rows, element } of groups) {
-      for (const one of rows) one.element.hidden = !words.every((word) => one.words.includes(word));
-      const left = rows.filter((one) => !one.element.hidden).length;
-      element.hidden = left === 0;
-      shown += left;
+    if (input.value.trim() === "") {
+      fill(count, `${rows.length} operations`);
+      return fill(listed, ...[...groups].map(([name, elements]) => section(name, elements)));
     }
-    const all = operations.size;
-    fill(count, shown === all ? `${all} operations` : `${shown} of ${all}`);
+    const found = search(rows, input.value).map(({ element }) => element);
+    fill(count, `${found.length} of ${rows.length}`);
+    fill(listed, found.length > 0 && section("The best first", found));
   }
   /** @param {SubmitEvent} event */
   function submit(event) {
     event.preventDefault();
-    groups
-      .flatMap(({ rows }) => rows)
-      .find((one) => !one.element.hidden)
-      ?.element.querySelector("a")
-      ?.click();
+    listed.querySelector("a")?.click();
   }
-  const placeholder = "Name, path or policy";
-  const search = h("input", {
+  const input = h("input", {
     type: "search",
     "aria-label": "Search the operations",
-    placeholder,
-    value: query,
-    input: narrow,
+    placeholder: "Name, path, field or policy",
+    value: query.get("q") ?? "",
+    input: () => {
+      narrow();
+      history.replaceState(null, "", listAddress("operations", { q: input.value }));
+    },
   });
   narrow();
   return [
     h("h1", {}, "Operations"),
-    h("p", { class: "lead brief" }, ...prose(contract.service.description ?? "")),
-    h("form", { class: "search", role: "search", submit }, search, count),
-    ...groups.map((one) => one.element),
+    h(
+      "p",
+      { class: "lead brief", tabindex: (contract.service.description?.length ?? 0) > 100 && 0 },
+      ...prose(contract.service.description ?? ""),
+    ),
+    h("form", { class: "search", role: "search", submit }, input, count),
+    listed,
   ];
 }
 
@@ -77,19 +72,8 @@ function row(op) {
   const about = h(
     "span",
     { class: "about" },
-    ...prose(op.title ?? op.description ?? `${method} ${path}`),
+    ...prose(op.title ?? op.description ?? (path ? `${method} ${path}` : "A job")),
   );
   const name = h("span", { class: "what" }, h("strong", { class: "id" }, op.id), about);
-  const words = [
-    op.id,
-    op.title,
-    op.description,
-    method,
-    path,
-    ...policy(op).map((one) => one.text),
-  ];
-  return {
-    element: h("li", {}, h("a", { href: address("operations", op.id) }, name, badges(op))),
-    words: words.join(" ").toLowerCase(),
-  };
+  return h("li", {}, h("a", { href: address("operations", op.id) }, name, badges(op)));
 }

@@ -11,7 +11,7 @@ export interface Methods {
       readonly approve: sdk.Method<[input: ApprovalsApproveInput, options?: sdk.CallOptions], ApprovalsApproveOutput, ApprovalsApproveProblem>;
       /** Refuse a held call. */
       readonly deny: sdk.Method<[input: ApprovalsDenyInput, options?: sdk.CallOptions], ApprovalsDenyOutput, ApprovalsDenyProblem>;
-      /** List the held calls that you may review, oldest first. */
+      /** List the held calls that you may review. Pending ones come oldest first, and any other list newest first. */
       readonly list: sdk.PagedMethod<[input?: ApprovalsListInput, options?: sdk.CallOptions], ApprovalsListOutput, ApprovalsListProblem, "approvals">;
     };
     readonly artifacts: {
@@ -28,25 +28,35 @@ export interface Methods {
     readonly describe: sdk.Method<[input: DescribeInput, options?: sdk.CallOptions], DescribeOutput, DescribeProblem>;
     /** List the service's operations. */
     readonly list: sdk.Method<[input?: ListInput, options?: sdk.CallOptions], ListOutput, ListProblem>;
+    /** Show who you are to the service, with your tenant, your scopes and your budget. */
+    readonly me: sdk.Method<[input?: MeInput, options?: sdk.CallOptions], MeOutput, MeProblem>;
     readonly plans: {
       /** Run a plan that you prepared, once. Each node is authorised, approved and charged when its turn comes, and nothing is rolled back. */
       readonly apply: sdk.DurableMethod<[input: PlansApplyInput, options: sdk.KeyedOptions], PlansApplyOutput, PlansApplyProblem>;
       /** Show a plan, with each node's status, output or problem, and receipt. */
       readonly get: sdk.Method<[input: PlansGetInput, options?: sdk.CallOptions], PlansGetOutput, PlansGetProblem>;
+      /** List the plans that you may see, newest first. */
+      readonly list: sdk.PagedMethod<[input?: PlansListInput, options?: sdk.CallOptions], PlansListOutput, PlansListProblem, "plans">;
       /** Check and price a job of several calls without running any of them. A node can take values from the outputs of others. Apply the plan to run it. */
       readonly prepare: sdk.Method<[input: PlansPrepareInput, options?: sdk.CallOptions], PlansPrepareOutput, PlansPrepareProblem>;
     };
     readonly receipts: {
       /** Read the signed receipt of a call. */
       readonly get: sdk.Method<[input: ReceiptsGetInput, options?: sdk.CallOptions], ReceiptsGetOutput, ReceiptsGetProblem>;
+      /** List the receipts that you may see, newest first. */
+      readonly list: sdk.PagedMethod<[input?: ReceiptsListInput, options?: sdk.CallOptions], ReceiptsListOutput, ReceiptsListProblem, "receipts">;
       /** Check that this service signed a receipt and that it is unchanged. */
       readonly verify: sdk.Method<[input: ReceiptsVerifyInput, options?: sdk.CallOptions], ReceiptsVerifyOutput, ReceiptsVerifyProblem>;
     };
+    /** Show the credits that were charged, by day, caller and operation, the latest day first. */
+    readonly spending: sdk.PagedMethod<[input?: SpendingInput, options?: sdk.CallOptions], SpendingOutput, SpendingProblem, "spending">;
     readonly tasks: {
       /** Ask for a task to be cancelled. One whose handler finishes anyway has succeeded. */
       readonly cancel: sdk.Method<[input: TasksCancelInput, options?: sdk.CallOptions], TasksCancelOutput, TasksCancelProblem>;
       /** Show whether a task is waiting, running or done. */
       readonly get: sdk.Method<[input: TasksGetInput, options?: sdk.CallOptions], TasksGetOutput, TasksGetProblem>;
+      /** List the tasks that you may see, newest first. */
+      readonly list: sdk.PagedMethod<[input?: TasksListInput, options?: sdk.CallOptions], TasksListOutput, TasksListProblem, "tasks">;
       /** Read the output or the problem of a task that is done. */
       readonly result: sdk.Method<[input: TasksResultInput, options?: sdk.CallOptions], TasksResultOutput, TasksResultProblem>;
     };
@@ -61,6 +71,8 @@ export interface CodeModeMethods {
     readonly describe: sdk.Method<[input: DescribeInput, options?: sdk.CallOptions], DescribeOutput, DescribeProblem>;
     /** List the service's operations. */
     readonly list: sdk.Method<[input?: ListInput, options?: sdk.CallOptions], ListOutput, ListProblem>;
+    /** Show who you are to the service, with your tenant, your scopes and your budget. */
+    readonly me: sdk.Method<[input?: MeInput, options?: sdk.CallOptions], MeOutput, MeProblem>;
     readonly plans: {
       /** Check and price a job of several calls without running any of them. A node can take values from the outputs of others. Apply the plan to run it. */
       readonly prepare: sdk.Method<[input: PlansPrepareInput, options?: sdk.CallOptions], PlansPrepareOutput, PlansPrepareProblem>;
@@ -75,6 +87,8 @@ export interface CodeModeMethods {
 export type ApprovalsApproveInput = {
   /** The approval's id. */
   id: string;
+  /** Other reviewers can read it. */
+  reason?: string;
 };
 export type ApprovalsApproveOutput = types.OpsApproval;
 export type ApprovalsApproveProblem = sdk.CommonProblem;
@@ -82,20 +96,33 @@ export type ApprovalsApproveProblem = sdk.CommonProblem;
 export type ApprovalsDenyInput = {
   /** The approval's id. */
   id: string;
+  /** The caller is told it. */
+  reason?: string;
 };
 export type ApprovalsDenyOutput = types.OpsApproval;
 export type ApprovalsDenyProblem = sdk.CommonProblem;
 
 export type ApprovalsListInput = {
-  /** The most that a page holds. */
-  limit?: number;
+  /** Only this caller's. */
+  caller?: string;
+  /** Only those of the operation with this id. */
+  operation?: string;
+  /** Only from this time on. */
+  since?: string;
+  /** Only before this time. */
+  until?: string;
   /** The `next` of the page before. */
   cursor?: string;
+  /** Only the approval with this id. */
+  id?: string;
+  /** Only those with this status. With neither this nor `id`, the pending ones. */
+  status?: "pending" | "approved" | "denied" | "used" | "closed" | "any";
+  /** The most that a page holds. */
+  limit?: number;
 };
 export type ApprovalsListOutput = {
   approvals: types.OpsApproval[];
-  /** Absent from the last page. An earlier one may be short or empty. */
-  next?: string;
+  next?: types.OpsNext;
 };
 export type ApprovalsListProblem = sdk.CommonProblem;
 
@@ -135,6 +162,18 @@ export type ListOutput = {
 };
 export type ListProblem = sdk.CommonProblem;
 
+export type MeInput = { [key: string]: never };
+export type MeOutput = {
+  name: string;
+  /** Always `agent` through MCP. */
+  kind: "human" | "agent";
+  tenant: string | null;
+  scopes: string[];
+  /** The credits that you have left. Null where no budget is set. */
+  budget: number | bigint | null;
+};
+export type MeProblem = sdk.CommonProblem;
+
 export type PlansApplyInput = {
   /** The plan's id. */
   id: string;
@@ -150,6 +189,30 @@ export type PlansGetInput = {
 };
 export type PlansGetOutput = types.OpsPlan;
 export type PlansGetProblem = sdk.CommonProblem;
+
+export type PlansListInput = {
+  /** Only this caller's. */
+  caller?: string;
+  /** Only those of the operation with this id. */
+  operation?: string;
+  /** Only from this time on. */
+  since?: string;
+  /** Only before this time. */
+  until?: string;
+  /** The most that a page holds. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+  /** Only the plan with this id. */
+  id?: string;
+  /** Only those with this status. `unknown` gives those with a node that may have taken effect. */
+  status?: "prepared" | "expired" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled" | "unknown";
+};
+export type PlansListOutput = {
+  plans: types.OpsPlanRow[];
+  next?: types.OpsNext;
+};
+export type PlansListProblem = sdk.CommonProblem;
 
 export type PlansPrepareInput = {
   /** The calls, at most 100. */
@@ -178,6 +241,30 @@ export type ReceiptsGetInput = {
 export type ReceiptsGetOutput = types.OpsReceipt;
 export type ReceiptsGetProblem = sdk.CommonProblem;
 
+export type ReceiptsListInput = {
+  /** Only this caller's. */
+  caller?: string;
+  /** Only those of the operation with this id. */
+  operation?: string;
+  /** Only from this time on. */
+  since?: string;
+  /** Only before this time. */
+  until?: string;
+  /** The most that a page holds. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+  /** Only the receipt with this id. */
+  id?: string;
+  /** Only those with this status. */
+  status?: "succeeded" | "failed" | "unknown" | "never" | "corrected";
+};
+export type ReceiptsListOutput = {
+  receipts: types.OpsReceiptRow[];
+  next?: types.OpsNext;
+};
+export type ReceiptsListProblem = sdk.CommonProblem;
+
 export type ReceiptsVerifyInput = {
   receipt: types.OpsReceipt;
 };
@@ -185,6 +272,35 @@ export type ReceiptsVerifyOutput = {
   valid: boolean;
 };
 export type ReceiptsVerifyProblem = sdk.CommonProblem;
+
+export type SpendingInput = {
+  /** Only this caller's. */
+  caller?: string;
+  /** Only those of the operation with this id. */
+  operation?: string;
+  /** Only from this time on. */
+  since?: string;
+  /** Only before this time. */
+  until?: string;
+  /** The most that a page holds. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+};
+export type SpendingOutput = {
+  spending: {
+    /** In UTC. It counts whole if the times that were asked for touch it. */
+    day: string;
+    caller: string;
+    operation: string;
+    /** Of each of these calls. */
+    price: number | bigint;
+    calls: number | bigint;
+    credits: number | bigint;
+  }[];
+  next?: types.OpsNext;
+};
+export type SpendingProblem = sdk.CommonProblem;
 
 export type TasksCancelInput = {
   /** The task's id. */
@@ -199,6 +315,30 @@ export type TasksGetInput = {
 };
 export type TasksGetOutput = types.OpsTask;
 export type TasksGetProblem = sdk.CommonProblem;
+
+export type TasksListInput = {
+  /** Only this caller's. */
+  caller?: string;
+  /** Only those of the operation with this id. */
+  operation?: string;
+  /** Only from this time on. */
+  since?: string;
+  /** Only before this time. */
+  until?: string;
+  /** The most that a page holds. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+  /** Only the task with this id. */
+  id?: string;
+  /** Only those with this status. `unknown` gives the failed ones that may have taken effect. */
+  status?: "queued" | "running" | "awaiting_approval" | "succeeded" | "failed" | "cancelled" | "unknown";
+};
+export type TasksListOutput = {
+  tasks: types.OpsTaskRow[];
+  next?: types.OpsNext;
+};
+export type TasksListProblem = sdk.CommonProblem;
 
 export type TasksResultInput = {
   /** The task's id. */

@@ -13,6 +13,7 @@ export const operations = [
       encoding: "json",
       fields: {
         id: { in: "path", name: "id" },
+        reason: { in: "body", name: "reason" },
       },
     },
     inputSchema: {
@@ -20,6 +21,7 @@ export const operations = [
       required: ["id"],
       properties: {
         id: { type: "string", description: "The approval's id." },
+        reason: { type: "string", maxLength: 1000, description: "Other reviewers can read it." },
       },
       additionalProperties: false,
     },
@@ -37,6 +39,7 @@ export const operations = [
       encoding: "json",
       fields: {
         id: { in: "path", name: "id" },
+        reason: { in: "body", name: "reason" },
       },
     },
     inputSchema: {
@@ -44,6 +47,7 @@ export const operations = [
       required: ["id"],
       properties: {
         id: { type: "string", description: "The approval's id." },
+        reason: { type: "string", maxLength: 1000, description: "The caller is told it." },
       },
       additionalProperties: false,
     },
@@ -61,25 +65,44 @@ export const operations = [
       path: "/_ops/approvals",
       encoding: "json",
       fields: {
-        limit: { in: "query", name: "limit" },
+        caller: { in: "query", name: "caller" },
+        operation: { in: "query", name: "operation" },
+        since: { in: "query", name: "since" },
+        until: { in: "query", name: "until" },
         cursor: { in: "query", name: "cursor" },
+        id: { in: "query", name: "id" },
+        status: { in: "query", name: "status" },
+        limit: { in: "query", name: "limit" },
       },
     },
     inputSchema: {
       type: "object",
       properties: {
+        caller: { type: "string", maxLength: 1000, description: "Only this caller's." },
+        operation: {
+          type: "string",
+          maxLength: 1000,
+          description: "Only those of the operation with this id.",
+        },
+        since: { type: "string", format: "date-time", description: "Only from this time on." },
+        until: { type: "string", format: "date-time", description: "Only before this time." },
+        cursor: {
+          type: "string",
+          pattern: "^[0-9]{1,18}\\.",
+          description: "The `next` of the page before.",
+        },
+        id: { type: "string", maxLength: 200, description: "Only the approval with this id." },
+        status: {
+          type: "string",
+          enum: ["pending", "approved", "denied", "used", "closed", "any"],
+          description: "Only those with this status. With neither this nor `id`, the pending ones.",
+        },
         limit: {
           type: "integer",
           minimum: 1,
           maximum: 1000,
           default: 100,
           description: "The most that a page holds.",
-        },
-        cursor: {
-          type: "string",
-          maxLength: 200,
-          pattern: "^[0-9]{1,18}\\.",
-          description: "The `next` of the page before.",
         },
       },
       additionalProperties: false,
@@ -92,10 +115,7 @@ export const operations = [
           type: "array",
           items: { $ref: "#/$defs/ops.Approval" },
         },
-        next: {
-          type: "string",
-          description: "Absent from the last page. An earlier one may be short or empty.",
-        },
+        next: { $ref: "#/$defs/ops.Next" },
       },
     },
   },
@@ -235,6 +255,45 @@ export const operations = [
     },
   },
   {
+    id: "ops.me",
+    at: ["ops", "me"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "read",
+    rest: {
+      method: "GET",
+      path: "/_ops/me",
+      encoding: "json",
+      fields: {},
+    },
+    inputSchema: {
+      type: "object",
+      properties: {},
+      additionalProperties: false,
+    },
+    outputSchema: {
+      type: "object",
+      required: ["name", "kind", "tenant", "scopes", "budget"],
+      properties: {
+        name: { type: "string" },
+        kind: {
+          type: "string",
+          enum: ["human", "agent"],
+          description: "Always `agent` through MCP.",
+        },
+        tenant: { type: ["string", "null"] },
+        scopes: {
+          type: "array",
+          items: { type: "string" },
+        },
+        budget: {
+          type: ["integer", "null"],
+          description: "The credits that you have left. Null where no budget is set.",
+        },
+      },
+    },
+  },
+  {
     id: "ops.plans.apply",
     at: ["ops", "plans", "apply"],
     effect: "mutation",
@@ -283,6 +342,81 @@ export const operations = [
       additionalProperties: false,
     },
     outputSchema: { $ref: "#/$defs/ops.Plan" },
+  },
+  {
+    id: "ops.plans.list",
+    at: ["ops", "plans", "list"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "direct_only",
+    pagination: { cursor: "cursor", next: "next", items: "plans" },
+    rest: {
+      method: "GET",
+      path: "/_ops/plans",
+      encoding: "json",
+      fields: {
+        caller: { in: "query", name: "caller" },
+        operation: { in: "query", name: "operation" },
+        since: { in: "query", name: "since" },
+        until: { in: "query", name: "until" },
+        limit: { in: "query", name: "limit" },
+        cursor: { in: "query", name: "cursor" },
+        id: { in: "query", name: "id" },
+        status: { in: "query", name: "status" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      properties: {
+        caller: { type: "string", maxLength: 1000, description: "Only this caller's." },
+        operation: {
+          type: "string",
+          maxLength: 1000,
+          description: "Only those of the operation with this id.",
+        },
+        since: { type: "string", format: "date-time", description: "Only from this time on." },
+        until: { type: "string", format: "date-time", description: "Only before this time." },
+        limit: {
+          type: "integer",
+          minimum: 1,
+          maximum: 1000,
+          default: 20,
+          description: "The most that a page holds.",
+        },
+        cursor: {
+          type: "string",
+          pattern: "^[0-9]{1,18}\\.",
+          description: "The `next` of the page before.",
+        },
+        id: { type: "string", maxLength: 200, description: "Only the plan with this id." },
+        status: {
+          type: "string",
+          enum: [
+            "prepared",
+            "expired",
+            "running",
+            "awaiting_approval",
+            "succeeded",
+            "failed",
+            "cancelled",
+            "unknown",
+          ],
+          description: "Only those with this status. `unknown` gives those with a node that may have taken effect.",
+        },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: {
+      type: "object",
+      required: ["plans"],
+      properties: {
+        plans: {
+          type: "array",
+          items: { $ref: "#/$defs/ops.PlanRow" },
+        },
+        next: { $ref: "#/$defs/ops.Next" },
+      },
+    },
   },
   {
     id: "ops.plans.prepare",
@@ -374,6 +508,72 @@ export const operations = [
     outputSchema: { $ref: "#/$defs/ops.Receipt" },
   },
   {
+    id: "ops.receipts.list",
+    at: ["ops", "receipts", "list"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "direct_only",
+    pagination: { cursor: "cursor", next: "next", items: "receipts" },
+    rest: {
+      method: "GET",
+      path: "/_ops/receipts",
+      encoding: "json",
+      fields: {
+        caller: { in: "query", name: "caller" },
+        operation: { in: "query", name: "operation" },
+        since: { in: "query", name: "since" },
+        until: { in: "query", name: "until" },
+        limit: { in: "query", name: "limit" },
+        cursor: { in: "query", name: "cursor" },
+        id: { in: "query", name: "id" },
+        status: { in: "query", name: "status" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      properties: {
+        caller: { type: "string", maxLength: 1000, description: "Only this caller's." },
+        operation: {
+          type: "string",
+          maxLength: 1000,
+          description: "Only those of the operation with this id.",
+        },
+        since: { type: "string", format: "date-time", description: "Only from this time on." },
+        until: { type: "string", format: "date-time", description: "Only before this time." },
+        limit: {
+          type: "integer",
+          minimum: 1,
+          maximum: 1000,
+          default: 20,
+          description: "The most that a page holds.",
+        },
+        cursor: {
+          type: "string",
+          pattern: "^[0-9]{1,18}\\.",
+          description: "The `next` of the page before.",
+        },
+        id: { type: "string", maxLength: 200, description: "Only the receipt with this id." },
+        status: {
+          type: "string",
+          enum: ["succeeded", "failed", "unknown", "never", "corrected"],
+          description: "Only those with this status.",
+        },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: {
+      type: "object",
+      required: ["receipts"],
+      properties: {
+        receipts: {
+          type: "array",
+          items: { $ref: "#/$defs/ops.ReceiptRow" },
+        },
+        next: { $ref: "#/$defs/ops.Next" },
+      },
+    },
+  },
+  {
     id: "ops.receipts.verify",
     at: ["ops", "receipts", "verify"],
     effect: "read",
@@ -400,6 +600,79 @@ export const operations = [
       required: ["valid"],
       properties: {
         valid: { type: "boolean" },
+      },
+    },
+  },
+  {
+    id: "ops.spending",
+    at: ["ops", "spending"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "direct_only",
+    pagination: { cursor: "cursor", next: "next", items: "spending" },
+    rest: {
+      method: "GET",
+      path: "/_ops/spending",
+      encoding: "json",
+      fields: {
+        caller: { in: "query", name: "caller" },
+        operation: { in: "query", name: "operation" },
+        since: { in: "query", name: "since" },
+        until: { in: "query", name: "until" },
+        limit: { in: "query", name: "limit" },
+        cursor: { in: "query", name: "cursor" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      properties: {
+        caller: { type: "string", maxLength: 1000, description: "Only this caller's." },
+        operation: {
+          type: "string",
+          maxLength: 1000,
+          description: "Only those of the operation with this id.",
+        },
+        since: { type: "string", format: "date-time", description: "Only from this time on." },
+        until: { type: "string", format: "date-time", description: "Only before this time." },
+        limit: {
+          type: "integer",
+          minimum: 1,
+          maximum: 1000,
+          default: 20,
+          description: "The most that a page holds.",
+        },
+        cursor: {
+          type: "string",
+          pattern: "^[0-9]{1,18}\\.",
+          description: "The `next` of the page before.",
+        },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: {
+      type: "object",
+      required: ["spending"],
+      properties: {
+        spending: {
+          type: "array",
+          items: {
+            type: "object",
+            required: ["day", "caller", "operation", "price", "calls", "credits"],
+            properties: {
+              day: {
+                type: "string",
+                format: "date",
+                description: "In UTC. It counts whole if the times that were asked for touch it.",
+              },
+              caller: { type: "string" },
+              operation: { type: "string" },
+              price: { type: "integer", description: "Of each of these calls." },
+              calls: { type: "integer" },
+              credits: { type: "integer" },
+            },
+          },
+        },
+        next: { $ref: "#/$defs/ops.Next" },
       },
     },
   },
@@ -450,6 +723,80 @@ export const operations = [
       additionalProperties: false,
     },
     outputSchema: { $ref: "#/$defs/ops.Task" },
+  },
+  {
+    id: "ops.tasks.list",
+    at: ["ops", "tasks", "list"],
+    effect: "read",
+    task: "immediate",
+    programmatic: "direct_only",
+    pagination: { cursor: "cursor", next: "next", items: "tasks" },
+    rest: {
+      method: "GET",
+      path: "/_ops/tasks",
+      encoding: "json",
+      fields: {
+        caller: { in: "query", name: "caller" },
+        operation: { in: "query", name: "operation" },
+        since: { in: "query", name: "since" },
+        until: { in: "query", name: "until" },
+        limit: { in: "query", name: "limit" },
+        cursor: { in: "query", name: "cursor" },
+        id: { in: "query", name: "id" },
+        status: { in: "query", name: "status" },
+      },
+    },
+    inputSchema: {
+      type: "object",
+      properties: {
+        caller: { type: "string", maxLength: 1000, description: "Only this caller's." },
+        operation: {
+          type: "string",
+          maxLength: 1000,
+          description: "Only those of the operation with this id.",
+        },
+        since: { type: "string", format: "date-time", description: "Only from this time on." },
+        until: { type: "string", format: "date-time", description: "Only before this time." },
+        limit: {
+          type: "integer",
+          minimum: 1,
+          maximum: 1000,
+          default: 20,
+          description: "The most that a page holds.",
+        },
+        cursor: {
+          type: "string",
+          pattern: "^[0-9]{1,18}\\.",
+          description: "The `next` of the page before.",
+        },
+        id: { type: "string", maxLength: 200, description: "Only the task with this id." },
+        status: {
+          type: "string",
+          enum: [
+            "queued",
+            "running",
+            "awaiting_approval",
+            "succeeded",
+            "failed",
+            "cancelled",
+            "unknown",
+          ],
+          description: "Only those with this status. `unknown` gives the failed ones that may have taken effect.",
+        },
+      },
+      additionalProperties: false,
+    },
+    outputSchema: {
+      type: "object",
+      required: ["tasks"],
+      properties: {
+        tasks: {
+          type: "array",
+          items: { $ref: "#/$defs/ops.TaskRow" },
+        },
+        next: { $ref: "#/$defs/ops.Next" },
+      },
+    },
   },
   {
     id: "ops.tasks.result",

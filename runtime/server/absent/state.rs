@@ -63,6 +63,10 @@ impl State {
         Err(Problem::not_implemented())
     }
 
+    pub async fn remaining(&self, _: &Caller) -> Result<Option<u64>, Problem> {
+        Ok(None)
+    }
+
     pub async fn task(&self, _: &str) -> Result<TaskFacts, Problem> {
         Err(Problem::not_implemented())
     }

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::{lists, rows};
 use crate::app::Tenancy;
 use crate::calls::{Returned, decode};
 use crate::contract::CODE_MODE_TOKEN;
 use crate::contract::problem::Kind;
 use crate::plans::Presence;
-use crate::runs::{Runs, Subject, cancel, code_mode, known_id, review, view};
-use crate::store::{Approval, ApprovalStatus, Cursor, Owner, Role, Run};
-use crate::{Caller, Problem, Shared, TaskStatus, plans};
+use crate::runs::review::{self, Verdict};
+use crate::runs::{Intent, Runs, Subject, cancel, code_mode, no_task, view};
+use crate::store::{ApprovalStatus, List, Owner, Role, Run};
+use crate::{Caller, Problem, TaskStatus, plans};
 
 /// The contract has only those that its records need.
 pub(super) async fn answer(
@@ -23,33 +24,27 @@ pub(super) async fn answer(
     input: &Value,
 ) -> Returned {
     let id = input["id"].as_str().unwrap_or_default();
-    let judge = async |verdict| shown(runs, &review::judge(runs, caller, id, verdict).await?).await;
+    let judge = |status| judge(runs, caller, input, status);
+    let page = |list| Box::pin(lists::page(runs, caller, list, input));
     match operation {
+        "ops.tasks.list" => page(List::Tasks).await,
         "ops.tasks.get" => Ok(view(&visible_task(runs, caller, id, Intent::Read).await?)),
         "ops.tasks.result" => task_result(runs, caller, id).await,
         "ops.tasks.cancel" => cancel_task(runs, caller, id).await,
-        "ops.approvals.list" => list_approvals(runs, caller, input).await,
+        "ops.approvals.list" => page(List::Approvals).await,
         "ops.approvals.approve" => judge(ApprovalStatus::Approved).await,
         "ops.approvals.deny" => judge(ApprovalStatus::Denied).await,
+        "ops.receipts.list" => page(List::Receipts).await,
         "ops.receipts.get" => get_receipt(runs, caller, id).await,
         "ops.receipts.verify" => verify_receipt(runs, decode(&input["receipt"])?).await,
-        "ops.budget" => budget(runs, Owner::of(caller)).await,
+        "ops.budget" => Ok(json!({"remaining": remaining(runs, caller).await?})),
+        "ops.spending" => page(List::Spending).await,
         "ops.plans.prepare" => plans::prepare(runs, presence, caller, decode(input)?).await,
+        "ops.plans.list" => page(List::Plans).await,
         "ops.plans.get" => plans::show_plan(runs, caller, id).await,
         CODE_MODE_TOKEN => code_mode::mint(runs, caller, decode(&input["maxCalls"])?).await,
         _ => Err(Problem::internal("the operation has no handler")),
     }
-}
-
-pub(super) fn no_task() -> Problem {
-    Problem::not_found("No task has this id.")
-}
-
-/// What a caller wants with a task.
-#[derive(PartialEq)]
-enum Intent {
-    Read,
-    Cancel,
 }
 
 async fn visible_task(
@@ -60,20 +55,9 @@ async fn visible_task(
 ) -> Result<Run, Problem> {
     let task = runs.store.run(id).await?.filter(|run| run.is_task());
     let task = task.ok_or_else(no_task)?;
-    if !runs.access.is_party(viewer, (&task).into()).await? {
-        let operation = &known_id(&runs.calls.contract, &runs.store, &task.operation).await?;
-        if !(runs
-            .access
-            .is_shared(viewer, &task.owner, Shared::Task { id, operation }))
-        .await?
-        {
-            return Err(no_task());
-        }
-        if intent == Intent::Cancel {
-            return Err(Problem::forbidden("The task is shared only for reading."));
-        }
-    }
-    runs.access.admit(viewer, &task.operation, no_task).await?;
+    runs.access
+        .admit_to_task(viewer, id, (&task).into(), intent)
+        .await?;
     Ok(task)
 }
 
@@ -116,66 +100,33 @@ async fn cancel_task(runs: &Arc<Runs>, viewer: &Caller, id: &str) -> Returned {
     Ok(view(&task.ok_or_else(no_task)?))
 }
 
-async fn shown(runs: &Runs, approval: &Approval) -> Returned {
-    let mut shown = json!({
-        "id": approval.id,
-        "operation": known_id(&runs.calls.contract, &runs.store, &approval.operation).await?,
-        "caller": approval.owner.name,
-        "input": approval.input,
-        "price": approval.price,
-        "status": approval.status,
-        "expiresAt": approval.expires_at.rfc3339(),
-    });
-    if let Some(rule) = &approval.rule {
-        shown["rule"] = rule.as_str().into();
-    }
-    if let Some((members, task)) = shown.as_object_mut().zip(approval.task_id.as_deref()) {
-        members.insert("taskId".into(), task.into());
-        let task = runs.store.run(task).await?;
-        if let Some(Role::Node { plan, node }) = task.map(|it| it.role) {
-            members.insert("planId".into(), plan.into());
-            members.insert("nodeId".into(), node.into());
-        }
-    }
-    Ok(shown)
-}
-
-async fn list_approvals(runs: &Runs, viewer: &Caller, input: &Value) -> Returned {
-    let after = input["cursor"]
+async fn judge(
+    runs: &Arc<Runs>,
+    reviewer: &Caller,
+    input: &Value,
+    status: ApprovalStatus,
+) -> Returned {
+    let reason = input["reason"]
         .as_str()
-        .map_or(Some(Cursor::default()), Cursor::parse);
-    let after =
-        after.ok_or_else(|| Problem::invalid_input("/cursor", "is not the `next` of a page"))?;
-    let (page, next) = review::inbox(runs, viewer, after, decode(&input["limit"])?).await?;
-    let mut approvals = Vec::new();
-    for approval in &page {
-        approvals.push(shown(runs, approval).await?);
-    }
-    let mut page = json!({"approvals": approvals});
-    if let Some(next) = next {
-        page["next"] = next.text().into();
-    }
-    Ok(page)
+        .map(str::trim)
+        .filter(|it| !it.is_empty());
+    let verdict = Verdict {
+        status,
+        reason: reason.map(str::to_owned),
+    };
+    let id = input["id"].as_str().unwrap_or_default();
+    rows::approval(runs, &review::judge(runs, reviewer, id, &verdict).await?).await
 }
 
 async fn get_receipt(runs: &Runs, viewer: &Caller, id: &str) -> Returned {
-    #[derive(Deserialize)]
-    struct Signed {
-        operation: String,
-        price: u64,
-    }
-    let missing = || Problem::not_found("No receipt has this id.");
-    let (owner, receipt) = runs.store.receipt(id).await?.ok_or_else(missing)?;
-    let Signed { operation, price } = Signed::deserialize(&receipt).map_err(Problem::internal)?;
-    if !(runs
-        .access
-        .is_party(viewer, Subject::new(&owner, &operation, price)))
-    .await?
-    {
-        return Err(missing());
-    }
-    runs.access.admit(viewer, &operation, missing).await?;
-    Ok(receipt)
+    let receipt = runs.store.receipt(id).await?.ok_or_else(no_receipt)?;
+    let call = Subject::new(&receipt.owner, &receipt.operation, receipt.price);
+    runs.access.admit_party(viewer, call, no_receipt).await?;
+    Ok(receipt.signed)
+}
+
+fn no_receipt() -> Problem {
+    Problem::not_found("No receipt has this id.")
 }
 
 async fn verify_receipt(runs: &Runs, receipt: Map<String, Value>) -> Returned {
@@ -183,10 +134,10 @@ async fn verify_receipt(runs: &Runs, receipt: Map<String, Value>) -> Returned {
     Ok(json!({"valid": signers.iter().any(|signer| signer.has_signed(&receipt))}))
 }
 
-async fn budget(runs: &Runs, owner: Owner) -> Returned {
-    let store = &runs.store;
+pub(super) async fn remaining(runs: &Runs, caller: &Caller) -> Result<Option<u64>, Problem> {
+    let (store, owner) = (&runs.store, Owner::of(caller));
     if runs.calls.app.tenancy == Tenancy::Always && store.awaits_budget(&owner).await? {
-        return Ok(json!({"remaining": 0}));
+        return Ok(Some(0));
     }
-    Ok(json!({"remaining": store.remaining(&owner).await?}))
+    Ok(store.remaining(&owner).await?)
 }

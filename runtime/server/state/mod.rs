@@ -6,7 +6,9 @@ mod admin_files;
 mod admin_outcomes;
 mod backlog;
 mod built_in;
+mod lists;
 pub(super) mod open;
+mod rows;
 mod waiting;
 
 use std::sync::Arc;
@@ -126,6 +128,14 @@ impl State {
         built_in::answer(self.runs()?, &self.presence, operation, caller, input).await
     }
 
+    /// The credits that the caller has left, if a budget bounds it.
+    pub async fn remaining(&self, caller: &Caller) -> Result<Option<u64>, Problem> {
+        match &self.runs {
+            Some(runs) => built_in::remaining(runs, caller).await,
+            None => Ok(None),
+        }
+    }
+
     /// Delivers tasks and cleans up.
     pub async fn work_until(&self, stop: impl Future<Output = ()>) {
         let Some(runs) = &self.runs else {
@@ -166,7 +176,7 @@ impl State {
     }
 
     pub async fn receipt(&self, id: &str) -> Option<Value> {
-        Some(self.runs.as_ref()?.store.receipt(id).await.ok()??.1)
+        Some(self.runs.as_ref()?.store.receipt(id).await.ok()??.signed)
     }
 
     /// A service that only keeps its tokens there need only read it.

@@ -9,7 +9,7 @@ impl State {
     /// For a task that its viewer has been found to see.
     pub async fn task(&self, id: &str) -> Result<TaskFacts, Problem> {
         let runs = self.runs()?;
-        let task = runs.store.run(id).await?.ok_or_else(built_in::no_task)?;
+        let task = runs.store.run(id).await?.ok_or_else(crate::runs::no_task)?;
         let approval = match task.status() {
             TaskStatus::AwaitingApproval => built_in::awaited_approval(runs, task.clone()).await?,
             _ => None,

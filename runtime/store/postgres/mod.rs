@@ -208,7 +208,7 @@ impl Database for Postgres {
     fn dialect(&self) -> &'static Dialect {
         &Dialect {
             // The whole of a receipt may hold a `\u0000`, which PostgreSQL's JSON can't.
-            receipt_caller: r#"CAST(substring(receipt from '"caller":("(?:[^"\\]|\\.)*")') AS json) #>> '{}'"#,
+            receipt_member: r#"CAST(substring(receipt from '"{member}":("(?:[^"\\]|\\.)*"|\d+)') AS json) #>> '{}'"#,
             skip_locked: "FOR UPDATE SKIP LOCKED",
             // It keeps track of this many savepoints cheaply.
             largest_group: 64,

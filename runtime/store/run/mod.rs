@@ -455,6 +455,19 @@ impl Run {
         self.progress.cancel_requested
     }
 
+    /// What it has cost: its price, once it has succeeded or may have had an effect.
+    pub fn charged(&self) -> u64 {
+        match self.status() == TaskStatus::Succeeded || self.is_unknown() {
+            true => self.price,
+            false => 0,
+        }
+    }
+
+    /// Whether it has ended, and nobody can say yet if it had an effect.
+    pub fn is_unknown(&self) -> bool {
+        self.has_ended() && self.is_uncertain()
+    }
+
     pub fn held(&self) -> u64 {
         self.progress.held
     }

@@ -4,7 +4,7 @@
 
 mod algebra;
 mod group;
-mod paths;
+pub mod paths;
 pub mod runtime;
 mod text;
 mod types;

@@ -42,6 +42,14 @@ pub fn of(operations: &[Descriptor]) -> BTreeMap<&str, Vec<String>> {
     paths.collect()
 }
 
+/// By id, the methods that are not spelt as it is.
+pub fn renamed(operations: &[Descriptor]) -> BTreeMap<&str, String> {
+    let methods = of(operations)
+        .into_iter()
+        .map(|(id, path)| (id, path.join(".")));
+    methods.filter(|(id, method)| id != method).collect()
+}
+
 /// Each word of an id, after the part of the id that comes before it.
 fn steps(id: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut start = 0_usize;

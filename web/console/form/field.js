@@ -1,12 +1,13 @@
 // One value of a form: its label, its control, its faults, and whether it is absent, null or empty.
 
 import { button, fill, h, newId, prose } from "../dom.js";
-import { same, stringifyJson } from "../sdk/json.js";
+import { same } from "../sdk/json.js";
 import { fileControl } from "./file.js";
 import { arrayControl, mapControl, objectControl } from "./groups.js";
 import { choiceControl, jsonControl, numberControl, stringControl } from "./scalars.js";
 import { canShow } from "./shape.js";
 import { unionControl } from "./union.js";
+import { kindOf, limits } from "./words.js";
 
 /** @import { Fault } from "../sdk/api.js" */
 /** @import { Json } from "../sdk/contract.js" */
@@ -14,7 +15,7 @@ import { unionControl } from "./union.js";
 
 /**
  * What reading a form finds besides the input.
- * @typedef {{ faults: Fault[], fields: Map<string, Field> }} Reading
+ * @typedef {{ faults: Fault[], fields: Map<string, Field>, hidesSecrets?: boolean }} Reading
  */
 
 /**
@@ -41,7 +42,7 @@ import { unionControl } from "./union.js";
  */
 
 /** A longer one helps nobody to fill in a field. */
-const LONGEST_PATTERN = 48;
+const LONGEST_LIMIT = 56;
 
 const CONTROLS = {
   string: stringControl,
@@ -163,31 +164,8 @@ export function field(name, shape, place, remove) {
  * The type and its limits in a few words.
  * @param {Shape} shape
  */
-function summary({ kind, type, keywords }) {
-  /** @type {(low: Json | undefined, high: Json | undefined, unit?: string) => string | false} */
-  const range = (low, high, unit = "") => {
-    const [from, to] = [low, high].map((n) => (n === undefined ? undefined : stringifyJson(n)));
-    if (from && to) return `${from} to ${to}${unit}`;
-    const noun = (to ?? from) === "1" ? unit.replace(/s$/, "") : unit;
-    return to ? `at most ${to}${noun}` : from !== undefined && `at least ${from}${noun}`;
-  };
-  const words = {
-    string: "text",
-    array: "list",
-    map: "map",
-    file: "file",
-    json: "JSON",
-    union: "",
-    choice: "",
-  };
-  return [
-    keywords.format ?? (kind === "number" || kind === "object" ? type : words[kind]),
-    range(keywords.minimum, keywords.maximum),
-    range(keywords.minLength || undefined, keywords.maxLength, " characters"),
-    range(keywords.minItems || undefined, keywords.maxItems, " items"),
-    String(keywords.pattern).length <= LONGEST_PATTERN && keywords.pattern,
-    keywords.deprecated && "deprecated",
-  ]
-    .filter(Boolean)
-    .join(" · ");
+function summary(shape) {
+  const brief = limits(shape).filter((one) => one.length <= LONGEST_LIMIT);
+  const isMenu = shape.kind === "union" || shape.kind === "choice";
+  return [!isMenu && kindOf(shape), ...brief].filter(Boolean).join(" · ");
 }

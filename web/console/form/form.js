@@ -54,6 +54,17 @@ export function inputForm(op) {
   }
 
   /**
+   * The input as far as it can be read, with nothing shown of its faults.
+   * @param {{ hidesSecrets?: boolean }} [how]
+   */
+  function peek(how) {
+    /** @type {Reading} */
+    const quiet = { faults: [], fields: new Map(), ...how };
+    const value = editor.read("", quiet) ?? {};
+    return isObject(value) && quiet.faults.length === 0 ? value : undefined;
+  }
+
+  /**
    * Each fault goes to the nearest field that was read, and the focus to the first of them.
    * @param {Fault[]} faults
    */
@@ -97,5 +108,5 @@ export function inputForm(op) {
     general,
   );
   set({});
-  return { element, read, blame };
+  return { element, read, peek, blame, untouched: peek() };
 }

@@ -4,18 +4,23 @@ import { stringifyJson } from "../sdk/json.js";
 
 /** @import { Json } from "../sdk/contract.js" */
 
+const AS_JSON = {
+  name: (/** @type {string} */ text) => JSON.stringify(text),
+  scalar: (/** @type {Json} */ value) => stringifyJson(value),
+};
+
 /**
  * @param {Json} value
  * @returns {string}
  */
-export function pretty(value, indent = "") {
-  if (typeof value !== "object" || value === null) return stringifyJson(value);
+export function pretty(value, indent = "", spell = AS_JSON) {
+  if (typeof value !== "object" || value === null) return spell.scalar(value);
   const inner = `${indent}  `;
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
   const lines = Array.isArray(value)
-    ? value.map((item) => pretty(item, inner))
+    ? value.map((item) => pretty(item, inner, spell))
     : Object.entries(value).map(
-        ([name, item]) => `${JSON.stringify(name)}: ${pretty(item, inner)}`,
+        ([name, item]) => `${spell.name(name)}: ${pretty(item, inner, spell)}`,
       );
   if (lines.length === 0) return `${open}${close}`;
   return `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${indent}${close}`;

@@ -2,19 +2,14 @@
 
 import { button, h, prose } from "../dom.js";
 import { signIn } from "../sign-in.js";
+import { status } from "./labels.js";
 import { valueView } from "./value.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Problem } from "../sdk/api.js" */
 /** @import { Json } from "../sdk/contract.js" */
 
-const UNDECIDED = [
-  "approval_required",
-  "outcome_unknown",
-  "in_progress",
-  "unavailable",
-  "rate_limited",
-];
+const UNDECIDED = ["approval_required", "in_progress", "unavailable", "rate_limited"];
 
 /**
  * @param {Problem} problem
@@ -31,6 +26,7 @@ export function problemView({ code, declared, title, detail, errors = [], data }
       "div",
       { class: "bar" },
       h("strong", {}, title),
+      code === "outcome_unknown" && status("unknown"),
       h("code", {}, declared && declared !== code ? `${code} · ${declared}` : code),
     ),
     detail && h("p", {}, ...prose(detail)),

@@ -1,7 +1,7 @@
 // Any JSON value, laid out for reading: members as a list, and like objects as a table.
 
 import { download } from "../calls.js";
-import { button, fill, h } from "../dom.js";
+import { button, fill, h, scroller } from "../dom.js";
 import { held } from "../files.js";
 import { isObject, own } from "../sdk/contract.js";
 import { stringifyJson } from "../sdk/json.js";
@@ -15,7 +15,7 @@ import { size } from "./labels.js";
 const MOST_COLUMNS = 8;
 const DEEPEST = 4;
 /** Characters that show as nothing, or reorder their neighbours. Joiners are part of some scripts. */
-const UNSEEN = /((?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}])/u;
+export const UNSEEN = /((?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}])/u;
 
 /**
  * @param {Json} value
@@ -26,23 +26,28 @@ export function valueView(value, depth = 0) {
   if (typeof value !== "object" || value === null || Object.keys(value).length === 0) {
     return h("code", {}, stringifyJson(value));
   }
-  if (depth > DEEPEST) return h("pre", {}, text(pretty(value)));
+  // However deep a file lies, it can be downloaded.
+  if (depth > DEEPEST && !holdsFile(value)) return h("pre", {}, text(pretty(value)));
   if (Array.isArray(value)) {
     return (
       table(value) ??
       h("ol", { class: "items" }, ...value.map((item) => h("li", {}, valueView(item, depth + 1))))
     );
   }
-  return facts(Object.entries(value).map(([name, inner]) => [name, memberView(inner, depth + 1)]));
+  const view = facts(
+    Object.entries(value).map(([name, inner]) => [name, valueView(inner, depth + 1)]),
+  );
+  return isArtifact(value) ? h("div", {}, view, saver(value)) : view;
 }
 
 /**
  * @param {Json} value
- * @param {number} depth
+ * @returns {boolean}
  */
-function memberView(value, depth) {
-  const view = valueView(value, depth);
-  return isArtifact(value) ? h("div", {}, view, saver(value)) : view;
+function holdsFile(value) {
+  return (
+    typeof value === "object" && (isArtifact(value) || Object.values(value ?? {}).some(holdsFile))
+  );
 }
 
 /**
@@ -64,7 +69,7 @@ export function facts(rows) {
  * @param {Json} value
  * @param {() => HTMLElement} [readable]
  */
-export function valuePanel(heading, value, readable = () => memberView(value, 0)) {
+export function valuePanel(heading, value, readable = () => valueView(value)) {
   const body = h("div", {}, readable());
   const flip = () => {
     const raw = toggle.ariaPressed !== "true";
@@ -85,13 +90,18 @@ export function valuePanel(heading, value, readable = () => memberView(value, 0)
  * @param {string} value
  */
 export function text(value) {
-  /** @param {string} unseen */
-  const escape = (unseen) =>
-    unseen.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const parts = value
     .split(UNSEEN)
-    .map((part, at) => (at % 2 ? h("mark", {}, escape(part).join("")) : part));
+    .map((part, at) => (at % 2 ? h("mark", {}, escaped(part)) : part));
   return h("bdi", {}, ...parts);
+}
+
+/**
+ * As JSON and JavaScript would escape it.
+ * @param {string} unseen
+ */
+export function escaped(unseen) {
+  return unseen.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** @param {Json[]} items */
@@ -107,11 +117,7 @@ function table(items) {
   const cell = (value) => h("td", {}, value !== undefined && valueView(value));
   const head = h("tr", {}, ...columns.map((name) => h("th", { scope: "col" }, text(name))));
   const body = rows.map((row) => h("tr", {}, ...columns.map((name) => cell(own(row, name)))));
-  return h(
-    "div",
-    { class: "scroll" },
-    h("table", {}, h("thead", {}, head), h("tbody", {}, ...body)),
-  );
+  return scroller("Table", h("table", {}, h("thead", {}, head), h("tbody", {}, ...body)));
 }
 
 /**

@@ -1,136 +1,150 @@
-// Draws a plan from the top down, each node in a row below all that it depends on.
+// A plan's nodes as buttons. A small plan is drawn with all its edges. A large one is set in
+// stages that wrap, with the edges of the chosen node alone.
 
 import { button, fill, h } from "../dom.js";
 import { credits, status, tone } from "../show/labels.js";
+import { HEIGHT, ROW, edges, layOut } from "./layout.js";
 
 /** @import { PlanNode } from "./plan.js" */
+/** @typedef {Map<string, HTMLElement>} Boxes */
 
-const [HEIGHT, LANE, GAP, ROW] = [76, 4, 12, 120];
 /** A node's width. On a phone two narrow ones fit side by side, without their prices. */
 const [WIDE, NARROW] = [212, 130];
+const MOST_DRAWN = 12;
+const MOST_NAMED = 3;
+const PADDING = 14;
+const STEPS = new Map(Object.entries({ ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }));
 
-/**
- * A node, or the lane by which its edges pass a row. `x` is its middle.
- * @typedef {{ id: string, row: number, lane: boolean, above: Spot[], x: number }} Spot
- */
-
-/**
- * @param {PlanNode[]} nodes
- * @param {number} nodeWidth
- */
-function layOut(nodes, nodeWidth) {
-  const needs = new Map(nodes.map((node) => [node.id, node.dependsOn]));
-  /** @type {Spot[][]} */
-  const rows = [];
-  /** @type {Map<string, Spot>} */
-  const spots = new Map();
-  /** @type {(id: string, row: number, lane: boolean, above: Spot[]) => Spot} */
-  const add = (id, row, lane, above) => {
-    const spot = { id, row, lane, above, x: 0 };
-    (rows[row] ??= []).push(spot);
-    return spot;
-  };
-  /** @type {(from: Spot, row: number) => Spot} */
-  const reach = (from, row) =>
-    from.row === row
-      ? from
-      : (rows[row]?.find(({ id }) => id === from.id) ??
-        add(from.id, row, true, [reach(from, row - 1)]));
-  /** @type {(id: string) => Spot} */
-  const place = (id) => {
-    const known = spots.get(id);
-    if (known) return known;
-    const before = (needs.get(id) ?? []).map(place);
-    const row = Math.max(-1, ...before.map((spot) => spot.row)) + 1;
-    const spot = add(
-      id,
-      row,
-      false,
-      before.map((from) => reach(from, row - 1)),
-    );
-    spots.set(id, spot);
-    return spot;
-  };
-  for (const node of nodes) place(node.id);
-
-  /** @param {Spot} spot */
-  const room = (spot) => (spot.lane ? LANE : nodeWidth) + GAP;
-  /** @param {Spot[]} row */
-  const breadth = (row) => row.reduce((sum, spot) => sum + room(spot), 0);
-  /** @param {Spot} spot */
-  const pull = ({ above }) => above.reduce((sum, one) => sum + one.x, 0) / (above.length || 1);
-  const width = Math.max(...rows.map(breadth));
-  for (const row of rows) {
-    let left = (width - breadth(row)) / 2;
-    for (const spot of row.sort((a, b) => pull(a) - pull(b))) {
-      spot.x = left + room(spot) / 2;
-      left += room(spot);
-    }
-  }
-  return { spots: rows.flat(), width, height: (rows.length - 1) * ROW + HEIGHT };
-}
-
-/**
- * The edges that lead into a spot, and an arrowhead or the lane itself.
- * @param {Spot} spot
- */
-function edges({ x, row, lane, above }) {
-  const [start, end] = [(row - 1) * ROW + HEIGHT, row * ROW - (lane ? 0 : 8)];
-  const middle = (start + end) / 2;
-  const curves = above.map(
-    (from) => `M${from.x} ${start}C${from.x} ${middle} ${x} ${middle} ${x} ${end}`,
-  );
-  return above.length === 0 ? "" : curves.join("") + (lane ? `v${HEIGHT}` : "v6m-4 -5l4 5l4 -5");
+/** @param {PlanNode} node */
+export function stateOf(node) {
+  return node.problem?.code === "outcome_unknown" ? "unknown" : node.status;
 }
 
 /**
  * @param {PlanNode[]} nodes
+ * @param {number} room The width that it may take.
  * @param {(id: string) => void} choose
  */
-export function graph(nodes, choose) {
-  const nodeWidth = innerWidth < 2.5 * WIDE ? NARROW : WIDE;
-  const { spots, width, height } = layOut(nodes, nodeWidth);
+export function graph(nodes, room, choose) {
+  /** @type {Boxes} */
+  const boxes = new Map(nodes.map(({ id }) => [id, button("", () => choose(id))]));
   /** @param {string} tag */
   const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const lines = svg("svg");
   lines.ariaHidden = "true";
-  lines.appendChild(svg("path")).setAttribute("d", spots.map(edges).join(""));
+  const path = lines.appendChild(svg("path"));
+  const canvas = h("div", { class: "canvas" }, lines);
 
-  const boxes = new Map(
-    spots
-      .filter((spot) => !spot.lane)
-      .map(({ id, x, row }) => {
-        const box = button("", () => choose(id));
-        const frame = { left: x - nodeWidth / 2, top: row * ROW, width: nodeWidth, height: HEIGHT };
-        for (const [side, pixels] of Object.entries(frame))
-          box.style.setProperty(side, `${pixels}px`);
-        return [id, box];
-      }),
+  const fitting = (nodes.length > MOST_DRAWN ? [] : [WIDE, NARROW]).find(
+    (width) => layOut(nodes, width).width <= room - PADDING,
   );
-  const canvas = h("div", { class: "canvas" }, lines, ...boxes.values());
-  Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
-  const element = h(
-    "div",
-    { class: "graph", role: "group", "aria-label": "The plan's nodes" },
-    canvas,
-  );
+  if (fitting) path.setAttribute("d", place(nodes, fitting, canvas, boxes));
+  else canvas.append(stages(nodes, boxes));
+  /** @type {string[][]} */
+  let joined = [];
+  const join = () =>
+    fitting || path.setAttribute("d", joined.map((pair) => edge(pair, boxes)).join(""));
+  new ResizeObserver(join).observe(canvas);
 
   /** @type {(nodes: PlanNode[], chosen: string | undefined) => void} */
   function update(nodes, chosen) {
+    const all = nodes.flatMap(({ id, dependsOn }) => dependsOn.map((from) => [from, id]));
+    joined = all.filter((pair) => chosen !== undefined && pair.includes(chosen));
+    const near = new Set(fitting ? [] : joined.flat());
     for (const node of nodes) {
       const box = boxes.get(node.id);
       if (!box) continue;
-      box.className = `node ${tone(node.status)}`;
+      box.className = `node ${tone(stateOf(node))}${near.has(node.id) ? " near" : ""}`;
       box.ariaPressed = String(node.id === chosen);
-      const price = nodeWidth === WIDE && node.price > 0 && h("small", {}, credits(node.price));
+      box.title = `${node.id}: ${node.operation}`;
+      // The arrow keys lead to the others, so that Tab need not pass a hundred.
+      if (!fitting) box.tabIndex = node.id === chosen ? 0 : -1;
+      const price = fitting === WIDE && node.price > 0 && h("small", {}, credits(node.price));
       fill(
         box,
         h("strong", {}, node.id),
         h("small", { class: "id" }, node.operation),
-        h("span", { class: "bar" }, status(node.status), price),
+        !fitting && node.dependsOn.length > 0 && h("small", {}, after(node.dependsOn)),
+        h("span", { class: "bar" }, status(stateOf(node)), price),
       );
     }
+    join();
   }
-  const centre = () => void (element.scrollLeft = (element.scrollWidth - element.clientWidth) / 2);
-  return { element, update, centre };
+  const label = fitting ? "The plan's nodes" : "The plan's nodes. The arrow keys move between them";
+  return {
+    element: h("div", { class: "graph", role: "group", "aria-label": label }, canvas),
+    update,
+  };
+}
+
+/** @param {string[]} ids */
+function after(ids) {
+  return `after ${ids.length > MOST_NAMED ? `${ids.length} nodes` : ids.join(", ")}`;
+}
+
+/**
+ * Puts each box in its place, and gives the path of the edges.
+ * @param {PlanNode[]} nodes
+ * @param {number} nodeWidth
+ * @param {HTMLElement} canvas
+ * @param {Boxes} boxes
+ */
+function place(nodes, nodeWidth, canvas, boxes) {
+  const { spots, width, height } = layOut(nodes, nodeWidth);
+  for (const { id, x, row, lane } of spots) {
+    const box = boxes.get(id);
+    if (lane || !box) continue;
+    const frame = { left: x - nodeWidth / 2, top: row * ROW, width: nodeWidth, height: HEIGHT };
+    for (const [side, pixels] of Object.entries(frame)) box.style.setProperty(side, `${pixels}px`);
+    canvas.append(box);
+  }
+  Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+  return spots.map(edges).join("");
+}
+
+/**
+ * Each node is in the stage after the last of those that it depends on.
+ * @param {PlanNode[]} nodes
+ * @param {Boxes} boxes
+ */
+function stages(nodes, boxes) {
+  /** @type {HTMLElement[][]} */
+  const rows = [];
+  for (const { id, row, lane } of layOut(nodes, WIDE).spots) {
+    const box = boxes.get(id);
+    if (box && !lane) (rows[row] ??= []).push(box);
+  }
+  const ordered = rows.flat();
+  /** @param {KeyboardEvent} event */
+  function keydown(event) {
+    const step = STEPS.get(event.key);
+    const next = step && ordered[ordered.findIndex((box) => box === event.target) + step];
+    if (!next) return;
+    event.preventDefault();
+    next.click();
+    next.focus();
+  }
+  const groups = rows.map((row, at) =>
+    h(
+      "div",
+      { class: "stage", role: "group", "aria-label": `Stage ${at + 1}` },
+      h("small", { "aria-hidden": "true" }, `Stage ${at + 1}`),
+      ...row,
+    ),
+  );
+  return h("div", { class: "stages", keydown }, ...groups);
+}
+
+/**
+ * A line between the middles of two boxes, which pass over it.
+ * @param {string[]} pair
+ * @param {Boxes} boxes
+ */
+function edge(pair, boxes) {
+  const middles = pair
+    .flatMap((id) => boxes.get(id) ?? [])
+    .map(
+      (box) => `${box.offsetLeft + box.offsetWidth / 2} ${box.offsetTop + box.offsetHeight / 2}`,
+    );
+  return `M${middles.join("L")}`;
 }

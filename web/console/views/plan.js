@@ -1,14 +1,16 @@
 // A plan: its graph, the chosen node's details, and applying or cancelling it.
 
-import { call } from "../calls.js";
-import { button, fill, h, link, refill } from "../dom.js";
-import { note } from "../session.js";
-import { credits, status, time } from "../show/labels.js";
+import { call, look } from "../calls.js";
+import { confirm } from "../confirm.js";
+import { described, isDestructive } from "../contract.js";
+import { address, button, fill, h, link, refill } from "../dom.js";
+import { callerLink } from "../lists/list.js";
+import { charge, status, time } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { facts, text, valuePanel } from "../show/value.js";
 import { stringifyJson } from "../sdk/json.js";
 import { watch } from "../watch.js";
-import { graph } from "./graph.js";
+import { graph, stateOf } from "./graph.js";
 import { canceller, ending } from "./task.js";
 
 /** @import { Problem, Result } from "../sdk/api.js" */
@@ -23,7 +25,9 @@ import { canceller, ending } from "./task.js";
  * @property {Members} [input]
  * @property {{ [pointer: string]: { from: string, pointer: string } }} bind
  * @property {number | bigint} price
+ * @property {number | bigint} [charged]
  * @property {boolean} needsApproval
+ * @property {string} [approvalId]
  * @property {Json} [output]
  * @property {Problem} [problem]
  * @property {string} [receiptId]
@@ -35,6 +39,7 @@ import { canceller, ending } from "./task.js";
  * @property {string} caller
  * @property {string} status
  * @property {number | bigint} price
+ * @property {number | bigint} charged
  * @property {string} digest
  * @property {string} expiresAt
  * @property {string} [taskId]
@@ -42,7 +47,13 @@ import { canceller, ending } from "./task.js";
  */
 
 const ENDED = ["expired", "succeeded", "failed", "cancelled"];
+const OPEN = ["pending", "queued", "running", "awaiting_approval"];
 const WANTS_ATTENTION = ["failed", "awaiting_approval"];
+
+/** @param {{ status: string }} plan */
+export function hasEnded({ status }) {
+  return ENDED.includes(status);
+}
 
 /** @param {string} id */
 export function planView(id) {
@@ -52,8 +63,8 @@ export function planView(id) {
     "div",
     { class: "stack plan" },
     summary,
-    h("div", { class: "split" }, picture, details),
     actions,
+    h("div", { class: "split" }, picture, details),
   );
   /** @type {ReturnType<typeof graph> | undefined} */
   let drawn;
@@ -81,35 +92,28 @@ export function planView(id) {
     if (!result.ok) return fill(summary, problemView(result.problem));
     const plan = result.output;
     ({ nodes } = plan);
-    note(
-      "plans",
-      id,
-      nodes
-        .map((node) => node.operation)
-        .join(", ")
-        .slice(0, 200),
-    );
     const done = nodes.filter((node) => node.status === "succeeded").length;
     const progress = h("span", {}, `${done} of ${nodes.length} done`);
-    const price = h("span", {}, credits(plan.price));
+    const isUnknown = nodes.some((node) => stateOf(node) === "unknown");
     fill(
       summary,
       h(
         "p",
         { class: "summary" },
         status(plan.status),
+        isUnknown && status("unknown"),
         progress,
-        price,
-        h("span", {}, "Prepared by ", text(plan.caller)),
+        charge(plan, hasEnded(plan)),
+        h("span", {}, "Prepared by ", callerLink("plans", plan.caller)),
+        plan.taskId && h("a", { href: address("tasks", plan.taskId) }, "Its task"),
       ),
     );
     if (!drawn) {
-      drawn = graph(nodes, (node) => ((chosen = node), draw()));
+      drawn = graph(nodes, picture.clientWidth, (node) => ((chosen = node), draw()));
       fill(picture, drawn.element);
-      drawn.centre();
     }
     draw();
-    const now = ENDED.includes(plan.status) ? "ended" : plan.taskId ? "running" : "prepared";
+    const now = hasEnded(plan) ? "ended" : plan.taskId ? "running" : "prepared";
     if (now !== stage) {
       refill(
         actions,
@@ -121,7 +125,7 @@ export function planView(id) {
     stage = now;
     return now === "ended" ? "done" : undefined;
   }
-  void watch(element, { id: "ops.plans.get", input: { id } }, show);
+  void watch(element, () => look("ops.plans.get", { id }), show);
   return element;
 }
 
@@ -138,15 +142,16 @@ function nodeDetails(node) {
     ),
   );
   return [
-    h("div", { class: "title apart" }, h("h2", { class: "id" }, node.id), status(node.status)),
+    h("div", { class: "title apart" }, h("h2", { class: "id" }, node.id), status(stateOf(node))),
     facts([
       ["Operation", link("operations", node.operation)],
-      ["Price", credits(node.price)],
+      [
+        "Price",
+        charge({ price: node.price, charged: node.charged ?? 0 }, !OPEN.includes(node.status)),
+      ],
       [
         "Approval",
-        node.status === "awaiting_approval"
-          ? h("a", { href: "#/approvals" }, "Open the approvals")
-          : node.needsApproval && "Needed",
+        node.approvalId ? link("approvals", node.approvalId) : node.needsApproval && "Needed",
       ],
       ["After", node.dependsOn.join(", ")],
       ["Bound", bound.length > 0 && h("div", {}, ...bound)],
@@ -157,9 +162,15 @@ function nodeDetails(node) {
 }
 
 /** @param {Plan} plan */
-function applier({ id, digest, expiresAt }) {
+function applier({ id, digest, expiresAt, nodes }) {
   const fault = h("div");
   async function apply() {
+    const risky = [...new Set(nodes.map((node) => node.operation))].filter((name) => {
+      const op = described.get(name);
+      return op && isDestructive(op);
+    });
+    const warning = h("p", {}, "These may delete or overwrite: ", h("code", {}, risky.join(", ")));
+    if (risky.length > 0 && !(await confirm("Apply this plan?", [warning], "Apply it"))) return;
     const result = await call("ops.plans.apply", { id, digest });
     if (result.ok) refill(element, h("p", { class: "hint" }, "Starting…"));
     else fill(fault, problemView(result.problem));

@@ -1,8 +1,7 @@
 // A task, followed to its end.
 
-import { call } from "../calls.js";
+import { call, look } from "../calls.js";
 import { button, fill, h, link, refill } from "../dom.js";
-import { note, seen } from "../session.js";
 import { status } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { valuePanel } from "../show/value.js";
@@ -27,7 +26,6 @@ export function taskView(id) {
   function show(result) {
     if (!result.ok) return fill(state, unseen(result.problem));
     const task = result.output;
-    note("tasks", id);
     const inbox = h("a", { href: "#/approvals" }, "Open the approvals");
     fill(
       state,
@@ -39,7 +37,7 @@ export function taskView(id) {
     refill(element, state, resultView(id));
     return "done";
   }
-  void watch(element, { id: "ops.tasks.get", input: { id } }, show);
+  void watch(element, () => look("ops.tasks.get", { id }), show);
   return element;
 }
 
@@ -60,7 +58,7 @@ function progressView(id) {
   const element = h("div", { class: "stack" });
 
   async function ask() {
-    const result = await call("ops.tasks.result", { id });
+    const result = await look("ops.tasks.result", { id });
     const data = /** @type {{ progress?: Progress } | undefined} */ (
       result.ok ? undefined : result.problem.data
     );
@@ -77,7 +75,7 @@ function progressView(id) {
     fill(element, h("p", {}, bar, " ", text ? `${count}: ${text}` : count));
   }
 
-  void watch(element, { id: "ops.tasks.result", ask }, show);
+  void watch(element, ask, show);
   return element;
 }
 
@@ -87,12 +85,10 @@ function resultView(id) {
   /** @param {Result<Ending>} result */
   function show(result) {
     if (!result.ok) return fill(element, unseen(result.problem));
-    const { receiptId } = result.output;
-    if (receiptId) note("receipts", receiptId, seen().find((one) => one.id === id)?.about);
     fill(element, ...ending(result.output));
     return "done";
   }
-  void watch(element, { id: "ops.tasks.result", input: { id } }, show);
+  void watch(element, () => look("ops.tasks.result", { id }), show);
   return element;
 }
 
