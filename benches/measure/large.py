@@ -1,43 +1,17 @@
 """How a store answers and cleans up when it holds many keys and receipts."""
 
-import sqlite3
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from statistics import median
 
 from common import table
-from till import CALLERS, STORES, Till, build, opened, psql
+from till import CALLERS, STORES, Till, build, opened
 
 SIZES = (100_000, 1_000_000)
 ROUNDS = 5
 # Those that are cleaned up in a round: the oldest, whatever the store's size.
 EXPIRED = 10_000
 DAY = 86_400_000
-
-
-def execute(till: Till, statement: str) -> str:
-    if not till.store.startswith("sqlite:"):
-        return psql(till.store, statement)
-    path = till.store.removeprefix("sqlite:")
-    with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
-        return "".join(str(row[0]) for row in connection.execute(statement))
-
-
-def copy(till: Till, name: str, count: int, changes: dict[str, str]) -> None:
-    """Multiplies one of the table's rows, in which `n` counts the copies."""
-    columns = (
-        f"SELECT group_concat(name) FROM pragma_table_info('{name}')"
-        if till.store.startswith("sqlite:")
-        else "SELECT string_agg(column_name, ',' ORDER BY ordinal_position) "
-        f"FROM information_schema.columns WHERE table_name = '{name}'"
-    )
-    values = ", ".join(changes.get(it, it) for it in execute(till, columns).split(","))
-    execute(
-        till,
-        f"""INSERT INTO {name} WITH RECURSIVE copies(n) AS (
-            SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
-        SELECT {values} FROM (SELECT * FROM {name} LIMIT 1) one, copies""",
-    )
 
 
 def fill(till: Till, count: int) -> None:
@@ -47,15 +21,13 @@ def fill(till: Till, count: int) -> None:
         "id": "substr(id, 1, 14) || (100000000000 + n)",
         "caller": f"'c' || n % {CALLERS}",
     }
-    copy(till, "opgen_receipts", count, owned)
+    till.copy("opgen_receipts", count, owned)
     key = "(n * 2654435761 % 4294967296) || '-0000-0000-0000-' || n"
     days = f"{ROUNDS} - (n - 1) / {EXPIRED}"
     age = f"CASE WHEN {days} > 0 THEN ({days}) * 2 * {DAY} ELSE 0 END"
     changes = {"call_key": key, "ended_at": f"ended_at - {count} + n - {age}"}
-    copy(till, "opgen_runs", count, owned | changes)
-    if not till.store.startswith("sqlite:"):
-        execute(till, "VACUUM ANALYZE")
-        execute(till, "CHECKPOINT")
+    till.copy("opgen_runs", count, owned | changes)
+    till.analyze()
 
 
 def measure(till: Till, days: int) -> tuple[float, float, float]:
@@ -65,7 +37,7 @@ def measure(till: Till, days: int) -> tuple[float, float, float]:
     )
     began = time.perf_counter()
     with till.serving("--retention", f"{days}d") as server:
-        while execute(till, left):
+        while till.execute(left):
             time.sleep(0.01)
         cleaned = EXPIRED / (time.perf_counter() - began)
         url = server.url + "/pay"

@@ -3,12 +3,13 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,6 +124,35 @@ class Till(NamedTuple):
         if found.wrong or found.refused:
             sys.exit(f"{self.program} failed calls: {found}")
         return found
+
+    def execute(self, statement: str) -> str:
+        if not self.store.startswith("sqlite:"):
+            return psql(self.store, statement)
+        path = self.store.removeprefix("sqlite:")
+        with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
+            return "".join(str(row[0]) for row in connection.execute(statement))
+
+    def copy(self, name: str, count: int, changes: dict[str, str]) -> None:
+        """Multiplies one of the table's rows, in which `n` counts the copies."""
+        columns = (
+            f"SELECT group_concat(name) FROM pragma_table_info('{name}')"
+            if self.store.startswith("sqlite:")
+            else "SELECT string_agg(column_name, ',' ORDER BY ordinal_position) "
+            f"FROM information_schema.columns WHERE table_name = '{name}'"
+        )
+        names = self.execute(columns).split(",")
+        values = ", ".join(changes.get(it, it) for it in names)
+        self.execute(
+            f"""INSERT INTO {name} WITH RECURSIVE copies(n) AS (
+                SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
+            SELECT {values} FROM (SELECT * FROM {name} LIMIT 1) one, copies"""
+        )
+
+    def analyze(self) -> None:
+        """As PostgreSQL would by itself, in time."""
+        if not self.store.startswith("sqlite:"):
+            self.execute("VACUUM ANALYZE")
+            self.execute("CHECKPOINT")
 
 
 def build(name: str = "till", opgen: str | Path = "opgen", source: Path = ROOT) -> Path:

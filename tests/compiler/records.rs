@@ -239,14 +239,15 @@ fn built_in_operations_come_with_the_policy_that_needs_them() {
         ids.collect::<Vec<_>>().join(" ")
     };
     let read = "id: a\neffect: read\nbindings: {rest: GET /a}\n";
-    assert_eq!(ids(contract(read)), "describe list");
-    let tasks = "tasks.cancel tasks.get tasks.result";
+    assert_eq!(ids(contract(read)), "describe list me");
+    let tasks = "tasks.cancel tasks.get tasks.list tasks.result";
     assert_eq!(
         ids(contract(&format!("{read}task: durable"))),
-        format!("describe list {tasks}")
+        format!("describe list me {tasks}")
     );
     let approvals = "approvals.approve approvals.deny approvals.list";
-    let all = format!("{approvals} budget describe list receipts.get receipts.verify {tasks}");
+    let receipts = "receipts.get receipts.list receipts.verify";
+    let all = format!("{approvals} budget describe list me {receipts} spending {tasks}");
     assert_eq!(ids(contract(FULL)), all);
 }
 

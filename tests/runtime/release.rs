@@ -124,6 +124,26 @@ impl Released {
         );
         assert_eq!(verified.await, Ok(json!({"valid": true})));
 
+        for (list, query, id) in [
+            (
+                "receipts",
+                "operation=projects.create&status=succeeded",
+                "receipt",
+            ),
+            ("tasks", "caller=ada&status=awaiting_approval", "task"),
+            ("plans", "status=prepared", "plan"),
+        ] {
+            let rows = rita.rows(list, query).await.unwrap();
+            assert_eq!(
+                Vec::from_iter(rows.iter().map(|it| text(&it["id"]))),
+                [self.id(id)]
+            );
+        }
+        assert_eq!(
+            ada.rows("receipts", "status=unknown").await.unwrap().len(),
+            1
+        );
+
         assert_eq!(ada.status(&self.id("task")).await, "awaiting_approval");
         rita.judge("approve").await;
         assert_eq!(
@@ -173,7 +193,7 @@ async fn its_store_migrates_and_all_in_it_works() {
 
 #[tokio::test]
 async fn a_kill_in_mid_migration_loses_nothing() {
-    for (point, version) in [("committing migration", "1"), ("committed migration", "7")] {
+    for (point, version) in [("committing migration", "1"), ("committed migration", "8")] {
         let released = Released::restore().await;
         let mut command = released.command("store migrate");
         command
@@ -258,4 +278,24 @@ async fn its_unknown_outcome_is_settled_and_its_budget_has_a_ledger() {
         .call("v1/projects", "unknown", json!({"name": "lost"}))
         .await;
     assert_eq!(repeat.unwrap()["id"], "p2");
+}
+
+#[tokio::test]
+async fn its_receipts_count_as_spending_and_move_with_their_caller() {
+    let released = Released::restore().await;
+    let priced =
+        r#"UPDATE opgen_receipts SET receipt = replace(receipt, '"price":0', '"price":7')"#;
+    released.program.backend.execute(priced).await;
+    let server = released.serve().await;
+    let ada = holder(&server, &released.known["agent"]);
+    let before = ada.rows("spending", "").await.unwrap();
+    let [row] = &before[..] else {
+        panic!("{before:?}")
+    };
+    assert_eq!(
+        json!([row["operation"], row["calls"], row["credits"]]),
+        json!(["projects.create", 2, 14])
+    );
+    released.admin("tenants assign acme --all");
+    assert_eq!(ada.rows("spending", "").await, Ok(before));
 }

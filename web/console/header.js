@@ -21,7 +21,7 @@ const MOST_COUNTED = 100;
  * @type {Map<string, { input: { [name: string]: string }, tone: string, title: string }>}
  */
 const COUNTED = new Map([
-  ["approvals", { input: {}, tone: "warn", title: "Waiting for you" }],
+  ["approvals", { input: { status: "pending" }, tone: "warn", title: "Waiting for you" }],
   ["receipts", { input: { status: "unknown" }, tone: "bad", title: "With an unknown outcome" }],
 ]);
 

@@ -16,6 +16,7 @@ after(() => browser.close());
 /** Opens the console of the service at `base`, and signs in if a token is given. */
 export async function visit(t, base, { token, at = "", issuer = base, ...options } = {}) {
   const page = await browser.newPage(options);
+  page.setDefaultTimeout(Number(env.CONSOLE_TIMEOUT_MS ?? 30_000));
 
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -49,6 +50,13 @@ export const field = (within, name) => within.getByLabel(name, { exact: true });
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 export const answer = (page) => page.getByRole("region", { name: "Answer" });
 export const shows = (within, text) => within.getByText(text).first().waitFor();
+
+/** Presses Run, and says yes if the console asks. */
+export async function run(page) {
+  await press(page, "Run");
+  const yes = page.getByRole("dialog").getByRole("button", { name: /^Run / });
+  if (await yes.count()) await yes.click();
+}
 
 /** The fault that a screen reader is told with a control, once there is one. */
 export async function faultOf(control) {
@@ -112,8 +120,9 @@ export function fillAndRun(page, id) {
     const refused = all(".fault")
       .map((fault) => fault.textContent)
       .filter(Boolean);
+    main.ownerDocument.querySelector("dialog.confirm .danger")?.click();
     if (refused.length === 0)
-      await until(() => !answer.textContent.includes("Waiting for the answer"));
+      await until(() => !/Nothing has been sent|Waiting for the answer/.test(answer.textContent));
     const [controls, json] = [
       all("textarea, select, input:not([type])").length,
       all("textarea.json").length,

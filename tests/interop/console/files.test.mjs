@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { env } from "node:process";
 import { test } from "node:test";
-import { answer, field, press, shows, visit } from "./browser.mjs";
+import { answer, field, press, run, shows, visit } from "./browser.mjs";
 import { asAgent, base, newProject } from "./example.mjs";
 
 test("a file is uploaded from a form, and the one that comes back is downloaded", async (t) => {
@@ -55,7 +55,7 @@ test("a release goes with its call, once for its key, and comes back as a downlo
     await page.reload();
     await open("releases.upload");
     await field(page, "bundle").setInputFiles(path);
-    await press(page, "Run");
+    await run(page);
     await shows(answer(page), expected);
   }
   assert.deepEqual(keys, [keys[0] ?? "a key", keys[0]]);

@@ -1,10 +1,21 @@
 // What a form sends for each kind of schema and of `auth`, under a prefix.
 
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { PHONE, answer, assertFitsWidth, faultOf, field, press, shows, visit } from "./browser.mjs";
+import {
+  PHONE,
+  answer,
+  assertFitsWidth,
+  faultOf,
+  field,
+  press,
+  run,
+  shows,
+  visit,
+} from "./browser.mjs";
 import { compile, serve } from "./fixture.mjs";
+import { atBothWidths, audit, enter, type } from "./keyboard.mjs";
 
 const project = (auth) =>
   compile((folder) => {
@@ -12,15 +23,15 @@ const project = (auth) =>
     copyFileSync(`${import.meta.dirname}/records.yaml`, `${folder}/operations/records.yaml`);
     writeFileSync(`${folder}/opgen.yaml`, `title: <u>Things</u>\nauth: ${auth}\n`);
   });
-const open = project("none");
+const unguarded = project("none");
 
-async function form(t, { contract = open, ...options } = {}) {
+async function form(t, { contract = unguarded, ...options } = {}) {
   const { base, calls } = await serve(t, contract);
   const page = await visit(t, base, { at: "operations/things.save", ...options });
   await field(page, "id").fill("a/b c");
   async function send() {
     const answered = page.waitForResponse((response) => response.url().includes("/things/"));
-    await press(page, "Run");
+    await run(page);
     await answered;
     await shows(answer(page), "succeeded");
     return calls.at(-1);
@@ -178,3 +189,83 @@ for (const [auth, token, header, expected] of [
     assert.equal((await send()).headers[header], undefined);
   });
 }
+
+async function byKeyboard(open, t, reply) {
+  const { base, calls } = await serve(t, unguarded, reply);
+  const page = await open(base, { at: "operations/things.save" });
+  await type(page, "id", "a");
+  async function sent(action) {
+    await Promise.all([page.waitForResponse("**/things/a"), action()]);
+    await shows(answer(page), "succeeded");
+    return calls.at(-1).body;
+  }
+  return { page, sent, calls };
+}
+
+atBothWidths("a union's branch is sent with its tag, also an optional one", async (open, t) => {
+  const { page, sent } = await byKeyboard(open, t);
+  await type(page, "pet", "dog");
+  assert.equal(
+    await sent(() => type(page, "name", "Rex\n")),
+    '{"pet":{"kind":"dog","name":"Rex"}}',
+  );
+  await audit(page, "form");
+});
+
+atBothWidths("Enter in a map's key sends the form", async (open, t) => {
+  const { page, sent } = await byKeyboard(open, t);
+  await enter(page, "button", "Add entry");
+  await type(page, "value", "1");
+  assert.equal(await sent(() => type(page, "key", "cpu\n")), '{"limits":{"cpu":1}}');
+});
+
+atBothWidths("a number is sent as it was typed, or refused", async (open, t) => {
+  const { page, sent, calls } = await byKeyboard(open, t);
+  for (const [typed, fault] of [
+    ["0.12345678901234567890", "would be rounded to 0.12345678901234568"],
+    ["9007199254740993.5", "would be rounded to 9007199254740994"],
+    ["1e-400", "would be rounded to 0"],
+    ["1e400", "is too large for a number"],
+  ]) {
+    await type(page, "ratio", `${typed}\n`);
+    assert.equal(await faultOf(field(page, "ratio")), `ratio has ${typed}, which ${fault}`);
+  }
+  await type(page, "ratio", "1.50e3");
+  await type(page, "anything", '["1e400", 1.0000000000000000001]');
+  await enter(page, "button", "Run");
+  assert.match(await faultOf(field(page, "anything")), /^anything has 1\.0000000000000000001,/);
+  assert.deepEqual(calls, []);
+  await audit(page, "faults");
+  await type(page, "anything", "[0.1, 123456789012345678901234567890]");
+  assert.equal(
+    await sent(() => enter(page, "button", "Run")),
+    '{"ratio":1500,"anything":[0.1,123456789012345678901234567890]}',
+  );
+});
+
+atBothWidths("each file of a list has a download, however deep", async (open, t) => {
+  const file = (name) => ({ id: `artifact_${name}`, label: `${name}.txt`, bytes: 3 });
+  const output = { files: [file("one"), file("two")], deep: [[[[[[[file("six")]]]]]]] };
+  const { page, sent } = await byKeyboard(open, t, (response) =>
+    response.end(JSON.stringify(output)),
+  );
+  await page.route("**/_ops/artifacts/*", (route) =>
+    route.fulfill({ body: route.request().url().slice(-3) }),
+  );
+  await sent(() => page.keyboard.press("Enter"));
+  for (const name of ["one", "two", "six"]) {
+    const item = answer(page)
+      .getByRole("listitem")
+      .filter({ hasText: `${name}.txt` })
+      .last();
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      enter(item, "button", "Download"),
+    ]);
+    assert.deepEqual(
+      [download.suggestedFilename(), readFileSync(await download.path(), "utf8")],
+      [`${name}.txt`, name],
+    );
+  }
+  await audit(page, "files");
+});

@@ -1,16 +1,12 @@
 // The console of `opgen serve`, in front of a stand-in for an imported API.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { env } from "node:process";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { answer, field, press, shows, visit } from "./browser.mjs";
+import { answer, field, press, run, shows, visit } from "./browser.mjs";
+import { host } from "./hosted.mjs";
 
 const RULE = "input.name != '<b>jam</b>'";
 
@@ -21,36 +17,25 @@ test("an approver sees the rule that held a call, as text, and the call then goe
     response.writeHead(201).end();
   });
   await once(upstream.listen(0, "127.0.0.1"), "listening");
-  const cwd = mkdtempSync(join(tmpdir(), "console-"));
-  const opgen = (...words) => execFileSync(env.OPGEN, words, { cwd, stdio: "pipe" });
-  opgen("import", "--guard", `${import.meta.dirname}/../../cases/import/guarded.yaml`);
-  appendFileSync(
-    `${cwd}/operations/jars/add-jar.yaml`,
-    `rateLimit: 9/m\nrules: {hold: "${RULE}"}\n`,
+  t.after(() => upstream.close().closeAllConnections());
+  const { base, token } = await host(
+    ["serve", "--upstream", `http://127.0.0.1:${upstream.address().port}`],
+    (folder, opgen) => {
+      opgen("import", "--guard", `${import.meta.dirname}/../../cases/import/guarded.yaml`);
+      appendFileSync(
+        `${folder}/operations/jars/add-jar.yaml`,
+        `rateLimit: 9/m\nrules: {hold: "${RULE}"}\n`,
+      );
+    },
   );
-  const token = (flags) => JSON.parse(opgen(...`admin tokens create ${flags}`.split(" "))).token;
   const tokens = ["--name bot --kind agent", "--name me --kind human --scope ops:approve"].map(
-    token,
+    (flags) => token(...flags.split(" ")),
   );
-  const flags = `serve --listen 127.0.0.1:0 --upstream http://127.0.0.1:${upstream.address().port}`;
-  const gateway = spawn(env.OPGEN, flags.split(" "), { cwd });
-  t.after(async () => {
-    upstream.close().closeAllConnections();
-    gateway.kill();
-    await once(gateway, "exit");
-    rmSync(cwd, { recursive: true });
-  });
-  let base;
-  for await (const line of createInterface(gateway.stderr)) {
-    base = /^listening on (.*)/.exec(line)?.[1];
-    if (base) break;
-  }
-  gateway.stderr.resume();
 
   const agent = await visit(t, base, { token: tokens[0], at: "operations/jars.addJar" });
   await shows(agent, "9/m");
   await field(agent, "name").fill("plum");
-  await press(agent, "Run");
+  await run(agent);
   await shows(answer(agent), "approval_required");
 
   const person = await visit(t, base, { token: tokens[1], at: "approvals" });

@@ -12,11 +12,13 @@ import {
   field,
   fillAndRun,
   press,
+  run,
   shows,
   signIn,
   visit,
 } from "./browser.mjs";
 import { asAgent, base, newProject } from "./example.mjs";
+import { enter, tabTo } from "./keyboard.mjs";
 
 const { AGENT, PERSON, STAFF } = env;
 
@@ -29,39 +31,25 @@ async function launch(t, project, name) {
   return page;
 }
 
-/** Presses Tab until the focus is on the element. */
-async function tabTo(element) {
-  await element.waitFor();
-  for (let presses = 0; presses < 60; presses++) {
-    if (await element.evaluate((it) => it.matches(":focus-visible"))) return;
-    await element.page().keyboard.press("Tab");
-  }
-  assert.fail(`Tab does not reach ${element}`);
-}
-
 test("a launch waits, a person approves it by keyboard alone, and its receipt verifies", async (t) => {
   const agent = await launch(t, await newProject("launch"), "web");
   const person = await visit(t, base);
-  const enter = async (role, name, within = person) => {
-    await tabTo(within.getByRole(role, { name }));
-    await person.keyboard.press("Enter");
-  };
   await person.getByRole("dialog").waitFor();
   await person.keyboard.type(`${PERSON}\n`);
-  await enter("link", /^Approvals ?1$/);
+  await enter(person, "link", /^Approvals ?1$/);
   const card = person.getByRole("article", { name: "agent asks to run services.launch" });
   for (const text of ["25 credits", /^web$/]) await shows(card, text);
-  await enter("button", "Approve", card);
+  await enter(card, "button", "Approve");
   await shows(card, "succeeded");
   await shows(answer(agent), /^https:\/\/web\./);
 
-  await enter("link", /^task_/, card);
-  await enter("link", /^receipt_/);
-  await enter("button", "Verify");
+  await enter(card, "link", /^task_/);
+  await enter(person, "link", /^receipt_/);
+  await enter(person, "button", "Verify");
   await shows(person, "This service signed it");
-  assert.match(await person.locator("dl").innerText(), /approver\s+person/);
+  assert.match(await person.locator(".panel dl").innerText(), /approver\s+person/);
 
-  await enter("link", "Operations");
+  await enter(person, "link", "Operations");
   await tabTo(person.getByRole("searchbox"));
   await person.keyboard.type("create project keyed\n");
   await tabTo(field(person, "name"));
@@ -169,7 +157,7 @@ test("after a lost connection the same key is sent, also after a reload, and the
   assert.equal(projects.filter(({ name }) => name === "once").length, 1);
 
   // Its answer has arrived, so the same input is now a new call.
-  await press(page, "Run");
+  await run(page);
   await shows(answer(page), "name_taken");
 });
 
@@ -209,7 +197,7 @@ test("an internal operation is there only while an insider is signed in", async 
     .first()
     .click();
   await field(page, "project_id").fill(await newProject("abused"));
-  await press(page, "Run");
+  await run(page);
   await shows(answer(page), "task_id");
   await press(page, "Sign out");
   await field(page, "Token").waitFor();

@@ -2,16 +2,12 @@
 
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { env } from "node:process";
-import { createInterface } from "node:readline";
-import { after, test } from "node:test";
-import { answer, field, press, shows, visit } from "./browser.mjs";
+import { copyFileSync, mkdirSync } from "node:fs";
+import { test } from "node:test";
+import { answer, field, press, run as send, shows, visit } from "./browser.mjs";
 import { compile, serve } from "./fixture.mjs";
+import { host } from "./hosted.mjs";
 
 function prepare(folder) {
   mkdirSync(`${folder}/operations`);
@@ -20,22 +16,8 @@ function prepare(folder) {
 }
 const contract = compile(prepare);
 
-const cwd = mkdtempSync(join(tmpdir(), "console-"));
-prepare(cwd);
-const create = "admin tokens create --name person --kind human".split(" ");
-const { token } = JSON.parse(execFileSync(env.OPGEN, create, { cwd, stdio: "pipe" }));
-const server = spawn(env.OPGEN, ["mock", "--listen", "127.0.0.1:0"], { cwd });
-after(async () => {
-  server.kill();
-  await once(server, "exit");
-  rmSync(cwd, { recursive: true });
-});
-const mock = await new Promise((resolve, reject) => {
-  server.on("exit", () => reject(new Error("The mock did not start")));
-  createInterface(server.stderr).on("line", (line) => {
-    if (line.startsWith("listening on ")) resolve(line.slice("listening on ".length));
-  });
-});
+const hosted = await host(["mock"], prepare);
+const [mock, token] = [hosted.base, hosted.token("--name", "person", "--kind", "human")];
 
 async function open(page, id) {
   await page.evaluate((hash) => (globalThis.location.hash = hash), `#/operations/${id}`);
@@ -44,7 +26,7 @@ async function open(page, id) {
 
 async function run(page, inputs, expected) {
   for (const [name, text] of Object.entries(inputs)) await field(page, name).fill(text);
-  await press(page, "Run");
+  await send(page);
   await shows(answer(page), expected);
 }
 

@@ -21,6 +21,7 @@ idempotency: none
 task: immediate
 approval: never
 programmatic: direct_only
+destructive: false
 inputSchema:
   type: object
   required: [id]
@@ -41,6 +42,10 @@ inputSchema:
       required: [city]
       properties: {city: string, floor: {type: integer, default: 1}}
     payment: Payment
+    pet:
+      anyOf:
+        - {type: object, properties: {kind: {const: cat}, name: string}}
+        - {type: object, properties: {kind: {enum: [dog], default: dog, readOnly: true}, name: string}}
     either: {type: [string, integer]}
     tree: Tree
     pair: {type: array, prefixItems: [string, integer]}

@@ -62,7 +62,8 @@ fn a_users_text_stays_text() {
     let text = compile(&settings.to_string(), &read("add", prose))
         .llms_txt
         .unwrap();
-    let operations = ["add", "ops.describe", "ops.list"].map(|id| format!("_ops/operations/{id}"));
+    let operations =
+        ["add", "ops.describe", "ops.list", "ops.me"].map(|id| format!("_ops/operations/{id}"));
     assert_eq!(links(text)[1..], operations);
     let escaped = r"\# Head \<b\>bold\</b\> \[a\](https\://a.example)";
     assert_eq!(text.matches(escaped).count(), 3, "{text}");

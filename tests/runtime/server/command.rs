@@ -123,7 +123,7 @@ async fn a_service_with_no_state_describes_itself_and_opens_no_store() {
     let server = process.server().await;
     let get = async |path: &str| server.rest(&format!("GET /_ops/{path}"), Value::Null).await;
     let operations = parse(PLAIN.contract)["operations"].take();
-    assert_eq!(get("operations/write").await.as_ref(), Ok(&operations[3]));
+    assert_eq!(get("operations/write").await.as_ref(), Ok(&operations[4]));
     assert_eq!(
         get("operations").await,
         Ok(json!({"operations": operations}))

@@ -78,6 +78,36 @@ impl Customer {
         listed["approvals"].as_array().unwrap().clone()
     }
 
+    /// The rows on every page of a list, such as `tasks` with the query `limit=2`.
+    pub async fn rows(&self, list: &str, query: &str) -> Result<Vec<Value>, Value> {
+        let (mut rows, mut cursor) = (Vec::new(), None);
+        loop {
+            let (page, next) = self.page(list, query, cursor).await?;
+            rows.extend(page);
+            cursor = next;
+            if cursor.is_none() {
+                return Ok(rows);
+            }
+        }
+    }
+
+    pub async fn page(
+        &self,
+        list: &str,
+        query: &str,
+        cursor: Option<String>,
+    ) -> Result<(Vec<Value>, Option<String>), Value> {
+        let mut url = reqwest::Url::parse(&format!("x:?{query}")).unwrap();
+        url.query_pairs_mut()
+            .extend_pairs(cursor.map(|it| ("cursor", it)));
+        let line = format!("GET {list}?{}", url.query().unwrap());
+        let page = self.ops(&line).await?;
+        Ok((
+            page[list].as_array().unwrap().clone(),
+            page.get("next").map(text),
+        ))
+    }
+
     pub async fn approve(&self, id: &str) -> Result<Value, Value> {
         self.ops(&format!("POST approvals/{id}/approve")).await
     }

@@ -7,6 +7,7 @@ mod budgets;
 pub mod customer;
 mod illegible;
 mod keys;
+mod lists;
 mod receipts;
 mod secrets;
 pub mod shop;

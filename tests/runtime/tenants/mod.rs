@@ -4,6 +4,7 @@ mod access;
 mod apart;
 mod denials;
 mod files;
+mod lists;
 mod property;
 mod switching;
 

@@ -18,8 +18,10 @@ use crate::state::shop::{code, eventually};
 const TENANTS: [&str; 3] = ["acme", "globex", "initech"];
 const KINDS: [&str; 6] = ["task", "approval", "receipt", "plan", "artifact", "key"];
 /// These differ from run to run, or are made from what does.
-const UNSTABLE: [&str; 6] = [
+const UNSTABLE: [&str; 8] = [
     "time",
+    "createdAt",
+    "decidedAt",
     "expiresAt",
     "requestId",
     "signature",

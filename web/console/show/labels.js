@@ -94,7 +94,11 @@ export function policy(op) {
       "warn",
       `It may be refused: ${op.rules.deny.map((it) => it.reason).join(" ")}`,
     ],
-    op.rateLimit !== undefined && [op.rateLimit, "plain", "How often one caller may call it."],
+    op.rateLimit !== undefined && [
+      op.rateLimit,
+      "plain",
+      `One caller may call it at a rate of ${op.rateLimit} at most.`,
+    ],
     op.secret && ["secret", "bad", "Its output is shown once."],
     op.idempotency !== "none" && [
       "keyed",
