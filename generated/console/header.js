@@ -66,11 +66,12 @@ export function header(sections) {
 function count(section) {
   const counted = COUNTED.get(section);
   if (!counted) return undefined;
-  const element = h("span", { class: `count ${counted.tone}`, title: counted.title });
+  const element = h("span", { class: `count ${counted.tone}`, title: counted.title, hidden: true });
   /** @param {Result<{ rows: unknown[], next?: string | undefined }>} result */
   function show(result) {
     const count = result.ok ? result.output.rows.length : 0;
-    fill(element, result.ok && count > 0 && `${count}${result.output.next ? "+" : ""}`);
+    element.hidden = count === 0;
+    fill(element, result.ok && `${count}${result.output.next ? "+" : ""}`);
   }
   const read = () => rowsOf(`ops.${section}.list`, counted.input, MOST_COUNTED);
   void watch(element, read, show, PAUSE_MS);

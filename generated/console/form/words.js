@@ -11,7 +11,7 @@ const KINDS = { string: "text", array: "list", map: "map", file: "file", json: "
 export function kindOf({ kind, type, keywords }) {
   if (keywords.format) return String(keywords.format);
   if (kind === "union") return "one of several kinds";
-  if (kind === "choice") return type === "string" ? "text" : type || "value";
+  if (kind === "choice") return type === "string" ? "text" : type || "one of these";
   return kind === "number" || kind === "object" ? String(type) : KINDS[kind];
 }
 

@@ -22,7 +22,7 @@ export function reference(op, form) {
   const output = op.stream ? "Each item" : op.task === "durable" ? "The task's output" : "Output";
   return h(
     "div",
-    { class: "stack reference" },
+    { class: "stack reference", tabindex: -1 },
     part("Policy and cost", terms(op)),
     part(
       "Input and output",

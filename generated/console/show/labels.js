@@ -97,7 +97,7 @@ export function policy(op) {
     op.rateLimit !== undefined && [
       op.rateLimit,
       "plain",
-      `One caller may call it at a rate of ${op.rateLimit} at most.`,
+      `One caller may call it ${rate(op.rateLimit)}.`,
     ],
     op.secret && ["secret", "bad", "Its output is shown once."],
     op.idempotency !== "none" && [
@@ -142,6 +142,13 @@ export function policy(op) {
       "The token must hold one of these sets of scopes.",
     ]);
   return all.flatMap((one) => (one ? [{ text: one[0], tone: one[1], meaning: one[2] }] : []));
+}
+
+/** @param {string} limit Such as `60/m`. */
+function rate(limit) {
+  const [count, unit = ""] = limit.split("/");
+  const period = { s: "a second", m: "a minute", h: "an hour", d: "a day" }[unit] ?? `in ${unit}`;
+  return `${count === "1" ? "once" : `${count} times`} ${period}`;
 }
 
 /** @param {Operation} op */

@@ -2,7 +2,7 @@
 
 import { call, look } from "../calls.js";
 import { described } from "../contract.js";
-import { busy, button, fill, h, link, newId, prose, refill } from "../dom.js";
+import { address, busy, button, fill, h, link, newId, prose, refill } from "../dom.js";
 import { rowOf } from "../rows.js";
 import { stringifyJson } from "../sdk/json.js";
 import { credits, status, time } from "../show/labels.js";
@@ -22,8 +22,11 @@ import { watch } from "../watch.js";
 const LONGEST_REASON = 1000;
 const PAUSE_MS = 2000;
 
-/** @param {Approval} approval */
-export function approvalCard(approval) {
+/**
+ * @param {Approval} approval
+ * @param {boolean} isInList
+ */
+export function approvalCard(approval, isInList) {
   const { id, operation, caller, input, price, rule, planId, nodeId } = approval;
   const fault = h("div");
   const footer = h("div", { class: "stack verdict", "aria-live": "polite" });
@@ -35,8 +38,9 @@ export function approvalCard(approval) {
     // An answer that was on its way while the visitor decided.
     if (now?.status === "pending" || (now && stringifyJson(now) === stringifyJson(shown))) return;
     // It keeps its height, so the cards below stay where they are.
-    footer.style.minHeight = `${footer.offsetHeight}px`;
+    if (isInList) footer.style.height = `${footer.getBoundingClientRect().height}px`;
     refill(footer, ...(now ? outcome(now) : [h("p", {}, status("no_longer_waiting"))]));
+    if (footer.scrollHeight > footer.clientHeight) footer.tabIndex = 0;
     shown = now ?? shown;
   }
 
@@ -78,6 +82,11 @@ export function approvalCard(approval) {
         h("strong", { class: "price" }, credits(price)),
       ),
       h("p", { class: "hint" }, ...prose(described.get(operation)?.description ?? "")),
+      h(
+        "p",
+        { class: "hint" },
+        h("a", { href: address("approvals", id) }, `Asked ${time(approval.createdAt)}`),
+      ),
       rule && h("p", {}, "Held by the rule ", h("code", {}, text(rule))),
       planId && h("p", {}, "Node ", h("code", {}, nodeId), " of the plan ", link("plans", planId)),
     ),
@@ -92,8 +101,8 @@ export function approvalCard(approval) {
  * @param {Approval} approval
  * @param {(verdict: "approve" | "deny", reason: string) => Promise<void>} judge
  */
-function choices({ createdAt, expiresAt }, judge) {
-  const placeholder = "Optional. If you deny, the caller is told it.";
+function choices({ expiresAt }, judge) {
+  const placeholder = "A denied caller is told it";
   const reason = h("input", {
     id: newId(),
     maxlength: LONGEST_REASON,
@@ -108,13 +117,13 @@ function choices({ createdAt, expiresAt }, judge) {
     { class: "actions" },
     button("Approve", give("approve"), { class: "primary" }),
     button("Deny", give("deny"), { class: "danger" }),
-    h("small", {}, `Asked ${time(createdAt)}. Expires ${time(expiresAt)}`),
+    h("small", {}, `Expires ${time(expiresAt)}`),
   );
   return [h("div", { class: "reason" }, h("label", { for: reason.id }, "Reason"), reason), actions];
 }
 
 /** @param {Approval} approval */
-function outcome({ status: state, reviewer, reason, decidedAt, taskId, receiptId, createdAt }) {
+function outcome({ status: state, reviewer, reason, decidedAt, taskId, receiptId }) {
   const decided = `${state === "denied" ? "Denied" : "Approved"} by `;
   const sequel = {
     approved: !taskId && "It runs when the caller sends it again.",
@@ -126,12 +135,16 @@ function outcome({ status: state, reviewer, reason, decidedAt, taskId, receiptId
       { class: "summary" },
       status(state === "closed" && !reviewer ? "no_longer_waiting" : state),
       reviewer && h("span", {}, decided, text(reviewer), decidedAt && `, ${time(decidedAt)}`),
-      h("small", {}, `Asked ${time(createdAt)}`),
     ),
     reason && h("blockquote", {}, text(reason)),
     sequel && h("p", { class: "hint" }, sequel),
-    taskId && taskLine(taskId),
-    receiptId && h("p", { class: "hint" }, "Receipt ", link("receipts", receiptId)),
+    (taskId || receiptId) &&
+      h(
+        "div",
+        { class: "summary" },
+        taskId && taskLine(taskId),
+        receiptId && h("small", {}, "Receipt ", link("receipts", receiptId)),
+      ),
   ];
 }
 

@@ -99,7 +99,7 @@ function inbox() {
     const listed = new Map(result.output.rows.map((approval) => [approval.id, approval]));
     for (const [id, approval] of listed) {
       if (cards.has(id)) continue;
-      const added = approvalCard(approval);
+      const added = approvalCard(approval, true);
       cards.set(id, added);
       list.append(added.element);
     }
@@ -120,7 +120,7 @@ function single(id) {
     if (!result.ok) return fill(element, trouble(result.problem, false));
     const gone = "There is no such approval for you. It may be someone else's to review.";
     if (!result.output) return fill(element, h("p", { class: "empty" }, gone));
-    const card = approvalCard(result.output);
+    const card = approvalCard(result.output, false);
     fill(element, card.element);
     card.follow();
     return "done";

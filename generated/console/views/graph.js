@@ -2,7 +2,7 @@
 // stages that wrap, with the edges of the chosen node alone.
 
 import { button, fill, h } from "../dom.js";
-import { credits, status, tone } from "../show/labels.js";
+import { status, tone } from "../show/labels.js";
 import { HEIGHT, ROW, edges, layOut } from "./layout.js";
 
 /** @import { PlanNode } from "./plan.js" */
@@ -14,6 +14,11 @@ const MOST_DRAWN = 12;
 const MOST_NAMED = 3;
 const PADDING = 14;
 const STEPS = new Map(Object.entries({ ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }));
+
+/** @param {PlanNode} node */
+export function isOpen(node) {
+  return ["pending", "queued", "running", "awaiting_approval"].includes(node.status);
+}
 
 /** @param {PlanNode} node */
 export function stateOf(node) {
@@ -59,7 +64,8 @@ export function graph(nodes, room, choose) {
       box.title = `${node.id}: ${node.operation}`;
       // The arrow keys lead to the others, so that Tab need not pass a hundred.
       if (!fitting) box.tabIndex = node.id === chosen ? 0 : -1;
-      const price = fitting === WIDE && node.price > 0 && h("small", {}, credits(node.price));
+      const amount = isOpen(node) ? `${node.price} quoted` : `${node.charged ?? 0} charged`;
+      const price = fitting === WIDE && node.price > 0 && h("small", {}, amount);
       fill(
         box,
         h("strong", {}, node.id),

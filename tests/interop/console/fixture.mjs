@@ -38,6 +38,9 @@ export async function serve(t, contract, answer) {
         .writeHead(file.status, Object.fromEntries(file.headers))
         .end(await file.text());
     }
+    if (path === "/_ops/me") return response.writeHead(404).end();
+    // A file's content is the rest of its id.
+    if (path.startsWith("/_ops/artifacts/")) return response.end(path.split("artifact_")[1]);
     const body = Buffer.concat(await request.toArray()).toString();
     if (!path.startsWith("/_ops/")) {
       calls.push({ method: request.method, path, headers: request.headers, body });

@@ -249,9 +249,6 @@ atBothWidths("each file of a list has a download, however deep", async (open, t)
   const { page, sent } = await byKeyboard(open, t, (response) =>
     response.end(JSON.stringify(output)),
   );
-  await page.route("**/_ops/artifacts/*", (route) =>
-    route.fulfill({ body: route.request().url().slice(-3) }),
-  );
   await sent(() => page.keyboard.press("Enter"));
   for (const name of ["one", "two", "six"]) {
     const item = answer(page)

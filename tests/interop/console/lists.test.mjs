@@ -125,8 +125,14 @@ atBothWidths("an unknown outcome stands out until it is settled", async (open) =
   await enter(rows(page), "link", /receipt_/);
   await shows(page, "Nobody can say yet whether this call took effect.");
 
-  const { outcomes } = JSON.parse(desk.opgen("admin", "outcomes", "list", "--tenant", firm.tenant));
-  desk.opgen("admin", "outcomes", "settle", outcomes[0].id, "--never");
+  const { outcomes } = JSON.parse(desk.opgen("admin", "outcomes", "list"));
+  desk.opgen(
+    "admin",
+    "outcomes",
+    "settle",
+    outcomes.find((it) => it.tenant === firm.tenant).id,
+    "--never",
+  );
   await shows(page, "Corrected by");
   await page.getByRole("banner").getByRole("link", { name: "Receipts", exact: true }).waitFor();
 });
@@ -181,6 +187,7 @@ atBothWidths("a plan that has ended shows what was charged", async (open) => {
   await enter(page, "button", "Apply the plan");
   await shows(page, "5 credits charged of 18 credits quoted");
   await shows(page.locator(".details"), "0 credits charged of 5 credits quoted");
+  await shows(node(page, "ship"), "0 charged");
   await audit(page, "plan");
 });
 

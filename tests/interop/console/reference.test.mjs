@@ -23,7 +23,7 @@ atBothWidths("an operation is explained to someone who can't call it", async (op
     "Policy and cost": [
       "The token must hold notes.",
       "takes 1 credit from your budget",
-      "900/m",
+      "900 times a minute",
       "needs an idempotency key",
     ],
     "Input and output": [
@@ -82,7 +82,14 @@ test("each sample, run as it is, makes the call that the form makes", async (t) 
   const odd = 'it\'s "$(echo x)" `id` ${HOME} \\ !! ; & é */ </pre>';
   const unseen = "a\nb\tc\u202e\u001b[0m\u2028'\\";
   const inputs = [
-    { folder: odd, query: `${odd}[]{}`, trace: odd, title: `--${odd}`, wait: "=", size: "small" },
+    {
+      folder: odd.replace(/[/\\]/g, ""),
+      query: `${odd}[]{}`,
+      trace: odd,
+      title: `--${odd}`,
+      wait: "=",
+      size: "small",
+    },
     { folder: "-x", title: unseen, query: unseen },
     {
       folder: "@x",

@@ -1,7 +1,7 @@
 // One operation: what it declares, a form that calls it, and its reference.
 
 import { contract, described, operations } from "../contract.js";
-import { fill, h, prose } from "../dom.js";
+import { button, fill, h, prose } from "../dom.js";
 import { held } from "../files.js";
 import { whoIfKnown } from "../me.js";
 import { obstacle } from "../reference/access.js";
@@ -53,22 +53,25 @@ export function operationPage(id) {
     fill(notice, why && h("div", { class: "notice warn" }, h("p", {}, ...prose(why))));
   });
   const about = [...new Set([op.title, op.description])].filter(Boolean).join("\n");
+  const documented = reference(op, own?.form);
+  const jump = () => (documented.scrollIntoView(), documented.focus());
   return [
     back,
     h("div", { class: "title" }, h("h1", { class: "id" }, id), badges(op)),
     h("p", { class: "lead" }, ...prose(about)),
-    own && ways(op),
+    own && ways(op, button("Reference ↓", jump, { class: "quiet" })),
     notice,
     own?.element,
-    reference(op, own?.form),
+    documented,
   ];
 }
 
 /**
  * Its name on each interface.
  * @param {Operation} op
+ * @param {HTMLElement} last
  */
-function ways({ bindings: { rest, mcp, cli }, stage }) {
+function ways({ bindings: { rest, mcp, cli }, stage }, last) {
   /** @type {(kind: string, name: string) => HTMLElement} */
   const way = (kind, name) => h("span", {}, h("b", {}, kind), " ", h("code", {}, name));
   return h(
@@ -77,5 +80,6 @@ function ways({ bindings: { rest, mcp, cli }, stage }) {
     way(rest.method, rest.path),
     stage === "mcp" && mcp?.tool && way("MCP", mcp.tool),
     cli?.path && way("CLI", [contract.service.name, ...cli.path].join(" ")),
+    last,
   );
 }

@@ -10,7 +10,7 @@ import { problemView } from "../show/problem.js";
 import { facts, text, valuePanel } from "../show/value.js";
 import { stringifyJson } from "../sdk/json.js";
 import { watch } from "../watch.js";
-import { graph, stateOf } from "./graph.js";
+import { graph, isOpen, stateOf } from "./graph.js";
 import { canceller, ending } from "./task.js";
 
 /** @import { Problem, Result } from "../sdk/api.js" */
@@ -47,7 +47,6 @@ import { canceller, ending } from "./task.js";
  */
 
 const ENDED = ["expired", "succeeded", "failed", "cancelled"];
-const OPEN = ["pending", "queued", "running", "awaiting_approval"];
 const WANTS_ATTENTION = ["failed", "awaiting_approval"];
 
 /** @param {{ status: string }} plan */
@@ -145,10 +144,7 @@ function nodeDetails(node) {
     h("div", { class: "title apart" }, h("h2", { class: "id" }, node.id), status(stateOf(node))),
     facts([
       ["Operation", link("operations", node.operation)],
-      [
-        "Price",
-        charge({ price: node.price, charged: node.charged ?? 0 }, !OPEN.includes(node.status)),
-      ],
+      ["Price", charge({ price: node.price, charged: node.charged ?? 0 }, !isOpen(node))],
       [
         "Approval",
         node.approvalId ? link("approvals", node.approvalId) : node.needsApproval && "Needed",

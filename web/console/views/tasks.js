@@ -28,12 +28,18 @@ export function tasksPage(query, id) {
 }
 
 /** @param {TaskRow} row */
+function priceOf(row) {
+  if (row.planId && !row.nodeId) return "Each node has its own";
+  return charge(row, row.endedAt !== undefined);
+}
+
+/** @param {TaskRow} row */
 function cells(row) {
   return {
     when: row.createdAt,
     what: [link("operations", row.operation)],
     note: row.status === "failed" && !row.unknown && row.code,
-    price: [charge(row, row.endedAt !== undefined)],
+    price: [priceOf(row)],
   };
 }
 
@@ -47,7 +53,7 @@ function describe(row) {
     ["Caller", callerLink("tasks", row.caller)],
     ["Started", time(row.createdAt)],
     ["Ended", row.endedAt && time(row.endedAt)],
-    ["Price", charge(row, row.endedAt !== undefined)],
+    ["Price", priceOf(row)],
     // The result below has the receipt.
     ...relatedFacts(row).filter(([noun]) => noun !== "Receipt"),
     ["Node", row.nodeId],
