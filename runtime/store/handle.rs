@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use super::error::{StoreError, Stored};
 use super::queue::Job;
 use super::reader::Reader;
-use super::sql::Database;
+use super::sql::{Database, Dialect};
 use super::time::Time;
 use super::turn::Turn;
 use super::tx::Tx;
@@ -77,6 +77,10 @@ impl Store {
             runtime,
             _thread: Arc::new(Joined(Some(thread))),
         })
+    }
+
+    pub(super) fn dialect(&self) -> &'static Dialect {
+        self.database.dialect()
     }
 
     /// Runs `body` as a transaction, which is kept unless it gives an error, and answers once that

@@ -3,7 +3,7 @@
 use super::error::Stored;
 use super::handle::Store;
 use super::owner::Owner;
-use super::sql::{Cell, Row, Statement, ToCell, sought};
+use super::sql::{Cell, Dialect, Row, Statement, ToCell, sought};
 use super::time::Time;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,22 +78,17 @@ impl Heading {
 }
 
 impl List {
-    /// The columns of a heading that differ, and the rows that are in the list.
-    fn source(self) -> &'static str {
+    /// Its table, the columns of a heading that differ, and the rows that are in the list.
+    fn source(self) -> (&'static str, &'static str, &'static str) {
+        const OF_A_CALL: &str = "operation, price, CAST(1 AS BIGINT) AS calls";
+        const OF_A_PLAN: &str =
+            "CAST('' AS TEXT) AS operation, CAST(0 AS BIGINT) AS price, CAST(0 AS BIGINT) AS calls";
         match self {
-            Self::Tasks => {
-                "operation, price, CAST(1 AS BIGINT) AS calls FROM opgen_runs WHERE durable = 1 AND id <> '' AND"
-            }
-            Self::Plans => {
-                "CAST('' AS TEXT) AS operation, CAST(0 AS BIGINT) AS price, CAST(0 AS BIGINT) AS calls FROM opgen_plans WHERE"
-            }
-            Self::Approvals => {
-                "operation, price, CAST(1 AS BIGINT) AS calls FROM opgen_approvals WHERE id <> '' AND"
-            }
-            Self::Receipts => {
-                "operation, price, CAST(1 AS BIGINT) AS calls FROM opgen_receipts WHERE"
-            }
-            Self::Spending => "operation, price, calls FROM opgen_spending WHERE calls > 0 AND",
+            Self::Tasks => ("opgen_runs", OF_A_CALL, "durable = 1 AND id <> '' AND"),
+            Self::Plans => ("opgen_plans", OF_A_PLAN, ""),
+            Self::Approvals => ("opgen_approvals", OF_A_CALL, "id <> '' AND"),
+            Self::Receipts => ("opgen_receipts", OF_A_CALL, ""),
+            Self::Spending => ("opgen_spending", "operation, price, calls", "calls > 0 AND"),
         }
     }
 
@@ -138,7 +133,9 @@ impl Filter {
         let is = |status: &str| format!(" AND status = '{status}'");
         match (self.list, self.status.as_deref()) {
             (List::Plans | List::Spending, _) => vec![String::new()],
-            (List::Tasks, Some("unknown")) => vec![is("failed") + " AND uncertain = 1"],
+            (List::Tasks, Some("unknown")) => {
+                vec![is("failed") + " AND uncertain = 1 AND ended_at IS NOT NULL"]
+            }
             (List::Approvals, Some("pending")) => {
                 vec![format!(
                     "{} AND expires_at > {}",
@@ -177,12 +174,32 @@ impl Filter {
         format!("(created_at, id) {onwards} ({time}, {id}) AND created_at {end}")
     }
 
+    fn by_operation(&self) -> bool {
+        !self.operations.is_empty() && self.list != List::Plans
+    }
+
+    /// How the name of the index for these filters ends. None stands for the primary key.
+    fn index(&self) -> Option<&'static str> {
+        match (self.list, self.caller.is_some(), self.by_operation()) {
+            _ if self.id.is_some() => None,
+            (List::Tasks, ..) if self.status.as_deref() == Some("unknown") => Some("unknown"),
+            (List::Spending, false, false) => None,
+            (_, false, false) => Some("listed"),
+            (_, true, false) => Some("by_caller"),
+            (_, false, true) => Some("by_operation"),
+            (_, true, true) => Some("by_both"),
+        }
+    }
+
     /// Merges the first rows of each status under each of the operation's ids.
-    fn statement(&self, tenant: &str, now: Time, limit: usize) -> Statement {
+    fn statement(&self, dialect: &Dialect, tenant: &str, now: Time, limit: usize) -> Statement {
         let mut values = Values::default();
-        let (source, tenant) = (self.list.source(), values.add(tenant));
+        let ((table, columns, listed), tenant) = (self.list.source(), values.add(tenant));
+        let index = self.index().filter(|_| dialect.needs_index_named);
+        let index = index.map_or(String::new(), |it| format!("INDEXED BY {table}_{it}"));
         let mut select = format!(
-            "SELECT id, created_at, tenant, caller, {source} tenant = {tenant} AND {}",
+            "SELECT id, created_at, tenant, caller, {columns} FROM {table} {index}
+             WHERE {listed} tenant = {tenant} AND {}",
             self.by_time(&mut values)
         );
         for (column, value) in [("id", &self.id), ("caller", &self.caller)] {
@@ -190,9 +207,9 @@ impl Filter {
                 select += &format!(" AND {column} = {}", values.add(sought(value)));
             }
         }
-        let operations = match self.operations.is_empty() || self.list == List::Plans {
-            true => vec![String::new()],
-            false => (self.operations.iter())
+        let operations = match self.by_operation() {
+            false => vec![String::new()],
+            true => (self.operations.iter())
                 .map(|it| format!(" AND operation = {}", values.add(sought(it))))
                 .collect(),
         };
@@ -228,7 +245,7 @@ impl Store {
         filter: &Filter,
         limit: usize,
     ) -> Stored<Vec<Heading>> {
-        let select = filter.statement(viewer.column(), self.now(), limit);
+        let select = filter.statement(self.dialect(), viewer.column(), self.now(), limit);
         self.all(select, Heading::read).await
     }
 }

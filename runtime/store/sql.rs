@@ -96,6 +96,8 @@ pub(super) struct Dialect {
     pub receipt_member: &'static str,
     /// Ends a `SELECT` of rows to change, and leaves out those that another transaction holds.
     pub skip_locked: &'static str,
+    /// Whether it has no statistics, and so may take a wrong one of several indexes that fit.
+    pub needs_index_named: bool,
     pub largest_group: usize,
 }
 

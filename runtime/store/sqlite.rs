@@ -327,6 +327,7 @@ impl Database for Sqlite {
         &Dialect {
             receipt_member: "CASE WHEN json_valid(receipt) THEN receipt ->> '{member}' END",
             skip_locked: "",
+            needs_index_named: true,
             largest_group: 256,
         }
     }

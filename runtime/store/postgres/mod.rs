@@ -210,6 +210,7 @@ impl Database for Postgres {
             // The whole of a receipt may hold a `\u0000`, which PostgreSQL's JSON can't.
             receipt_member: r#"CAST(substring(receipt from '"{member}":("(?:[^"\\]|\\.)*"|\d+)') AS json) #>> '{}'"#,
             skip_locked: "FOR UPDATE SKIP LOCKED",
+            needs_index_named: false,
             // It keeps track of this many savepoints cheaply.
             largest_group: 64,
         }

@@ -113,12 +113,24 @@ atBothWidths("a list is paged and filtered, and its filters live in the address"
 
 atBothWidths("an unknown outcome stands out until it is settled", async (open) => {
   const firm = newTenant();
-  const bot = firm.agent();
-  for (const text of ["fine", "lose", "refuse"]) await bot.call("POST /pay", { text });
-  const page = await open(base, { token: firm.reviewer().token });
+  const [buyer, shipper, rita] = [
+    firm.agent("buyer"),
+    firm.agent("shipper"),
+    firm.reviewer("on-call"),
+  ];
+  const task = await shipper.call("POST /ship", {});
+  const [{ id }] = (await rita.call("GET /_ops/approvals")).approvals;
+  await buyer.call("POST /pay", {});
+  await rita.call(`POST /_ops/approvals/${id}/approve`);
+  await ended(shipper, task);
+  await shipper.call("POST /wipe", {});
+  for (const text of ["refuse", "lose", "fine"]) await buyer.call("POST /pay", { text });
+  await buyer.call("POST /buy", {});
+  const page = await open(base, { token: rita.token });
   await enter(page, "link", /^Receipts ?1$/);
   await shows(page.locator("tr.unknown"), "outcome unknown");
   await shows(page, "1 with an unknown outcome");
+  await page.getByRole("link", { name: /^Approvals ?1$/ }).waitFor();
   await audit(page, "receipts");
   await enter(page, "link", "1 with an unknown outcome");
   await rows(page).nth(1).waitFor({ state: "detached" });

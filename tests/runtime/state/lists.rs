@@ -159,13 +159,37 @@ async fn an_unknown_outcome_is_listed_and_charged_until_it_is_settled() {
     let unknown = ada.rows("receipts", "status=unknown").await.unwrap();
     assert_eq!(columns(&unknown, &["price"]), json!([[10]]));
 
+    let task = ada.start("build", "lost task", mode("panic")).await;
+    ada.result(&task).await;
+    for query in [
+        "status=unknown",
+        "status=unknown&caller=ada&operation=build",
+    ] {
+        assert_eq!(
+            columns(
+                &ada.rows("tasks", query).await.unwrap(),
+                &["id", "unknown", "charged"]
+            ),
+            json!([[task, true, 10]])
+        );
+    }
+    shop.admin(&format!("outcomes settle {task} --never"));
+    for query in ["caller=ada", "operation=pay", "caller=ada&operation=pay"] {
+        assert_eq!(
+            columns(&ada.rows("spending", query).await.unwrap(), &["credits"]),
+            json!([[20]])
+        );
+    }
+
     let id = text(&shop.admin("outcomes list")["outcomes"][0]["id"]);
     let correction = shop.admin(&format!("outcomes settle {id} --never"))["receipt"]["id"].clone();
     assert_eq!(spent().await, json!([["pay", 1, 10]]));
     assert_eq!(ada.rows("receipts", "status=unknown").await, Ok(vec![]));
     assert_eq!(
         columns(
-            &ada.rows("receipts", "status=corrected").await.unwrap(),
+            &ada.rows("receipts", "status=corrected&operation=pay")
+                .await
+                .unwrap(),
             &["id", "outcome", "correctedBy"]
         ),
         json!([[unknown[0]["id"], "unknown", correction]])
