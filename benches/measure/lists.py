@@ -5,7 +5,7 @@ import json
 import subprocess
 import time
 from contextlib import ExitStack, closing
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from itertools import combinations
 from statistics import median
 from urllib.parse import urlencode, urlsplit
@@ -43,7 +43,7 @@ def fill(till: Till, count: int) -> None:
 
 def moment(share: float) -> str:
     seconds = (START + SPAN * share) / 1000
-    return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def queries() -> dict[str, list[dict[str, str]]]:
@@ -65,9 +65,13 @@ def queries() -> dict[str, list[dict[str, str]]]:
     }
 
 
-def timed(connection: http.client.HTTPConnection, token: str, query: str) -> tuple[float, int]:
+def timed(
+    connection: http.client.HTTPConnection, token: str, query: str
+) -> tuple[float, int]:
     began = time.perf_counter()
-    connection.request("GET", f"/_ops/receipts?{query}", headers={"Authorization": f"Bearer {token}"})
+    connection.request(
+        "GET", f"/_ops/receipts?{query}", headers={"Authorization": f"Bearer {token}"}
+    )
     body = connection.getresponse().read()
     return (time.perf_counter() - began) * 1000, len(json.loads(body)["receipts"])
 
@@ -81,18 +85,27 @@ def reviewer(till: Till) -> str:
 def measure(stack: ExitStack, tills: list[Till]) -> list[list[str]]:
     servers = [stack.enter_context(it.serving()) for it in tills]
     connections = [
-        stack.enter_context(closing(http.client.HTTPConnection(urlsplit(it.url).netloc)))
+        stack.enter_context(
+            closing(http.client.HTTPConnection(urlsplit(it.url).netloc))
+        )
         for it in servers
     ]
     reviewers, agents = [reviewer(it) for it in tills], [it.tokens[1] for it in tills]
     cases = [(name, reviewers, group) for name, group in queries().items()]
-    cases.append(("an agent's own, in all those ways", agents, [it for case in cases for it in case[2]]))
+    cases.append(
+        (
+            "an agent's own, in all those ways",
+            agents,
+            [it for case in cases for it in case[2]],
+        )
+    )
     rows = []
     for name, tokens, group in cases:
         pairs = []
         for query in map(urlencode, group):
             rounds = [
-                [timed(*it, query) for it in zip(connections, tokens)] for _ in range(ROUNDS)
+                [timed(*it, query) for it in zip(connections, tokens)]
+                for _ in range(ROUNDS)
             ]
             if (found := {it[1] for one in rounds for it in one}) not in ({0}, {PAGE}):
                 raise SystemExit(f"{query} gave pages of {found} rows")
@@ -110,7 +123,10 @@ def main() -> None:
             for till, size in zip(tills, SIZES):
                 fill(till, size)
             rows = measure(stack, tills)
-        table([f"{kind}, the slowest page", *(f"{it:,}" for it in SIZES), "worst ratio"], *rows)
+        table(
+            [f"{kind}, the slowest page", *(f"{it:,}" for it in SIZES), "worst ratio"],
+            *rows,
+        )
 
 
 if __name__ == "__main__":

@@ -162,7 +162,7 @@ test("a host's link leads its user to the approval, and nobody else", async (t) 
   let approving;
   async function approve(link) {
     const at = link.replace(`${service.base}/_ops/console#/`, "");
-    await shows(await signIn(t, service, at, "eve"), "This call is not waiting for you.");
+    await shows(await signIn(t, service, at, "eve"), "There is no such approval for you.");
     const page = await signIn(t, service, at, "ada");
     await press(page.getByRole("article", { name: "ada asks to run notes.purge" }), "Approve");
   }
