@@ -136,14 +136,10 @@ impl Filter {
             (List::Tasks, Some("unknown")) => {
                 vec![is("failed") + " AND uncertain = 1 AND ended_at IS NOT NULL"]
             }
-            (List::Approvals, Some("pending")) => {
-                vec![format!(
-                    "{} AND expires_at > {}",
-                    is("pending"),
-                    values.add(now)
-                )]
+            (List::Approvals, Some(open @ ("pending" | "approved"))) => {
+                vec![format!("{} AND expires_at > {}", is(open), values.add(now))]
             }
-            (List::Approvals, Some("closed")) => vec![is("closed"), is("pending")],
+            (List::Approvals, Some("closed")) => ["closed", "pending", "approved"].map(is).into(),
             (list, wanted) => {
                 let all = list.statuses().iter().copied();
                 let own = all.clone().find(|it| Some(*it) == wanted);

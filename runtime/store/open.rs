@@ -95,7 +95,7 @@ async fn migrate(tx: &mut Tx, service: &str, absent: IfAbsent) -> Stored<Option<
     }
     for migration in MIGRATIONS.into_iter().skip(version as usize) {
         let mut migration = migration.replace("{now}", &tx.now.0.to_string());
-        for member in ["caller", "operation", "outcome", "price"] {
+        for member in ["caller", "operation", "outcome", "price", "corrects"] {
             let value = tx
                 .group()
                 .dialect

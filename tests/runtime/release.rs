@@ -299,3 +299,26 @@ async fn its_receipts_count_as_spending_and_move_with_their_caller() {
     released.admin("tenants assign acme --all");
     assert_eq!(ada.rows("spending", "").await, Ok(before));
 }
+
+#[tokio::test]
+async fn a_receipt_that_was_settled_before_the_lists_counts_once_or_not_at_all() {
+    for (outcome, price, credits) in [("succeeded", 7, 14), ("never", 0, 7)] {
+        let released = Released::restore().await;
+        let settled = format!(
+            r#"UPDATE opgen_receipts SET receipt = replace(receipt, '"price":0', '"price":7');
+            INSERT INTO opgen_receipts (id, receipt, created_at)
+            SELECT 'receipt_later', replace(replace(receipt, '"price":7', '"price":{price}'),
+                '"outcome":"unknown"', '"outcome":"{outcome}","corrects":"' || id || '"'), created_at + 1
+            FROM opgen_receipts WHERE receipt LIKE '%"outcome":"unknown"%'"#
+        );
+        released.program.backend.execute(&settled).await;
+        let ada = holder(&released.serve().await, &released.known["agent"]);
+        assert_eq!(
+            ada.rows("spending", "").await.unwrap()[0]["credits"],
+            credits
+        );
+        assert_eq!(ada.rows("receipts", "status=unknown").await, Ok(vec![]));
+        let corrected = ada.rows("receipts", "status=corrected").await.unwrap();
+        assert_eq!(corrected[0]["correctedBy"], "receipt_later");
+    }
+}

@@ -15,7 +15,7 @@ import { kindOf, limits } from "./words.js";
 
 /**
  * What reading a form finds besides the input.
- * @typedef {{ faults: Fault[], fields: Map<string, Field>, hidesSecrets?: boolean }} Reading
+ * @typedef {{ faults: Fault[], fields: Map<string, Field> }} Reading
  */
 
 /**

@@ -53,13 +53,10 @@ export function inputForm(op) {
     );
   }
 
-  /**
-   * The input as far as it can be read, with nothing shown of its faults.
-   * @param {{ hidesSecrets?: boolean }} [how]
-   */
-  function peek(how) {
+  /** The input, unless it has a fault. None is shown. */
+  function peek() {
     /** @type {Reading} */
-    const quiet = { faults: [], fields: new Map(), ...how };
+    const quiet = { faults: [], fields: new Map() };
     const value = editor.read("", quiet) ?? {};
     return isObject(value) && quiet.faults.length === 0 ? value : undefined;
   }

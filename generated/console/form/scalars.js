@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { pretty } from "../show/json.js";
 import { parseJson, same, stringifyJson } from "../sdk/json.js";
 import { rounding } from "./numbers.js";
+import { isSecret } from "./secrets.js";
 import { spelt } from "./shape.js";
 
 /** @import { Members } from "../sdk/contract.js" */
@@ -58,16 +59,14 @@ export function stringControl({ keywords }, { value, bare, required }) {
   // The style sheet tells a blank box by its placeholder, so there always is one.
   const attributes = { ...VERBATIM, placeholder: placeholder(keywords) ?? " " };
   // A text area keeps the line breaks of what is pasted, so a secret is masked by style alone.
-  const secret = keywords.writeOnly === true || keywords.format === "password";
-  const input = textBox({ ...attributes, class: secret && "secret" });
+  const input = textBox({ ...attributes, class: isSecret(keywords) && "secret" });
   input.value = String(value ?? "");
   const limited = keywords.minLength || keywords.format || keywords.pattern || (bare && required);
   const offersEmpty = value === "" || !limited;
   return {
     element: input,
     input,
-    read: (_, { hidesSecrets }) =>
-      (secret && hidesSecrets ? input.value && "SECRET" : input.value) || undefined,
+    read: () => input.value || undefined,
     ...(offersEmpty && { empty: "" }),
   };
 }

@@ -32,11 +32,7 @@ export function unionControl({ variants = [] }, place) {
   /** @param {Json | undefined} value */
   function show(value) {
     const variant = variants[input.selectedIndex - 1];
-    // The tag is what tells the server of the choice, also where the schema does not require it.
-    const tagged =
-      variant?.kind === "object"
-        ? Object.fromEntries(tags(variant).map((tag) => [tag.name, tag.value]))
-        : undefined;
+    const tagged = variant?.kind === "object" ? tagging(variant, variants) : undefined;
     const inner = { ...place, required: true, depth: 0, value: value ?? tagged };
     const shape = variant && { ...variant, nullable: false };
     chosen =
@@ -73,6 +69,31 @@ function tags({ parts }) {
     const [only, second] = shapeOf(schema).choices ?? [];
     return only && !second ? [{ name, ...only }] : [];
   });
+}
+
+/**
+ * The tags that tell the server which variant was chosen, where the schema requires none. Any other
+ * optional member with one possible value is a switch, and stays off.
+ * @param {Shape} variant
+ * @param {Shape[]} all
+ */
+function tagging(variant, all) {
+  const [own, needed] = [tags(variant), required(variant.parts)];
+  const rivals = all.filter((other) => other !== variant).map(({ parts }) => properties(parts));
+  const telling = own.filter(({ name, value }) =>
+    rivals.some((named) => {
+      const schema = named.get(name);
+      return schema && !canShow(shapeOf(schema), value);
+    }),
+  );
+  const declared = member(variant.keywords.discriminator, "propertyName");
+  // A variant that requires nothing would be sent as `{}`, which says nothing of the choice.
+  const alone = own.filter(
+    ({ name, value }) => name === declared || (needed.size === 0 && typeof value === "string"),
+  );
+  const chosen = telling.length > 0 ? telling : alone.slice(0, 1);
+  const isTold = chosen.some(({ name }) => needed.has(name));
+  return Object.fromEntries(isTold ? [] : chosen.map(({ name, value }) => [name, value]));
 }
 
 /**

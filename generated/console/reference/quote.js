@@ -37,10 +37,12 @@ export function visible(json) {
 
 /**
  * @param {Json} value
- * @param {string} [indent]
+ * @param {(value: Json) => string | undefined} [special] The code for a value that is no literal.
  */
-export function javascript(value, indent) {
-  return visible(pretty(value, indent, { name, scalar }));
+export function javascript(value, special) {
+  /** @param {Json} inner */
+  const whole = (inner) => (typeof inner === "bigint" ? `${inner}n` : special?.(inner));
+  return visible(pretty(value, "", { name, whole }));
 }
 
 /** @param {string} text */
@@ -48,9 +50,4 @@ function name(text) {
   // Written any other way, this one would set the prototype.
   if (text === "__proto__") return '["__proto__"]';
   return /^[A-Za-z_$][\w$]*$/.test(text) ? text : JSON.stringify(text);
-}
-
-/** @param {Json} value */
-function scalar(value) {
-  return typeof value === "bigint" ? `${value}n` : JSON.stringify(value);
 }

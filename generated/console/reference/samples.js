@@ -1,11 +1,13 @@
 // The call in the form, as code to copy.
 
 import { button, fill, h, prose } from "../dom.js";
+import { withoutSecrets } from "../form/secrets.js";
 import { properties, required, shapeOf } from "../form/shape.js";
 import { isObject, list, mapMembers } from "../sdk/contract.js";
 import { same } from "../sdk/json.js";
 import { isLocal, randomWord } from "../sdk/local.js";
 import { refused } from "../sdk/problem.js";
+import { FILE } from "./placeholders.js";
 import { curl } from "./curl.js";
 import { cli, mcp, typescript } from "./clients.js";
 
@@ -14,11 +16,11 @@ import { cli, mcp, typescript } from "./clients.js";
 /** @import { Shape } from "../form/shape.js" */
 /** @import { Json, Members } from "../sdk/contract.js" */
 
-/** @typedef {{ op: Operation, input: Members, key: string | undefined }} Call */
+/** @typedef {{ op: Operation, input: Members, key: string | undefined, fileType?: string | undefined }} Call */
 /** @typedef {{ code?: string, hint: string }} Sample */
 
 const WRITERS = new Map(Object.entries({ curl, CLI: cli, MCP: mcp, TypeScript: typescript }));
-const UPLOADED = { id: "artifact_ID" };
+const FAULTY = "The form has a fault, which Run shows. There is a sample again once it is mended.";
 const DEEPEST = 4;
 /** Kept from one operation to the next. */
 let language = "curl";
@@ -37,18 +39,23 @@ export function samplesView(op, form) {
   let call;
 
   function show() {
-    const typed = form.peek({ hidesSecrets: true }) ?? {};
+    const typed = form.peek();
+    const isOwn = typed && !isBlank(typed);
     const start =
       op.examples?.[0]?.input ?? /** @type {Members} */ (blank(shapeOf(op.inputSchema), "", 0));
-    const input = /** @type {Members} */ (uploaded(isBlank(typed) ? start : typed));
+    /** @type {string[]} */
+    const types = [];
+    const shown = withoutSecrets(isOwn ? typed : start, op.inputSchema);
+    const input = mapMembers(shown, (value) => withPlaceholders(value, !isOwn, types));
     // A sample that is pasted twice is one call. Another input is another call.
     if (!call || !same(call.input, input))
       call = { op, input, key: op.idempotency === "none" ? undefined : randomWord() };
-    const sample = written(call);
+    const sample = typed ? written({ ...call, fileType: types[0] }) : { hint: FAULTY };
+    const source = sample.code && !isOwn ? "The form is blank, so this input is an example. " : "";
     for (const tab of tabs) tab.ariaPressed = String(tab.textContent === language);
     if (code.textContent !== sample.code) fill(code, sample.code);
     code.hidden = copy.hidden = sample.code === undefined;
-    fill(hint, ...prose(sample.hint));
+    fill(hint, ...prose(source + sample.hint));
     fill(copied);
   }
   /** @param {Members} typed */
@@ -93,14 +100,21 @@ function written(call) {
 }
 
 /**
- * No other program knows a file that this page holds.
+ * No other program knows a file that this page holds, and an example's file is not there.
  * @param {Json} value
+ * @param {boolean} isExample
+ * @param {string[]} types Gets the media types of the files.
  * @returns {Json}
  */
-function uploaded(value) {
-  if (Array.isArray(value)) return value.map(uploaded);
+function withPlaceholders(value, isExample, types) {
+  /** @param {Json} inner */
+  const within = (inner) => withPlaceholders(inner, isExample, types);
+  if (Array.isArray(value)) return value.map(within);
   if (!isObject(value)) return value;
-  return typeof value.id === "string" && isLocal(value.id) ? UPLOADED : mapMembers(value, uploaded);
+  const id = typeof value.id === "string" ? value.id : "";
+  if (!isLocal(id) && !(isExample && id.startsWith("artifact_"))) return mapMembers(value, within);
+  if (typeof value.mediaType === "string") types.push(value.mediaType);
+  return FILE;
 }
 
 /**
@@ -115,7 +129,7 @@ function blank({ kind, keywords, parts, choices, variants }, name, depth) {
   if (stated !== undefined && depth > 0) return stated;
   if (kind === "string") return name.toUpperCase();
   if (kind === "number") return keywords.minimum ?? 1;
-  if (kind === "file") return UPLOADED;
+  if (kind === "file") return FILE;
   if (kind === "array") return [];
   if (depth > DEEPEST) return {};
   if (variants?.[0] && depth > 0) return blank(variants[0], name, depth + 1);

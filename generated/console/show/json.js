@@ -4,17 +4,17 @@ import { stringifyJson } from "../sdk/json.js";
 
 /** @import { Json } from "../sdk/contract.js" */
 
-const AS_JSON = {
-  name: (/** @type {string} */ text) => JSON.stringify(text),
-  scalar: (/** @type {Json} */ value) => stringifyJson(value),
-};
+/** @type {{ name: (text: string) => string, whole: (value: Json) => string | undefined }} */
+const AS_JSON = { name: (text) => JSON.stringify(text), whole: () => undefined };
 
 /**
  * @param {Json} value
  * @returns {string}
  */
 export function pretty(value, indent = "", spell = AS_JSON) {
-  if (typeof value !== "object" || value === null) return spell.scalar(value);
+  const whole = spell.whole(value);
+  if (whole !== undefined) return whole;
+  if (typeof value !== "object" || value === null) return stringifyJson(value);
   const inner = `${indent}  `;
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
   const lines = Array.isArray(value)

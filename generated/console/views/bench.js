@@ -6,6 +6,8 @@ import { isDestructive } from "../contract.js";
 import { busy, fill, h, refill } from "../dom.js";
 import { held } from "../files.js";
 import { inputForm } from "../form/form.js";
+import { withoutSecrets } from "../form/secrets.js";
+import { dropKey } from "../keys.js";
 import { same } from "../sdk/json.js";
 import { keep, recall } from "../session.js";
 import { credits } from "../show/labels.js";
@@ -21,6 +23,14 @@ const [EARLIER, ON_SCREEN] = ["Send the earlier input", "Send what is on screen"
 /** @returns {{ [operation: string]: Trace | undefined }} What outlasts a reload: only ids. */
 function traces() {
   return Object.assign(Object.create(null), JSON.parse(recall("answers") ?? "{}"));
+}
+
+/**
+ * @param {Operation} op
+ * @param {Trace} left
+ */
+function trace(op, left) {
+  keep("answers", JSON.stringify({ ...traces(), [op.id]: left }));
 }
 
 /** @param {Operation} op */
@@ -44,10 +54,11 @@ export function bench(op) {
     const own = (current = new AbortController());
     const stream = op.stream ? own : undefined;
     if (stream) addEventListener("pagechange", () => stream.abort(), { signal: own.signal });
+    trace(op, { isOpen: op.effect === "mutation" });
     const answered = await ask(op.id, input, { link: page, signal: stream?.signal });
     if (current !== own) return;
     last = { op, input, page, stream, ...answered };
-    keep("answers", JSON.stringify({ ...traces(), [op.id]: traceOf(last) }));
+    trace(op, traceOf(last));
     refill(answer, ...answerView(last, actions));
     const { result } = answered;
     if (!result.ok && result.problem.errors?.length) form.blame(result.problem.errors);
@@ -56,7 +67,7 @@ export function bench(op) {
 
   /** @param {Members} input What the form says now. */
   async function start(input) {
-    if (!(await isMeant(op, input, form.peek({ hidesSecrets: true }), last))) return;
+    if (!(await isMeant(op, input, last))) return;
     typed = input;
     await send(input);
   }
@@ -64,13 +75,23 @@ export function bench(op) {
   const actions = {
     /** @type {(input: Members, page?: string) => Promise<void>} */
     next: (input, page) => busy(run, () => send(input, page)),
-    /** @type {(sent: Sent, prepare?: () => void) => Promise<void>} */
-    again: ({ input, page }, prepare) =>
+    /** @type {(sent: Sent) => Promise<void>} */
+    again: ({ input, page }) =>
       busy(run, async () => {
         const choice = same(form.peek(), typed) ? EARLIER : await askWhich();
-        if (choice === EARLIER) return (prepare?.(), send(input, page));
+        if (choice === EARLIER) return send(input, page);
         const now = choice && form.read();
         if (now) await start(now);
+      }),
+    /** @type {(sent: Sent) => Promise<void>} */
+    anew: ({ input, page }) =>
+      busy(run, async () => {
+        const edited =
+          !same(form.peek(), typed) && " It has the input below, not what the form has now.";
+        const why = `The first call may have taken effect. This is a second one.${edited || ""}`;
+        if (!(await confirmRun(op, input, why))) return;
+        dropKey(op.id, input);
+        await send(input, page);
       }),
   };
 
@@ -83,9 +104,9 @@ export function bench(op) {
 
   /** A watch ends when its page is left, so what is followed is shown anew. */
   function resume() {
-    const trace = traces()[op.id];
-    if (last?.result.ok && (trace?.task || trace?.plan)) fill(answer, ...answerView(last, actions));
-    else if (!current) fill(answer, ...traceView(trace));
+    const left = traces()[op.id];
+    if (last?.result.ok && (left?.task || left?.plan)) fill(answer, ...answerView(last, actions));
+    else if (!current) fill(answer, ...traceView(op, left));
   }
 
   /** Drops the answer, also one that is still on its way. */
@@ -124,28 +145,33 @@ function askWhich() {
  * Asks before a call that may destroy something, or that would do a second time what was just done.
  * @param {Operation} op
  * @param {Members} input
- * @param {Members | undefined} shown The input without its secrets.
  * @param {Sent | undefined} last
  */
-async function isMeant(op, input, shown, last) {
+async function isMeant(op, input, last) {
   const hasRun =
     last &&
     (last.result.ok ||
       (op.idempotency === "none" && last.result.problem.code === "outcome_unknown"));
   const isRepeat = op.effect === "mutation" && hasRun && same(last.input, input);
-  if (!isRepeat && !isDestructive(op)) return true;
+  if (isRepeat)
+    return confirmRun(op, input, "This input was just sent. Running it again is a new call.");
+  return !isDestructive(op) || confirmRun(op, input);
+}
+
+/**
+ * @param {Operation} op
+ * @param {Members} input
+ * @param {string} [repeat] Why it is a repeat, if it is one.
+ */
+async function confirmRun(op, input, repeat) {
   const cost = op.rules?.price
     ? "It is charged by its rule."
     : op.cost && `It costs ${credits(op.cost)}.`;
-  const reasons = [
-    isRepeat && "This input was just sent. Running it again is a new call.",
-    isDestructive(op) && "It may delete or overwrite.",
-    cost,
-  ];
+  const reasons = [repeat, isDestructive(op) && "It may delete or overwrite.", cost];
   const explanation = [
     h("p", {}, reasons.filter(Boolean).join(" ")),
-    shown && Object.keys(shown).length > 0 && valuePanel("Input", shown),
+    Object.keys(input).length > 0 && valuePanel("Input", withoutSecrets(input, op.inputSchema)),
   ];
-  const question = `Run ${op.id}${isRepeat ? " again" : ""}?`;
+  const question = `Run ${op.id}${repeat ? " again" : ""}?`;
   return (await confirm(question, explanation, `Run ${op.id}`)) !== undefined;
 }

@@ -42,7 +42,9 @@ pub(super) async fn approval(runs: &Runs, approval: &Approval) -> Returned {
         None => None,
     };
     let status = match approval.status {
-        ApprovalStatus::Pending if approval.expires_at <= runs.store.now() => {
+        ApprovalStatus::Pending | ApprovalStatus::Approved
+            if approval.expires_at <= runs.store.now() =>
+        {
             ApprovalStatus::Closed
         }
         status => status,

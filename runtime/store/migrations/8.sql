@@ -8,6 +8,9 @@ UPDATE opgen_receipts SET
     operation = COALESCE({the receipt's operation}, ''),
     status = COALESCE({the receipt's outcome}, ''),
     price = COALESCE(CAST({the receipt's price} AS BIGINT), 0);
+UPDATE opgen_receipts SET status = 'corrected', corrected_by = correction.id
+FROM (SELECT id, {the receipt's corrects} AS corrects FROM opgen_receipts) correction
+WHERE correction.corrects = opgen_receipts.id;
 UPDATE opgen_receipts SET approval_id = run.approval_id
 FROM opgen_runs run WHERE run.receipt_id = opgen_receipts.id AND run.approval_id IS NOT NULL;
 
@@ -37,7 +40,10 @@ CREATE TABLE opgen_spending (
 INSERT INTO opgen_spending
 SELECT tenant, created_at - created_at % 86400000, price || ' ' || operation || ' ' || caller,
        price, operation, caller, COUNT(*)
-FROM opgen_receipts WHERE price > 0 GROUP BY 1, 2, 4, 5, 6;
+FROM opgen_receipts charge
+WHERE price > 0 AND {the receipt's corrects} IS NULL AND NOT EXISTS
+    (SELECT 1 FROM opgen_receipts later WHERE later.id = charge.corrected_by AND later.status = 'never')
+GROUP BY 1, 2, 4, 5, 6;
 
 -- An index for each way to filter a list. A list with no status merges those of all statuses.
 DROP INDEX opgen_receipts_owner;

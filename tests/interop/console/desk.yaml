@@ -82,6 +82,9 @@ inputSchema:
     serial: {type: integer, exclusiveMinimum: 0, maximum: 18446744073709551615}
     size: {enum: [small, large], description: How big.}
     password: {type: string, writeOnly: true}
+    vault:
+      type: array
+      items: {anyOf: [string, {type: object, properties: {pin: {type: integer, writeOnly: true}}}]}
     note: Note
     labels: {type: object, additionalProperties: string}
 outputSchema: {type: object, additionalProperties: true, properties: {saved: boolean}}
@@ -99,3 +102,30 @@ bindings:
       trace: {in: header, name: X-Trace}
   mcp: save_notes
   cli: notes save
+---
+id: photos.put
+description: Takes a file as the body.
+effect: mutation
+idempotency: required
+task: immediate
+approval: never
+programmatic: direct_only
+destructive: false
+inputSchema: {type: object, required: [photo], properties: {photo: ops.Artifact}}
+bindings:
+  rest: {method: PUT, path: /photo, encoding: raw, body: photo, contentType: image/*}
+  cli: photos put
+---
+id: photos.post
+description: Takes a file as a part.
+effect: mutation
+idempotency: required
+task: immediate
+approval: never
+programmatic: direct_only
+destructive: false
+inputSchema: {type: object, required: [photo], properties: {photo: ops.Artifact, note: Note}}
+examples: [{input: {photo: {id: artifact_cat}, note: {text: 'a "cat"; @home'}}}]
+bindings:
+  rest: {method: POST, path: /photo, encoding: multipart}
+  cli: photos post

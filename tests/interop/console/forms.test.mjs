@@ -209,6 +209,10 @@ atBothWidths("a union's branch is sent with its tag, also an optional one", asyn
     await sent(() => type(page, "name", "Rex\n")),
     '{"pet":{"kind":"dog","name":"Rex"}}',
   );
+  await type(page, "removal", "soft");
+  assert.deepEqual(JSON.parse(await sent(() => enter(page, "button", "Run"))).removal, {
+    how: "soft",
+  });
   await audit(page, "form");
 });
 

@@ -46,6 +46,10 @@ inputSchema:
       anyOf:
         - {type: object, properties: {kind: {const: cat}, name: string}}
         - {type: object, properties: {kind: {enum: [dog], default: dog, readOnly: true}, name: string}}
+    removal:
+      oneOf:
+        - {type: object, required: [how], properties: {how: {const: soft}, purge: {const: true}}}
+        - {type: object, required: [how], properties: {how: {const: hard}}}
     either: {type: [string, integer]}
     tree: Tree
     pair: {type: array, prefixItems: [string, integer]}

@@ -57,14 +57,15 @@ atBothWidths("an operation is explained to someone who can't call it", async (op
   await shows(part(stranger, "Policy and cost"), "The token must hold notes.");
 });
 
-test("each sample, run as it is, makes the call that the form makes", async (t) => {
-  const { token } = newTenant().agent("bot", "--scope", "notes");
-  desk.opgen("build");
-  mkdirSync(`${desk.folder}/node_modules`);
-  symlinkSync(`${desk.folder}/generated/typescript`, `${desk.folder}/node_modules/desk-sdk`);
+desk.opgen("build");
+mkdirSync(`${desk.folder}/node_modules`);
+symlinkSync(`${desk.folder}/generated/typescript`, `${desk.folder}/node_modules/desk-sdk`);
+
+/** What runs a sample of each kind. */
+function runnersFor(token) {
   const options = { cwd: desk.folder, env: { ...env, DESK_TOKEN: token } };
   const run = (...words) => promisify(execFile)(words[0], words.slice(1), options);
-  const runners = {
+  return {
     curl: (code) => run("bash", "-c", code),
     CLI: (code) => run("bash", "-c", `desk() { "$OPGEN" call "$@"; }\n${code}`),
     TypeScript: (code) => run(execPath, "--input-type=module", "-e", code),
@@ -77,6 +78,10 @@ test("each sample, run as it is, makes the call that the form makes", async (t) 
       await (await globalThis.fetch(`${base}/mcp`, { method: "POST", headers, body })).text();
     },
   };
+}
+
+test("each sample, run as it is, makes the call that the form makes", async (t) => {
+  const { token } = newTenant().agent("bot", "--scope", "notes");
   const page = await visit(t, base, { token, at: "operations/notes.save_all" });
   const samples = part(page, "The same call in code");
   const odd = 'it\'s "$(echo x)" `id` ${HOME} \\ !! ; & é */ </pre>';
@@ -108,7 +113,7 @@ test("each sample, run as it is, makes the call that the form makes", async (t) 
     await Promise.all([page.waitForResponse("**/notes/*"), press(page, "Run")]);
     await shows(answer(page), "succeeded");
     const expected = lastHeard();
-    for (const [name, runner] of Object.entries(runners)) {
+    for (const [name, runner] of Object.entries(runnersFor(token))) {
       // Another input in between, so that each gets a key of its own.
       for (const text of ['{"folder": "other"}', input])
         await field(page, "Input as JSON").fill(text);
@@ -123,10 +128,37 @@ test("each sample, run as it is, makes the call that the form makes", async (t) 
   }
   await assertNoMarkup(page);
 
-  await press(page, "Edit as fields");
-  await field(page, "password").fill("hunter2");
-  await shows(samples, "SECRET");
-  assert.doesNotMatch(await samples.innerText(), /hunter2/);
+  await field(page, "Input as JSON").fill(
+    '{"folder": "a", "password": "hunter2", "vault": [{"pin": 424242424}]}',
+  );
+  await shows(samples, /SECRET[^]*SECRET/);
+  assert.doesNotMatch(await samples.innerText(), /hunter2|424242424/);
+  await field(page, "Input as JSON").fill("{");
+  await shows(samples, "The form has a fault");
+  assert.equal(await samples.locator("pre").isVisible(), false);
+});
+
+test("a sample sends the reader's file, as the body or as a part", async (t) => {
+  const { token } = newTenant().agent();
+  const page = await visit(t, base, { token });
+  const samples = part(page, "The same call in code");
+  writeFileSync(`${desk.folder}/cat.png`, "whiskers");
+  for (const [id, expected] of [
+    ["photos.put", /^whiskers$/],
+    ["photos.post", /^(?=[^]*whiskers)(?=[^]*\{"text":"a \\"cat\\"; @home"\})/],
+  ]) {
+    await page.goto(`${base}/_ops/console#/operations/${id}`);
+    await page.getByRole("heading", { name: id }).waitFor();
+    for (const name of ["curl", "CLI", "TypeScript"]) {
+      await press(samples, name);
+      const code = (await samples.locator("pre").textContent()).replace(
+        /\b[0-9a-f]{32}\b/,
+        `${id}-${name}`,
+      );
+      await runnersFor(token)[name](code.replaceAll("FILE", "cat.png").replace("/TYPE", "/png"));
+      assert.match(heard.pop()?.body ?? "", expected, code);
+    }
+  }
 });
 
 const VERBS = [

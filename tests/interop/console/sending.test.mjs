@@ -128,3 +128,32 @@ atBothWidths("a destructive call is confirmed by its name, also in a plan", asyn
   await enter(dialog(page), "button", "Apply it");
   await shows(page, "1 of 1 done");
 });
+
+atBothWidths(
+  "a reload says that a call is unresolved, and a second call is confirmed",
+  async (open) => {
+    const page = await open(base, {
+      token: newTenant().agent().token,
+      at: "operations/orders.pay",
+    });
+    const held = new Promise((resolve) => page.route("**/pay", resolve, { times: 1 }));
+    await type(page, "text", "lose\n");
+    await (await held).fetch();
+    await page.reload();
+    await shows(answer(page), "It was sent, and may have taken effect.");
+    await audit(page, "unresolved");
+
+    await type(page, "text", "lose\n");
+    await shows(answer(page), "The service can't tell either.");
+    await type(page, "text", "edited");
+    await enter(page, "button", "Run it as a new call");
+    for (const text of ["This is a second one.", "not what the form has now", /^lose$/])
+      await shows(dialog(page, "Run orders.pay again?"), text);
+    assert.equal(heard.length, 1);
+    await Promise.all([
+      page.waitForResponse("**/pay"),
+      enter(dialog(page), "button", "Run orders.pay"),
+    ]);
+    assert.deepEqual(bodies(), Array(2).fill('{"text":"lose"}'));
+  },
+);

@@ -197,6 +197,29 @@ async fn an_unknown_outcome_is_listed_and_charged_until_it_is_settled() {
 }
 
 #[tokio::test]
+async fn an_approval_that_has_expired_is_closed_whether_or_not_it_was_given() {
+    let shop = Shop::open().await;
+    let (ada, rita) = (shop.agent(), shop.reviewer());
+    ada.held("waits", json!({"amount": 1})).await;
+    rita.approve(&ada.held("given", json!({})).await)
+        .await
+        .unwrap();
+    let expire = "UPDATE opgen_approvals SET expires_at = created_at - 1000";
+    shop.program.backend.execute(expire).await;
+    for (status, count) in [("pending", 0), ("approved", 0), ("closed", 2), ("any", 2)] {
+        let rows = rita
+            .rows("approvals", &format!("status={status}"))
+            .await
+            .unwrap();
+        assert_eq!(
+            columns(&rows, &["status"]),
+            json!(vec![["closed"]; count]),
+            "{status}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_renamed_operation_keeps_its_rows() {
     let mut shop = Shop::open().await;
     let ada = shop.agent();

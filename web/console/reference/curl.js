@@ -5,9 +5,10 @@ import { contract } from "../contract.js";
 import { nameOf, schemes } from "../sdk/credentials.js";
 import { invalid } from "../sdk/problem.js";
 import { encode } from "../sdk/wire/encode.js";
-import { JSON_TYPE, accepted, forFile } from "../sdk/wire/media.js";
+import { JSON_TYPE, accepted } from "../sdk/wire/media.js";
 import { Slot } from "../sdk/wire/slot.js";
 import { baseUrl } from "../session.js";
+import { PATH_HINT, sample, typeOfFile, variable } from "./placeholders.js";
 import { command, visible, word } from "./quote.js";
 
 /** @import { Auth, Scheme } from "../sdk/contract.js" */
@@ -15,28 +16,21 @@ import { command, visible, word } from "./quote.js";
 /** @import { Call, Sample } from "./samples.js" */
 
 export const ROOT = baseUrl.replace(/\/$/, "");
-/** The variable that the CLI reads. No sample holds the visitor's own token. */
-export const TOKEN = variable(`${contract.service.name}_token`);
-
-/** @param {string} name */
-function variable(name) {
-  return name.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&");
-}
 
 /**
  * @param {Call} call
  * @returns {Sample}
  */
-export function curl({ op, input, key }) {
+export function curl({ op, input, key, fileType }) {
   const { rest } = op.bindings;
   const schema = new Slot(contract.$defs, op.inputSchema);
   const { target, headers, body } = encode({ ...op, at: [], rest }, schema, routes, input);
   if (typeof body === "object" && !Array.isArray(body))
-    headers.set("content-type", forFile(rest, "application/octet-stream"));
+    headers.set("content-type", typeOfFile(rest, fileType));
   if (rest.responses || op.stream) headers.set("accept", accepted(rest, op.stream ?? false));
   if (key) headers.set("idempotency-key", key);
   const secrets = needed(rest.auth ?? contract.service.auth).map((scheme, at) => {
-    const name = at === 0 ? TOKEN : variable(`${contract.service.name}_${nameOf(scheme)}`);
+    const name = variable(at === 0 ? "token" : nameOf(scheme));
     return { name, option: credential(scheme, `"$${name}"`) };
   });
   const method =
@@ -56,14 +50,15 @@ export function curl({ op, input, key }) {
   const names = secrets.map(({ name }) => `\`${name}\``).join(" and ");
   const hasFile =
     typeof body === "object" && (!Array.isArray(body) || body.some((part) => "file" in part));
-  const hints = [
+  return sample(
+    code,
     "For bash or zsh.",
     names && `Set ${names} first.`,
     secrets.some(({ option }) => option.startsWith("--user")) &&
       "`--user` takes `user:password`, or a token and a colon.",
-    hasFile && "`FILE` is your file's path.",
-  ];
-  return { code, hint: hints.filter(Boolean).join(" ") };
+    hasFile && PATH_HINT,
+    headers.get("content-type")?.endsWith("/TYPE") && "`TYPE` completes its media type.",
+  );
 }
 
 /**

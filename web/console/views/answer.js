@@ -1,7 +1,7 @@
 // A call's answer, with what the visitor can do next.
 
-import { button, h, link } from "../dom.js";
-import { dropKey } from "../keys.js";
+import { operations } from "../contract.js";
+import { button, h, link, listAddress } from "../dom.js";
 import { member } from "../sdk/contract.js";
 import { refused } from "../sdk/problem.js";
 import { status } from "../show/labels.js";
@@ -21,15 +21,23 @@ import { taskView } from "./task.js";
  * @typedef {Answer & { op: Operation, input: Members, page: string | undefined,
  *   stream: AbortController | undefined }} Sent
  */
-/** @typedef {{ task?: string | false, plan?: string | false, receipt?: string | undefined }} Trace */
+/**
+ * @typedef {object} Trace
+ * @property {boolean} [isOpen] Whether it is not known if the call took effect.
+ * @property {string} [outcome]
+ * @property {string | false} [task]
+ * @property {string | false} [plan]
+ * @property {string | undefined} [receipt]
+ */
 /**
  * @typedef {object} Actions
  * @property {(input: Members, page?: string) => Promise<void>} next
- * @property {(sent: Sent, prepare?: () => void) => Promise<void>} again
+ * @property {(sent: Sent) => Promise<void>} again With its key.
+ * @property {(sent: Sent) => Promise<void>} anew With another.
  */
 
 /**
- * The ids by which the service knows the call.
+ * How the call ended, and the ids by which the service knows it.
  * @param {Sent} sent
  * @returns {Trace}
  */
@@ -40,17 +48,52 @@ export function traceOf({ op, input, result }) {
     plan: typeof id === "string" && isPlan && String(input.id ?? id),
     task: typeof id === "string" && !isPlan && op.task === "durable" && id,
     receipt: result.receiptId,
+    outcome: result.ok ? "succeeded" : result.problem.code,
+    isOpen: !result.ok && ["outcome_unknown", "in_progress"].includes(result.problem.code),
   };
 }
 
 /**
  * All that is left of an answer after a reload.
+ * @param {Operation} op
  * @param {Trace | undefined} trace
+ * @returns {Child[]}
  */
-export function traceView(trace) {
-  const parts = trace ? [...followed(trace), receiptLine(trace.receipt)].filter(Boolean) : [];
-  const lead = parts.length > 0 ? "The last call from this tab:" : "Nothing has been sent yet.";
-  return [h("p", { class: "hint" }, lead), ...parts];
+export function traceView(op, trace) {
+  if (!trace) return [h("p", { class: "hint" }, "Nothing has been sent yet.")];
+  const live = followed(trace);
+  const outcome = trace.isOpen
+    ? unresolved(op)
+    : h("p", {}, status(trace.outcome ?? "not_answered"));
+  return [
+    h("p", { class: "hint" }, "The last call from this tab:"),
+    ...(live.length > 0 ? live : [outcome]),
+    receiptLine(trace.receipt),
+  ];
+}
+
+/** @param {Operation} op */
+function unresolved(op) {
+  const keyed = op.idempotency !== "none";
+  const advice = keyed
+    ? "Exactly the same input has the same key, so it runs once at most."
+    : "Check what happened before you run it again.";
+  const receipts = h(
+    "a",
+    { href: listAddress("receipts", { operation: op.id }) },
+    "See the receipts",
+  );
+  return h(
+    "div",
+    { class: "notice bad" },
+    h(
+      "p",
+      {},
+      status("unknown"),
+      ` It was sent, and may have taken effect. ${advice} `,
+      keyed && operations.has("ops.receipts.list") && receipts,
+    ),
+  );
 }
 
 /**
@@ -152,7 +195,7 @@ function nextPage({ op: { pagination }, input, next: linked }, output, actions) 
  * @param {Actions} actions
  */
 function failure(sent, { problem, receiptId }, actions) {
-  const { op, input } = sent;
+  const { op } = sent;
   const again = button("Send again", () => actions.again(sent), { class: "primary" });
   /** @type {(text: string, ...buttons: Child[]) => HTMLElement} */
   const advised = (text, ...buttons) =>
@@ -166,13 +209,9 @@ function failure(sent, { problem, receiptId }, actions) {
           "Sending it again is safe: it has the same key, so it runs once at most.",
           again,
         );
-      const anew = button(
-        "Run it as a new call",
-        () => actions.again(sent, () => dropKey(op.id, input)),
-        {
-          class: "danger",
-        },
-      );
+      const anew = button("Run it as a new call", () => actions.anew(sent), {
+        class: "danger",
+      });
       return advised(
         "The service can't tell either. Check what happened before you run it a second time.",
         anew,
