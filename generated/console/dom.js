@@ -127,6 +127,10 @@ export function prose(text) {
   return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
 }
 
+export function loading() {
+  return h("p", { class: "hint" }, "Loading…");
+}
+
 let ids = 0;
 
 export function newId() {

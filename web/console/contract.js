@@ -101,6 +101,11 @@ export function isDestructive(op) {
   return op.destructive ?? op.effect === "mutation";
 }
 
+/** @param {Operation} op */
+export function authOf(op) {
+  return op.bindings.rest.auth ?? contract.service.auth;
+}
+
 /** The service's `auth`, and that of each route which has its own. */
 export const auths = [
   contract.service.auth,

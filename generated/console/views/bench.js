@@ -20,7 +20,7 @@ import { answerView, traceOf, traceView } from "./answer.js";
 
 const [EARLIER, ON_SCREEN] = ["Send the earlier input", "Send what is on screen"];
 
-/** @returns {{ [operation: string]: Trace | undefined }} What outlasts a reload: only ids. */
+/** @returns {{ [operation: string]: Trace | undefined }} What outlasts a reload: no input or output. */
 function traces() {
   return Object.assign(Object.create(null), JSON.parse(recall("answers") ?? "{}"));
 }

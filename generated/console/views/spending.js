@@ -1,6 +1,6 @@
 // What was charged: by day in a chart, and by caller and operation in tables.
 
-import { fill, h, listAddress, tableOf } from "../dom.js";
+import { fill, h, listAddress, loading, tableOf } from "../dom.js";
 import { filterForm, filtersIn } from "../lists/filters.js";
 import { rowsOf } from "../rows.js";
 import { credits } from "../show/labels.js";
@@ -23,7 +23,7 @@ export function spendingPage(query) {
   const end = Date.parse(given.until ?? "") || Date.now();
   const since = new Date(end - (end % DAY_MS) - (DAYS - 1) * DAY_MS).toISOString();
   const filters = { since, ...given };
-  const element = h("div", { class: "stack" }, h("p", { class: "hint" }, "Loading…"));
+  const element = h("div", { class: "stack" }, loading());
 
   /** @param {Result<{ rows: Spent[], next?: string | undefined }>} result */
   function show(result) {

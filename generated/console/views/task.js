@@ -1,7 +1,7 @@
 // A task, followed to its end.
 
 import { call, look } from "../calls.js";
-import { button, fill, h, link, refill } from "../dom.js";
+import { button, fill, h, link, loading, refill } from "../dom.js";
 import { status } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { valuePanel } from "../show/value.js";
@@ -14,11 +14,7 @@ import { watch } from "../watch.js";
 
 /** @param {string} id */
 export function taskView(id) {
-  const state = h(
-    "div",
-    { class: "stack", "aria-live": "polite" },
-    h("p", { class: "hint" }, "Loading…"),
-  );
+  const state = h("div", { class: "stack", "aria-live": "polite" }, loading());
   const cancel = canceller(id, "Cancel the task");
   const element = h("div", { class: "stack" }, state);
 

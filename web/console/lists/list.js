@@ -1,14 +1,14 @@
 // A list of tasks, plans, approvals or receipts: a table that grows by a page at a time.
 
 import { operations } from "../contract.js";
-import { address, button, fill, h, link, listAddress, refill, tableOf } from "../dom.js";
+import { address, button, fill, h, link, listAddress, loading, refill, tableOf } from "../dom.js";
 import { rowsOf } from "../rows.js";
 import { status, time } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
 import { text } from "../show/value.js";
 import { filterForm, filtersIn } from "./filters.js";
 
-/** @import { Child } from "../dom.js" */
+/** @import { Child, loading } from "../dom.js" */
 /** @import { Result } from "../sdk/api.js" */
 
 /**
@@ -78,11 +78,7 @@ export function listView({ section, cells, cleared }, query) {
   const filters = { ...cleared, ...filtersIn(id, query) };
   const body = h("tbody");
   const table = tableOf(COLUMNS, body, { class: "rowed", hidden: true });
-  const footer = h(
-    "div",
-    { class: "stack", "aria-live": "polite" },
-    h("p", { class: "hint" }, "Loading…"),
-  );
+  const footer = h("div", { class: "stack", "aria-live": "polite" }, loading());
 
   /** @param {Own} row */
   function rowView(row) {

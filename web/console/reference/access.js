@@ -1,6 +1,6 @@
 // Who may call an operation, in words. The server judges each call, whatever is said here.
 
-import { contract, operations } from "../contract.js";
+import { authOf, operations } from "../contract.js";
 
 /** @import { Operation } from "../contract.js" */
 /** @import { Me } from "../me.js" */
@@ -9,10 +9,14 @@ import { contract, operations } from "../contract.js";
 const named = (scopes) => scopes.map((scope) => `\`${scope}\``).join(" and ");
 
 /** @param {Operation} op */
+export function isForAnyone(op) {
+  return op.anonymous || authOf(op).scheme === "none";
+}
+
+/** @param {Operation} op */
 export function audience(op) {
   if (!operations.has(op.id)) return "It is a job: only the service's own handlers start it.";
-  if (op.anonymous || (op.bindings.rest.auth ?? contract.service.auth).scheme === "none")
-    return "Anyone may call it.";
+  if (isForAnyone(op)) return "Anyone may call it.";
   const who =
     op.approval === "human_only" ? "A person with a token" : "A person or an agent with a token";
   const needs = [
@@ -31,7 +35,7 @@ export function audience(op) {
  */
 export function obstacle(op, me) {
   if (!operations.has(op.id)) return audience(op);
-  if (!me || (op.bindings.rest.auth ?? contract.service.auth).scheme === "none") return undefined;
+  if (!me || authOf(op).scheme === "none") return undefined;
   if (op.approval === "human_only" && me.kind === "agent")
     return "You can't call this: it is for people only, and your token is an agent's.";
   /** @param {string[]} scopes */

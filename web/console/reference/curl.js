@@ -1,7 +1,7 @@
 // A call as a command of curl, with the request that the console itself would send.
 
 import { routes } from "../calls.js";
-import { contract } from "../contract.js";
+import { authOf, contract } from "../contract.js";
 import { nameOf, schemes } from "../sdk/credentials.js";
 import { invalid } from "../sdk/problem.js";
 import { encode } from "../sdk/wire/encode.js";
@@ -29,7 +29,7 @@ export function curl({ op, input, key, fileType }) {
     headers.set("content-type", typeOfFile(rest, fileType));
   if (rest.responses || op.stream) headers.set("accept", accepted(rest, op.stream ?? false));
   if (key) headers.set("idempotency-key", key);
-  const secrets = needed(rest.auth ?? contract.service.auth).map((scheme, at) => {
+  const secrets = needed(authOf(op)).map((scheme, at) => {
     const name = variable(at === 0 ? "token" : nameOf(scheme));
     return { name, option: credential(scheme, `"$${name}"`) };
   });

@@ -6,7 +6,7 @@ import { own } from "../sdk/contract.js";
 import { KINDS } from "../sdk/problem.js";
 import { policy } from "../show/labels.js";
 import { text, valuePanel } from "../show/value.js";
-import { audience } from "./access.js";
+import { audience, isForAnyone } from "./access.js";
 import { samplesView } from "./samples.js";
 import { schemaPanel } from "./schema.js";
 
@@ -77,10 +77,9 @@ function terms(op) {
  * @param {Operation} op
  */
 function errors(op) {
-  const isOpen = op.anonymous || (op.bindings.rest.auth ?? contract.service.auth).scheme === "none";
   const brought = [
     "invalid_input",
-    !isOpen && "unauthenticated",
+    !isForAnyone(op) && "unauthenticated",
     (op.scopes?.length || op.anyScopes?.length || op.rules?.deny || op.approval === "human_only") &&
       "forbidden",
     op.idempotency === "required" && "idempotency_key_required",

@@ -1,6 +1,6 @@
 // The inbox of calls that wait for a person, the list of all that were held, and one of them.
 
-import { button, fill, h, link, prose } from "../dom.js";
+import { button, fill, h, link, loading, prose } from "../dom.js";
 import { listHead, thingHead } from "../lists/frame.js";
 import { listView } from "../lists/list.js";
 import { whoIfKnown } from "../me.js";
@@ -78,7 +78,7 @@ function trouble(problem, hasCards) {
 }
 
 function inbox() {
-  const message = h("div", { class: "stack" }, h("p", { class: "hint" }, "Loading…"));
+  const message = h("div", { class: "stack" }, loading());
   const fault = h("div", { class: "floating" });
   const list = h("div", { class: "stack" });
   /** @type {Map<string, ReturnType<typeof approvalCard>>} */
@@ -114,7 +114,7 @@ function inbox() {
 
 /** @param {string} id */
 function single(id) {
-  const element = h("div", { class: "stack inbox" }, h("p", { class: "hint" }, "Loading…"));
+  const element = h("div", { class: "stack inbox" }, loading());
   /** @param {Result<Approval | undefined>} result */
   function show(result) {
     if (!result.ok) return fill(element, trouble(result.problem, false));

@@ -1,7 +1,7 @@
 // Who the visitor is to the service.
 
 import { operations } from "../contract.js";
-import { fill, h, listAddress } from "../dom.js";
+import { fill, h, listAddress, loading } from "../dom.js";
 import { askWho } from "../me.js";
 import { credits } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
@@ -21,7 +21,7 @@ const OWN = new Map([
 ]);
 
 export function mePage() {
-  const element = h("div", { class: "card stack inbox" }, h("p", { class: "hint" }, "Loading…"));
+  const element = h("div", { class: "card stack inbox" }, loading());
   /** @param {Result<Me>} result */
   function show(result) {
     if (!result.ok) return fill(element, problemView(result.problem));

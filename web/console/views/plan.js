@@ -3,7 +3,7 @@
 import { call, look } from "../calls.js";
 import { confirm } from "../confirm.js";
 import { described, isDestructive } from "../contract.js";
-import { address, button, fill, h, link, refill } from "../dom.js";
+import { address, button, fill, h, link, loading, refill } from "../dom.js";
 import { callerLink } from "../lists/list.js";
 import { charge, status, time } from "../show/labels.js";
 import { problemView } from "../show/problem.js";
@@ -56,7 +56,7 @@ export function hasEnded({ status }) {
 
 /** @param {string} id */
 export function planView(id) {
-  const summary = h("div", { "aria-live": "polite" }, h("p", { class: "hint" }, "Loading…"));
+  const summary = h("div", { "aria-live": "polite" }, loading());
   const [picture, details, actions] = [h("div"), h("div", { class: "stack details" }), h("div")];
   const element = h(
     "div",

@@ -1,7 +1,7 @@
 // The list of receipts, and one receipt with the service's check of its signature.
 
 import { call, look } from "../calls.js";
-import { address, button, fill, h, link } from "../dom.js";
+import { address, button, fill, h, link, loading } from "../dom.js";
 import { listHead, rowFacts, thingHead } from "../lists/frame.js";
 import { callerLink, listView, relatedFacts, unknownNotice } from "../lists/list.js";
 import { credits, status, time } from "../show/labels.js";
@@ -9,7 +9,7 @@ import { problemView } from "../show/problem.js";
 import { facts, text, valuePanel, valueView } from "../show/value.js";
 import { watch } from "../watch.js";
 
-/** @import { Child } from "../dom.js" */
+/** @import { Child, loading } from "../dom.js" */
 /** @import { Row } from "../lists/list.js" */
 /** @import { Result } from "../sdk/api.js" */
 /** @import { Json, Members } from "../sdk/contract.js" */
@@ -65,7 +65,7 @@ function describe(row) {
 
 /** @param {string} id */
 function receiptView(id) {
-  const element = h("div", { class: "stack" }, h("p", { class: "hint" }, "Loading…"));
+  const element = h("div", { class: "stack" }, loading());
   /** @param {Result<Members>} result */
   function show(result) {
     if (!result.ok) return fill(element, problemView(result.problem));
