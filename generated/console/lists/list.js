@@ -8,7 +8,7 @@ import { problemView } from "../show/problem.js";
 import { text } from "../show/value.js";
 import { filterForm, filtersIn } from "./filters.js";
 
-/** @import { Child, loading } from "../dom.js" */
+/** @import { Child } from "../dom.js" */
 /** @import { Result } from "../sdk/api.js" */
 
 /**

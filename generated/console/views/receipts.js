@@ -9,7 +9,7 @@ import { problemView } from "../show/problem.js";
 import { facts, text, valuePanel, valueView } from "../show/value.js";
 import { watch } from "../watch.js";
 
-/** @import { Child, loading } from "../dom.js" */
+/** @import { Child } from "../dom.js" */
 /** @import { Row } from "../lists/list.js" */
 /** @import { Result } from "../sdk/api.js" */
 /** @import { Json, Members } from "../sdk/contract.js" */
