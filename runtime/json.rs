@@ -1,6 +1,7 @@
 //! JSON values as opgen compares and quotes them: `3.0` is `3`.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use serde::{Serialize, Serializer};
 use serde_json::{Number, Value};
@@ -51,6 +52,20 @@ fn whole(float: f64) -> Option<Number> {
         ..1e20 => Number::from_i128(float.to_string().parse().ok()?),
         _ => None,
     }
+}
+
+/// By their exact values, which a cast to `f64` would round.
+pub fn compare(one: &Number, other: &Number) -> Ordering {
+    let exact = |number: &Number| {
+        let float = number.as_f64().unwrap_or_default();
+        (
+            float,
+            number.as_i128().map_or(0, |whole| whole - float as i128),
+        )
+    };
+    exact(one)
+        .partial_cmp(&exact(other))
+        .unwrap_or(Ordering::Equal)
 }
 
 /// Whether `float` has the look of a long integer that lost its last digits to a parser.

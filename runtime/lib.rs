@@ -98,7 +98,9 @@ pub mod generated {
     pub use crate::operation::{Documents, INTERFACE, Listing, NoInput, Operation, OperationError};
     #[cfg(feature = "server")]
     pub use crate::server::{Table, built_in, typed};
-    pub use crate::types::{ErrorData, Union, declared};
+    pub use crate::types::{
+        ErrorData, Member, Object, Optional, Slot, Union, declared, fill, read, write,
+    };
 }
 
 /// What the compiler serves, calls, routes and checks records with.

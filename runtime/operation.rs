@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 
 /// Counts the changes to what generated code uses of the runtime.
-pub const INTERFACE: u32 = 5;
+pub const INTERFACE: u32 = 6;
 
 /// Stops the build of generated code that was written for another [`INTERFACE`].
 #[doc(hidden)]

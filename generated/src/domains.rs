@@ -29,21 +29,24 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<SearchOutput, runtime::Problem>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CheckInput {
     pub name: String,
 }
+runtime::object!(CheckInput { name });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CheckOutput {
     pub available: bool,
 }
+runtime::object!(CheckOutput { available });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Domain {
     pub name: String,
     pub service_id: String,
 }
+runtime::object!(Domain { name, service_id });
 
 #[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
 pub enum Ending {
@@ -56,32 +59,35 @@ pub enum Ending {
 }
 runtime::display!(Ending);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Offer {
     pub name: String,
     pub available: bool,
     pub price: types::Credits,
 }
+runtime::object!(Offer { name, available, price });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RegisterInput {
     pub name: String,
     pub service_id: String,
 }
+runtime::object!(RegisterInput { name, service_id });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SearchInput {
     /// The name without its ending.
     pub query: String,
     /// Only these endings. All of them by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub endings: Option<Vec<Ending>>,
 }
+runtime::object!(SearchInput { query, endings? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SearchOutput {
     pub domains: Vec<Offer>,
 }
+runtime::object!(SearchOutput { domains });
 
 /// How `register` can fail.
 #[derive(Clone, Debug, PartialEq)]

@@ -27,32 +27,29 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<runtime::Recovery<types::Picture>, runtime::Problem>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct OverlayInput {
     pub image: types::OpsArtifact,
     pub overlay: types::OpsArtifact,
     /// Pixels from the left.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub x: Option<i64>,
     /// Pixels from the top.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub y: Option<i64>,
     /// What to call the new file.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
 }
+runtime::object!(OverlayInput { image, overlay, x?, y?, label? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ResizeInput {
     pub image: types::OpsArtifact,
     pub width: i64,
     /// In proportion by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub height: Option<i64>,
     /// What to call the new file.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
 }
+runtime::object!(ResizeInput { image, width, height?, label? });
 
 /// How `overlay` can fail.
 #[derive(Clone, Debug, PartialEq)]

@@ -39,60 +39,59 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<types::Project, UpdateError>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CreateInput {
     pub name: types::Name,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub region: Option<types::Region>,
     /// The most that its services may cost a month.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<types::Credits>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
+runtime::object!(CreateInput { name, region?, budget?, description? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DeleteInput {
     pub project_id: String,
 }
+runtime::object!(DeleteInput { project_id });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct GetInput {
     pub project_id: String,
 }
+runtime::object!(GetInput { project_id });
 
-#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Default)]
 pub struct ListInput {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<i64>,
     /// The `next` of the page before.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
 }
+runtime::object!(ListInput { limit?, cursor? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ListOutput {
     pub projects: Vec<types::Project>,
     /// Absent on the last page.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
 }
+runtime::object!(ListOutput { projects, next? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SetBudgetInput {
     pub project_id: String,
     pub budget: types::Credits,
 }
+runtime::object!(SetBudgetInput { project_id, budget });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct UpdateInput {
     pub project_id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<types::Name>,
     /// Null removes it.
-    #[serde(default, skip_serializing_if = "runtime::Maybe::is_absent")]
     pub description: runtime::Maybe<String>,
 }
+runtime::object!(UpdateInput { project_id, name?, description? });
 
 /// How `create` can fail.
 #[derive(Clone, Debug, PartialEq)]

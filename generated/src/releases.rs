@@ -23,26 +23,27 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<runtime::Recovery<Release>, runtime::Problem>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DownloadInput {
     pub service_id: String,
 }
+runtime::object!(DownloadInput { service_id });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Release {
     pub version: i64,
     pub sha256: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
+runtime::object!(Release { version, sha256, note? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct UploadInput {
     pub service_id: String,
     pub bundle: types::OpsArtifact,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
+runtime::object!(UploadInput { service_id, bundle, note? });
 
 /// Calls this group's operations.
 #[cfg(feature = "client")]

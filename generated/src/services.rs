@@ -43,65 +43,72 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<runtime::Items<Sighting, runtime::Problem>, runtime::Problem>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Estimate {
     /// Charged to the caller at launch.
     pub price: types::Credits,
     pub monthly_cost: types::Credits,
     pub needs_approval: bool,
 }
+runtime::object!(Estimate { price, monthly_cost, needs_approval });
 
-#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Default)]
 pub struct EstimateInput {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<types::Size>,
 }
+runtime::object!(EstimateInput { size? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LaunchInput {
     pub project_id: String,
     pub name: types::Name,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<types::Size>,
 }
+runtime::object!(LaunchInput { project_id, name, size? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ListInput {
     pub project_id: String,
     /// Only services with this status.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<types::Status>,
 }
+runtime::object!(ListInput { project_id, status? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ListOutput {
     pub services: Vec<types::Service>,
 }
+runtime::object!(ListOutput { services });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RotateSecretInput {
     pub service_id: String,
 }
+runtime::object!(RotateSecretInput { service_id });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Secret {
     pub secret: String,
 }
+runtime::object!(Secret { secret });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
     pub status: types::Status,
 }
+runtime::object!(Sighting { status });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StopInput {
     pub service_id: String,
 }
+runtime::object!(StopInput { service_id });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct WatchInput {
     pub service_id: String,
 }
+runtime::object!(WatchInput { service_id });
 
 /// How `launch` can fail.
 #[derive(Clone, Debug, PartialEq)]

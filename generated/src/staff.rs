@@ -27,15 +27,17 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<runtime::Recovery<types::Suspension>, runtime::Problem>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DrainInput {
     pub project_id: String,
 }
+runtime::object!(DrainInput { project_id });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SuspendInput {
     pub project_id: String,
 }
+runtime::object!(SuspendInput { project_id });
 
 /// Calls this group's operations.
 #[cfg(feature = "client")]

@@ -15,23 +15,24 @@ pub type Name = String;
 pub type OpsArtifact = runtime::Artifact;
 
 /// A PNG file that an action has made, and its size in pixels.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Picture {
     pub image: OpsArtifact,
     pub width: i64,
     pub height: i64,
 }
+runtime::object!(Picture { image, width, height });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Project {
     pub id: String,
     pub name: Name,
     pub region: Region,
     /// The most that its services may cost a month.
     pub budget: Credits,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
+runtime::object!(Project { id, name, region, budget, description? });
 
 #[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
 pub enum Region {
@@ -42,7 +43,7 @@ pub enum Region {
 }
 runtime::display!(Region);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Service {
     pub id: String,
     pub project_id: String,
@@ -53,11 +54,13 @@ pub struct Service {
     pub monthly_cost: Credits,
     pub url: String,
 }
+runtime::object!(Service { id, project_id, name, size, status, monthly_cost, url });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Shortfall {
     pub budget_left: Credits,
 }
+runtime::object!(Shortfall { budget_left });
 
 #[derive(Clone, Debug, PartialEq, Copy, Eq, Hash, Serialize, Deserialize)]
 pub enum Size {
@@ -82,10 +85,11 @@ pub enum Status {
 runtime::display!(Status);
 
 /// A project whose services are being stopped.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Suspension {
     pub id: String,
     pub name: Name,
     /// The task that stops them.
     pub task_id: String,
 }
+runtime::object!(Suspension { id, name, task_id });

@@ -114,6 +114,11 @@ impl Duties {
         }
     }
 
+    /// Whether it is a read that keeps no state, which can end wherever it is.
+    pub fn may_be_dropped(&self) -> bool {
+        !self.mutates && !self.is_run
+    }
+
     pub fn is_open_on(&self, interface: Interface) -> bool {
         match interface {
             Interface::Rest => !self.is_job,

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 
 use super::steps::Steps;
-use crate::types::pointer;
+use crate::types::from_value;
 use crate::{Caller, Problem, Recovery};
 
 /// Decodes a valid input for its handler. That has no effect, so it comes before any claim.
@@ -125,8 +125,11 @@ pub(crate) fn stopping() -> Problem {
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
-    serde_path_to_error::deserialize(value)
-        .map_err(|error| beyond_its_type(value, pointer(error.path())))
+    // No closure, since each operation compiles this anew.
+    match from_value(value) {
+        Ok(typed) => Ok(typed),
+        Err(misfit) => Err(beyond_its_type(value, misfit.pointer)),
+    }
 }
 
 /// Serde's own message is left out, since it quotes the value.

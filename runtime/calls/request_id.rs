@@ -1,5 +1,9 @@
 //! The id that ties a request to its log lines, its task and its receipt.
 
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use http::{HeaderMap, HeaderName};
 
 pub(crate) const HEADER: HeaderName = HeaderName::from_static("x-request-id");
@@ -17,8 +21,16 @@ pub(crate) fn of(headers: &HeaderMap) -> String {
         .map_or_else(new, str::to_owned)
 }
 
+/// It is no secret, so a keyed hash of a count does for it, and spares each request a system call.
 pub(crate) fn new() -> String {
-    uuid::Uuid::new_v4().to_string()
+    static KEYS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let count = COUNT.fetch_add(1, Ordering::Relaxed);
+    let [high, low] = [false, true].map(|half| KEYS.hash_one((count, half)));
+    let bytes = uuid::Uuid::from_u64_pair(high, low).into_bytes();
+    uuid::Builder::from_random_bytes(bytes)
+        .into_uuid()
+        .to_string()
 }
 
 /// Puts the id on every line that is logged within it, a handler's own included.

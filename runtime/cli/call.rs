@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use super::catalog::Catalog;
 use super::console::usage;
 use super::options::Options;
+use super::output::Output;
 use super::pages::Pages;
+use super::status::Status;
 use super::{Console, dry_run, fields, files, profile};
-use crate::client::{Answer, Sending};
+use crate::client::{Answer, Meter, Sending};
 use crate::contract::problem::Kind;
 use crate::contract::{Descriptor, Effect, Idempotency, Pagination, Timing};
 use crate::operation::Progress;
@@ -23,7 +25,12 @@ pub(super) async fn run(
     console: &mut Console<'_>,
 ) -> Result<(), Problem> {
     let contract = catalog.contract_of(id)?;
-    let config = profile::config(&contract, options, console)?;
+    let (mut config, printer) = (
+        profile::config(&contract, options, console)?,
+        Output::new(options)?,
+    );
+    let meter = Meter::running();
+    config.meter = meter.clone();
     let client = Client::new(contract, catalog.routes_of(id), config)?;
     let op = client.operation(id)?;
     let fields = fields::of(client.contract(), op);
@@ -44,6 +51,15 @@ pub(super) async fn run(
             "A stream is printed as it comes; leave out `--save-to`",
         ));
     }
+    if options.jq.is_some()
+        && options.save_to.is_none()
+        && !options.dry_run
+        && op.rest().is_some_and(|it| it.gives_file())
+    {
+        return Err(usage(
+            "The output is a file; add `--save-to` to `--jq`, which then filters its reference",
+        ));
+    }
     match catalog.notice(op) {
         Some(notice) if console.attended => console.tell(notice),
         Some(notice) => console.tell(json!({"warning": notice})),
@@ -57,12 +73,19 @@ pub(super) async fn run(
         ..Sending::default()
     };
     if options.dry_run {
-        return console.print(&dry_run::request(catalog, &client, op, sending)?);
+        return printer.print(
+            &dry_run::request(catalog, &client, op, sending)?,
+            None,
+            console,
+        );
     }
+    console.status = console.redraws.then(|| Status::start(meter));
     if op.policy.stream {
         let mut items = client.items(op, sending).await?;
+        // Whatever reads the items may print to the same terminal.
+        console.status = None;
         while let Some(item) = items.next().await
-            && console.offer(format!("{}\n", item?).as_bytes())?
+            && printer.offer(&item?, op, console)?
         {}
         return Ok(());
     }
@@ -84,19 +107,21 @@ pub(super) async fn run(
     let has_output =
         op.output_schema.is_some() && (op.policy.task == Timing::Durable || !call.waits);
     // A terminal is no place for a file, and a foreign server may not give it again.
-    let here = (answer.file.is_some() && console.shows).then_some(".");
+    let here = (answer.file.is_some() && console.width.is_some()).then_some(".");
     let saved = match (options.save_to.as_deref().or(here), &answer.file) {
         (None, Some(file)) => {
+            console.status = None;
             console.tell(&output);
             files::print(&client, file, console).await
         }
         (folder, _) => {
-            if has_output || !output.is_null() {
-                console.print(&output)?;
-            }
-            let Some(folder) = folder else { return Ok(()) };
+            let printed = match has_output || !output.is_null() {
+                true => printer.print(&output, Some(op), console),
+                false => Ok(()),
+            };
+            let Some(folder) = folder else { return printed };
             let body = answer.file.or(answer.text);
-            files::save(&client, (op, &output), body, folder, console).await
+            (files::save(&client, (op, &output), body, folder, console).await).and(printed)
         }
     };
     saved.map_err(|problem| match (op.policy.effect, problem.kind()) {

@@ -6,8 +6,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::status::Status;
 use crate::Problem;
 use crate::contract::problem::Kind;
+
+pub(crate) const USUAL_WIDTH: usize = 80;
 
 type Variables<'a> = dyn Fn(&str) -> Option<String> + Send + 'a;
 
@@ -19,8 +22,11 @@ pub(crate) struct Console<'a> {
     pub stderr: Box<dyn Write + Send + 'a>,
     /// Whether a person is at a terminal.
     pub attended: bool,
-    /// Whether the standard output is a terminal, and so no place for a file.
-    pub shows: bool,
+    /// Its columns, if the standard output is a terminal.
+    pub width: Option<usize>,
+    /// Whether the process's own stderr is a terminal that can redraw a line.
+    pub redraws: bool,
+    pub status: Option<Status>,
     pub variables: Box<Variables<'a>>,
     /// The user's configuration folder.
     pub configuration: Option<PathBuf>,
@@ -34,7 +40,13 @@ impl Console<'_> {
             stdout: Box::new(io::stdout()),
             stderr: Box::new(io::stderr()),
             attended: io::stdin().is_terminal() && io::stderr().is_terminal(),
-            shows: io::stdout().is_terminal(),
+            width: io::stdout().is_terminal().then(|| {
+                terminal_size::terminal_size_of(io::stdout())
+                    .map_or(USUAL_WIDTH, |it| it.0.0.into())
+            }),
+            redraws: io::stderr().is_terminal()
+                && std::env::var_os("TERM").is_none_or(|it| it != "dumb"),
+            status: None,
             variables: Box::new(|name| Some(std::env::var_os(name)?.to_string_lossy().into())),
             configuration: dirs::config_dir(),
         }
@@ -50,6 +62,7 @@ impl Console<'_> {
 
     /// Says whether anyone still reads.
     pub fn offer(&mut self, bytes: &[u8]) -> Result<bool, Problem> {
+        self.status.iter().for_each(Status::erase);
         match self
             .stdout
             .write_all(bytes)
@@ -65,6 +78,7 @@ impl Console<'_> {
 
     /// A line on stderr. There is nowhere to report that it failed.
     pub fn tell(&mut self, line: impl Display) {
+        self.status.iter().for_each(Status::erase);
         let _ = self.stderr.write_all(format!("{line}\n").as_bytes());
     }
 
@@ -76,6 +90,20 @@ impl Console<'_> {
         }
         problem.exit_code()
     }
+}
+
+/// A stranger's text, with each character escaped that would command a terminal, but for the `kept`.
+pub(super) fn printable(text: &str, kept: &[char]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for it in text.chars() {
+        let commands =
+            it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match commands && !kept.contains(&it) {
+            true => shown.extend(it.escape_default()),
+            false => shown.push(it),
+        }
+    }
+    shown
 }
 
 /// The command was not used as it must be.

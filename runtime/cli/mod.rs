@@ -7,13 +7,18 @@ mod console;
 mod dry_run;
 mod fields;
 mod files;
+#[cfg_attr(not(feature = "jq"), path = "no_jq.rs")]
+mod jq;
 #[cfg_attr(not(feature = "oauth"), path = "no_login.rs")]
 mod login;
 mod options;
+mod output;
 mod pages;
 mod plan;
 mod profile;
 pub(crate) mod rpc;
+mod status;
+mod table;
 mod tree;
 pub(crate) mod verify;
 
@@ -24,9 +29,12 @@ use catalog::Catalog;
 use clap::ArgMatches;
 use clap::error::ErrorKind;
 pub(crate) use console::Console;
+#[cfg(feature = "testing")]
+pub(crate) use console::USUAL_WIDTH;
 use console::usage;
 pub(crate) use fields::is_flag;
 use options::Options;
+use output::Output;
 use serde_json::json;
 use tree::{Action, Tree};
 
@@ -69,7 +77,9 @@ pub(crate) async fn run(
     arguments: Vec<OsString>,
     console: &mut Console<'_>,
 ) -> u8 {
-    match dispatch(documents, arguments, console).await {
+    let ended = dispatch(documents, arguments, console).await;
+    console.status = None;
+    match ended {
         Ok(status) => status,
         Err(problem) => console.fail(&problem),
     }
@@ -100,6 +110,13 @@ async fn dispatch(
             let id = leaf.get_one::<String>(tree::ID).map_or("", String::as_str);
             call::run(&catalog, id, None, &options, console).await?;
         }
+        Action::Completions | Action::Bridge | Action::Login | Action::Logout
+            if options.jq.is_some() =>
+        {
+            return Err(usage(
+                "This command has no output to filter; leave out `--jq`",
+            ));
+        }
         Action::Completions => console.write(&tree.completions(leaf)?)?,
         Action::Bridge | Action::Verify | Action::Login | Action::Logout if options.dry_run => {
             return Err(usage(
@@ -120,11 +137,16 @@ async fn dispatch(
             }
         }
         Action::Verify => {
+            let output = Output::new(&options)?;
             let config = profile::config(&catalog.whole()?, &options, console)?;
             let client = client::client(documents, config)?;
             let differences = verify::compare(&client, documents).await?;
             let same = differences.is_empty();
-            console.print(&json!({"same": same, "differences": differences}))?;
+            output.print(
+                &json!({"same": same, "differences": differences}),
+                None,
+                console,
+            )?;
             return Ok(u8::from(!same));
         }
     }

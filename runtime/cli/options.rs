@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches};
 
 /// Each flag, the name of its value if it takes one, and its help.
-const FLAGS: [(&str, Option<&str>, &str); 10] = [
+const FLAGS: [(&str, Option<&str>, &str); 12] = [
     (
         "input-json",
         Some("JSON|@FILE|-"),
@@ -28,6 +28,12 @@ const FLAGS: [(&str, Option<&str>, &str); 10] = [
         Some("DIR"),
         "Download the output's files into this folder",
     ),
+    (
+        "jq",
+        Some("FILTER"),
+        "Print what this jq filter makes of the output",
+    ),
+    ("json", None, "Print a list as JSON on a terminal too"),
     ("dry-run", None, "Print the request and send nothing"),
     (
         "profile",
@@ -49,6 +55,8 @@ pub(super) struct Options {
     pub wait: bool,
     pub all_pages: bool,
     pub save_to: Option<String>,
+    pub jq: Option<String>,
+    pub json: bool,
     pub dry_run: bool,
     pub profile: Option<String>,
     pub base_url: Option<String>,
@@ -111,6 +119,8 @@ impl Options {
             wait: set("wait"),
             all_pages: set("all-pages"),
             save_to: text("save-to"),
+            jq: text("jq"),
+            json: set("json"),
             dry_run: set("dry-run"),
             profile: text("profile"),
             base_url: text("base-url"),

@@ -42,7 +42,8 @@ impl Client {
         if let Some(content) = &file.held.0 {
             body.file(content).await?;
         }
-        let pace = Pace::Upload(body.fill(&mut request, &file.media_type)?);
+        let pace =
+            Pace::Upload(body.fill(&mut request, &file.media_type, &self.0.connection.meter)?);
         // Like a read, it may simply be repeated.
         let received = self.begin(request, Effect::Read, pace).await?;
         into_typed(

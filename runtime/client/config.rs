@@ -11,6 +11,7 @@ use reqwest::Url;
 
 use super::destination::{Destination, Secrets, base_url, origin};
 use super::failures::damaged;
+use super::meter::Meter;
 use crate::Problem;
 use crate::contract::problem::Kind;
 use crate::contract::{Contract, ServiceInfo};
@@ -34,6 +35,7 @@ pub struct ClientConfig {
     timeout: Duration,
     /// Sent with every request, beside the credential.
     headers: HeaderMap,
+    pub(crate) meter: Meter,
 }
 
 pub(super) struct Connection {
@@ -46,6 +48,7 @@ pub(super) struct Connection {
     is_gateway: bool,
     service: ServiceInfo,
     pub timeout: Duration,
+    pub meter: Meter,
 }
 
 impl ClientConfig {
@@ -59,6 +62,7 @@ impl ClientConfig {
             is_gateway: false,
             timeout: DEFAULT_TIMEOUT,
             headers: HeaderMap::new(),
+            meter: Meter::default(),
         }
     }
 
@@ -193,6 +197,7 @@ impl ClientConfig {
         })?;
         Ok(Connection {
             http,
+            meter: self.meter,
             main: Destination::new(&url, service.prefix(), self.secrets),
             others,
             declared: service.servers.iter().filter_map(|it| origin(it)).collect(),

@@ -13,6 +13,7 @@ use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::Request;
 use tokio_util::io::ReaderStream;
 
+use super::meter::Meter;
 use crate::contract::media;
 use crate::contract::problem::Kind;
 use crate::types::local::{Content, Held};
@@ -153,7 +154,12 @@ impl Outgoing {
     }
 
     /// Gives its size, if that is known.
-    pub fn fill(self, request: &mut Request, media_type: &str) -> Result<Option<u64>, Problem> {
+    pub fn fill(
+        self,
+        request: &mut Request,
+        media_type: &str,
+        meter: &Meter,
+    ) -> Result<Option<u64>, Problem> {
         let media_type = HeaderValue::from_str(media_type)
             .map_err(|_| Kind::UnsupportedMediaType.because("No header can hold the media type"))?;
         let bytes = self.bytes;
@@ -161,7 +167,10 @@ impl Outgoing {
         request
             .headers_mut()
             .extend(bytes.map(|it| (CONTENT_LENGTH, it.into())));
-        *request.body_mut() = Some(reqwest::Body::wrap_stream(self.pieces()));
+        meter.begin(true, bytes);
+        let meter = meter.clone();
+        let pieces = self.pieces().inspect_ok(move |it| meter.add(it.len()));
+        *request.body_mut() = Some(reqwest::Body::wrap_stream(pieces));
         Ok(bytes)
     }
 }

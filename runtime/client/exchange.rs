@@ -216,7 +216,11 @@ impl Client {
             .headers_mut()
             .entry(CONTENT_DISPOSITION)
             .or_insert(name);
-        body.fill(request, rest.content_type.for_file(&file.media_type))
+        body.fill(
+            request,
+            rest.content_type.for_file(&file.media_type),
+            &self.0.connection.meter,
+        )
     }
 
     async fn with_parts(
@@ -251,6 +255,7 @@ impl Client {
         body.fill(
             request,
             &format!("{}; boundary={boundary}", Encoding::Multipart.usual_type()),
+            &self.0.connection.meter,
         )
     }
 
@@ -310,6 +315,7 @@ impl Client {
             begun.map_err(|error| broken(error, &origin, effect))?,
             effect,
             silence,
+            connection.meter.clone(),
         ))
     }
 

@@ -8,6 +8,7 @@ mod content;
 mod destination;
 mod exchange;
 mod failures;
+mod meter;
 mod receive;
 mod task;
 
@@ -22,12 +23,14 @@ pub(crate) use content::{FileSource, Outgoing};
 pub(crate) use destination::origin;
 pub(crate) use exchange::Sending;
 pub(crate) use failures::damaged;
+pub(crate) use meter::{Meter, Transfer};
 pub(crate) use receive::Received;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::contract::{Contract, Descriptor, Effect};
 use crate::operation::Documents;
+use crate::types::{Misfit, from_value};
 use crate::wire::Routes;
 use crate::{Fault, Problem};
 
@@ -86,11 +89,7 @@ impl fmt::Debug for Client {
 }
 
 fn into_typed<T: DeserializeOwned>(output: Value, effect: Effect) -> Result<T, Problem> {
-    serde_path_to_error::deserialize(&output).map_err(|error| {
-        let (pointer, cause) = (
-            crate::types::pointer(error.path()),
-            error.inner().to_string(),
-        );
+    from_value(&output).map_err(|Misfit { pointer, cause }| {
         let place = if pointer.is_empty() {
             String::new()
         } else {

@@ -14,6 +14,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::failures::{broken, unreadable};
+use super::meter::Meter;
 use crate::contract::{Effect, Payload, Response, Rest, media};
 use crate::types::local::{Content, Held};
 use crate::wire::events::ItemReader;
@@ -41,6 +42,7 @@ pub(crate) struct Received {
     compressed: Bytes,
     /// How many bytes went into the inflater, and came out.
     counts: (u64, u64),
+    meter: Meter,
 }
 
 enum Inflater {
@@ -72,7 +74,13 @@ impl Inflater {
 }
 
 impl Received {
-    pub fn new(mut response: reqwest::Response, effect: Effect, silence: Option<Duration>) -> Self {
+    pub fn new(
+        mut response: reqwest::Response,
+        effect: Effect,
+        silence: Option<Duration>,
+        meter: Meter,
+    ) -> Self {
+        meter.begin(false, response.content_length());
         let headers = std::mem::take(response.headers_mut());
         let inflater = match headers::text(&headers, CONTENT_ENCODING)
             .trim()
@@ -98,6 +106,7 @@ impl Received {
             inflater,
             compressed: Bytes::new(),
             counts: (0, 0),
+            meter,
         }
     }
 
@@ -116,7 +125,12 @@ impl Received {
         let next = next.map_err(|_| {
             super::failures::lost(&self.origin, self.effect, "the download stalled")
         })?;
-        next.map_err(|error| broken(error, &self.origin, self.effect))
+        let next = next.map_err(|error| broken(error, &self.origin, self.effect))?;
+        match &next {
+            Some(piece) => self.meter.add(piece.len()),
+            None => self.meter.end(),
+        }
+        Ok(next)
     }
 
     pub async fn piece(&mut self) -> Result<Option<Bytes>, Problem> {

@@ -245,6 +245,9 @@ impl Rest {
 
     /// How a body of this media type is written, if the route takes it.
     pub fn encoding_for(&self, given: &str) -> Option<Encoding> {
+        if self.encoding == Encoding::Json && given == media::JSON {
+            return Some(Encoding::Json);
+        }
         let types = self.media_types();
         let is_listed = types.iter().any(|it| media::covers(it, given));
         match self.encoding {

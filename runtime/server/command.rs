@@ -306,8 +306,12 @@ async fn serve(
     let line = format!("listening on http://{address}\n");
     eprint!("{line}");
     let (publish, latest) = tokio::sync::watch::channel(site);
-    let (limits, router) = (engine.limits().clone(), http::standalone(latest));
-    running.spawn(http::accept(limits, listener, router, stop.clone()));
+    running.spawn(http::standalone(
+        engine.limits().clone(),
+        listener,
+        latest,
+        stop.clone(),
+    ));
     loop {
         let mut next = None;
         let replace = async {

@@ -43,7 +43,7 @@ impl Engine {
         request.trace = trace::follow(&span, request.trace.take(), kind, || {
             endpoint.id().to_owned()
         });
-        if !duties.mutates && !duties.is_run {
+        if duties.may_be_dropped() {
             return self.logged(endpoint, request).instrument(span).await;
         }
         let mut slot = Vec::new();

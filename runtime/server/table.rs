@@ -1,9 +1,10 @@
 //! Typed handlers, registered by operation and erased to JSON.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use super::context::Host;
 use super::mock;
 use crate::calls::{Handler, Recoverer, Returned, decode};
+use crate::contract::problem::Kind;
 use crate::operation::{Documents, Operation, OperationError};
 use crate::{Call, Context, Items, Problem, Recovery, Service};
 
@@ -21,6 +23,21 @@ pub struct Table {
     recoverers: HashMap<String, Recoverer>,
     host: Host,
     is_mock: bool,
+}
+
+/// Decodes an input, and gives its call, which has not begun.
+type Prepare = dyn Fn(&Value, Turn) -> Result<BoxFuture<'static, Returned>, Problem> + Send + Sync;
+
+/// Where a prepared call finds its context when it begins.
+#[derive(Clone, Default)]
+struct Turn(Arc<OnceLock<Context>>);
+
+impl Turn {
+    fn context(self) -> Result<Context, Problem> {
+        Arc::into_inner(self.0)
+            .and_then(OnceLock::into_inner)
+            .ok_or_else(|| Kind::Internal.into())
+    }
 }
 
 impl Table {
@@ -47,17 +64,34 @@ impl Table {
         F: Fn(Arc<H>, Context, I) -> R + Clone + Send + Sync + 'static,
         R: Future<Output = Result<O, E>> + Send + 'static,
     {
-        let (handlers, host) = (Arc::clone(handlers), self.host.clone());
+        let handlers = Arc::clone(handlers);
+        self.insert(
+            operation.id,
+            Box::new(move |input, turn| {
+                let (handlers, method) = (Arc::clone(&handlers), method.clone());
+                // No `?`, which would compile more for each operation.
+                match decode(input) {
+                    Ok(input) => Ok(Box::pin(async move {
+                        returned(method(handlers, turn.context()?, input).await)
+                    })),
+                    Err(problem) => Err(problem),
+                }
+            }),
+        );
+    }
+
+    /// All that needs no type of the operation's, so that it is compiled once.
+    fn insert(&mut self, id: &str, prepare: Box<Prepare>) {
+        let host = self.host.clone();
         let handler = move |input: &Value| {
-            let (input, handlers, method) = (decode(input)?, Arc::clone(&handlers), method.clone());
-            Ok(host.bind(
-                async move |context| match method(handlers, context, input).await {
-                    Ok(output) => encode(&output),
-                    Err(error) => Err(error.into_problem()),
-                },
-            ))
+            let turn = Turn::default();
+            let prepared = prepare(input, turn.clone())?;
+            Ok(host.bind(move |context| {
+                turn.0.get_or_init(|| context);
+                prepared
+            }))
         };
-        self.handlers.insert(operation.id.into(), Box::new(handler));
+        self.handlers.insert(id.into(), Box::new(handler));
     }
 
     pub fn add_stream<H, I, O, E, F, R>(
@@ -135,6 +169,13 @@ impl Table {
         let mut service = Service::new(self.documents.into(), self.host, self.is_mock);
         (service.handlers, service.recoverers) = (self.handlers, self.recoverers);
         service
+    }
+}
+
+fn returned(result: Result<impl Serialize, impl OperationError>) -> Returned {
+    match result {
+        Ok(output) => serde_json::to_value(output).map_err(Problem::internal),
+        Err(error) => Err(error.into_problem()),
     }
 }
 

@@ -28,7 +28,9 @@ pub async fn run_cli(
         stdout: Box::new(&mut stdout),
         stderr: Box::new(&mut stderr),
         attended: on_terminal,
-        shows: on_terminal,
+        width: on_terminal.then_some(cli::USUAL_WIDTH),
+        redraws: false,
+        status: None,
         variables: Box::new(variable),
         configuration: None,
     };

@@ -3,10 +3,12 @@
 
 mod abridge;
 mod discovery;
+mod intent;
 mod message;
 mod result;
 mod search;
 mod stream;
+mod synonyms;
 mod words;
 
 use std::collections::HashMap;
@@ -98,6 +100,15 @@ impl Catalog {
         }
     }
 
+    /// The tool that a call of this name reaches, unless it must go through discovery.
+    pub fn directly(&self, name: &str) -> Option<Served> {
+        self.tools
+            .by_name
+            .get(name)
+            .copied()
+            .filter(|_| self.discovery.is_none())
+    }
+
     pub fn served(&self, op: &Descriptor) -> Option<Served> {
         self.tools.by_name.get(op.mcp_tool()?).copied()
     }
@@ -112,7 +123,7 @@ impl Catalog {
             held.unwrap_or_else(|| Arguments::from_read(call.arguments.unwrap_or_default()));
         let asked = match &self.discovery {
             Some(discovery) => discovery.asked(&self.tools, &call.name, input),
-            None => (self.tools.by_name.get(call.name.as_ref())).map(|it| Asked::Call(*it, input)),
+            None => self.directly(&call.name).map(|it| Asked::Call(it, input)),
         };
         asked.ok_or_else(|| ErrorData::invalid_params("No tool has this name.", None))
     }

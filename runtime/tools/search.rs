@@ -1,4 +1,5 @@
-//! Ranks tools by a query's words: BM25 over weighted fields. It knows no catalog's vocabulary.
+//! Ranks tools by a query's words: BM25 over weighted fields, then by how much of each tool's
+//! name the query says, and by whether the tool does the kind of thing that is asked.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
@@ -6,6 +7,8 @@ use std::ops::Bound;
 use rmcp::model::Tool;
 use serde_json::Value;
 
+use super::intent::Intent;
+use super::synonyms;
 use super::words::{is_function_word, split, stem, summary};
 use crate::contract::names::POLICY_KEY;
 
@@ -18,6 +21,11 @@ const LENGTH_BIAS: f64 = 0.6;
 /// What a match counts if one word only begins the other, or is made of a name's initials.
 const SHORTENED: f64 = 0.6;
 const SHORTEST_PREFIX: usize = 3;
+/// A tool's word is taken for the start of a query's if that is this much longer.
+const SHORTEST_REST: usize = 4;
+const SYNONYM: f64 = 0.6;
+/// What is left of its score to a tool whose name the query says nothing of.
+const UNNAMED: f64 = 0.3;
 const FUNCTION_WORD: f64 = 0.1;
 
 /// What a term adds to the score of each tool that has it, by the tool's position.
@@ -27,6 +35,8 @@ pub(super) struct Index {
     stems: BTreeMap<String, Scores>,
     /// The stems that two or three initials stand for in some tool's name.
     initials: HashMap<String, BTreeSet<Vec<String>>>,
+    /// What each tool does, and the stems of its name that are no verbs.
+    tools: Vec<(Intent, Vec<String>)>,
 }
 
 impl Index {
@@ -61,55 +71,111 @@ impl Index {
             let rarity = (1.0 + (all.len() as f64 - with + 0.5) / (with + 0.5)).ln();
             scores.iter_mut().for_each(|(_, score)| *score *= rarity);
         }
-        Self { stems, initials }
+        let outline = |tool: &Tool| {
+            let mut words = split(&tool.name);
+            words.retain(|it| !is_function_word(it) && !Intent::is_plain_verb(it));
+            (
+                Intent::of_tool(tool),
+                Vec::from_iter(words.iter().map(|it| stem(it))),
+            )
+        };
+        let tools = tools.iter().map(outline).collect();
+        Self {
+            stems,
+            initials,
+            tools,
+        }
     }
 
     /// The positions of the tools that match, the best first. Equals keep their order.
     pub fn ranked(&self, query: &str) -> Vec<usize> {
-        let mut totals = BTreeMap::<usize, f64>::new();
-        for word in BTreeSet::from_iter(split(query)) {
-            for (position, score) in self.best_matches(&word) {
-                *totals.entry(position).or_default() += score;
+        let words = split(query);
+        let kinds = query.split_whitespace().filter_map(synonyms::kind_of);
+        let mut singles = BTreeSet::<&str>::from_iter(words.iter().map(String::as_str));
+        singles.extend(Vec::<&str>::from_iter(kinds));
+        let pairs = BTreeSet::from_iter(
+            words
+                .windows(2)
+                .map(|it| format!("{}-{}", stem(&it[0]), stem(&it[1]))),
+        );
+        let pairs = pairs
+            .iter()
+            .map(|it| synonyms::of(it).map(|it| (vec![it], SYNONYM)).collect());
+        let (mut totals, mut said) = (BTreeMap::<usize, f64>::new(), HashMap::<&str, f64>::new());
+        for ways in singles.into_iter().map(|it| self.ways(it)).chain(pairs) {
+            // A word of the query counts once for a tool, by the best way that it matches.
+            let mut best = HashMap::<usize, f64>::new();
+            for (stems, share) in ways {
+                for (position, score) in self.with_all(&stems, share) {
+                    let known = best.entry(position).or_default();
+                    *known = known.max(score);
+                }
+                for stem in stems {
+                    let known = said.entry(stem).or_default();
+                    *known = known.max(share.sqrt());
+                }
             }
+            best.into_iter()
+                .for_each(|(position, score)| *totals.entry(position).or_default() += score);
         }
-        let mut ranked = Vec::from_iter(totals);
+        let wanted = Intent::of_query(&words);
+        let mut ranked = Vec::from_iter(totals.into_iter().map(|(position, score)| {
+            let (intent, name) = &self.tools[position];
+            let named: f64 = name.iter().filter_map(|it| said.get(it.as_str())).sum();
+            let named = named / name.len().max(1) as f64;
+            (
+                position,
+                score * intent.suits(wanted) * (UNNAMED + (1.0 - UNNAMED) * named),
+            )
+        }));
         ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         ranked.into_iter().map(|(position, _)| position).collect()
     }
 
-    /// A word of the query counts once for a tool, by the best way that it matches.
-    fn best_matches(&self, word: &str) -> HashMap<usize, f64> {
+    /// Each set of stems that a word may stand for, and what a match of it counts.
+    fn ways(&self, word: &str) -> Vec<(Vec<&str>, f64)> {
         let stem = stem(word);
-        let ways = match is_function_word(word) {
-            true => vec![self.with_all(&[&stem], FUNCTION_WORD)],
-            false => {
-                let relatives = self.relatives(&stem).map(|it| vec![it]);
-                // The stemmer leaves the plural of an abbreviation alone.
-                let runs = [Some(word), word.strip_suffix('s')].into_iter().flatten();
-                let runs = runs.filter_map(|it| self.initials.get(it)).flatten();
-                let runs = runs.map(|run| run.iter().map(String::as_str).collect());
-                let shortened = relatives
-                    .chain(runs)
-                    .map(|it| self.with_all(&it, SHORTENED));
-                shortened.chain([self.with_all(&[&stem], 1.0)]).collect()
-            }
-        };
-        let mut best = HashMap::<usize, f64>::new();
-        for (position, score) in ways.into_iter().flatten() {
-            let known = best.entry(position).or_default();
-            *known = known.max(score);
+        let own = self
+            .stems
+            .get_key_value(&stem)
+            .map(|it| vec![it.0.as_str()]);
+        let others = synonyms::of(&stem).map(|it| (vec![it], SYNONYM));
+        if is_function_word(word) {
+            let others = others.map(|(stems, share)| (stems, share * share));
+            return own
+                .map(|it| (it, FUNCTION_WORD))
+                .into_iter()
+                .chain(others)
+                .collect();
         }
-        best
+        let relatives = self.relatives(&stem).into_iter().map(|it| vec![it]);
+        // The stemmer leaves the plural of an abbreviation alone.
+        let runs = [Some(word), word.strip_suffix('s')].into_iter().flatten();
+        let runs = runs.filter_map(|it| self.initials.get(it)).flatten();
+        let runs = runs.map(|run| run.iter().map(String::as_str).collect());
+        let shortened = relatives.chain(runs).map(|it| (it, SHORTENED));
+        shortened
+            .chain(others)
+            .chain(own.map(|it| (it, 1.0)))
+            .collect()
     }
 
-    /// The known stems that begin with this one, or that it begins with.
-    fn relatives<'a>(&'a self, stem: &'a str) -> impl Iterator<Item = &'a str> {
+    /// The known stems that begin with this one, that it begins with, or that undo it.
+    fn relatives(&self, stem: &str) -> Vec<&str> {
         let later = (self.stems).range::<str, _>((Bound::Excluded(stem), Bound::Unbounded));
         let longer = later.map(|(known, _)| known.as_str());
-        let long_enough = stem.chars().count() >= SHORTEST_PREFIX;
-        let longer = longer.take_while(move |known| long_enough && known.starts_with(stem));
-        let ends = stem.char_indices().skip(SHORTEST_PREFIX);
-        longer.chain(ends.map(|(end, _)| &stem[..end]))
+        let length = stem.chars().count();
+        let longer =
+            longer.take_while(|known| length >= SHORTEST_PREFIX && known.starts_with(stem));
+        let ends = stem
+            .char_indices()
+            .take((length + 1).saturating_sub(SHORTEST_REST))
+            .skip(SHORTEST_PREFIX);
+        let others = ends
+            .map(|(end, _)| stem[..end].to_owned())
+            .chain([format!("un{stem}")]);
+        let others = others.filter_map(|it| Some(self.stems.get_key_value(&it)?.0.as_str()));
+        longer.chain(others).collect()
     }
 
     /// The tools that have all of these stems, each with a share of its score for them.

@@ -6,8 +6,9 @@ mod errors;
 mod items;
 pub(crate) mod local;
 mod maybe;
+mod object;
 #[cfg(any(feature = "server", feature = "client"))]
-mod misfit;
+mod reader;
 mod tree;
 mod union;
 
@@ -16,8 +17,9 @@ pub use errors::{ErrorData, WithStatus, declared};
 #[cfg(any(feature = "server", feature = "client"))]
 pub use items::{Items, Sink};
 pub use maybe::Maybe;
+pub use object::{Member, Object, Optional, Slot, fill, read, write};
 #[cfg(any(feature = "server", feature = "client"))]
-pub(crate) use misfit::pointer;
+pub(crate) use reader::{Misfit, from_value};
 pub use union::Union;
 
 /// Implements `Display` for a generated enum of strings: it shows the string.

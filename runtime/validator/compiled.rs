@@ -1,37 +1,36 @@
 //! Schemas as a graph of nodes, ready for values to be judged by.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
-use jsonschema::Draft;
 use serde_json::{Map, Value};
 
+use super::assertions::{Assertions, KEYWORDS};
 use super::pattern::{Pattern, Patterns};
 use crate::contract::integers::is_integer;
 use crate::contract::leading_to;
 use crate::contract::schema::target;
 use crate::json;
 
-/// The keywords that jsonschema judges.
-const ASSERTIONS: [&str; 17] = [
-    "const",
-    "dependentRequired",
-    "enum",
-    "exclusiveMaximum",
-    "exclusiveMinimum",
-    "format",
-    "maxItems",
-    "maxLength",
-    "maxProperties",
-    "maximum",
-    "minItems",
-    "minLength",
-    "minProperties",
-    "minimum",
-    "multipleOf",
-    "required",
-    "type",
+/// The keywords that apply a schema to the value itself, or need more than a part's name or place.
+const INVOLVED: [&str; 15] = [
+    "$ref",
+    "allOf",
+    "anyOf",
+    "contains",
+    "dependentSchemas",
+    "if",
+    "not",
+    "oneOf",
+    "pattern",
+    "patternProperties",
+    "prefixItems",
+    "propertyNames",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+    "uniqueItems",
 ];
 
 /// A schema's place among a validator's nodes.
@@ -41,8 +40,8 @@ pub struct Validator<'a> {
     nodes: Vec<Compiled<'a>>,
     /// Each node's schema, by its address.
     sources: IndexMap<usize, &'a Value>,
-    /// Each distinct set of [`ASSERTIONS`], compiled when a value first meets it.
-    assertions: IndexMap<Value, OnceLock<Option<jsonschema::Validator>>>,
+    /// Each distinct set of [`KEYWORDS`], compiled when a value first meets it.
+    assertions: IndexMap<Value, OnceLock<Option<Assertions>>>,
 }
 
 #[derive(Default)]
@@ -74,6 +73,8 @@ pub struct Compiled<'a> {
     pub items: Option<Id>,
     pub contains: Option<Id>,
     pub unevaluated_items: Option<Id>,
+    /// It has only assertions, or only those and the schemas of its members or items.
+    pub is_simple: bool,
 }
 
 impl<'a> Validator<'a> {
@@ -119,15 +120,9 @@ impl<'a> Validator<'a> {
         leading_to(edges, ends).into_keys().collect()
     }
 
-    pub fn assertions(&self, index: usize) -> Option<&jsonschema::Validator> {
+    pub fn assertions(&self, index: usize) -> Option<&Assertions> {
         let (keywords, compiled) = self.assertions.get_index(index)?;
-        let compile = || {
-            let options = jsonschema::options()
-                .offline()
-                .with_draft(Draft::Draft202012);
-            options.should_validate_formats(true).build(keywords).ok()
-        };
-        compiled.get_or_init(compile).as_ref()
+        compiled.get_or_init(|| Assertions::new(keywords)).as_ref()
     }
 
     fn compile(
@@ -146,7 +141,11 @@ impl<'a> Validator<'a> {
         let patterned = self.map(&schema["patternProperties"]).into_iter();
         let patterned = patterned.map(|(text, id)| Ok((pattern(text)?, id)));
         let patterned = patterned.collect::<Result<_, &str>>()?;
+        let is_simple = schema
+            .as_object()
+            .is_some_and(|it| !it.keys().any(|it| INVOLVED.contains(&&**it)));
         Ok(Compiled {
+            is_simple,
             never: *schema == false,
             assertions: self.assert(schema),
             integer: is_integer(schema),
@@ -175,7 +174,7 @@ impl<'a> Validator<'a> {
 
     fn assert(&mut self, schema: &Value) -> Option<usize> {
         let stated = schema.as_object()?.iter();
-        let stated = stated.filter(|(keyword, _)| ASSERTIONS.contains(&keyword.as_str()));
+        let stated = stated.filter(|(keyword, _)| KEYWORDS.contains(&keyword.as_str()));
         let stated = Map::from_iter(stated.map(|(keyword, it)| (keyword.clone(), it.clone())));
         let mut stated = Value::from(Some(stated).filter(|it| !it.is_empty())?);
         json::normalise(&mut stated);

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind as Error;
 use serde_json::Value;
 
+use super::assertions::Failure;
 use super::compiled::{Id, Validator, address, is_tag};
 use super::judge::{Branches, Judge, Stuck};
 use super::pattern::Budget;
@@ -139,10 +138,10 @@ impl<'v> Explainer<'_, '_, 'v> {
             self.say("is not allowed");
         }
         let assertions = self.judge.assertions(id).into_iter();
-        for error in assertions.flat_map(|it| it.iter_errors(value)) {
-            let mut flaw = self.flaw(&predicate(&error));
-            if let Error::Required { property } = error.kind() {
-                flaw.pointer = json::child_pointer(&flaw.pointer, property.as_str().unwrap_or(""));
+        for (kind, detail) in assertions.flat_map(|it| it.failures(value)) {
+            let mut flaw = self.flaw(detail);
+            if let Failure::Missing(name) = kind {
+                flaw.pointer = json::child_pointer(&flaw.pointer, name);
             }
             self.add(flaw);
         }
@@ -272,11 +271,11 @@ impl<'v> Explainer<'_, '_, 'v> {
     fn ruling_out(&mut self, branch: Id, value: &'v Value) -> Option<Flaw> {
         let validator = self.judge.validator;
         let schemas = self.judge.applied(&[branch], value, Branches::None);
-        let is_type = |it: &Error| matches!(it, Error::Type { .. });
+        let is_type = |it: &Failure| *it == Failure::Type;
         if let Some(flaw) = (schemas.iter()).find_map(|it| self.failed(*it, value, is_type)) {
             return Some(flaw);
         }
-        let is_value = |it: &Error| matches!(it, Error::Constant { .. } | Error::Enum { .. });
+        let is_value = |it: &Failure| *it == Failure::Value;
         let declared = schemas.iter().filter_map(|&id| {
             let names = validator.source(id)["properties"].as_object()?.keys();
             Some(names.map(move |name| (name, validator.node(id).properties.get(name.as_str()))))
@@ -294,23 +293,13 @@ impl<'v> Explainer<'_, '_, 'v> {
 
     fn has_required(&mut self, branch: Id, value: &Value) -> bool {
         let schemas = self.judge.applied(&[branch], value, Branches::None);
-        let is_missing = |it: &Error| matches!(it, Error::Required { .. });
+        let is_missing = |it: &Failure| matches!(it, Failure::Missing(_));
         (schemas.iter()).all(|it| self.failed(*it, value, is_missing).is_none())
     }
 
     /// The flaw of this kind among a schema's own assertions.
-    fn failed(&mut self, id: Id, value: &Value, kind: fn(&Error) -> bool) -> Option<Flaw> {
-        let mut errors = self.judge.assertions(id)?.iter_errors(value);
-        Some(self.flaw(&predicate(&errors.find(|it| kind(it.kind()))?)))
-    }
-}
-
-fn predicate(error: &ValidationError<'_>) -> String {
-    match error.kind() {
-        Error::Required { .. } => "is required".to_owned(),
-        Error::Constant { expected_value } => format!("must be {expected_value}"),
-        Error::Enum { options } => format!("must be one of {options}"),
-        Error::Format { format } => format!("is not a valid {format}"),
-        _ => error.masked_with("").to_string().trim_start().to_owned(),
+    fn failed(&mut self, id: Id, value: &Value, kind: fn(&Failure) -> bool) -> Option<Flaw> {
+        let mut failures = self.judge.assertions(id)?.failures(value);
+        Some(self.flaw(failures.find(|it| kind(&it.0))?.1))
     }
 }

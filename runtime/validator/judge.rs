@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use super::assertions::Assertions;
 use super::compiled::{Id, Validator, address};
 use super::pattern::{Budget, Pattern};
 use crate::json::{Step, parts};
@@ -75,8 +76,10 @@ impl<'s, 'a> Judge<'s, 'a> {
         }
         let before = self.work;
         let verdict = self.fits_itself(id, value)
-            && self.fits_in_place(id, value)
-            && self.fits_within(id, value);
+            && match self.validator.node(id).is_simple {
+                true => self.parts_fit(id, value),
+                false => self.fits_in_place(id, value) && self.fits_within(id, value),
+            };
         if self.work - before >= WORTH_KEEPING {
             self.verdicts.insert(key, verdict);
             self.work = before;
@@ -88,7 +91,7 @@ impl<'s, 'a> Judge<'s, 'a> {
         let node = self.validator.node(id);
         self.work += value.as_str().map_or(0, |it| it.len() / BYTES_A_UNIT);
         !node.never
-            && (self.assertions(id)).is_none_or(|it| it.is_valid(value))
+            && (self.assertions(id)).is_none_or(|it| it.admit(value))
             && !self.overflows(id, value)
             && (node.tags.iter())
                 .all(|(name, tag)| value.get(name).is_none_or(|it| self.fits(*tag, it)))
@@ -96,9 +99,33 @@ impl<'s, 'a> Judge<'s, 'a> {
             && !self.misses_pattern(id, value)
     }
 
+    /// What the next two come to for most schemas, with nothing allocated.
+    fn parts_fit(&mut self, id: Id, value: &Value) -> bool {
+        let node = self.validator.node(id);
+        let mut fits = |schema: Option<Id>, part| {
+            self.work += 1;
+            schema.is_none_or(|it| self.fits(it, part))
+        };
+        match value {
+            _ if !node.looks_into(value) => true,
+            Value::Array(items) => items.iter().all(|it| fits(node.items, it)),
+            Value::Object(members) => (members.iter()).all(|(name, it)| {
+                fits(
+                    node.properties
+                        .get(name.as_str())
+                        .copied()
+                        .or(node.additional),
+                    it,
+                )
+            }),
+            _ => true,
+        }
+    }
+
     fn fits_in_place(&mut self, id: Id, value: &Value) -> bool {
         let node = self.validator.node(id);
-        (self.demanded(id, value).into_iter()).all(|it| self.fits(it, value))
+        node.all.iter().all(|it| self.fits(*it, value))
+            && (self.conditional(id, value).into_iter()).all(|it| self.fits(it, value))
             && (node.any_of.is_empty() || node.any_of.iter().any(|it| self.fits(*it, value)))
             && (node.one_of.is_empty() || self.fitting(&node.one_of, value) == 1)
             && node.not.is_none_or(|it| !self.fits(it, value))
@@ -118,7 +145,7 @@ impl<'s, 'a> Judge<'s, 'a> {
         !self.lacks_items(id, value) && self.misnamed(id, value).is_none()
     }
 
-    pub(super) fn assertions(&mut self, id: Id) -> Option<&'s jsonschema::Validator> {
+    pub(super) fn assertions(&mut self, id: Id) -> Option<&'s Assertions> {
         let compiled = self
             .validator
             .assertions(self.validator.node(id).assertions?);
@@ -138,7 +165,6 @@ impl<'s, 'a> Judge<'s, 'a> {
         overflows
     }
 
-    /// jsonschema's own hash is the same for all lists of empty lists, and for nearby integers.
     pub(super) fn repeats(&mut self, id: Id, value: &Value) -> bool {
         let Some(items) = value.as_array().filter(|_| self.validator.node(id).unique) else {
             return false;
@@ -203,12 +229,21 @@ impl<'s, 'a> Judge<'s, 'a> {
 
     /// The schemas that this one demands of the same value, its unions aside.
     pub(super) fn demanded(&mut self, id: Id, value: &Value) -> Vec<Id> {
+        [
+            self.validator.node(id).all.clone(),
+            self.conditional(id, value),
+        ]
+        .concat()
+    }
+
+    /// Those of them that depend on the value.
+    fn conditional(&mut self, id: Id, value: &Value) -> Vec<Id> {
         let node = self.validator.node(id);
-        let mut demanded = node.all.clone();
-        demanded.extend(node.condition.and_then(|it| match self.fits(it, value) {
-            true => node.then,
-            false => node.otherwise,
-        }));
+        let mut demanded =
+            Vec::from_iter(node.condition.and_then(|it| match self.fits(it, value) {
+                true => node.then,
+                false => node.otherwise,
+            }));
         let present = (node.dependent.iter()).filter(|(name, _)| value.get(name).is_some());
         demanded.extend(present.map(|(_, id)| id));
         demanded

@@ -1,15 +1,18 @@
 //! Judges values against schemas, at a cost in line with their size.
 //!
-//! jsonschema judges each keyword that holds no schema. Applying schemas to one another and to a
-//! value's parts is done here, since that library gathers the errors of every branch and every
-//! item before any can be read, and bounds backtracking only for one string at a time.
+//! The jsonschema crate judges only `format` and `multipleOf`. It gathers the errors of every branch
+//! and every item before any can be read, and bounds backtracking only for one string at a time.
 
+mod assertions;
 mod backtrack;
 mod compiled;
 mod explain;
+#[cfg_attr(not(feature = "formats"), path = "no_formats.rs")]
+mod formats;
 mod judge;
 mod pattern;
 
+pub use assertions::Assertions;
 pub use compiled::{Id, Validator};
 pub use explain::Flaw;
 pub use judge::{Branches, Judge};

@@ -24,11 +24,18 @@ pub(crate) fn uncarried(op: &Descriptor, input: &mut Map<String, Value>) -> Vec<
     {
         form.retain(|_, value| !means_absent(rest, Place::Body, value));
     }
-    input.retain(|field, value| match rest.fields.get(field) {
-        Some(wire) if wire.style == Some(Spelling::Json) => !value.is_null(),
-        Some(wire) => !means_absent(rest, wire.place, value),
-        None => !means_absent(rest, place_of_extras(rest), value),
-    });
+    let is_empty = |it: &Value| {
+        it.is_null()
+            || it.as_array().is_some_and(Vec::is_empty)
+            || it.as_object().is_some_and(Map::is_empty)
+    };
+    if input.values().any(is_empty) {
+        input.retain(|field, value| match rest.fields.get(field) {
+            Some(wire) if wire.style == Some(Spelling::Json) => !value.is_null(),
+            Some(wire) => !means_absent(rest, wire.place, value),
+            None => !means_absent(rest, place_of_extras(rest), value),
+        });
+    }
     let faults = rest.fields.iter().filter_map(|(field, wire)| {
         let detail = match wire.place {
             Place::Path => path_fault(rest, &wire.name, input.get(field)?),

@@ -27,8 +27,25 @@ pub(crate) fn marked(number: &str) -> Option<String> {
     }
 }
 
+/// Only a long number or one with an exponent is marked, and most texts have nothing like either.
+fn may_have_marked(text: &str) -> bool {
+    let mut run = 0;
+    text.bytes().any(|byte| {
+        let has_exponent = run > 0 && byte | 0x20 == b'e';
+        run = if matches!(byte, b'-'..=b'9') {
+            run + 1
+        } else {
+            0
+        };
+        has_exponent || run > f64::DIGITS
+    })
+}
+
 /// JSON text with those numbers marked. Text that is not JSON stays so.
 pub(super) fn mark(text: &str) -> Cow<'_, str> {
+    if !may_have_marked(text) {
+        return text.into();
+    }
     let (mut out, mut copied) = (String::new(), 0);
     for token in scan::tokens(text) {
         if let Token::Number(span) = token

@@ -53,12 +53,15 @@ pub(super) fn values_within(raw: &str) -> usize {
 
 pub(crate) fn is_too_deep(text: &str) -> bool {
     let mut depth = 0usize;
-    tokens(text).any(|token| {
-        match token {
-            Token::Open => depth += 1,
-            Token::Close => depth = depth.saturating_sub(1),
-            Token::Separator | Token::Number(_) => {}
-        }
-        depth > DEEPEST
-    })
+    // Counting is many times as fast as scanning.
+    let openings = text.bytes().filter(|it| matches!(it, b'[' | b'{')).count();
+    openings > DEEPEST
+        && tokens(text).any(|token| {
+            match token {
+                Token::Open => depth += 1,
+                Token::Close => depth = depth.saturating_sub(1),
+                Token::Separator | Token::Number(_) => {}
+            }
+            depth > DEEPEST
+        })
 }

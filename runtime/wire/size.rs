@@ -18,6 +18,9 @@ impl MostValues {
     }
 
     pub fn check(self, json: &str) -> Result<(), Problem> {
+        if json.len() < self.0 / CONTAINER {
+            return Ok(());
+        }
         let weights = tokens(json).map(|token| match token {
             Token::Open => CONTAINER,
             Token::Separator => 1,

@@ -66,6 +66,9 @@ enum Command {
         /// The service's name
         #[arg(long, default_value = "my-service")]
         name: String,
+        /// Write a Dockerfile too, and take only callers with a token
+        #[arg(long)]
+        container: bool,
     },
     /// Validate the records and write the output
     Build {
@@ -100,7 +103,11 @@ enum Command {
     #[command(disable_help_flag = true)]
     Admin(Rest),
     /// Write a server crate, and stub handlers for each group that has none
-    Scaffold,
+    Scaffold {
+        /// Write a Dockerfile for the server too
+        #[arg(long)]
+        container: bool,
+    },
     /// Write records from a Swagger 2.0 or OpenAPI 3 document, or from an MCP tool list
     Import(import::Import),
     /// Classify the changes since a git ref or a contract.json
@@ -177,11 +184,15 @@ fn dispatch(
         Command::Call(rest) => return enter(rest)?.call(report).map(Some),
         Command::Admin(rest) => return enter(rest)?.admin(report).map(Some),
         Command::Lsp { .. } => return crate::lsp::serve(&shared.folder, STACK_BYTES).map(Some),
-        Command::Init { dir, name } => start::init(shared, dir.as_deref(), name, report),
+        Command::Init {
+            dir,
+            name,
+            container,
+        } => start::init(shared, dir.as_deref(), name, *container, report),
         Command::Build { watch: false } => build::build(shared, report),
         Command::Build { watch: true } => build::watch(shared),
         Command::Check => build::check(shared, report),
-        Command::Scaffold => start::scaffold(shared, report),
+        Command::Scaffold { container } => start::scaffold(shared, *container, report),
         Command::Import(options) => import::import(shared, options, report),
         Command::Diff(options) => review::diff(shared, options, report),
         Command::Lock => review::lock(shared, report),

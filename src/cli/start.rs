@@ -6,17 +6,19 @@ use super::report::Report;
 use super::{Shared, build, project};
 use crate::failure::Failure;
 use crate::load::Sources;
+use crate::model::{Auth, ServiceInfo};
 use crate::{compile, emit, sync};
 
 pub fn init(
     shared: &Shared,
     dir: Option<&Path>,
     name: &str,
+    container: bool,
     report: &mut Report,
 ) -> Result<(), Failure> {
     let base = shared.folder.strip_prefix(".").unwrap_or(&shared.folder);
     let root = dir.map_or(shared.folder.clone(), |dir| base.join(dir));
-    let starter = emit::starter_files(name)?;
+    let starter = emit::starter_files(name, container)?;
     let records = starter.iter().filter(|(path, _)| path.ends_with(".yaml"));
     let sources = Sources::in_memory(
         records
@@ -26,6 +28,9 @@ pub fn init(
     let compiled = compile(&sources, shared.deny_warnings, report.diagnostics())?;
     let mut files = emit::scaffold(&compiled.model)?.files;
     files.extend(starter);
+    if container {
+        files.extend(emit::container_files(&compiled.model.contract.service)?);
+    }
 
     let needed = files
         .keys()
@@ -61,7 +66,7 @@ pub fn init(
     Ok(())
 }
 
-pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
+pub fn scaffold(shared: &Shared, container: bool, report: &mut Report) -> Result<(), Failure> {
     const LIBRARY: &str = "server/src/lib.rs";
     let (root, compiled) = project::compiled(shared, report)?;
     let scaffold = emit::scaffold(&compiled.model)?;
@@ -94,9 +99,28 @@ pub fn scaffold(shared: &Shared, report: &mut Report) -> Result<(), Failure> {
     if !root.join(&compiled.model.options.output).exists() {
         report.say("Run `opgen build` to write the crate that the server uses.".to_owned());
     }
-    if written.is_empty() {
+    if container {
+        recipe(&root, &compiled.model.contract.service, report)?;
+    } else if written.is_empty() {
         report.say(
             "Every group has a handler file. `cargo check` names the methods that one lacks."
+                .to_owned(),
+        );
+    }
+    Ok(())
+}
+
+fn recipe(root: &Path, service: &ServiceInfo, report: &mut Report) -> Result<(), Failure> {
+    for (path, text) in emit::container_files(service)? {
+        report.say(match sync::create(root, &path, &text)? {
+            true => format!("Wrote {path}"),
+            false => format!("{path} exists already, and stays as it is."),
+        });
+    }
+    if service.auth == Auth::None {
+        report.say(
+            "With `auth: none` the server refuses to listen beyond loopback, as in a container it must. \
+             Set `auth: bearer` in opgen.yaml, and add the feature `tokens` in server/Cargo.toml."
                 .to_owned(),
         );
     }

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::needs::{BUILT_INS, Test, is_idn, is_multipart};
+use crate::model::needs::{BUILT_INS, Test, is_formatted, is_idn, is_multipart};
 use crate::model::schema::{reachable, references, target, walk};
 use crate::model::template::outline;
 use crate::model::{ARTIFACT, Contract, Descriptor, Model, Schema, Terms, leading_to};
@@ -84,6 +84,7 @@ pub fn text(model: &Model) -> String {
         "need files",
         reaching(contract, |it| target(it) == Some(ARTIFACT)),
     );
+    list("need formats", reaching(contract, is_formatted));
     list(
         "need international domain names",
         reaching(contract, is_idn),

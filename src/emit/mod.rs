@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 pub use coverage::table as coverage_table;
 pub use rust::scaffold;
 use serde::Serialize;
-pub use template::starter_files;
+pub use template::{container_files, starter_files};
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Extra, Model};

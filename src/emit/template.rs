@@ -9,6 +9,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
 
 use super::{Defect, Files};
+use crate::model::ServiceInfo;
 
 pub static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
@@ -52,8 +53,8 @@ pub fn render(name: &str, view: impl Serialize) -> Result<String, Defect> {
 }
 
 /// The files of a new project that are neither generated nor scaffolded.
-pub fn starter_files(name: &str) -> Result<Files, Defect> {
-    let view = serde_json::json!({"name": name, "api": format!("{name}_api").replace('-', "_")});
+pub fn starter_files(name: &str, container: bool) -> Result<Files, Defect> {
+    let view = serde_json::json!({"name": name, "container": container, "api": format!("{name}_api").replace('-', "_")});
     let files = [
         (".gitignore", "gitignore"),
         ("Cargo.toml", "workspace.toml"),
@@ -64,5 +65,21 @@ pub fn starter_files(name: &str) -> Result<Files, Defect> {
     ];
     let rendered =
         files.map(|(path, name)| Ok((path.to_owned(), render(&format!("init/{name}"), &view)?)));
+    rendered.into_iter().collect()
+}
+
+/// The recipe for an image of a project's server.
+pub fn container_files(service: &ServiceInfo) -> Result<Files, Defect> {
+    let view = serde_json::json!({"name": service.name, "listen": service.variable("LISTEN")});
+    let files = [
+        ("Dockerfile", "Dockerfile"),
+        (".dockerignore", "dockerignore"),
+    ];
+    let rendered = files.map(|(path, name)| {
+        Ok((
+            path.to_owned(),
+            render(&format!("container/{name}"), &view)?,
+        ))
+    });
     rendered.into_iter().collect()
 }

@@ -17,6 +17,11 @@ pub fn is_multipart(op: &Descriptor) -> bool {
     op.rest().is_some_and(|it| it.takes(Encoding::Multipart))
 }
 
+/// Whether a schema has a keyword that the jsonschema crate judges.
+pub fn is_formatted(schema: &Schema) -> bool {
+    schema.get("format").or(schema.get("multipleOf")).is_some()
+}
+
 /// Whether a schema has one of the formats that need Unicode's tables for domain names.
 pub fn is_idn(schema: &Schema) -> bool {
     matches!(

@@ -2,20 +2,23 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
 use axum::serve::Listener;
-use futures_util::{FutureExt, TryFutureExt};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use http::HeaderValue;
 use http::header::CONNECTION;
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{MissedTickBehavior, interval};
@@ -60,23 +63,25 @@ fn most_connections(wanted: usize) -> usize {
     wanted.min(allowed.try_into().unwrap_or(usize::MAX))
 }
 
+type Answer = Arc<dyn Fn(Request) -> BoxFuture<'static, Response> + Send + Sync>;
+
 struct Connections {
-    router: Router,
+    answer: Answer,
     limits: Limits,
     tasks: JoinSet<()>,
     lines: HashMap<Id, (Line, AbortHandle)>,
 }
 
 /// Accepts until `stop`, and ends with the last connection.
-pub(crate) async fn accept(
+pub(super) async fn accept(
     limits: Limits,
     listener: TcpListener,
-    router: Router,
+    answer: Answer,
     stop: CancellationToken,
 ) {
     let most = most_connections(limits.max_connections);
     let mut open = Connections {
-        router,
+        answer,
         limits,
         tasks: JoinSet::new(),
         lines: HashMap::new(),
@@ -124,18 +129,17 @@ impl Connections {
         // Or the kernel takes megabytes for a client that reads nothing, and hides a slow one's progress.
         #[cfg(target_os = "linux")]
         let _merely_larger = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(64 << 10);
-        let (line, router) = (Line::new(), TowerToHyperService::new(self.router.clone()));
+        let (line, answer) = (Line::new(), Arc::clone(&self.answer));
         let (socket, watched) = (TokioIo::new(Socket(stream, line.clone())), line.clone());
         let service = service_fn(move |request: http::Request<_>| {
             let line = watched.clone();
-            let answer = router.call(request.map(|it| line.request(Body::new(it))));
-            answer.map_ok(move |mut response| {
+            answer(request.map(|it| line.request(Body::new(it)))).map(move |mut response| {
                 if line.state().is_closing {
                     response
                         .headers_mut()
                         .insert(CONNECTION, HeaderValue::from_static("close"));
                 }
-                response.map(|it| line.answer(it))
+                Ok::<_, Infallible>(response.map(|it| line.answer(it)))
             })
         });
         let mut http = http1::Builder::new();

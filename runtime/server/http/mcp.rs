@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_LENGTH, HOST};
@@ -18,12 +18,15 @@ use crate::Problem;
 use crate::json::{LONGEST_TEXT, clip};
 use crate::server::engine::Engine;
 use crate::server::incoming::Incoming;
-use crate::server::mcp::{Exchange, OverHttp};
+use crate::server::mcp::{Exchange, OverHttp, Plain};
 use crate::server::respond::{json, read, set};
 use crate::tools::{self, Arguments};
 
 /// An error longer than this, in bytes, repeats too much of its request.
 const LONGEST_ERROR: usize = 4 * LONGEST_TEXT;
+
+/// Room for it spares a reply several copies as it grows.
+const USUAL_REPLY: usize = 1000;
 
 /// The server keeps no session. The id that it gives out only tells one host's requests from
 /// another's, and ends in [`OPENS_LINKS`] if the host has said that it does.
@@ -52,9 +55,38 @@ pub(super) async fn answer(
         return Err(refusal);
     }
     let sender = async { exchange.sender(engine, &head).await.clone().ok().flatten() };
-    let (mut message, space) = read(body, engine.limits(), &engine.room, sender).await?;
+    let (message, space) = read(body, engine.limits(), &engine.room, sender).await?;
     head.extensions.insert(space);
-    head.extensions.insert(Arc::clone(&exchange));
+    let is_post = head.method == Method::POST;
+    let response = match Plain::read(&head.headers, &message).filter(|_| is_post) {
+        Some(call) => {
+            let reply = mcp
+                .tools
+                .call_plainly(call, head, Arc::clone(&exchange))
+                .await?;
+            let mut body = Vec::with_capacity(USUAL_REPLY);
+            serde_json::to_writer(&mut body, &reply).map_err(Problem::internal)?;
+            json(StatusCode::OK, body)
+        }
+        None => Box::pin(through_rmcp(mcp, &exchange, head, message)).await?,
+    };
+    match exchange.challenge.get() {
+        Some(problem) => Err(with_held_scopes(
+            problem.clone(),
+            engine,
+            exchange.known_sender(),
+        )),
+        None => Ok(response),
+    }
+}
+
+async fn through_rmcp(
+    mcp: &OverHttp,
+    exchange: &Arc<Exchange>,
+    mut head: Parts,
+    mut message: Bytes,
+) -> Result<Response, Problem> {
+    head.extensions.insert(Arc::clone(exchange));
     let mut opens = false;
     if head.method == Method::POST {
         match tools::cut(&message) {
@@ -81,13 +113,6 @@ pub(super) async fn answer(
     let is_long = message.len() > LONGEST_ERROR;
     let request = Request::from_parts(head, Body::from(message));
     let mut response = mcp.service.handle(request).await.into_response();
-    if let Some(problem) = exchange.challenge.get() {
-        return Err(with_held_scopes(
-            problem.clone(),
-            engine,
-            exchange.known_sender(),
-        ));
-    }
     if opens && response.status().is_success() {
         let end = if exchange.opens_links.load(Ordering::Relaxed) {
             OPENS_LINKS

@@ -23,11 +23,15 @@ use axum::extract::{OriginalUri, Request, State};
 use axum::response::Response;
 use axum::routing::any;
 pub use conditions::check_if_match;
-pub(crate) use connections::{accept, listen};
+pub(crate) use connections::listen;
+use futures_util::FutureExt;
 pub(crate) use guard::Guard;
 use http::header::COOKIE;
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
+use tokio::net::TcpListener;
+use tokio::sync::watch::Receiver;
+use tokio_util::sync::CancellationToken;
 use watch::{ALIVE, METRICS, READY};
 
 use self::documents::Document;
@@ -40,7 +44,7 @@ use crate::contract::names::ARTIFACT_ROUTES;
 use crate::contract::problem::Kind;
 use crate::contract::{Auth, Place};
 use crate::wire::{Found, MARK, MARK_SEEN, OPENAPI, Routes, names};
-use crate::{Problem, StartError};
+use crate::{Limits, Problem, StartError};
 
 const MCP: &str = "/mcp";
 const KEYS: &str = "/_ops/keys";
@@ -94,17 +98,25 @@ pub(crate) fn embedded(engine: &Arc<Engine>, guard: Guard) -> Result<Router, Sta
             .into_iter()
             .chain(prefixed.iter().map(String::as_str)),
     );
-    let add = |router: Router<Arc<Site>>, pattern: &String| router.route(pattern, any(serve));
+    let add = |router: Router<Arc<Site>>, pattern: &String| {
+        router.route(pattern, any(|State(site), request| serve(site, request)))
+    };
     let router = patterns.iter().fold(Router::new(), add);
     Ok(router.with_state(Site::new(engine, guard)?))
 }
 
-/// A router that answers every path, for the site that is the latest when a request comes.
-pub(super) fn standalone(latest: tokio::sync::watch::Receiver<Arc<Site>>) -> Router {
-    Router::new().fallback(move |request| serve(State(Arc::clone(&latest.borrow())), request))
+/// Answers every path until `stop`, for the site that is the latest when a request comes.
+pub(super) async fn standalone(
+    limits: Limits,
+    listener: TcpListener,
+    latest: Receiver<Arc<Site>>,
+    stop: CancellationToken,
+) {
+    let answer = move |request| serve(Arc::clone(&latest.borrow()), request).boxed();
+    connections::accept(limits, listener, Arc::new(answer), stop).await;
 }
 
-async fn serve(State(site): State<Arc<Site>>, request: Request) -> Response {
+async fn serve(site: Arc<Site>, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
     let foreign = match site.guard.check(&head) {
         Ok(foreign) => foreign,

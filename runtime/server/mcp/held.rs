@@ -76,7 +76,7 @@ impl Held {
         {
             return false;
         }
-        let (engine, context) = (visit.engine, visit.context);
+        let engine = visit.engine;
         let waiting = async {
             while engine.state.is_pending(&self.id).await != Ok(false) {
                 sleep(POLL).await;
@@ -84,7 +84,7 @@ impl Held {
         };
         tokio::select! {
             decided = timeout(engine.limits().timeout, waiting) => decided.is_ok(),
-            () = context.ct.cancelled() => false,
+            () = visit.left() => false,
             () = engine.calls.stopping.cancelled() => false,
         }
     }

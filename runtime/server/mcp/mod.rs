@@ -2,6 +2,7 @@
 
 mod call;
 mod held;
+mod plain;
 mod tasks;
 mod visit;
 mod watch;
@@ -14,25 +15,27 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CancelTaskParams, CancelledNotificationParam,
     ErrorCode, GetTaskParams, GetTaskResult, InitializeRequestParams, InitializeResult,
     ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ServerCapabilities, ServerConfig, Tool, UpdateTaskParams,
+    ServerCapabilities, ServerConfig, ServerJsonRpcMessage, Tool, UpdateTaskParams,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+pub(super) use self::plain::Plain;
 pub(super) use self::visit::Exchange;
 use self::visit::Visit;
 use self::watch::{Running, STDIO};
 use super::audience::{is_insider, outage};
 use super::engine::Engine;
-use crate::StartError;
 use crate::app::damaged;
 use crate::json::{LONGEST_TEXT, clip};
-use crate::tools::{self, Asked, Catalog};
+use crate::tools::{self, Arguments, Asked, Catalog};
+use crate::{Problem, StartError};
 
 pub(crate) struct OverHttp {
     pub service: StreamableHttpService<Tools, NeverSessionManager>,
+    pub tools: Tools,
     pub running: Arc<Running>,
     /// Whether a host has any use for the service before it signs in.
     pub has_open_tool: bool,
@@ -50,6 +53,7 @@ pub(crate) fn over_http(engine: &Arc<Engine>) -> Result<OverHttp, StartError> {
     Ok(OverHttp {
         has_open_tool: operations.any(|op| op.policy.anonymous && op.mcp_tool().is_some()),
         running: Arc::clone(&tools.0.running),
+        tools: tools.clone(),
         service: StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config),
     })
 }
@@ -110,6 +114,51 @@ impl Tools {
         match &self.0.public {
             Some(public) if !is_insider(visit.sender().await) => public,
             _ => &self.0.catalog,
+        }
+    }
+
+    /// `held` are the arguments, if they were taken out of the message.
+    async fn call(
+        &self,
+        visit: &Visit<'_>,
+        mut call: CallToolRequestParams,
+        held: Option<Arguments>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let responses = call.input_responses.take();
+        let asked = self.catalog(visit).await.asked(call, held);
+        if !matches!(asked, Ok(Asked::Call(..))) {
+            self.require_answer(visit).await?;
+        }
+        match asked? {
+            Asked::Call(served, input) => {
+                call::call(&self.0.running, visit, served, input, responses).await
+            }
+            Asked::Lookup(lookup) => Ok(lookup.answer(|_| true).into()),
+            Asked::Refused(result) => Ok(result.into()),
+        }
+    }
+
+    pub async fn call_plainly(
+        &self,
+        (mut plain, arguments): (Plain, Arguments),
+        head: Parts,
+        exchange: Arc<Exchange>,
+    ) -> Result<ServerJsonRpcMessage, Problem> {
+        let calls = &self.0.engine.calls;
+        let served = self.0.catalog.directly(&plain.name);
+        let may_drop =
+            served.is_some_and(|it| calls.endpoints[it.operation].duties.may_be_dropped());
+        let tools = self.clone();
+        let calling = Box::pin(async move {
+            let call = CallToolRequestParams::new(std::mem::take(&mut plain.name));
+            let visit = Visit::plain(&tools.0.engine, (&plain.id, &plain.meta), &head, exchange);
+            let answer = tools.call(&visit, call, Some(arguments)).await;
+            plain.reply(answer)
+        });
+        match may_drop {
+            true => Ok(calling.await),
+            // A host that has hung up can still cancel it.
+            false => tokio::spawn(calling).await.map_err(Problem::internal),
         }
     }
 
@@ -207,26 +256,12 @@ impl ServerHandler for Tools {
 
     async fn call_tool(
         &self,
-        mut call: CallToolRequestParams,
+        call: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let head = context.extensions.get_mut::<Parts>();
-        let (held, responses) = (
-            head.and_then(|it| it.extensions.remove()),
-            call.input_responses.take(),
-        );
-        let visit = self.visit(&context);
-        let asked = self.catalog(&visit).await.asked(call, held);
-        if !matches!(asked, Ok(Asked::Call(..))) {
-            self.require_answer(&visit).await?;
-        }
-        match asked? {
-            Asked::Call(served, input) => {
-                call::call(&self.0.running, &visit, served, input, responses).await
-            }
-            Asked::Lookup(lookup) => Ok(lookup.answer(|_| true).into()),
-            Asked::Refused(result) => Ok(result.into()),
-        }
+        let held = head.and_then(|it| it.extensions.remove());
+        self.call(&self.visit(&context), call, held).await
     }
 
     async fn get_task(

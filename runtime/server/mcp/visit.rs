@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use http::request::Parts;
-use rmcp::model::{ErrorCode, ProtocolVersion};
+use rmcp::model::{ClientCapabilities, ErrorCode, ProtocolVersion, RequestId, RequestMetaObject};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Map, Value, json};
@@ -50,7 +50,10 @@ impl Exchange {
 
 pub(super) struct Visit<'a> {
     pub engine: &'a Arc<Engine>,
-    pub context: &'a RequestContext<RoleServer>,
+    pub id: &'a RequestId,
+    pub meta: &'a RequestMetaObject,
+    /// A plain call over HTTP has none, since rmcp does not see it.
+    pub context: Option<&'a RequestContext<RoleServer>>,
     /// There is none on stdio.
     pub head: Option<&'a Parts>,
     pub exchange: Arc<Exchange>,
@@ -69,11 +72,45 @@ impl<'a> Visit<'a> {
             .unwrap_or_default();
         Self {
             engine,
-            context,
+            id: &context.id,
+            meta: &context.meta,
+            context: Some(context),
             head,
             exchange,
             stdio_token,
         }
+    }
+
+    pub fn plain(
+        engine: &'a Arc<Engine>,
+        (id, meta): (&'a RequestId, &'a RequestMetaObject),
+        head: &'a Parts,
+        exchange: Arc<Exchange>,
+    ) -> Self {
+        Self {
+            engine,
+            id,
+            meta,
+            context: None,
+            head: Some(head),
+            exchange,
+            stdio_token: &None,
+        }
+    }
+
+    /// Ends if rmcp finds that the host has left.
+    pub async fn left(&self) {
+        match self.context {
+            Some(context) => context.ct.cancelled().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    fn capabilities(&self) -> Option<ClientCapabilities> {
+        self.context.map_or_else(
+            || self.meta.client_capabilities(),
+            RequestContext::client_capabilities,
+        )
     }
 
     pub async fn sender(&self) -> &Identified {
@@ -93,23 +130,21 @@ impl<'a> Visit<'a> {
     }
 
     pub fn has_tasks(&self) -> bool {
-        self.context
-            .client_capabilities()
-            .is_some_and(|it| it.supports_tasks())
+        self.capabilities().is_some_and(|it| it.supports_tasks())
     }
 
     pub fn opens_links(&self) -> bool {
-        let declared = self
-            .context
-            .client_capabilities()
-            .and_then(|it| it.elicitation?.url);
+        let declared = self.capabilities().and_then(|it| it.elicitation?.url);
         declared.is_some() || self.exchange.opens_links.load(Ordering::Relaxed)
     }
 
     /// Whether a result can ask for input, as it can from 2026-07-28 on.
     pub fn takes_input_requests(&self) -> bool {
         self.context
-            .protocol_version()
+            .map_or_else(
+                || self.meta.protocol_version(),
+                RequestContext::protocol_version,
+            )
             .is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
     }
 
@@ -172,7 +207,7 @@ impl<'a> Visit<'a> {
         key: Option<String>,
         watcher: Option<Watcher>,
     ) -> Answer {
-        let meta = &self.context.meta;
+        let meta = self.meta;
         let stated = meta
             .get_traceparent()
             .and_then(|it| Trace::new(it, meta.get_tracestate()));

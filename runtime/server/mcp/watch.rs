@@ -49,24 +49,23 @@ impl Running {
         watcher: &Watcher,
         call: impl Future<Output = Answer>,
     ) -> Answer {
-        let context = visit.context;
         let session = visit
             .head
             .map_or(Some(STDIO), |_| visit.exchange.session.as_deref());
         let _entered = session.map(|session| {
-            let key = (session.to_owned(), context.id.clone());
+            let key = (session.to_owned(), visit.id.clone());
             self.all().insert(key.clone(), watcher.cancellation.clone());
             Entered(self, key)
         });
-        let may_drop = !endpoint.duties.mutates && !endpoint.duties.is_run;
+        let may_drop = endpoint.duties.may_be_dropped();
         let (token, mut reports) = (
-            context.meta.get_progress_token(),
+            visit.meta.get_progress_token().zip(visit.context),
             watcher.progress.subscribe(),
         );
         let mut sent = None;
         let mut notify = async |progress: Option<Progress>| {
             // The protocol has it grow with each notification.
-            let Some((Progress { done, total, text }, token)) = progress
+            let Some((Progress { done, total, text }, (token, context))) = progress
                 .filter(|it| Some(it.done) > sent)
                 .zip(token.clone())
             else {
@@ -92,7 +91,7 @@ impl Running {
             biased;
             answer = call => answer,
             () = watcher.cancellation.cancelled(), if may_drop => return Err(withdrawn()).into(),
-            () = context.ct.cancelled(), if may_drop => return Err(withdrawn()).into(),
+            () = visit.left(), if may_drop => return Err(withdrawn()).into(),
             never = forwarding => never,
         };
         let last = watcher.progress.borrow().clone();

@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use jsonschema::{Draft, Validator};
-use opgen::validator::Patterns;
+use opgen::validator::{Assertions, Patterns};
 use serde_json::{Value, json};
 
 use super::fact::Shift;
@@ -26,8 +25,9 @@ pub const SCALAR: [&str; 9] = [
 
 #[derive(Default)]
 pub struct Oracle {
-    /// `None` for a keyword that judges nothing: a format that the validator does not know.
-    validators: RefCell<HashMap<String, Option<Validator>>>,
+    assertions: RefCell<HashMap<Value, Option<Assertions>>>,
+    /// Whether the validator knows each format.
+    formats: RefCell<HashMap<Value, bool>>,
     patterns: RefCell<Patterns>,
     shifts: RefCell<HashMap<String, Shift>>,
 }
@@ -40,17 +40,11 @@ impl Oracle {
             patterns.compile(pattern)?;
             return Some(patterns.matches(pattern, text));
         }
-        let schema = json!({ keyword: argument });
-        let mut validators = self.validators.borrow_mut();
-        let validator = validators.entry(schema.to_string()).or_insert_with(|| {
-            let options = jsonschema::options()
-                .with_draft(Draft::Draft202012)
-                .offline()
-                .should_validate_formats(true)
-                .should_ignore_unknown_formats(false);
-            options.build(&schema).ok()
-        });
-        Some(validator.as_ref()?.is_valid(value))
+        let mut schema = json!({ keyword: argument });
+        opgen::json::normalise(&mut schema);
+        let mut known = self.assertions.borrow_mut();
+        let assertions = known.entry(schema).or_insert_with_key(Assertions::new);
+        Some(assertions.as_ref()?.admit(value))
     }
 
     pub fn passes(&self, keyword: &str, argument: &Value, value: &Value) -> bool {
@@ -69,7 +63,19 @@ impl Oracle {
     }
 
     pub fn asserts(&self, format: &Value) -> bool {
-        self.ask("format", format, &Value::Null).is_some()
+        *self
+            .formats
+            .borrow_mut()
+            .entry(format.clone())
+            .or_insert_with(|| {
+                let options = jsonschema::draft202012::options()
+                    .offline()
+                    .should_validate_formats(true);
+                options
+                    .should_ignore_unknown_formats(false)
+                    .build(&json!({"format": format}))
+                    .is_ok()
+            })
     }
 
     /// Whether a value passes the [`SCALAR`] keywords of all these schemas.

@@ -74,6 +74,19 @@ pub enum Body {
     Errors,
 }
 
+impl Body {
+    /// The types of a struct's fields or of a union's variants.
+    pub fn members(&self) -> Vec<&Type> {
+        match self {
+            Self::Struct { fields, .. } => fields.iter().map(|it| &it.of).collect(),
+            Self::Union(union) => union.variants.iter().map(|it| &it.of).collect(),
+            Self::Unused | Self::Alias(_) | Self::Newtype(_) | Self::Enum(_) | Self::Errors => {
+                Vec::new()
+            }
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Field {
     pub wire: String,
@@ -176,6 +189,22 @@ impl Items {
     /// A module's items, by name.
     pub fn of_module(&self, module: Module) -> &[ItemId] {
         self.modules.get(&module).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every item, module by module.
+    pub fn by_name(&self) -> impl Iterator<Item = ItemId> {
+        self.modules.values().flatten().copied()
+    }
+
+    /// The struct or enum of its own module that `holder` holds in place by this type, past any alias.
+    pub fn in_place(&self, holder: ItemId, of: &Type) -> Option<ItemId> {
+        let Type::Item(id) = *of else { return None };
+        match &self.all[id].body {
+            _ if self.all[id].module != self.all[holder].module => None,
+            Body::Alias(inner) => self.in_place(holder, inner),
+            Body::Newtype(_) => None,
+            _ => Some(id),
+        }
     }
 
     /// A type as `module` writes it.

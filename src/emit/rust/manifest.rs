@@ -17,11 +17,12 @@ pub fn api(model: &Model) -> Result<String, Defect> {
         json!({
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
+            "has_formats": has(&model.contract, needs::is_formatted),
             "has_multipart": model.contract.operations.iter().any(needs::is_multipart),
             "has_oauth": model.contract.service.auth.oauth().is_some(),
             "has_rules": model.contract.has_rules(),
             "needs_store": model.contract.needs_store(),
-            "runtime": runtime_dependency(model, has_idn(&model.contract)),
+            "runtime": runtime_dependency(model, has(&model.contract, needs::is_idn)),
             "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
             "has_tokens": has_tokens(&model.contract),
             "serde": serde_dependency(serde),
@@ -95,10 +96,10 @@ fn has_tokens(contract: &Contract) -> bool {
     contract.service.auth != Auth::None && !contract.has_only_oauth()
 }
 
-fn has_idn(contract: &Contract) -> bool {
+fn has(contract: &Contract, test: fn(&Value) -> bool) -> bool {
     let mut found = false;
     schema::walk_reachable(contract.schemas(), &contract.definitions, &mut |it| {
-        found |= needs::is_idn(it);
+        found |= test(it);
     });
     found
 }

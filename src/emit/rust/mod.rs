@@ -1,5 +1,6 @@
 //! The crate `<name>-api`, and the runtime beside it.
 
+mod boxes;
 mod group;
 mod items;
 mod lower;
@@ -7,13 +8,12 @@ mod manifest;
 mod names;
 mod print;
 mod view;
-mod weight;
 
+use boxes::Boxes;
 use include_dir::{Dir, include_dir};
 use items::Module;
 use serde_json::json;
 use view::Crate;
-use weight::Weights;
 
 use super::{Defect, Files, Output, template};
 use crate::model::{Model, RuntimeSource};
@@ -40,14 +40,14 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
         );
     }
     write("src/bin/mock.rs", template::render("crate/mock.rs", &view)?);
-    let mut weights = Weights::default();
-    let shared = print::module(&items, Module::Types, &mut weights)?;
+    let boxes = Boxes::of(&items);
+    let shared = print::module(&items, Module::Types, &boxes);
     write(
         "src/types.rs",
         template::render("crate/types.rs", json!({"items": shared}))?,
     );
     for (index, group) in view.groups.iter().enumerate() {
-        let own = print::module(&items, Module::Group(index), &mut weights)?;
+        let own = print::module(&items, Module::Group(index), &boxes);
         let text = template::render("crate/group.rs", json!({"group": group, "items": own}))?;
         write(&format!("src/{}.rs", group.module), text);
     }

@@ -27,7 +27,7 @@
 pub use ::tidy_runtime as runtime;
 
 // Stops the build if the runtime is not the one that this code was generated for.
-runtime::must_match!(5);
+runtime::must_match!(6);
 
 pub mod types;
 pub mod lines;

@@ -27,25 +27,29 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<types::Edited, runtime::Problem>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DeduplicateInput {
     pub file: types::OpsArtifact,
 }
+runtime::object!(DeduplicateInput { file });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LowercaseInput {
     pub file: types::OpsArtifact,
 }
+runtime::object!(LowercaseInput { file });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SortInput {
     pub file: types::OpsArtifact,
 }
+runtime::object!(SortInput { file });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TruncateInput {
     pub file: types::OpsArtifact,
 }
+runtime::object!(TruncateInput { file });
 
 /// Calls this group's operations.
 #[cfg(feature = "client")]

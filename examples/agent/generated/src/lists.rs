@@ -15,7 +15,7 @@ pub trait Handlers: Send + Sync + 'static {
         -> impl Future<Output = Result<TidyOutput, TidyError>> + Send;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TidyInput {
     pub list: types::OpsArtifact,
     /// What the model is asked to do.
@@ -23,20 +23,20 @@ pub struct TidyInput {
     /// What the check demands of the result.
     pub expect: Vec<types::Quality>,
     /// The most credits to spend.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<i64>,
     /// How often the model is asked.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_turns: Option<i64>,
 }
+runtime::object!(TidyInput { list, request, expect, budget?, max_turns? });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TidyOutput {
     pub log: Vec<String>,
     /// The credits that the tools have cost.
     pub spent: i64,
     pub list: types::OpsArtifact,
 }
+runtime::object!(TidyOutput { log, spent, list });
 
 /// How `tidy` can fail.
 #[derive(Clone, Debug, PartialEq)]

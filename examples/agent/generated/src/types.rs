@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::runtime;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Edited {
     pub file: OpsArtifact,
 }
+runtime::object!(Edited { file });
 
 /// A reference to a file. As input, `id` is enough.
 pub type OpsArtifact = runtime::Artifact;
@@ -26,9 +27,10 @@ pub enum Quality {
 }
 runtime::display!(Quality);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     pub log: Vec<String>,
     /// The credits that the tools have cost.
     pub spent: i64,
 }
+runtime::object!(Report { log, spent });

@@ -1,0 +1,88 @@
+//! The form in which a command's output is printed: JSON, a table, or what a filter makes of it.
+
+use serde_json::Value;
+
+use super::console::{Console, printable, usage};
+use super::jq::Filter;
+use super::options::Options;
+use super::table;
+use crate::Problem;
+use crate::contract::{Descriptor, Effect};
+
+pub(super) struct Output {
+    filter: Option<Filter>,
+    is_json: bool,
+}
+
+impl Output {
+    /// Comes before any call, so that a misspelt filter costs none.
+    pub fn new(options: &Options) -> Result<Self, Problem> {
+        let filter = options.jq.as_deref().map(Filter::new).transpose();
+        Ok(Self {
+            filter: filter.map_err(|why| usage(format!("`--jq`: {why}")))?,
+            is_json: options.json,
+        })
+    }
+
+    /// `op` is the operation whose output it is, if it is one's.
+    pub fn print(
+        &self,
+        value: &Value,
+        op: Option<&Descriptor>,
+        console: &mut Console,
+    ) -> Result<(), Problem> {
+        // A table may leave things out, and only a read can be asked again.
+        let listed =
+            op.filter(|it| it.policy.effect == Effect::Read && !it.policy.secret && !self.is_json);
+        let table = || {
+            let items = listed?
+                .pagination
+                .as_ref()
+                .and_then(|it| it.items.as_deref());
+            table::of(value, items, console.width?)
+        };
+        match self.filter.is_none().then(table).flatten() {
+            Some(table) => console.write(table.as_bytes()),
+            None => self
+                .filtered(value, format!("{value:#}\n"), op, console)
+                .map(drop),
+        }
+    }
+
+    /// Prints an item of a stream, and says whether anyone still reads.
+    pub fn offer(
+        &self,
+        item: &Value,
+        op: &Descriptor,
+        console: &mut Console,
+    ) -> Result<bool, Problem> {
+        self.filtered(item, format!("{item}\n"), Some(op), console)
+    }
+
+    /// If the filter fails, the value is printed `whole`, since it may not be given again.
+    fn filtered(
+        &self,
+        value: &Value,
+        whole: String,
+        op: Option<&Descriptor>,
+        console: &mut Console,
+    ) -> Result<bool, Problem> {
+        match self.filter.as_ref().map(|it| it.apply(value)) {
+            None => console.offer(whole.as_bytes()),
+            Some(Ok(lines)) if console.width.is_some() => {
+                console.offer(printable(&lines, &['\n', '\t']).as_bytes())
+            }
+            Some(Ok(lines)) => console.offer(lines.as_bytes()),
+            Some(Err(why)) => {
+                console.offer(whole.as_bytes())?;
+                let cause = match op.is_some_and(|it| it.policy.secret) {
+                    true => String::new(),
+                    false => format!(": {}", crate::json::clip(&why, crate::json::LONGEST_TEXT)),
+                };
+                Err(Problem::internal(format!(
+                    "The command ran, and its output is printed whole, since `--jq` failed on it{cause}"
+                )))
+            }
+        }
+    }
+}
