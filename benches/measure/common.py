@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -18,6 +18,20 @@ WORK = Path(os.environ["WORK"])
 PEERS = WORK / "peers"
 TARGET = WORK / "target"
 os.environ["CARGO_TARGET_DIR"] = str(TARGET)
+
+
+RELEASE = "8a69f09"
+INSTALL = ["cargo", "install", "--locked", "--force", "--path", ".", "--root"]
+
+
+class Tool(NamedTuple):
+    """A version of opgen."""
+
+    program: str | Path
+    source: Path
+
+
+NOW = Tool("opgen", ROOT)
 
 
 class Cost(NamedTuple):
@@ -44,7 +58,10 @@ def run(folder: Path, *command: str | Path, **variables: str) -> Cost:
 
 
 def typical(times: int, measure: Callable[[], Cost]) -> Cost:
-    costs = [measure() for _ in range(times)]
+    return middle([measure() for _ in range(times)])
+
+
+def middle(costs: Iterable[Cost]) -> Cost:
     return Cost(*(median(column) for column in zip(*costs)))
 
 
@@ -54,14 +71,34 @@ def records(operations: int, name: str = "") -> Path:
     return folder
 
 
-def workspace(folder: Path, *others: str) -> None:
-    """Builds the records into a Cargo workspace with stub handlers and the repository's versions."""
-    members = ["server", "generated", "generated/runtime", *others]
-    manifest = f'[workspace]\nmembers = {members}\nresolver = "3"\n'
-    (folder / "Cargo.toml").write_text(manifest)
-    shutil.copy(ROOT / "Cargo.lock", folder)
-    run(folder, "opgen", "build")
-    run(folder, "opgen", "scaffold")
+def workspace(folder: Path, *others: str, tool: Tool = NOW) -> None:
+    """Builds the records, with stub handlers, in the workspace that `opgen init` writes."""
+    with tempfile.TemporaryDirectory() as new:
+        run(Path(new), tool.program, "init", "--name", "catalog")
+        manifest = Path(new, "Cargo.toml").read_text()
+    members = "".join(f'"{it}", ' for it in others)
+    (folder / "Cargo.toml").write_text(
+        manifest.replace("\nmembers = [", f"\nmembers = [{members}")
+    )
+    shutil.copy(tool.source / "Cargo.lock", folder)
+    run(folder, tool.program, "build")
+    run(folder, tool.program, "scaffold")
+
+
+def release_source() -> Path:
+    source = WORK / RELEASE
+    source.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
+    return source
+
+
+def release() -> Tool:
+    """The last release, as it is installed."""
+    tool = Tool(WORK / "released/bin/opgen", release_source())
+    if not Path(tool.program).exists():
+        run(tool.source, *INSTALL, WORK / "released")
+    return tool
 
 
 def typespec(operations: int) -> Cost:

@@ -14,7 +14,7 @@ from statistics import median
 import replay
 from calls import mcp
 from common import PEERS, ROOT, WORK, run, table
-from servers import started
+from servers import in_turn, started
 
 GITEA, TOKEN = os.environ["GITEA"], os.environ["GITEA_TOKEN"]
 REPOSITORY = {"owner": "tester", "repo": "jam"}
@@ -94,7 +94,8 @@ def own_cpu(upstream: str) -> list[float]:
     ]
     with started(*gateway(folder, upstream, "0")) as server:
         invoked = [{"name": "ops_invoke", "arguments": it} for it in calls]
-        return [mcp(server, it, SUCCESS, token).microseconds for it in invoked]
+        found = in_turn(*(mcp(server, it, SUCCESS, token) for it in invoked))
+        return [it.microseconds for it in found]
 
 
 def peer_cpu(upstream: str, mode: str) -> list[float]:
@@ -102,7 +103,8 @@ def peer_cpu(upstream: str, mode: str) -> list[float]:
     with started(*proxy(upstream, str(port), mode)) as server:
         wait_for(port)
         calls = [{"name": it, "arguments": REPOSITORY} for it in tools]
-        read, mutation = (mcp(server, it, SUCCESS).microseconds for it in calls)
+        found = in_turn(*(mcp(server, it, SUCCESS) for it in calls))
+        read, mutation = (it.microseconds for it in found)
         # It has no keys.
         return [read, mutation, mutation]
 

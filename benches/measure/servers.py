@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +17,8 @@ import catalog
 from common import ROOT, TARGET, WORK, records, run, workspace
 
 CONNECTIONS = 16
+ROUNDS = count()
 PRICE = '"currency":"EUR"'
-SERVER = TARGET / "release/catalog-server"
 INPUT = {
     "name": "A name of some length",
     "count": 12,
@@ -70,9 +71,15 @@ class Load(NamedTuple):
     a_second: float
 
 
-def build() -> None:
+def build(is_keyed: bool = False) -> Path:
     """One group of the catalog, whose handlers copy input to output, beside the bare axum server."""
-    folder = records(10, "served")
+    folder = records(10, "keyed" if is_keyed else "served")
+    if is_keyed:
+        for name, old, new in [
+            ("opgen.yaml", "auth: none", "auth: bearer"),
+            ("operations/area0.yaml", "idempotency: none", "idempotency: required"),
+        ]:
+            (folder / name).write_text((folder / name).read_text().replace(old, new))
     shutil.copytree(ROOT / "benches/peers/axum", folder / "axum", dirs_exist_ok=True)
     workspace(folder, "axum")
     methods = "".join(
@@ -83,11 +90,14 @@ def build() -> None:
         f"impl Handlers for crate::App {{{methods}}}\n"
     )
     run(folder, "cargo", "build", "--release", "--workspace")
+    return Path(shutil.copy(TARGET / "release/catalog-server", folder))
 
 
 @contextmanager
 def started(*command: str | Path) -> Iterator[Server]:
     log = WORK / "server.log"
+    # Another server may be writing to the last one.
+    log.unlink(missing_ok=True)
     with log.open("w") as file, subprocess.Popen(command, stderr=file) as child:
         try:
             while not (url := re.search(r"listening on (http\S+)\n", log.read_text())):
@@ -99,18 +109,19 @@ def started(*command: str | Path) -> Iterator[Server]:
             child.terminate()
 
 
-def load(
+def loading(
     server: Server, path: str, body: str, headers: dict[str, str], wanted: str = PRICE
-) -> Load:
-    """The median of three rounds of three seconds, after one that warms the server up."""
+) -> Callable[[], Load]:
+    """Gives what makes one round of three seconds."""
     headers = {"Content-Type": "application/json"} | headers
     table = ", ".join(
         f"[{json.dumps(k)}] = {json.dumps(v)}" for k, v in headers.items()
     )
-    script, rounds = WORK / "load.lua", []
-    for index in range(4):
+
+    def again() -> Load:
+        script, first = WORK / "load.lua", next(ROUNDS) * 10**8
         script.write_text(
-            SCRIPT.format(first=index * 10**8, headers=table, body=body, wanted=wanted)
+            SCRIPT.format(first=first, headers=table, body=body, wanted=wanted)
         )
         flags = ["-t1", f"-c{CONNECTIONS}", "-d3s", "--timeout=10s", f"-s{script}"]
         before = server.cpu()
@@ -119,5 +130,12 @@ def load(
         answered, failed, duration = map(int, said.split("answered")[1].split())
         if failed or not answered:
             sys.exit(f"{failed} of {answered} calls to {path} failed")
-        rounds.append(Load(used / answered * 1e6, answered / duration * 1e6))
-    return sorted(rounds[1:])[1]
+        return Load(used / answered * 1e6, answered / duration * 1e6)
+
+    return again
+
+
+def in_turn(*loads: Callable[[], Load]) -> list[Load]:
+    """The median of each one's three rounds, after one that warms its server up."""
+    rounds = [[again() for again in loads] for _ in range(4)]
+    return [sorted(own[1:])[1] for own in zip(*rounds)]

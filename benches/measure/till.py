@@ -13,10 +13,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from common import ROOT, TARGET, WORK, run
+from common import NOW, TARGET, WORK, Tool, release, run
 from servers import Server, started
 
-RELEASE = "8a69f09"
 CALLERS = 64
 RECORD = """\
 id: till.{verb}
@@ -155,7 +154,7 @@ class Till(NamedTuple):
             self.execute("CHECKPOINT")
 
 
-def build(name: str = "till", opgen: str | Path = "opgen", source: Path = ROOT) -> Path:
+def build(name: str = "till", tool: Tool = NOW) -> Path:
     folder = WORK / name
     (folder / "operations").mkdir(parents=True, exist_ok=True)
     verbs = {"pay": "false", "mint": "true", "book": "true"}
@@ -164,21 +163,15 @@ def build(name: str = "till", opgen: str | Path = "opgen", source: Path = ROOT) 
     (folder / "opgen.yaml").write_text("name: till\n")
     (folder / "Cargo.toml").write_text(MANIFEST.replace("NAME", name))
     (folder / "main.rs").write_text(MAIN)
-    shutil.copy(source / "Cargo.lock", folder)
-    run(folder, opgen, "build")
+    shutil.copy(tool.source / "Cargo.lock", folder)
+    run(folder, tool.program, "build")
     run(folder, "cargo", "build", "--release")
     return TARGET / "release" / name
 
 
 def build_release() -> Path:
-    source, program = WORK / RELEASE, TARGET / "release/till-release"
-    if program.exists():
-        return program
-    source.mkdir(parents=True, exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
-    run(source, "cargo", "build", "--package", "opgen", CARGO_PROFILE_DEV_DEBUG="false")
-    return build(program.name, TARGET / "debug/opgen", source)
+        program = TARGET / "release/till-release"
+    return program if program.exists() else build(program.name, release())
 
 
 def psql(url: str, statement: str) -> str:

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::resolve::conjuncts;
+use super::schema::get;
 use super::schema::{Definitions, Schema, children_mut, list, type_names};
 
 /// The values that an `integer` can hold.
@@ -21,7 +22,7 @@ impl IntegerRange {
             let values = conjuncts.iter().flat_map(move |schema| {
                 let bounds = keywords
                     .into_iter()
-                    .filter_map(|keyword| schema.get(keyword));
+                    .filter_map(|keyword| get(schema, keyword));
                 bounds.chain(list(schema, "enum"))
             });
             values.filter_map(Value::as_number)
@@ -60,14 +61,14 @@ pub fn is_integer(schema: &Schema) -> bool {
 
 /// Drops the bounds that an integer has anyway, so that stating them changes no contract.
 pub fn drop_implied_bounds(schema: &mut Schema) {
-    let alone = schema.get("$ref").is_none() && schema.get("allOf").is_none();
+    let alone = get(schema, "$ref").is_none() && get(schema, "allOf").is_none();
     if !alone || !is_integer(schema) {
         return;
     }
     let range = IntegerRange::of(&[schema]);
     let (low, high) = range.limits();
     for (keyword, limit) in [("minimum", Value::from(low)), ("maximum", high.into())] {
-        if schema.get(keyword) == Some(&limit) {
+        if get(schema, keyword) == Some(&limit) {
             let mut without = schema.clone();
             if let Some(members) = without.as_object_mut() {
                 members.shift_remove(keyword);

@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr};
 
 use serde_json::Value;
 
-use super::schema::{Schema, type_names};
+use super::schema::{Schema, get, type_names};
 
 /// A set of JSON types, with whole numbers apart from the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,10 +94,10 @@ impl Kinds {
 
     /// What its own `type`, `enum` and `const` admit together.
     pub fn stated(schema: &Schema) -> Self {
-        let many = schema["enum"]
-            .as_array()
+        let many = get(schema, "enum")
+            .and_then(Value::as_array)
             .map(|it| it.iter().map(Self::admitting).collect());
-        let one = schema.get("const").map(Self::admitting);
+        let one = get(schema, "const").map(Self::admitting);
         many.into_iter()
             .chain(one)
             .fold(Self::typed(schema), BitAnd::bitand)

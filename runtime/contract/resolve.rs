@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use super::names::ARTIFACT;
+use super::schema::get;
 use super::schema::{Definitions, Schema, choices, list, referent, target};
 use crate::json::Step;
 
@@ -103,10 +104,10 @@ pub fn conjuncts<'a>(schema: &'a Schema, definitions: &'a Definitions) -> Vec<&'
 /// What a schema's own keywords give a part by its name or its position.
 pub fn named<'a>(schema: &'a Schema, step: Step) -> Option<&'a Schema> {
     match step {
-        Step::Member(name) => schema.get("properties")?.get(name),
+        Step::Member(name) => get(schema, "properties")?.get(name),
         Step::Item(index) => list(schema, "prefixItems")
             .get(index)
-            .or_else(|| schema.get("items")),
+            .or_else(|| get(schema, "items")),
     }
 }
 
@@ -120,7 +121,7 @@ pub fn candidates<'a>(schema: &'a Schema, step: Step) -> Vec<&'a Schema> {
                 .flatten();
             patterns
                 .map(|(_, it)| it)
-                .chain(schema.get("additionalProperties"))
+                .chain(get(schema, "additionalProperties"))
                 .collect()
         }
         (own, _) => Vec::from_iter(own),

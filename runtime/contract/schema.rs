@@ -37,6 +37,14 @@ pub const HOLDS_LIST: [&str; 4] = ["allOf", "anyOf", "oneOf", "prefixItems"];
 /// Keywords whose value maps names to schemas.
 pub const HOLDS_MAP: [&str; 3] = ["dependentSchemas", "patternProperties", "properties"];
 
+/// A keyword's value. Most schemas have so few that a search is quicker than a hash.
+pub fn get<'a>(schema: &'a Schema, keyword: &str) -> Option<&'a Value> {
+    match schema.as_object()? {
+        few if few.len() <= 12 => few.iter().find(|it| it.0 == keyword).map(|it| it.1),
+        many => many.get(keyword),
+    }
+}
+
 /// The value of a `$ref` to a definition.
 pub fn reference(key: &str) -> String {
     format!("{REF_PREFIX}{key}")
@@ -44,7 +52,7 @@ pub fn reference(key: &str) -> String {
 
 /// The key of the definition that this schema's `$ref` names.
 pub fn target(schema: &Schema) -> Option<&str> {
-    schema.get("$ref")?.as_str()?.strip_prefix(REF_PREFIX)
+    get(schema, "$ref")?.as_str()?.strip_prefix(REF_PREFIX)
 }
 
 /// The definition that this schema's `$ref` names.
@@ -53,7 +61,7 @@ pub fn referent<'a>(schema: &Schema, definitions: &'a Definitions) -> Option<&'a
 }
 
 pub fn properties(schema: &Schema) -> impl Iterator<Item = (&String, &Schema)> {
-    let members = schema.get("properties").and_then(Value::as_object);
+    let members = get(schema, "properties").and_then(Value::as_object);
     members.into_iter().flatten()
 }
 
@@ -63,13 +71,13 @@ pub fn required(schema: &Schema) -> impl Iterator<Item = &str> {
 
 /// The items of a keyword whose value is a list.
 pub fn list<'a>(schema: &'a Schema, keyword: &str) -> &'a [Value] {
-    let items = schema.get(keyword).and_then(Value::as_array);
+    let items = get(schema, keyword).and_then(Value::as_array);
     items.map_or(&[], Vec::as_slice)
 }
 
 /// The names in a schema's own `type`.
 pub fn type_names(schema: &Schema) -> impl Iterator<Item = &str> {
-    let one = schema.get("type").and_then(Value::as_str);
+    let one = get(schema, "type").and_then(Value::as_str);
     let many = list(schema, "type").iter().filter_map(Value::as_str);
     one.into_iter().chain(many)
 }
@@ -166,7 +174,7 @@ pub fn walk_reachable<'a>(
 pub fn mentions(schema: &Schema, definitions: &Definitions, keyword: &str) -> bool {
     let mut found = false;
     walk_reachable([schema], definitions, &mut |it| {
-        found |= it.get(keyword).is_some()
+        found |= get(it, keyword).is_some()
     });
     found
 }

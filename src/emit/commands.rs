@@ -3,18 +3,39 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::json::stated;
-use crate::model::{Contract, Descriptor};
+use crate::model::{Contract, Deprecated, Descriptor};
 
 #[derive(Default, Serialize)]
 pub struct Command<'a> {
     name: &'a str,
     #[serde(flatten)]
-    call: Option<Value>,
+    call: Option<Call<'a>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty", serialize_with = "as_list")]
     commands: BTreeMap<&'a str, Command<'a>>,
+}
+
+#[derive(Serialize)]
+struct Call<'a> {
+    operation: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Deprecated::is_unset")]
+    deprecated: &'a Deprecated,
+    positional: Vec<Argument<'a>>,
+    flags: Vec<Argument<'a>>,
+}
+
+#[derive(Serialize)]
+struct Argument<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flag: Option<String>,
+    field: &'a str,
+    required: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
 }
 
 fn as_list<S: serde::Serializer>(
@@ -42,23 +63,23 @@ pub fn tree(contract: &Contract) -> Command<'_> {
             .flags
             .iter()
             .map(|(field, flag)| argument(op, field, Some(flag)));
-        leaf.call = Some(stated(json!({
-            "operation": op.id,
-            "title": op.title,
-            "description": op.description,
-            "deprecated": (!op.deprecated.is_unset()).then_some(&op.deprecated),
-            "positional": positional.collect::<Vec<_>>(),
-            "flags": flags.collect::<Vec<_>>(),
-        })));
+        leaf.call = Some(Call {
+            operation: &op.id,
+            title: op.title.as_deref(),
+            description: op.description.as_deref(),
+            deprecated: &op.deprecated,
+            positional: positional.collect(),
+            flags: flags.collect(),
+        });
     }
     root
 }
 
-fn argument(op: &Descriptor, field: &str, flag: Option<&str>) -> Value {
-    stated(json!({
-        "flag": flag.map(|flag| format!("--{flag}")),
-        "field": field,
-        "required": op.requires(field),
-        "description": op.input_schema["properties"][field].get("description"),
-    }))
+fn argument<'a>(op: &'a Descriptor, field: &'a str, flag: Option<&str>) -> Argument<'a> {
+    Argument {
+        flag: flag.map(|flag| format!("--{flag}")),
+        field,
+        required: op.requires(field),
+        description: op.input_schema["properties"][field]["description"].as_str(),
+    }
 }

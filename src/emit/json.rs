@@ -34,6 +34,11 @@ pub fn object<const N: usize>(members: [(&str, Value); N]) -> Map<String, Value>
     stated.map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
+/// An object of one member, which is moved.
+pub fn holding(key: &str, value: Value) -> Value {
+    Value::from_iter([(key, value)])
+}
+
 /// The members of a value that serialises as an object.
 pub fn members(value: &impl Serialize) -> Map<String, Value> {
     match serde_json::json!(value) {

@@ -55,6 +55,9 @@ pub fn grant(wishes: &[Wish], case: Case, reserved: &[&str]) -> Vec<String> {
         *all += 1;
         *chosen += usize::from(wish.chosen);
     }
+    if rivals.len() == plain.len() {
+        return plain;
+    }
     let mut taken: HashSet<String> = plain.iter().cloned().collect();
     let granted = wishes.iter().zip(&plain).map(|(wish, name)| {
         let (all, chosen) = rivals[name.as_str()];
@@ -92,6 +95,12 @@ fn plain(wish: &Wish, case: Case, reserved: &[&str]) -> String {
 }
 
 fn identifier(text: &str, case: Case) -> String {
+    if case == Case::Snake
+        && (1..=LONGEST).contains(&text.len())
+        && text.bytes().all(|it| it.is_ascii_lowercase())
+    {
+        return text.to_owned();
+    }
     let mut words = words(text);
     if words.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
         words = format!("n{}", words.trim_start());
@@ -107,6 +116,9 @@ fn identifier(text: &str, case: Case) -> String {
 
 /// The text as ASCII words, with the symbols that carry meaning spelt out.
 pub fn words(text: &str) -> String {
+    if !text.is_empty() && text.bytes().all(|it| it.is_ascii_alphanumeric()) {
+        return text.to_owned();
+    }
     let ascii = deunicode::deunicode(text);
     let only_symbols = !ascii.contains(|c: char| c.is_ascii_alphanumeric());
     let mut words = String::new();

@@ -64,10 +64,10 @@ impl<'a> Domain<'a> {
     /// What a schema's own keywords admit, without its references and combinations.
     pub fn own(schema: &'a Schema) -> Self {
         let mut domain = Self::of_kinds(Kinds::typed(schema));
-        if let Some(Value::Array(values)) = schema.get("enum") {
+        if let Some(Value::Array(values)) = schema::get(schema, "enum") {
             domain = domain.and(Self::of_values(values));
         }
-        if let Some(value) = schema.get("const") {
+        if let Some(value) = schema::get(schema, "const") {
             domain = domain.and(Self::of_values(std::slice::from_ref(value)));
         }
         domain

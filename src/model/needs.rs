@@ -1,5 +1,6 @@
 //! What a service has only while some operation needs it.
 
+use super::schema::get;
 use super::{Approval, Descriptor, Encoding, Schema, Terms, Timing};
 
 pub type Test = fn(&Terms) -> bool;
@@ -19,13 +20,15 @@ pub fn is_multipart(op: &Descriptor) -> bool {
 
 /// Whether a schema has a keyword that the jsonschema crate judges.
 pub fn is_formatted(schema: &Schema) -> bool {
-    schema.get("format").or(schema.get("multipleOf")).is_some()
+    get(schema, "format")
+        .or(get(schema, "multipleOf"))
+        .is_some()
 }
 
 /// Whether a schema has one of the formats that need Unicode's tables for domain names.
 pub fn is_idn(schema: &Schema) -> bool {
     matches!(
-        schema["format"].as_str(),
+        get(schema, "format").and_then(Schema::as_str),
         Some("idn-email" | "idn-hostname")
     )
 }

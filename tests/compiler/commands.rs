@@ -40,6 +40,39 @@ fn init_leaves_a_folder_with_records_to_build_and_scaffold() {
 }
 
 #[test]
+fn a_container_takes_tokens_and_its_recipe_replaces_none() {
+    let project = Project::empty();
+    project
+        .run(&["init", "--name", "note-book", "--container"])
+        .exits(0);
+    project.run(&["check", "--deny-warnings"]).exits(0);
+    assert!(project.read("opgen.yaml").contains("\nauth: bearer\n"));
+    let recipe = project.read("Dockerfile");
+    for line in [
+        "USER 10001",
+        "VOLUME /data",
+        "ENV NOTE_BOOK_LISTEN=0.0.0.0:8080",
+        r#"ENTRYPOINT ["note-book-server"]"#,
+    ] {
+        assert!(recipe.lines().any(|it| it == line), "{line}");
+    }
+
+    let project = Project::empty();
+    project.write("Dockerfile", "mine");
+    project
+        .run(&["init", "--container"])
+        .exits(4)
+        .says("Dockerfile exists already");
+    project.run(&["init"]).exits(0);
+    let run = project.run(&["scaffold", "--container"]);
+    run.exits(0)
+        .says("Wrote .dockerignore")
+        .says("Dockerfile exists already")
+        .says("Set `auth: bearer`");
+    assert_eq!(project.read("Dockerfile"), "mine");
+}
+
+#[test]
 fn scaffold_adds_only_what_is_missing() {
     let project = Project::with(PING);
     project

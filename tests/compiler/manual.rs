@@ -17,7 +17,9 @@ const QUOTED: [&str; 6] = [
 
 fn files(folder: &str) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(Path::new(REPOSITORY).join(folder)).unwrap();
-    entries.map(|entry| entry.unwrap().path())
+    entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|it| it.is_file())
 }
 
 fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
@@ -46,7 +48,8 @@ fn its_code_is_quoted_from_code_that_runs() {
     let sources = quoted.chain(project.files("server").into_values());
     let sources: Vec<_> = sources.map(|source| essence(&source)).collect();
 
-    let pages = files("docs").filter(|page| page.extension().unwrap() == "md");
+    // The tutorial, in its folder, is run as it stands.
+    let pages = files("docs").filter(|page| page.extension().is_some_and(|it| it == "md"));
     let mut examples = blocks("docs/plans.md", "yaml");
     for page in pages {
         examples.extend(

@@ -89,6 +89,9 @@ struct NewToken {
     /// Set the caller's budget too
     #[arg(long, value_name = "CREDITS", value_parser = value_parser!(u64).range(..=MOST_CREDITS))]
     budget: Option<u64>,
+    /// Print only the token, for a shell to keep
+    #[arg(long)]
+    bare: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -188,11 +191,17 @@ pub(crate) async fn run(
         matches!(command, Order::Erase(_)),
     )
     .await?;
+    let is_bare = matches!(&command, Order::Tokens(Tokens::Create(it)) if it.bare);
     let done = execute(&admin, command)
         .await
-        .map_err(|it| StartError(it.detail().unwrap_or(it.title()).to_owned()));
-    writeln!(std::io::stdout(), "{}", done?)
-        .map_err(|error| StartError(format!("can't write the result: {error}")))?;
+        .map_err(|it| StartError(it.detail().unwrap_or(it.title()).to_owned()))?;
+    let bare = done["token"].as_str().filter(|_| is_bare);
+    writeln!(
+        std::io::stdout(),
+        "{}",
+        bare.map_or_else(|| done.to_string(), str::to_owned)
+    )
+    .map_err(|error| StartError(format!("can't write the result: {error}")))?;
     Ok(true)
 }
 

@@ -148,20 +148,21 @@ fn operation(
 
 /// The rest of the descriptor, so that `opgen import` can restore it.
 fn extension(op: &Descriptor) -> Value {
-    let mut stated = members(op);
+    let mut bare = op.clone();
+    let (mut input, output) = (bare.input_schema.take(), bare.output_schema.take());
+    let mut stated = members(&bare);
     let elsewhere = ["id", "title", "description", "outputSchema"];
     stated.retain(|key, value| key != "deprecated" || value.is_object());
     stated.retain(|key, _| !elsewhere.contains(&key.as_str()) && !key.starts_with("x-"));
-    let mut input = members(&exported(&op.input_schema));
     // A file's content stands in the request's schema where the input has its reference.
     if !op.rest().is_some_and(Rest::takes_files) {
-        input.insert("properties".to_owned(), json!({}));
+        input["properties"] = json!({});
     }
-    stated.insert("inputSchema".to_owned(), input.into());
+    stated.insert("inputSchema".to_owned(), into_exported(input));
     let is_apart =
         op.policy.task == Timing::Durable || op.rest().is_some_and(|it| !it.responses.is_empty());
-    if let Some(result) = op.output_schema.as_ref().filter(|_| is_apart) {
-        stated.insert("outputSchema".to_owned(), exported(result));
+    if let Some(result) = output.filter(|_| is_apart) {
+        stated.insert("outputSchema".to_owned(), into_exported(result));
     }
     stated.into()
 }
@@ -180,7 +181,10 @@ fn job(op: &Descriptor) -> Value {
 
 /// A schema with OpenAPI's references, and with the 64-bit limits that the server enforces.
 fn exported(schema: &Schema) -> Value {
-    let mut schema = schema.clone();
+    into_exported(schema.clone())
+}
+
+fn into_exported(mut schema: Schema) -> Value {
     state_integer_limits(&mut schema);
     schema::rewrite(&mut schema, &mut |inner| {
         if let Some(key) = schema::target(inner) {
@@ -191,7 +195,11 @@ fn exported(schema: &Schema) -> Value {
 }
 
 fn state_integer_limits(schema: &mut Schema) {
-    let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
+    let has = |keywords: &[&str]| {
+        keywords
+            .iter()
+            .any(|keyword| schema::get(schema, keyword).is_some())
+    };
     // What a reference brings may need another range.
     if crate::model::integers::is_integer(schema) && !has(&["enum", "const", "$ref", "allOf"]) {
         let (low, high) = IntegerRange::of(&[schema]).limits();
@@ -211,7 +219,10 @@ fn state_integer_limits(schema: &mut Schema) {
 
 /// Generators take an integer with no format for one of 32 bits.
 fn state_format(schema: &mut Schema) {
-    match (schema.get("format"), integers::implied_format(schema)) {
+    match (
+        schema::get(schema, "format"),
+        integers::implied_format(schema),
+    ) {
         (None, Some(format)) => schema["format"] = format.into(),
         (Some(own), Some(format)) if own == format => schema[STATED_FORMAT] = true.into(),
         _ => {}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::{binary, exported, flattened};
-use crate::emit::json::{members, stated};
+use crate::emit::json::{holding, members, object, stated};
 use crate::model::resolve::conjuncts;
 use crate::model::schema::{Schema, held_mut, properties, reachable, target};
 use crate::model::{
@@ -28,12 +28,12 @@ pub fn parameters(
             let renamed = path_names
                 .get(wire.name.as_str())
                 .filter(|_| wire.place == Place::Path);
-            let mut parameter = members(&stated(json!({
-                "name": renamed.copied().unwrap_or(&wire.name),
-                "in": wire.place,
-                "description": schema.get("description"),
-                "required": op.requires(field).then_some(true),
-            })));
+            let mut parameter = object([
+                ("name", renamed.copied().unwrap_or(&wire.name).into()),
+                ("in", json!(wire.place)),
+                ("description", schema["description"].clone()),
+                ("required", op.requires(field).then_some(true).into()),
+            ]);
             match style(text_form(contract, schema), wire) {
                 None => drop(parameter.insert(
                     "content".into(),
@@ -75,15 +75,19 @@ pub fn body(contract: &Contract, op: &Descriptor, rest: &Rest) -> Option<Value> 
     let content = rest.media_types().into_iter().map(|name| {
         let media = match rest.encoding_for(name).unwrap_or(rest.encoding) {
             Encoding::Raw => json!({"schema": binary()}),
-            Encoding::Json | Encoding::Text => json!({"schema": exported(&schema)}),
+            Encoding::Json | Encoding::Text => holding("schema", exported(&schema)),
             Encoding::Form => form(contract, rest, &schema, false),
             Encoding::Multipart => form(contract, rest, &with_content(contract, &schema, 3), true),
         };
         (name, media)
     });
-    Some(
-        json!({"required": fields.iter().any(|(field, ..)| op.requires(field)), "content": Value::from_iter(content)}),
-    )
+    Some(Value::from_iter([
+        (
+            "required",
+            fields.iter().any(|(field, ..)| op.requires(field)).into(),
+        ),
+        ("content", Value::from_iter(content)),
+    ]))
 }
 
 /// A form's schema, and how each member that is no plain text is written.
@@ -171,13 +175,22 @@ fn body_object(op: &Descriptor, fields: &[Placed]) -> Schema {
         .iter()
         .map(|(_, wire, s)| (wire.name.clone(), (*s).clone()))
         .collect();
-    stated(json!({
-        "type": "object",
-        "required": (!required.is_empty()).then_some(required),
-        "properties": members,
-        "patternProperties": op.input_schema.get("patternProperties"),
-        "additionalProperties": op.input_schema.get("additionalProperties"),
-    }))
+    Value::from(object([
+        ("type", "object".into()),
+        (
+            "required",
+            (!required.is_empty()).then_some(required).into(),
+        ),
+        ("properties", members.into()),
+        (
+            "patternProperties",
+            op.input_schema["patternProperties"].clone(),
+        ),
+        (
+            "additionalProperties",
+            op.input_schema["additionalProperties"].clone(),
+        ),
+    ]))
 }
 
 /// How a value travels outside a JSON body.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use super::{COMPONENTS, binary, exported, flattened};
-use crate::emit::json::stated;
+use crate::emit::json::{holding, object};
 use crate::model::media::{self, Framing};
 use crate::model::problem::Kind;
 use crate::model::reserved::ITEM_SCHEMA;
@@ -93,7 +93,11 @@ fn failures(contract: &Contract, op: &Descriptor) -> Map<String, Value> {
                 .extend(problems.into_iter().chain([problem()]));
             (
                 status,
-                json!({"description": lines.join("\n\n"), "content": content(bodies)}),
+                object([
+                    ("description", lines.join("\n\n").into()),
+                    ("content", content(bodies)),
+                ])
+                .into(),
             )
         },
     );
@@ -104,7 +108,7 @@ fn content(bodies: IndexMap<String, Vec<Value>>) -> Value {
     let each = bodies
         .into_iter()
         .map(|(name, mut schemas)| match schemas.len() {
-            1 => (name, json!({"schema": schemas.pop()})),
+            1 => (name, holding("schema", schemas.pop().into())),
             _ => (name, json!({"schema": {"anyOf": schemas}})),
         });
     each.collect()
@@ -175,7 +179,12 @@ fn successes(contract: &Contract, op: &Descriptor, rest: &Rest) -> Map<String, V
         let headers = (!headers.is_empty()).then_some(&headers);
         (
             status.to_string(),
-            stated(json!({"description": description, "headers": headers, "content": content})),
+            object([
+                ("description", description.into()),
+                ("headers", json!(headers)),
+                ("content", content.into()),
+            ])
+            .into(),
         )
     });
     responses.collect()

@@ -10,8 +10,10 @@ mod print;
 mod view;
 
 use boxes::Boxes;
+use group::Group;
 use include_dir::{Dir, include_dir};
 use items::Module;
+use serde::Serialize;
 use serde_json::json;
 use view::Crate;
 
@@ -19,6 +21,12 @@ use super::{Defect, Files, Output, template};
 use crate::model::{Model, RuntimeSource};
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
+
+#[derive(Serialize)]
+struct GroupFile<'a> {
+    group: &'a Group,
+    items: String,
+}
 
 pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
     let (view, items) = Crate::new(model, &mut output.diagnostics);
@@ -48,7 +56,7 @@ pub fn api_crate(model: &Model, output: &mut Output) -> Result<(), Defect> {
     );
     for (index, group) in view.groups.iter().enumerate() {
         let own = print::module(&items, Module::Group(index), &boxes);
-        let text = template::render("crate/group.rs", json!({"group": group, "items": own}))?;
+        let text = template::render("crate/group.rs", GroupFile { group, items: own })?;
         write(&format!("src/{}.rs", group.module), text);
     }
     let library = match &model.options.runtime_source {

@@ -151,7 +151,11 @@ fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
         };
         members.insert(name.clone(), merged);
     }
-    let mut root = json!({"type": "object", "properties": members});
+    let count = members.len();
+    let mut root = Value::from_iter([
+        ("type", Value::from("object")),
+        ("properties", members.into()),
+    ]);
     let required: indexmap::IndexSet<&str> =
         parts.iter().copied().flat_map(schema::required).collect();
     if !required.is_empty() {
@@ -159,7 +163,7 @@ fn flat_root(original: &Schema, definitions: &Definitions) -> Schema {
     }
     for part in &parts {
         // What one part says of other members holds for the whole only if it declares them all.
-        let whole = schema::properties(part).count() == members.len();
+        let whole = schema::properties(part).count() == count;
         let others = ["additionalProperties", "patternProperties"];
         if whole && others.iter().any(|keyword| part.get(keyword).is_some()) {
             for keyword in others {

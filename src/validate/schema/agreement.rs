@@ -84,6 +84,87 @@ fn verdicts_are_those_of_jsonschema() {
     assert!(verdicts.iter().all(|it| *it > 10_000), "{verdicts:?}");
 }
 
+#[test]
+fn each_assertion_is_judged_and_worded_as_by_jsonschema() {
+    let rng = &mut Rng::with_seed(1);
+    let numbers = json!([
+        0,
+        1,
+        2,
+        -1,
+        1.5,
+        -0.5,
+        1e300,
+        -1e300,
+        1e20,
+        u64::MAX,
+        u64::MAX - 1,
+        i64::MIN,
+        i64::MAX,
+        9007199254740992_u64,
+        9007199254740993_u64,
+        18446744073709551616.0,
+        -9223372036854777856.0
+    ]);
+    let number = |rng: &mut Rng| pick(rng, numbers.as_array().unwrap());
+    let any = |rng: &mut Rng| match rng.usize(..5) {
+        0 | 1 => number(rng),
+        2 => "é🙂a"[..pick(rng, &[0, 2, 6, 7])].into(),
+        _ => value(rng, 1),
+    };
+    let (definitions, mut verdicts) = (Definitions::new(), [0, 0]);
+    for _ in 0..3000 {
+        let end = pick(rng, &["min", "max"]);
+        let types = ["null", "boolean", "number", "string", "array", "object"];
+        let (schema, has_own_words) = match rng.usize(..8) {
+            0 => (
+                json!({"type": pick(rng, &[&types[..], &["integer"]].concat())}),
+                false,
+            ),
+            1 => (
+                json!({"type": [types[rng.usize(..3)], types[rng.usize(3..6)]]}),
+                false,
+            ),
+            2 => (
+                json!({format!("{end}{}", pick(rng, &["Length", "Items", "Properties"])): rng.usize(..4)}),
+                false,
+            ),
+            3 => (json!({format!("{end}imum"): number(rng)}), false),
+            4 => (
+                json!({pick(rng, &["exclusiveMinimum", "exclusiveMaximum"]): number(rng)}),
+                false,
+            ),
+            5 => (json!({"enum": [any(rng), any(rng), any(rng)]}), true),
+            6 => (json!({"const": any(rng)}), true),
+            _ => (
+                json!({"dependentRequired": {pick(rng, &NAMES): [pick(rng, &NAMES)]}}),
+                true,
+            ),
+        };
+        let theirs = jsonschema::draft202012::new(&schema).unwrap();
+        let ours = Validator::new([&schema], &definitions, &mut Patterns::default()).unwrap();
+        for _ in 0..20 {
+            let value = any(rng);
+            let flaw = ours
+                .flaws(&schema, &value, 1, &Budget::default())
+                .unwrap()
+                .pop();
+            let error = theirs
+                .validate(&value)
+                .err()
+                .map(|it| it.masked_with("").to_string());
+            // Here an integer has 64 bits.
+            let flaw = flaw.filter(|it| !it.detail.contains("64-bit"));
+            assert_eq!(flaw.is_some(), error.is_some(), "{value} in {schema}");
+            verdicts[usize::from(flaw.is_some())] += 1;
+            if let Some((flaw, error)) = flaw.zip(error).filter(|_| !has_own_words) {
+                assert_eq!(flaw.detail, error.trim_start());
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|it| *it > 10_000), "{verdicts:?}");
+}
+
 fn pattern(rng: &mut Rng, depth: usize) -> String {
     let atoms = [
         "a", "b", "é", ".", r"\w", r"\W", r"\d", r"\s", r"\S", "[^a]", r"[\w-]",

@@ -10,6 +10,7 @@ use super::{Types, Values};
 use crate::diagnostic::{Code, quote};
 use crate::load::Node;
 use crate::model::integers::IntegerRange;
+use crate::model::schema::get;
 use crate::model::schema::{JSON_TYPES, choices, list, properties, required, target};
 use crate::model::{Domain, Domains, Kinds, Schema};
 use crate::validate::report::Report;
@@ -89,7 +90,7 @@ pub(super) fn undeclared(name: &str, parts: &[&Schema], node: &Node, report: &mu
 fn queue_listed_values<'n>(schema: &Schema, node: &impl Fn() -> &'n Node, values: &mut Values) {
     let listed: Vec<&Value> = list(schema, "enum")
         .iter()
-        .chain(schema.get("const"))
+        .chain(get(schema, "const"))
         .collect();
     let mut further = judging(schema).filter(|keyword| *keyword != "type");
     if !listed.is_empty() && further.nth(1).is_some() {
@@ -110,7 +111,7 @@ fn reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Option<Re
     for part in parts {
         let unions = choices(part).map(|branches| domains.of_any(branches));
         domain = unions.fold(domain.and(Domain::own(part)), Domain::and);
-        let negated = part.get("not").filter(|inner| inner.get("type").is_some());
+        let negated = get(part, "not").filter(|inner| inner.get("type").is_some());
         if negated.is_some_and(|inner| admits_all(inner, domain.kinds())) {
             return conflict("`not` excludes its type");
         }
@@ -172,7 +173,7 @@ fn member_reason<'a>(parts: &[&'a Schema], types: &'a Types, depth: usize) -> Op
 fn bounds<'a>(parts: &[&'a Schema], keyword: &str) -> impl Iterator<Item = &'a Number> {
     parts
         .iter()
-        .filter_map(move |part| part.get(keyword)?.as_number())
+        .filter_map(move |part| get(part, keyword)?.as_number())
 }
 
 fn compare(a: &Number, b: &Number) -> Ordering {
@@ -235,7 +236,7 @@ fn array_reason(parts: &[&Schema]) -> Option<Reason<'static>> {
             let why = "`minItems` asks for more items than `items` admits";
             return Some(Reason::Conflict(why.to_owned()));
         }
-        part.get("contains")?;
+        get(part, "contains")?;
         crossed(&[part], "minContains", "maxContains")
     });
     own.or_else(|| crossed(parts, "minItems", "maxItems"))
@@ -244,7 +245,8 @@ fn array_reason(parts: &[&Schema]) -> Option<Reason<'static>> {
 fn object_reason<'a>(parts: &[&'a Schema]) -> Option<Reason<'a>> {
     let names: BTreeSet<&str> = parts.iter().flat_map(|part| required(part)).collect();
     for part in parts {
-        let closed = part["additionalProperties"] == false && part["patternProperties"].is_null();
+        let closed = get(part, "additionalProperties").is_some_and(|it| it == false)
+            && get(part, "patternProperties").is_none_or(Schema::is_null);
         let mut fewest = bounds(parts, "minProperties").filter_map(Number::as_u64);
         if closed && fewest.any(|fewest| fewest > properties(part).count() as u64) {
             let why = "`minProperties` asks for more members than it admits";

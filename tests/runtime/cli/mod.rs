@@ -1,6 +1,7 @@
 //! The generated command line, on records that are hard on it.
 
 mod foreign;
+mod output;
 mod process;
 
 use serde_json::{Value, json};

@@ -61,6 +61,29 @@ async fn a_tool_is_found_by_the_forms_that_its_words_take() {
 }
 
 #[tokio::test]
+async fn a_tool_is_found_by_other_words_and_by_what_it_does() {
+    let change = |id: &str| {
+        let terms = "effect: mutation, idempotency: none, task: immediate, approval: never, programmatic: direct_only";
+        format!(
+            "---\n{{id: {id}, description: Does it., {terms}, bindings: {{rest: POST /{id}, mcp: {id}}}}}\n"
+        )
+    };
+    let reads = ["get_invoice", "get_invoice_line", "get_file"].map(|id| read(id, "Does it."));
+    let changes = ["create_invoice", "delete_invoice", "update_invoice_title"].map(change);
+    let server = discovering(&(reads.concat() + &changes.concat())).await;
+    for (query, best) in [
+        ("what does invoice 7 say?", "get_invoice"),
+        ("please get rid of that bill", "delete_invoice"),
+        ("rename invoice 7", "update_invoice_title"),
+        ("start an invoice", "create_invoice"),
+        ("notes.txt", "get_file"),
+    ] {
+        let found = server.mcp("ops_search", json!({"query": query})).await;
+        assert_eq!(names(&found.unwrap())[0], best, "{query}");
+    }
+}
+
+#[tokio::test]
 async fn any_query_has_one_order_that_pages_divide() {
     let pieces = [
         "get", "Note", "s", " ", "_", "é", "İ", "保", "\0", "ß", "9", "🙂", "ing",

@@ -3,6 +3,7 @@
 mod costly;
 mod echoes;
 mod numbers;
+mod objects;
 mod unions;
 mod values;
 mod write_only;

@@ -6,6 +6,7 @@ mod embedded;
 mod guards;
 mod mcp;
 mod mock;
+mod plain;
 pub mod process;
 mod project;
 mod requests;

@@ -113,10 +113,30 @@ fn only_artifacts_bring_object_store() {
     assert!(has_it());
 }
 
+#[test]
+fn only_a_format_or_a_factor_brings_jsonschema() {
+    for (keyword, is_there) in [
+        ("minLength: 2", false),
+        ("format: email", true),
+        ("multipleOf: 2", true),
+    ] {
+        let project = Project::new();
+        project.write("operations/a.yaml", &format!("types: {{A: {{{keyword}}}}}\n---\nid: a\neffect: read\noutputSchema: A\nbindings: {{rest: GET /a}}"));
+        project.opgen("build");
+        let tree = String::from_utf8(project.cargo("tree --prefix none").stdout).unwrap();
+        assert_eq!(
+            (tree.contains("\naxum "), tree.contains("\njsonschema v")),
+            (true, is_there),
+            "{keyword}"
+        );
+    }
+}
+
 /// A new project has no lock file, and two releases of these do not compile together.
 #[test]
 fn every_part_of_the_validator_is_pinned() {
     let project = Project::new();
+    project.replace("operations/notes.yaml", "minLength: 1", "format: hostname");
     let runtime = fs::read_to_string(project.0.path().join("generated/runtime/Cargo.toml"));
     let manifests = [&runtime.unwrap(), include_str!("../../../Cargo.toml")];
     let tree = String::from_utf8(project.cargo("tree --prefix none").stdout).unwrap();

@@ -130,7 +130,8 @@ impl<'a> Conjunction<'a> {
 
     /// The values that the parts give a keyword.
     pub fn stated(&self, keyword: &str) -> impl DoubleEndedIterator<Item = &'a Value> {
-        self.own().filter_map(move |schema| schema.get(keyword))
+        self.own()
+            .filter_map(move |schema| schema::get(schema, keyword))
     }
 
     pub fn states_any(&self, keywords: &[&str]) -> bool {

@@ -41,16 +41,17 @@ impl Site {
     }
 
     fn inside(&self, word: &str, step: &str) -> Self {
-        let text = format!("{} {}", self.wish.text, names::words(word));
-        let identity = format!("{}{step}", self.wish.identity);
+        let text = [&self.wish.text, " ", &names::words(word)].concat();
+        let identity = [&self.wish.identity, step].concat();
         Self {
             wish: Wish {
                 text,
                 chosen: false,
                 identity,
             },
-            pointer: format!("{}{step}", self.pointer),
-            ..self.clone()
+            pointer: [&self.pointer, step].concat(),
+            module: self.module,
+            subject: self.subject.clone(),
         }
     }
 

@@ -9,6 +9,7 @@ use super::conjunction::looks_inside;
 use super::{Conjunction, Lowered, Lowering, Site};
 use crate::emit::rust::items::{Body, Field, Type};
 use crate::model::Kinds;
+use crate::model::schema::get;
 use crate::model::schema::{self, Schema};
 
 /// The members that apply to an object only under some condition.
@@ -48,7 +49,7 @@ pub(super) fn member<'a>(all: &Conjunction<'a>, name: &str) -> Conjunction<'a> {
 fn others(schema: &Schema) -> Option<&Schema> {
     schema
         .get("additionalProperties")
-        .filter(|_| schema.get("patternProperties").is_none())
+        .filter(|_| get(schema, "patternProperties").is_none())
 }
 
 pub(super) fn is_closed(all: &Conjunction) -> bool {
@@ -107,7 +108,7 @@ impl<'a> Lowering<'a> {
     fn extra(&mut self, all: &Conjunction<'a>, conditional: &Conditional, site: &Site) -> Type {
         let site = site.inside("value", "/additionalProperties");
         let one_pattern = |schema: &'a Schema| {
-            let patterns = schema.get("patternProperties")?.as_object()?;
+            let patterns = get(schema, "patternProperties")?.as_object()?;
             let only = patterns.len() == 1 && schema["additionalProperties"] == false;
             patterns.values().next().filter(|_| only)
         };
@@ -198,7 +199,7 @@ impl<'a> Lowering<'a> {
 }
 
 fn conditions(schema: &Schema) -> impl Iterator<Item = &Schema> {
-    let dependent = schema.get("dependentSchemas").and_then(Value::as_object);
+    let dependent = get(schema, "dependentSchemas").and_then(Value::as_object);
     let stated = ["if", "then", "else", "not"]
         .into_iter()
         .filter_map(|k| schema.get(k));
