@@ -29,7 +29,7 @@ def rest(server: Server, verb: str, headers: dict[str, str]) -> Callable[[], Loa
 def mcp(
     server: Server, call: object = SEARCH, wanted: str = PRICE, token: str = ""
 ) -> Callable[[], Load]:
-def message(method: str, params: object) -> str:
+    def message(method: str, params: object) -> str:
         return json.dumps(
             {"jsonrpc": "2.0", "id": "NUMBER", "method": method, "params": params}
         )
@@ -52,7 +52,9 @@ def message(method: str, params: object) -> str:
 def main() -> None:
     open_server, keyed_server = build(), build(is_keyed=True)
     with ExitStack() as running:
-        store = f"--store=sqlite:{running.enter_context(TemporaryDirectory(dir=WORK))}/s.db"
+        store = (
+            f"--store=sqlite:{running.enter_context(TemporaryDirectory(dir=WORK))}/s.db"
+        )
         create = ["tokens", "create", "--name=load", "--kind=agent", "--bare", store]
         token = subprocess.check_output([keyed_server, *create], text=True).strip()
         serve = ["serve", "--listen=127.0.0.1:0"]

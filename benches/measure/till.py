@@ -170,7 +170,7 @@ def build(name: str = "till", tool: Tool = NOW) -> Path:
 
 
 def build_release() -> Path:
-        program = TARGET / "release/till-release"
+    program = TARGET / "release/till-release"
     return program if program.exists() else build(program.name, release())
 
 

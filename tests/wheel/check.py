@@ -57,7 +57,8 @@ class Installed:
             encoding="utf-8",
         ) as server:
             try:
-                lines = server.stderr or []
+                assert server.stderr
+                lines = server.stderr
                 yield next(it for it in lines if "listening on" in it).split()[-1]
             finally:
                 server.terminate()
