@@ -145,8 +145,8 @@ fn reaching(contract: &Contract, test: fn(&Schema) -> bool) -> Vec<String> {
     let edges =
         types().flat_map(|(key, it)| references(it).into_iter().map(move |used| (key, used)));
     let leading = leading_to(edges, types().filter(|it| holds(it.1)).map(|it| it.0));
-    let reaches =
-        |it: &Schema| holds(it) || references(it).iter().any(|key| leading.contains_key(key));
+    let leads = |it: &Schema| references(it).iter().any(|key| leading.contains_key(key));
+    let reaches = |it: &Schema| holds(it) || (!leading.is_empty() && leads(it));
     let found = contract
         .user_operations()
         .filter(|op| op.schemas().any(reaches));

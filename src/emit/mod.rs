@@ -97,7 +97,7 @@ pub const PUBLIC: &str = "public/";
 pub fn documents(model: &Model) -> Result<Output, Defect> {
     let mut output = Output::default();
     output.json("contract.json", &model.contract)?;
-    output.json("openapi.json", openapi::document(&model.contract))?;
+    output.json("openapi.json", openapi::Document(&model.contract))?;
     mcp::manifest(model, &mut output)?;
     Ok(output)
 }
@@ -170,7 +170,7 @@ pub fn all(model: &Model) -> Result<Output, Defect> {
 /// The files that describe the operations to their callers.
 fn handed_out(model: &Model) -> Result<Output, Defect> {
     let (contract, mut output) = (&model.contract, Output::default());
-    output.json("openapi.json", openapi::document(contract))?;
+    output.json("openapi.json", openapi::Document(contract))?;
     mcp::manifest(model, &mut output)?;
     output.json("cli.json", commands::tree(contract))?;
     for extra in &model.options.emit {

@@ -8,6 +8,8 @@ mod security;
 
 use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexMap;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::json::{members, object, stated};
@@ -19,7 +21,53 @@ use crate::model::{Contract, Descriptor, Rest, Timing, template};
 
 const COMPONENTS: &str = "#/components/schemas/";
 
-pub fn document(contract: &Contract) -> Value {
+/// The document. Each path is made as it is written, since a tree takes far more room than its text.
+pub struct Document<'a>(pub &'a Contract);
+
+impl Serialize for Document<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut document = to.serialize_map(None)?;
+        for (key, value) in without_paths(self.0).as_object().into_iter().flatten() {
+            match key.as_str() {
+                "paths" => document.serialize_entry(key, &Paths(self.0))?,
+                _ => document.serialize_entry(key, value)?,
+            }
+        }
+        document.end()
+    }
+}
+
+struct Paths<'a>(&'a Contract);
+
+impl Serialize for Paths<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let (contract, mut routes) = (self.0, routes(self.0));
+        let mut transfers = BTreeMap::from_iter(
+            contract
+                .has_artifacts()
+                .then(artifacts::paths)
+                .into_iter()
+                .flatten(),
+        );
+        for path in transfers.keys() {
+            routes.entry(path.clone()).or_default();
+        }
+        let mut routes = Vec::from_iter(routes);
+        routes.sort_by_cached_key(|(path, _)| template::outline(path));
+        to.collect_map(routes.into_iter().map(|(path, methods)| {
+            let mut item =
+                Map::from_iter(methods.into_iter().map(|(method, (op, rest, names))| {
+                    let plain = template::parameters(&rest.path).map(|(name, _)| name);
+                    let renamed = plain.zip(names.iter().map(String::as_str)).collect();
+                    (method, operation(contract, op, rest, &renamed))
+                }));
+            item.extend(transfers.remove(&path).into_iter().flatten());
+            (path, item)
+        }))
+    }
+}
+
+fn without_paths(contract: &Contract) -> Value {
     let service = &contract.service;
     let mut schemas: BTreeMap<&str, Value> = contract
         .definitions
@@ -41,7 +89,7 @@ pub fn document(contract: &Contract) -> Value {
     }
     let jobs = contract.operations.iter().filter(|op| op.rest().is_none());
     let jobs: Map<_, _> = jobs.map(|op| (op.id.clone(), job(op))).collect();
-    let mut document = stated(json!({
+    stated(json!({
         "openapi": "3.1.0",
         "info": stated(json!({
             "title": service.title,
@@ -63,17 +111,16 @@ pub fn document(contract: &Contract) -> Value {
             "errors": errors,
             "jobs": (!jobs.is_empty()).then_some(jobs),
         })),
-    }));
-    let mut paths = Vec::from_iter(paths(contract));
-    paths.sort_by_cached_key(|(path, _)| template::outline(path));
-    document["paths"] = Value::from_iter(paths);
-    document
+    }))
 }
+
+/// By path and method, each operation with the names that its parameters have there.
+type Routes<'a> = BTreeMap<String, IndexMap<String, (&'a Descriptor, &'a Rest, Vec<String>)>>;
 
 /// OpenAPI takes paths that differ only in their parameters' names for one path, so the first
 /// operation on a path names the parameters for all of them.
-fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
-    let mut paths = BTreeMap::<String, Map<String, Value>>::new();
+fn routes(contract: &Contract) -> Routes<'_> {
+    let mut paths = Routes::new();
     let mut by_literals = HashMap::new();
     let mut routed = Vec::from_iter(
         contract
@@ -97,14 +144,8 @@ fn paths(contract: &Contract) -> BTreeMap<String, Map<String, Value>> {
         {
             names = template::written(&rest.path).collect();
         }
-        let renamed = plain().zip(names.iter().map(String::as_str)).collect();
         let item = paths.entry(with_names(&rest.path, &names)).or_default();
-        item.insert(method, operation(contract, op, rest, &renamed));
-    }
-    if contract.has_artifacts() {
-        for (path, item) in artifacts::paths() {
-            paths.entry(path).or_default().extend(item);
-        }
+        item.insert(method, (op, rest, names));
     }
     paths
 }

@@ -84,7 +84,10 @@ impl Types {
             }
         }
         // An input is an object, whether or not it says so.
-        let typed = json!({"type": "object", "allOf": [input]});
+        let typed = Value::from_iter([
+            ("type", "object".into()),
+            ("allOf", Value::from([input.clone()])),
+        ]);
         if !empty::check(&typed, self, &|| node, values, report) {
             return None;
         }

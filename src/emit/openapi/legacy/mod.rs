@@ -14,7 +14,7 @@ use crate::model::reserved::ITEM_SCHEMA;
 pub fn document(model: &Model, found: &mut Vec<Diagnostic>) -> Result<Value, Defect> {
     let loose = loose_definitions(&model.contract.definitions);
     losses::warn(model, &loose, found);
-    let mut document = super::document(&model.contract);
+    let mut document = serde_json::to_value(super::Document(&model.contract))?;
     document["openapi"] = json!("3.0.3");
     let shared = document["components"]["schemas"].as_object_mut();
     for schema in shared.into_iter().flat_map(Map::values_mut) {
