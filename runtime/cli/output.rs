@@ -31,9 +31,11 @@ impl Output {
         op: Option<&Descriptor>,
         console: &mut Console,
     ) -> Result<(), Problem> {
-        // A table may leave things out, and only a read can be asked again.
-        let listed =
-            op.filter(|it| it.policy.effect == Effect::Read && !it.policy.secret && !self.is_json);
+        // A table may leave things out, and only a plain read can simply be asked again.
+        let listed = op.filter(|it| {
+            it.policy.effect == Effect::Read
+                && !(it.policy.secret || it.policy.is_run() || self.is_json)
+        });
         let table = || {
             let items = listed?
                 .pagination

@@ -65,9 +65,9 @@ class Installed:
 
 
 def use(opgen: Installed) -> None:
+    shutil.copy(DOCUMENT, opgen.folder)
     for project, flags in [("api", ""), ("guard", "--guard")]:
-        shutil.copy(DOCUMENT, opgen.folder)
-        opgen.run(project, f"import {flags} openapi.json --name {project}")
+        opgen.run(project, f"import {flags} ../openapi.json --name {project}")
         opgen.run(project, "build")
         opgen.run(project, "check")
     inner, outer = opgen.token("api"), opgen.token("guard")

@@ -195,7 +195,7 @@ def main() -> int:
     specs = (options.specs or options.paths[0] / "specs").resolve()
     if not specs.is_dir():
         parser.error(
-            f"{specs} is no folder; docs/import.md says what --specs must hold"
+            f"{specs} is no folder; CONTRIBUTING.md says what --specs must hold"
         )
     chosen = [
         document
