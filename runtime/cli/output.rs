@@ -31,17 +31,17 @@ impl Output {
         op: Option<&Descriptor>,
         console: &mut Console,
     ) -> Result<(), Problem> {
-        // A table may leave things out, and only a plain read can simply be asked again.
-        let listed = op.filter(|it| {
-            it.policy.effect == Effect::Read
-                && !(it.policy.secret || it.policy.is_run() || self.is_json)
-        });
         let table = || {
-            let items = listed?
-                .pagination
-                .as_ref()
-                .and_then(|it| it.items.as_deref());
-            table::of(value, items, console.width?)
+            let op = op.filter(|it| may_be_cut(it) && !self.is_json)?;
+            let items = op.pagination.as_ref().and_then(|it| it.items.as_deref());
+            let remedy = match op
+                .command()
+                .is_some_and(|it| it.flags.values().any(|it| it == "json"))
+            {
+                true => "--json, before the command, shows all.",
+                false => "--json shows all.",
+            };
+            table::of(value, items, console.width?, remedy)
         };
         match self.filter.is_none().then(table).flatten() {
             Some(table) => console.write(table.as_bytes()),
@@ -87,4 +87,11 @@ impl Output {
             }
         }
     }
+}
+
+/// Only a plain read can simply be asked again, and nobody should approve a call by a part of its input.
+fn may_be_cut(op: &Descriptor) -> bool {
+    let policy = &op.policy;
+    policy.effect == Effect::Read
+        && !(policy.secret || policy.is_run() || op.id == "ops.approvals.list")
 }

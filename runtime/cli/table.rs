@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use super::console::printable;
 
@@ -14,7 +14,14 @@ const NARROWEST: usize = 16;
 const MOST_COLUMNS: usize = 100;
 
 /// `None` unless the output is a list of objects, or holds one as `items` or as its only member with parts.
-pub(super) fn of(output: &Value, items: Option<&str>, width: usize) -> Option<String> {
+///
+/// `remedy` says how to see what does not fit.
+pub(super) fn of(
+    output: &Value,
+    items: Option<&str>,
+    width: usize,
+    remedy: &str,
+) -> Option<String> {
     let (list, beside) = list_in(output, items)?;
     let rows: Vec<_> = list.iter().map(Value::as_object).collect::<Option<_>>()?;
     let names = IndexSet::<&String>::from_iter(rows.iter().flat_map(|it| it.keys()));
@@ -45,14 +52,13 @@ pub(super) fn of(output: &Value, items: Option<&str>, width: usize) -> Option<St
         .iter()
         .map(|(name, it)| format!("{}: {}", printable(name, &[]), cell(it)));
     let mut notes = Vec::from_iter(beside);
-    match names.len() - columns.len() {
-        0 if is_cut => notes.push("Long values are cut. --json shows all.".to_owned()),
-        0 => {}
-        left => notes.push(format!(
-            "{left} of {} columns are left out. --json shows all.",
-            names.len()
-        )),
-    }
+    let left = names.len() - columns.len();
+    let losses = [
+        is_cut.then(|| "Long values are cut. ".to_owned()),
+        (left > 0).then(|| format!("{left} of {} columns are left out. ", names.len())),
+    ];
+    let losses = String::from_iter(losses.into_iter().flatten());
+    notes.extend((!losses.is_empty()).then(|| format!("{losses}{remedy}")));
     if !notes.is_empty() {
         text += &format!("\n{}\n", notes.join("\n"));
     }
@@ -90,12 +96,10 @@ fn cell(value: &Value) -> String {
 fn fitted(text: &str, width: usize) -> String {
     let mut fitted = text.to_owned();
     if text.width() > width {
-        let mut used = 1;
-        let kept = text.chars().take_while(|it| {
-            used += it.width().unwrap_or_default();
-            used <= width
-        });
-        fitted = kept.chain(['…']).collect();
+        // A character's width may depend on the one before it, and many have none.
+        let ends = text.char_indices().map(|it| it.0).take(4 * width);
+        let end = ends.take_while(|end| text[..*end].width() < width).last();
+        fitted = format!("{}…", &text[..end.unwrap_or_default()]);
     }
     let padding = " ".repeat(width.saturating_sub(fitted.width()));
     fitted + &padding

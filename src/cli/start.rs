@@ -6,7 +6,7 @@ use super::report::Report;
 use super::{Shared, build, project};
 use crate::failure::Failure;
 use crate::load::Sources;
-use crate::model::{Auth, ServiceInfo};
+use crate::model::{Auth, Contract};
 use crate::{compile, emit, sync};
 
 pub fn init(
@@ -100,7 +100,7 @@ pub fn scaffold(shared: &Shared, container: bool, report: &mut Report) -> Result
         report.say("Run `opgen build` to write the crate that the server uses.".to_owned());
     }
     if container {
-        recipe(&root, &compiled.model.contract.service, report)?;
+        recipe(&root, &compiled.model.contract, report)?;
     } else if written.is_empty() {
         report.say(
             "Every group has a handler file. `cargo check` names the methods that one lacks."
@@ -110,19 +110,26 @@ pub fn scaffold(shared: &Shared, container: bool, report: &mut Report) -> Result
     Ok(())
 }
 
-fn recipe(root: &Path, service: &ServiceInfo, report: &mut Report) -> Result<(), Failure> {
-    for (path, text) in emit::container_files(service)? {
+fn recipe(root: &Path, contract: &Contract, report: &mut Report) -> Result<(), Failure> {
+    for (path, text) in emit::container_files(&contract.service)? {
         report.say(match sync::create(root, &path, &text)? {
             true => format!("Wrote {path}"),
             false => format!("{path} exists already, and stays as it is."),
         });
     }
-    if service.auth == Auth::None {
+    if contract.service.auth == Auth::None {
         report.say(
             "With `auth: none` the server refuses to listen beyond loopback, as in a container it must. \
-             Set `auth: bearer` in opgen.yaml, and add the feature `tokens` in server/Cargo.toml."
+             Set `auth: bearer` in opgen.yaml."
                 .to_owned(),
         );
+    }
+    let manifest = std::fs::read_to_string(root.join("server/Cargo.toml")).unwrap_or_default();
+    if !(manifest.contains("\"tokens\"") || contract.needs_store() || contract.has_only_oauth()) {
+        report.say(format!(
+            "Unless the server has its own authenticator, add `features = [\"tokens\"]` to {}-api in server/Cargo.toml.",
+            contract.service.name
+        ));
     }
     Ok(())
 }

@@ -70,6 +70,11 @@ fn a_container_takes_tokens_and_its_recipe_replaces_none() {
         .says("Dockerfile exists already")
         .says("Set `auth: bearer`");
     assert_eq!(project.read("Dockerfile"), "mine");
+    project.write("opgen.yaml", "auth: bearer");
+    project
+        .run(&["scaffold", "--container"])
+        .exits(0)
+        .says(r#"add `features = ["tokens"]` to my-service-api"#);
 }
 
 #[test]

@@ -10,7 +10,9 @@ use rmcp::model::{
     CallToolResponse, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
     ServerResult,
 };
-use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::json::LONGEST_TEXT;
@@ -33,7 +35,7 @@ struct Message<'t> {
     jsonrpc: &'t str,
     id: &'t RawValue,
     method: &'t str,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "only_an_object")]
     params: Params<'t>,
 }
 
@@ -44,6 +46,23 @@ struct Params<'t> {
     arguments: &'t RawValue,
     #[serde(borrow, rename = "_meta")]
     meta: Option<&'t RawValue>,
+}
+
+/// Serde would also read a struct from a list.
+fn only_an_object<'t, D: Deserializer<'t>>(from: D) -> Result<Params<'t>, D::Error> {
+    struct Members;
+    impl<'t> Visitor<'t> for Members {
+        type Value = Params<'t>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'t>>(self, members: A) -> Result<Params<'t>, A::Error> {
+            Params::deserialize(MapAccessDeserializer::new(members))
+        }
+    }
+    from.deserialize_map(Members)
 }
 
 impl Plain {

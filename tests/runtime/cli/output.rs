@@ -20,6 +20,12 @@ inputSchema: {type: object, properties: {it: {}}}
 outputSchema: {}
 bindings: {rest: POST /show, cli: show}
 ---
+id: odd
+effect: read
+inputSchema: {type: object, properties: {it: {}, json: boolean}}
+outputSchema: {}
+bindings: {rest: POST /odd, cli: odd}
+---
 id: change
 effect: mutation
 idempotency: none
@@ -100,14 +106,32 @@ async fn a_table_fits_the_terminal_and_says_what_it_leaves_out() {
     let (mirror, mut random) = (Mirror::start().await, fastrand::Rng::with_seed(3));
     for _ in 0..60 {
         let columns = random.usize(1..9);
-        let mut text = || "é".repeat(random.usize(1..40) * random.usize(1..3));
+        // The heart is two characters and two columns.
+        let mut text = || {
+            ["é", "❤\u{fe0f}"][random.usize(..2)].repeat(random.usize(1..40) * random.usize(1..3))
+        };
         let row = Value::from_iter((0..columns).map(|it| (format!("c{it}"), text())));
         let shown = mirror.run(&["show"], &json!([row]), true).await.stdout;
-        assert!(shown.lines().all(|it| it.chars().count() <= 80), "{shown}");
+        let mut table = shown.lines().take(2);
+        assert!(table.all(|it| it.chars().count() <= 80), "{shown}");
         let cells = shown.lines().nth(1).unwrap().split_whitespace();
         let is_whole = cells.eq(row.as_object().unwrap().values().filter_map(Value::as_str));
         assert_eq!(shown.contains("--json shows all."), !is_whole, "{shown}");
     }
+}
+
+#[tokio::test]
+async fn a_field_may_have_taken_the_flag_for_json() {
+    let (mirror, list) = (Mirror::start().await, json!([{"a": "a".repeat(99)}]));
+    let shown = mirror.run(&["odd", "--json"], &list, true).await.stdout;
+    assert!(
+        shown.ends_with("Long values are cut. --json, before the command, shows all.\n"),
+        "{shown}"
+    );
+    assert_eq!(
+        outcome(&mirror.run(&["--json", "odd"], &list, true).await),
+        Ok(list)
+    );
 }
 
 #[tokio::test]
@@ -120,6 +144,16 @@ async fn a_filter_prints_a_line_for_each_result() {
             "map(.n)",
             "[18446744073709551615,0.1]\n",
             "[18446744073709551615,0.1]\n",
+        ),
+        (
+            r#"["a\t\"b\\", null, 1, ""] | @tsv, @csv"#,
+            "a\\t\"b\\\\\t\t1\t\n\"a\t\"\"b\\\",,1,\"\"\n",
+            "a\\t\"b\\\\\t\t1\t\n\"a\t\"\"b\\\",,1,\"\"\n",
+        ),
+        (
+            r#".[].name | IN("b", "c")"#,
+            "false\ntrue\n",
+            "false\ntrue\n",
         ),
         (".[] | select(.name | test(\"c\"))", "", ""),
     ] {
@@ -152,7 +186,7 @@ async fn a_wrong_filter_costs_no_call_and_a_failing_one_loses_no_output() {
         assert_eq!(run.status, 2);
     }
     assert_eq!(mirror.1.load(Ordering::SeqCst), 0);
-    for filter in [".key, .key.inner", "halt"] {
+    for filter in [".key, .key.inner", "halt", ".key * 9223372036854775807"] {
         let run = mirror
             .run(&["change", "--jq", filter], &secret, false)
             .await;

@@ -8,7 +8,9 @@ impl Authenticator for Login {
     }
 
     async fn lookup(&self, name: &str) -> Result<Option<Caller>, Problem> {
-        Ok(Some(Caller::new(name, CallerKind::Agent).with_scopes(["pay"])))
+        Ok(Some(
+            Caller::new(name, CallerKind::Agent).with_scopes(["pay"]),
+        ))
     }
 }
 
