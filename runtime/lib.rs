@@ -96,10 +96,13 @@ pub mod generated {
     #[cfg(feature = "client")]
     pub use crate::client::client;
     pub use crate::operation::{Documents, INTERFACE, Listing, NoInput, Operation, OperationError};
-    #[cfg(feature = "server")]
-    pub use crate::server::{Table, built_in, typed};
     pub use crate::types::{
         ErrorData, Member, Object, Optional, Slot, Union, declared, fill, read, write,
+    };
+    #[cfg(feature = "server")]
+    pub use crate::{
+        calls::decode,
+        server::{Table, built_in, returned, typed},
     };
 }
 

@@ -135,10 +135,10 @@ pub const SEARCH: runtime::generated::Operation<SearchInput, SearchOutput, runti
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(CHECK, handlers, |h, context, input| async move { Handlers::check(&*h, context, input).await });
-    table.add(REGISTER, handlers, |h, context, input| async move { Handlers::register(&*h, context, input).await });
+    runtime::handle!(table, CHECK, handlers, Handlers::check);
+    runtime::handle!(table, REGISTER, handlers, Handlers::register);
     table.add_recovery(REGISTER, handlers, |h, context| async move { Handlers::recover_register(&*h, context).await });
-    table.add(SEARCH, handlers, |h, context, input| async move { Handlers::search(&*h, context, input).await });
+    runtime::handle!(table, SEARCH, handlers, Handlers::search);
 }
 
 #[cfg(feature = "mock")]

@@ -99,9 +99,9 @@ pub const RESIZE: runtime::generated::Operation<ResizeInput, types::Picture, Res
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(OVERLAY, handlers, |h, context, input| async move { Handlers::overlay(&*h, context, input).await });
+    runtime::handle!(table, OVERLAY, handlers, Handlers::overlay);
     table.add_recovery(OVERLAY, handlers, |h, context| async move { Handlers::recover_overlay(&*h, context).await });
-    table.add(RESIZE, handlers, |h, context, input| async move { Handlers::resize(&*h, context, input).await });
+    runtime::handle!(table, RESIZE, handlers, Handlers::resize);
     table.add_recovery(RESIZE, handlers, |h, context| async move { Handlers::recover_resize(&*h, context).await });
 }
 

@@ -46,7 +46,7 @@ pub const RECEIVED: runtime::generated::Operation<ReceivedInput, (), runtime::Pr
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(RECEIVED, handlers, |h, context, input| async move { Handlers::received(&*h, context, input).await });
+    runtime::handle!(table, RECEIVED, handlers, Handlers::received);
 }
 
 #[cfg(feature = "mock")]

@@ -169,13 +169,13 @@ pub const UPDATE: runtime::generated::Operation<UpdateInput, types::Project, Upd
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(CREATE, handlers, |h, context, input| async move { Handlers::create(&*h, context, input).await });
+    runtime::handle!(table, CREATE, handlers, Handlers::create);
     table.add_recovery(CREATE, handlers, |h, context| async move { Handlers::recover_create(&*h, context).await });
-    table.add(DELETE, handlers, |h, context, input| async move { Handlers::delete(&*h, context, input).await });
-    table.add(GET, handlers, |h, context, input| async move { Handlers::get(&*h, context, input).await });
-    table.add(LIST, handlers, |h, context, input| async move { Handlers::list(&*h, context, input).await });
-    table.add(SET_BUDGET, handlers, |h, context, input| async move { Handlers::set_budget(&*h, context, input).await });
-    table.add(UPDATE, handlers, |h, context, input| async move { Handlers::update(&*h, context, input).await });
+    runtime::handle!(table, DELETE, handlers, Handlers::delete);
+    runtime::handle!(table, GET, handlers, Handlers::get);
+    runtime::handle!(table, LIST, handlers, Handlers::list);
+    runtime::handle!(table, SET_BUDGET, handlers, Handlers::set_budget);
+    runtime::handle!(table, UPDATE, handlers, Handlers::update);
 }
 
 #[cfg(feature = "mock")]

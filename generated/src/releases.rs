@@ -69,8 +69,8 @@ pub const UPLOAD: runtime::generated::Operation<UploadInput, Release, runtime::P
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(DOWNLOAD, handlers, |h, context, input| async move { Handlers::download(&*h, context, input).await });
-    table.add(UPLOAD, handlers, |h, context, input| async move { Handlers::upload(&*h, context, input).await });
+    runtime::handle!(table, DOWNLOAD, handlers, Handlers::download);
+    runtime::handle!(table, UPLOAD, handlers, Handlers::upload);
     table.add_recovery(UPLOAD, handlers, |h, context| async move { Handlers::recover_upload(&*h, context).await });
 }
 

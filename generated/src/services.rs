@@ -177,13 +177,13 @@ pub const WATCH: runtime::generated::Operation<WatchInput, Sighting, runtime::Pr
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(ESTIMATE, handlers, |h, context, input| async move { Handlers::estimate(&*h, context, input).await });
-    table.add(LAUNCH, handlers, |h, context, input| async move { Handlers::launch(&*h, context, input).await });
+    runtime::handle!(table, ESTIMATE, handlers, Handlers::estimate);
+    runtime::handle!(table, LAUNCH, handlers, Handlers::launch);
     table.add_recovery(LAUNCH, handlers, |h, context| async move { Handlers::recover_launch(&*h, context).await });
-    table.add(LIST, handlers, |h, context, input| async move { Handlers::list(&*h, context, input).await });
-    table.add(ROTATE_SECRET, handlers, |h, context, input| async move { Handlers::rotate_secret(&*h, context, input).await });
+    runtime::handle!(table, LIST, handlers, Handlers::list);
+    runtime::handle!(table, ROTATE_SECRET, handlers, Handlers::rotate_secret);
     table.add_recovery(ROTATE_SECRET, handlers, |h, context| async move { Handlers::recover_rotate_secret(&*h, context).await });
-    table.add(STOP, handlers, |h, context, input| async move { Handlers::stop(&*h, context, input).await });
+    runtime::handle!(table, STOP, handlers, Handlers::stop);
     table.add_stream(WATCH, handlers, |h, context, input| async move { Handlers::watch(&*h, context, input).await });
 }
 

@@ -58,9 +58,9 @@ pub const SUSPEND: runtime::generated::Operation<SuspendInput, types::Suspension
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(DRAIN, handlers, |h, context, input| async move { Handlers::drain(&*h, context, input).await });
+    runtime::handle!(table, DRAIN, handlers, Handlers::drain);
     table.add_recovery(DRAIN, handlers, |h, context| async move { Handlers::recover_drain(&*h, context).await });
-    table.add(SUSPEND, handlers, |h, context, input| async move { Handlers::suspend(&*h, context, input).await });
+    runtime::handle!(table, SUSPEND, handlers, Handlers::suspend);
     table.add_recovery(SUSPEND, handlers, |h, context| async move { Handlers::recover_suspend(&*h, context).await });
 }
 

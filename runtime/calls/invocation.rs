@@ -124,7 +124,7 @@ pub(crate) fn stopping() -> Problem {
     Problem::unavailable("The server is stopping.").for_a_moment()
 }
 
-pub(crate) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
+pub fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     // No closure, since each operation compiles this anew.
     match from_value(value) {
         Ok(typed) => Ok(typed),

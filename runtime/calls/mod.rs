@@ -22,9 +22,10 @@ pub(crate) mod trace;
 pub(crate) use allowance::Pass;
 pub(crate) use endpoint::Endpoint;
 pub(crate) use examine::{Calls, InputFiles, Resolved, too_deep_to_store};
+pub use invocation::decode;
 pub(crate) use invocation::{
     Attempt, Bound, Deed, Handler, Implementation, Invocation, Occasion, Recoverer, Returned,
-    Streamed, beyond_its_type, cancelled, decode, stopping, withdrawn,
+    Streamed, beyond_its_type, cancelled, stopping, withdrawn,
 };
 pub(crate) use request::{Answer, Interface, Origin, Parent, Request};
 pub(crate) use schema::{Root, Schema, too_deep};

@@ -55,7 +55,7 @@ pub use mock::untyped_mock;
 pub(crate) use rehearsal::Scratch;
 pub(crate) use respond::INERT;
 pub use service::Service;
-pub use table::{Table, built_in, typed};
+pub use table::{Table, built_in, returned, typed};
 pub use toolbox::{Toolbox, ToolboxStep, Toolboxes};
 pub use worker::Worker;
 

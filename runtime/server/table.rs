@@ -25,15 +25,32 @@ pub struct Table {
     is_mock: bool,
 }
 
-/// Decodes an input, and gives its call, which has not begun.
-type Prepare = dyn Fn(&Value, Turn) -> Result<BoxFuture<'static, Returned>, Problem> + Send + Sync;
+/// [`Table::add`] for the usual operation, with the least code that each edit must compile again.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! handle {
+    ($table:ident, $operation:ident, $handlers:ident, $method:path) => {
+        $table.add_prepared($operation.id, $handlers, |h, input, turn| {
+            match $crate::generated::decode(input) {
+                Ok(input) => Ok(::std::boxed::Box::pin(async move {
+                    $crate::generated::returned($method(&*h, turn.context()?, input).await)
+                })),
+                Err(problem) => Err(problem),
+            }
+        })
+    };
+}
+
+/// A call that has its typed input, and has not begun.
+type Prepared = Result<BoxFuture<'static, Returned>, Problem>;
+type Prepare = dyn Fn(&Value, Turn) -> Prepared + Send + Sync;
 
 /// Where a prepared call finds its context when it begins.
 #[derive(Clone, Default)]
-struct Turn(Arc<OnceLock<Context>>);
+pub struct Turn(Arc<OnceLock<Context>>);
 
 impl Turn {
-    fn context(self) -> Result<Context, Problem> {
+    pub fn context(self) -> Result<Context, Problem> {
         Arc::into_inner(self.0)
             .and_then(OnceLock::into_inner)
             .ok_or_else(|| Kind::Internal.into())
@@ -68,19 +85,29 @@ impl Table {
         self.insert(
             operation.id,
             Box::new(move |input, turn| {
-                let (handlers, method) = (Arc::clone(&handlers), method.clone());
-                // No `?`, which would compile more for each operation.
-                match decode(input) {
-                    Ok(input) => Ok(Box::pin(async move {
-                        returned(method(handlers, turn.context()?, input).await)
-                    })),
-                    Err(problem) => Err(problem),
-                }
+                let (input, handlers, method) =
+                    (decode(input)?, Arc::clone(&handlers), method.clone());
+                Ok(Box::pin(async move {
+                    returned(method(handlers, turn.context()?, input).await)
+                }))
             }),
         );
     }
 
-    /// All that needs no type of the operation's, so that it is compiled once.
+    /// What [`handle!`](crate::handle) calls. One copy serves all of a service's operations.
+    pub fn add_prepared<H: Send + Sync + 'static>(
+        &mut self,
+        id: &str,
+        handlers: &Arc<H>,
+        prepare: fn(Arc<H>, &Value, Turn) -> Prepared,
+    ) {
+        let handlers = Arc::clone(handlers);
+        self.insert(
+            id,
+            Box::new(move |input, turn| prepare(Arc::clone(&handlers), input, turn)),
+        );
+    }
+
     fn insert(&mut self, id: &str, prepare: Box<Prepare>) {
         let host = self.host.clone();
         let handler = move |input: &Value| {
@@ -172,7 +199,7 @@ impl Table {
     }
 }
 
-fn returned(result: Result<impl Serialize, impl OperationError>) -> Returned {
+pub fn returned(result: Result<impl Serialize, impl OperationError>) -> Returned {
     match result {
         Ok(output) => serde_json::to_value(output).map_err(Problem::internal),
         Err(error) => Err(error.into_problem()),

@@ -4,16 +4,20 @@
 //! and every item before any can be read, and bounds backtracking only for one string at a time.
 
 mod assertions;
+#[cfg(feature = "patterns")]
 mod backtrack;
 mod compiled;
 mod explain;
 #[cfg_attr(not(feature = "formats"), path = "no_formats.rs")]
 mod formats;
 mod judge;
+#[cfg_attr(not(feature = "patterns"), path = "no_pattern.rs")]
 mod pattern;
 
 pub use assertions::Assertions;
 pub use compiled::{Id, Validator};
 pub use explain::Flaw;
 pub use judge::{Branches, Judge};
-pub use pattern::{Budget, Patterns, rust_syntax};
+#[cfg(feature = "patterns")]
+pub use pattern::rust_syntax;
+pub use pattern::{Budget, Patterns};

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::needs::{BUILT_INS, Test, is_formatted, is_idn, is_multipart};
+use crate::model::needs::{BUILT_INS, KEYWORDS, SchemaTest, Test, is_idn, is_multipart};
 use crate::model::schema::{reachable, references, target, walk};
 use crate::model::template::outline;
 use crate::model::{ARTIFACT, Contract, Descriptor, Model, Schema, Terms, leading_to};
@@ -84,7 +84,9 @@ pub fn text(model: &Model) -> String {
         "need files",
         reaching(contract, |it| target(it) == Some(ARTIFACT)),
     );
-    list("need formats", reaching(contract, is_formatted));
+    for (feature, test) in KEYWORDS {
+        list(&format!("need {feature}"), reaching(contract, test));
+    }
     list(
         "need international domain names",
         reaching(contract, is_idn),
@@ -130,7 +132,7 @@ fn holders<'a>(contract: &'a Contract, mut all: Vec<(&'a String, &'a Schema)>) -
 }
 
 /// The ids of the operations that have such a schema, at any depth.
-fn reaching(contract: &Contract, test: fn(&Schema) -> bool) -> Vec<String> {
+fn reaching(contract: &Contract, test: SchemaTest) -> Vec<String> {
     let holds = |schema: &Schema| {
         let mut found = false;
         walk(schema, &mut |inner| found |= test(inner));

@@ -12,12 +12,13 @@ pub fn api(model: &Model) -> Result<String, Defect> {
         .iter()
         .filter(|(name, _)| *name != "serde");
     let serde = model.options.rust_dependencies.get("serde");
+    let keywords = needs::KEYWORDS.into_iter();
     template::render(
         "crate/api.toml",
         json!({
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
-            "has_formats": has(&model.contract, needs::is_formatted),
+            "keywords": Vec::from_iter(keywords.filter(|it| has(&model.contract, it.1)).map(|it| it.0)),
             "has_multipart": model.contract.operations.iter().any(needs::is_multipart),
             "has_oauth": model.contract.service.auth.oauth().is_some(),
             "has_rules": model.contract.has_rules(),
@@ -96,7 +97,7 @@ fn has_tokens(contract: &Contract) -> bool {
     contract.service.auth != Auth::None && !contract.has_only_oauth()
 }
 
-fn has(contract: &Contract, test: fn(&Value) -> bool) -> bool {
+fn has(contract: &Contract, test: needs::SchemaTest) -> bool {
     let mut found = false;
     schema::walk_reachable(contract.schemas(), &contract.definitions, &mut |it| {
         found |= test(it);

@@ -114,19 +114,26 @@ fn only_artifacts_bring_object_store() {
 }
 
 #[test]
-fn only_a_format_or_a_factor_brings_jsonschema() {
-    for (keyword, is_there) in [
-        ("minLength: 2", false),
-        ("format: email", true),
-        ("multipleOf: 2", true),
+fn only_a_keyword_brings_the_crate_that_judges_it() {
+    for (keyword, wanted) in [
+        ("minLength: 2", [false, false]),
+        ("pattern: a", [true, false]),
+        ("patternProperties: {a: string}", [true, false]),
+        ("format: email", [true, true]),
+        ("multipleOf: 2", [true, true]),
     ] {
         let project = Project::new();
-        project.write("operations/a.yaml", &format!("types: {{A: {{{keyword}}}}}\n---\nid: a\neffect: read\noutputSchema: A\nbindings: {{rest: GET /a}}"));
+        let record = "id: a\neffect: read\noutputSchema: A\nbindings: {rest: GET /a}";
+        project.write(
+            "operations/a.yaml",
+            &format!("types: {{A: {{{keyword}}}}}\n---\n{record}"),
+        );
         project.opgen("build");
         let tree = String::from_utf8(project.cargo("tree --prefix none").stdout).unwrap();
+        assert!(tree.contains("\naxum "), "{tree}");
         assert_eq!(
-            (tree.contains("\naxum "), tree.contains("\njsonschema v")),
-            (true, is_there),
+            ["\nregex v", "\njsonschema v"].map(|it| tree.contains(it)),
+            wanted,
             "{keyword}"
         );
     }

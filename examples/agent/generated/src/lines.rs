@@ -89,10 +89,10 @@ pub const TRUNCATE: runtime::generated::Operation<TruncateInput, types::Edited, 
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(DEDUPLICATE, handlers, |h, context, input| async move { Handlers::deduplicate(&*h, context, input).await });
-    table.add(LOWERCASE, handlers, |h, context, input| async move { Handlers::lowercase(&*h, context, input).await });
-    table.add(SORT, handlers, |h, context, input| async move { Handlers::sort(&*h, context, input).await });
-    table.add(TRUNCATE, handlers, |h, context, input| async move { Handlers::truncate(&*h, context, input).await });
+    runtime::handle!(table, DEDUPLICATE, handlers, Handlers::deduplicate);
+    runtime::handle!(table, LOWERCASE, handlers, Handlers::lowercase);
+    runtime::handle!(table, SORT, handlers, Handlers::sort);
+    runtime::handle!(table, TRUNCATE, handlers, Handlers::truncate);
 }
 
 #[cfg(feature = "mock")]

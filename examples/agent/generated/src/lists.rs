@@ -67,7 +67,7 @@ pub const TIDY: runtime::generated::Operation<TidyInput, TidyOutput, TidyError> 
 
 #[cfg(feature = "server")]
 pub(crate) fn register(table: &mut runtime::generated::Table, handlers: &std::sync::Arc<impl Handlers>) {
-    table.add(TIDY, handlers, |h, context, input| async move { Handlers::tidy(&*h, context, input).await });
+    runtime::handle!(table, TIDY, handlers, Handlers::tidy);
 }
 
 #[cfg(feature = "mock")]
