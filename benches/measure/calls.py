@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 
 from common import TARGET, WORK, table
-from servers import INPUT, PRICE, Load, Server, build, in_turn, loading, started
+from servers import INPUT, PRICE, Load, Server, build, loading, started, typical
 
 REVISION = "2025-11-25"
 ACCEPT = {"Accept": "application/json, text/event-stream"}
@@ -75,7 +75,7 @@ def main() -> None:
             "MCP, a read with a token": mcp(keyed, token=token),
             "MCP, a mutation with a token and a key": mcp(keyed, UPDATE, token=token),
         }
-        found = zip(loads, in_turn(*loads.values()))
+        found = [(name, typical(again)) for name, again in loads.items()]
     rows = [[name, f"{it.microseconds:.0f} µs"] for name, it in found]
     table(["one call", "server CPU"], *rows)
 

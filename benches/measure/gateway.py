@@ -14,7 +14,7 @@ from statistics import median
 import replay
 from calls import mcp
 from common import PEERS, ROOT, WORK, run, table
-from servers import in_turn, started
+from servers import started, typical
 
 GITEA, TOKEN = os.environ["GITEA"], os.environ["GITEA_TOKEN"]
 REPOSITORY = {"owner": "tester", "repo": "jam"}
@@ -94,8 +94,7 @@ def own_cpu(upstream: str) -> list[float]:
     ]
     with started(*gateway(folder, upstream, "0")) as server:
         invoked = [{"name": "ops_invoke", "arguments": it} for it in calls]
-        found = in_turn(*(mcp(server, it, SUCCESS, token) for it in invoked))
-        return [it.microseconds for it in found]
+        return [typical(mcp(server, it, SUCCESS, token)).microseconds for it in invoked]
 
 
 def peer_cpu(upstream: str, mode: str) -> list[float]:
@@ -103,7 +102,7 @@ def peer_cpu(upstream: str, mode: str) -> list[float]:
     with started(*proxy(upstream, str(port), mode)) as server:
         wait_for(port)
         calls = [{"name": it, "arguments": REPOSITORY} for it in tools]
-        found = in_turn(*(mcp(server, it, SUCCESS) for it in calls))
+        found = [typical(mcp(server, it, SUCCESS)) for it in calls]
         read, mutation = (it.microseconds for it in found)
         # It has no keys.
         return [read, mutation, mutation]

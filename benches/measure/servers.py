@@ -135,7 +135,6 @@ def loading(
     return again
 
 
-def in_turn(*loads: Callable[[], Load]) -> list[Load]:
-    """The median of each one's three rounds, after one that warms its server up."""
-    rounds = [[again() for again in loads] for _ in range(4)]
-    return [sorted(own[1:])[1] for own in zip(*rounds)]
+def typical(again: Callable[[], Load]) -> Load:
+    """The median of three rounds, right after one that warms the server up."""
+    return sorted([again() for _ in range(4)][1:])[1]

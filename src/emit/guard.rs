@@ -80,17 +80,14 @@ pub fn text(model: &Model) -> String {
     let own_auth =
         own().filter_map(|op| Some(format!("{} {}", op.rest()?.auth.as_ref()?.summary(), op.id)));
     list("need a scheme", own_auth.collect());
-    list(
-        "need files",
-        reaching(contract, |it| target(it) == Some(ARTIFACT)),
-    );
-    for (feature, test) in KEYWORDS {
-        list(&format!("need {feature}"), reaching(contract, test));
+    let needs: [(&str, SchemaTest); 2] = [
+        ("files", |it| target(it) == Some(ARTIFACT)),
+        ("international domain names", is_idn),
+    ];
+    let needs = [needs, KEYWORDS].concat();
+    for ((name, _), ids) in needs.iter().zip(reaching(contract, &needs)) {
+        list(&format!("need {name}"), ids);
     }
-    list(
-        "need international domain names",
-        reaching(contract, is_idn),
-    );
     if model.options.open_enums {
         list(
             "in requests",
@@ -131,26 +128,36 @@ fn holders<'a>(contract: &'a Contract, mut all: Vec<(&'a String, &'a Schema)>) -
     Vec::from_iter(lines)
 }
 
-/// The ids of the operations that have such a schema, at any depth.
-fn reaching(contract: &Contract, test: SchemaTest) -> Vec<String> {
-    let holds = |schema: &Schema| {
-        let mut found = false;
-        walk(schema, &mut |inner| found |= test(inner));
-        found
-    };
+/// For each test, the ids of the operations that have such a schema, at any depth.
+fn reaching(contract: &Contract, tests: &[(&str, SchemaTest)]) -> Vec<Vec<String>> {
     let types = || {
         contract
             .definitions
             .iter()
             .map(|(key, it)| (key.as_str(), it))
     };
-    let edges =
-        types().flat_map(|(key, it)| references(it).into_iter().map(move |used| (key, used)));
-    let leading = leading_to(edges, types().filter(|it| holds(it.1)).map(|it| it.0));
-    let leads = |it: &Schema| references(it).iter().any(|key| leading.contains_key(key));
-    let reaches = |it: &Schema| holds(it) || (!leading.is_empty() && leads(it));
-    let found = contract
-        .user_operations()
-        .filter(|op| op.schemas().any(reaches));
-    found.map(|op| op.id.clone()).collect()
+    let leading = Vec::from_iter(tests.iter().map(|(_, test)| {
+        let holds = |(_, schema): &(&str, &Schema)| {
+            let mut found = false;
+            walk(schema, &mut |inner| found |= test(inner));
+            found
+        };
+        let edges =
+            types().flat_map(|(key, it)| references(it).into_iter().map(move |used| (key, used)));
+        leading_to(edges, types().filter(holds).map(|it| it.0))
+    }));
+    let mut found = vec![Vec::new(); tests.len()];
+    for op in contract.user_operations() {
+        let mut visit = |inner: &Schema| {
+            let key = target(inner);
+            for (((_, test), leading), ids) in tests.iter().zip(&leading).zip(&mut found) {
+                let reaches = test(inner) || key.is_some_and(|it| leading.contains_key(it));
+                if reaches && ids.last() != Some(&op.id) {
+                    ids.push(op.id.clone());
+                }
+            }
+        };
+        op.schemas().for_each(|it| walk(it, &mut visit));
+    }
+    found
 }

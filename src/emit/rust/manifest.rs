@@ -12,18 +12,18 @@ pub fn api(model: &Model) -> Result<String, Defect> {
         .iter()
         .filter(|(name, _)| *name != "serde");
     let serde = model.options.rust_dependencies.get("serde");
-    let keywords = needs::KEYWORDS.into_iter();
+    let (keywords, has_idn) = of_schemas(&model.contract);
     template::render(
         "crate/api.toml",
         json!({
             "name": model.contract.service.name,
             "has_artifacts": model.contract.has_artifacts(),
-            "keywords": Vec::from_iter(keywords.filter(|it| has(&model.contract, it.1)).map(|it| it.0)),
+            "keywords": keywords,
             "has_multipart": model.contract.operations.iter().any(needs::is_multipart),
             "has_oauth": model.contract.service.auth.oauth().is_some(),
             "has_rules": model.contract.has_rules(),
             "needs_store": model.contract.needs_store(),
-            "runtime": runtime_dependency(model, has(&model.contract, needs::is_idn)),
+            "runtime": runtime_dependency(model, has_idn),
             "runtime_for_build": model.contract.has_internal().then(|| runtime_dependency(model, false)),
             "has_tokens": has_tokens(&model.contract),
             "serde": serde_dependency(serde),
@@ -97,12 +97,16 @@ fn has_tokens(contract: &Contract) -> bool {
     contract.service.auth != Auth::None && !contract.has_only_oauth()
 }
 
-fn has(contract: &Contract, test: needs::SchemaTest) -> bool {
-    let mut found = false;
+/// The runtime's features that the schemas' keywords need, and whether they need `idna`.
+fn of_schemas(contract: &Contract) -> (Vec<&'static str>, bool) {
+    let (mut found, mut has_idn) = (needs::KEYWORDS.map(|_| None), false);
     schema::walk_reachable(contract.schemas(), &contract.definitions, &mut |it| {
-        found |= test(it);
+        has_idn |= needs::is_idn(it);
+        for (found, (feature, test)) in found.iter_mut().zip(needs::KEYWORDS) {
+            *found = found.or(test(it).then_some(feature));
+        }
     });
-    found
+    (found.into_iter().flatten().collect(), has_idn)
 }
 
 pub fn server(model: &Model) -> Result<String, Defect> {

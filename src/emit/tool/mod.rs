@@ -39,7 +39,10 @@ pub fn input(
             "rename the field, and keep its name on the wire under `bindings.rest.fields`",
         )
     }));
-    let (schema, form) = portable.input(&keyed_input(op));
+    let (schema, form) = match op.policy.idempotency.takes_key() {
+        true => portable.input(&keyed_input(op)),
+        false => portable.input(&op.input_schema),
+    };
     let fault = match form {
         Form::Inlined => None,
         Form::Referring => Some(format!(
