@@ -74,6 +74,13 @@ impl Index {
         let outline = |tool: &Tool| {
             let mut words = split(&tool.name);
             words.retain(|it| !is_function_word(it) && !Intent::is_plain_verb(it));
+            // Who acts for themselves doesn't say so: `create_current_user_repo` is about a repo.
+            let caller = words.windows(2).position(|it| {
+                matches!(it[0].as_str(), "current" | "authenticated") && it[1] == "user"
+            });
+            if let Some(at) = caller.filter(|_| words.len() > 2) {
+                words.drain(at..at + 2);
+            }
             (
                 Intent::of_tool(tool),
                 Vec::from_iter(words.iter().map(|it| stem(it))),
