@@ -1,12 +1,16 @@
 //! `--jq`: a filter in jq's language, run by jaq.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::resume_unwind;
+use std::thread;
 
-use jaq_core::data::JustLut;
+use jaq_core::data::{DataT, HasLut};
 use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, ValX, Vars};
+use jaq_core::{Compiler, Ctx, Lut, ValX, Vars};
 use jaq_json::Val;
+use serde::de::IgnoredAny;
 use serde_json::Value;
+
+const STACK_BYTES: usize = 128 << 20;
 
 /// What scripts commonly use of jq, and jaq's library lacks.
 const MORE: &str = r#"
@@ -17,7 +21,7 @@ def @csv: _row("\"" + _swap("\""; "\"\"") + "\""; ",");
 def @tsv: _row(_swap("\\"; "\\\\") | _swap("\t"; "\\t") | _swap("\n"; "\\n") | _swap("\r"; "\\r"); "\t");
 "#;
 
-pub(super) struct Filter(jaq_core::Filter<JustLut<Val>>);
+pub(super) struct Filter(jaq_core::Filter<Bounded>);
 
 impl Filter {
     pub fn new(code: &str) -> Result<Self, String> {
@@ -43,21 +47,71 @@ impl Filter {
 
     /// A line for each result: a string as it is, and anything else as JSON.
     pub fn apply(&self, value: &Value) -> Result<String, String> {
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let running = builder.spawn_scoped(scope, || self.lines(value));
+            let ended = running.map_err(|it| it.to_string())?.join();
+            ended.unwrap_or_else(|panic| match panic.is::<TooDeep>() {
+                true => Err("it recurses too deeply".to_owned()),
+                false => Err("it crashed".to_owned()),
+            })
+        })
+    }
+
+    fn lines(&self, value: &Value) -> Result<String, String> {
         let input = jaq_json::read::parse_single(value.to_string().as_bytes())
             .map_err(|it| it.to_string())?;
-        let context = Ctx::<JustLut<Val>>::new(&self.0.lut, Vars::new([]));
+        let run = Run {
+            lut: &self.0.lut,
+            bottom: top_of_stack(),
+        };
         let line = |result: ValX<Val>| match result {
             Ok(Val::TStr(text)) => Ok(format!("{}\n", String::from_utf8_lossy(&text))),
-            Ok(other) => Ok(format!("{other}\n")),
+            // jaq also has infinities, byte strings, and keys that are no strings.
+            Ok(other) => {
+                let line = format!("{other}\n");
+                let read = serde_json::from_str::<IgnoredAny>(&line);
+                read.map_err(|_| format!("{other} is not JSON"))
+                    .and(Ok(line))
+            }
             Err(stop) => Err(stop
                 .get_err()
                 .map_or("it halts".to_owned(), |it| it.to_string())),
         };
-        catch_unwind(AssertUnwindSafe(|| {
-            self.0.id.run((context, input)).map(line).collect()
-        }))
-        .unwrap_or_else(|_| Err("it crashed".to_owned()))
+        let context = Ctx::<Bounded>::new(run, Vars::new([]));
+        self.0.id.run((context, input)).map(line).collect()
     }
+}
+
+/// Stops a filter before it overflows the stack, which would end the program and lose the output.
+struct Bounded;
+
+struct TooDeep;
+
+#[derive(Clone)]
+struct Run<'a> {
+    lut: &'a Lut<Bounded>,
+    bottom: usize,
+}
+
+impl DataT for Bounded {
+    type V<'a> = Val;
+    type Data<'a> = Run<'a>;
+}
+
+impl<'a> HasLut<'a, Bounded> for Run<'a> {
+    /// jaq asks for it at each step.
+    fn lut(&self) -> &'a Lut<Bounded> {
+        if top_of_stack().abs_diff(self.bottom) > STACK_BYTES / 2 {
+            resume_unwind(Box::new(TooDeep));
+        }
+        self.lut
+    }
+}
+
+fn top_of_stack() -> usize {
+    let here = 0u8;
+    (&raw const here).addr()
 }
 
 fn unread(error: &load::Error<&str>) -> String {

@@ -196,6 +196,22 @@ async fn a_wrong_filter_costs_no_call_and_a_failing_one_loses_no_output() {
             "{run:?}"
         );
     }
+    for (filter, why) in [
+        ("def f: 1 + f; f", "it recurses too deeply"),
+        ("def f: [f]; f", "it recurses too deeply"),
+        ("def f: f | .; [f]", "it recurses too deeply"),
+        ("def f: try (f + 1) catch 0; f", "it recurses too deeply"),
+        ("def f: .a | f | .a; path(f)", "it recurses too deeply"),
+        ("1 / 0", "Infinity is not JSON"),
+        ("[nan]", "[NaN] is not JSON"),
+        ("{(1): 2}", "{1:2} is not JSON"),
+    ] {
+        let run = mirror
+            .run(&["show", "--jq", filter], &json!({"a": null}), false)
+            .await;
+        assert_eq!((run.status, parse(&run.stdout)), (1, json!({"a": null})));
+        assert!(run.stderr.contains(&format!("on it: {why}")), "{run:?}");
+    }
 }
 
 /// What `opgen call` shows on a real terminal, or else prints to stderr, against a slow server.
