@@ -87,7 +87,7 @@ pub(super) async fn run(
         while let Some(item) = items.next().await
             && printer.offer(&item?, op, console)?
         {}
-        return Ok(());
+        return printer.verdict();
     }
     let mut call = Call {
         client: &client,

@@ -5,17 +5,20 @@ use std::thread;
 
 use jaq_core::data::{DataT, HasLut};
 use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Lut, ValX, Vars};
+use jaq_core::{Compiler, Ctx, Lut, ValX, Vars, native};
 use jaq_json::Val;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 const STACK_BYTES: usize = 128 << 20;
 
-/// What scripts commonly use of jq, and jaq's library lacks.
+/// What scripts commonly use of jq, and jaq's library lacks. Its `tonumber` would print `09.50` as that.
 const MORE: &str = r#"
 def IN(all): . as $it | any(all; . == $it);
-def _row(text; $between): map(if . == null then "" elif isstring then text else tojson end) | join($between);
+def _spelt_number: tonumber;
+def tonumber: _spelt_number + 0;
+def _cell(text): if . == null then "" elif isstring then text elif isarray or isobject then error("a cell can't be a list or an object") else tojson end;
+def _row(text; $between): map(_cell(text)) | join($between);
 def _swap($old; $new): split($old) | join($new);
 def @csv: _row("\"" + _swap("\""; "\"\"") + "\""; ",");
 def @tsv: _row(_swap("\\"; "\\\\") | _swap("\t"; "\\t") | _swap("\n"; "\\n") | _swap("\r"; "\\r"); "\t");
@@ -37,7 +40,12 @@ impl Filter {
             .chain(jaq_std::funs())
             .chain(jaq_json::funs());
         // The variables hold the token.
-        let functions = functions.filter(|(name, ..)| *name != "env");
+        let functions = functions.filter(|(name, ..)| !["env", "fromjson"].contains(name));
+        let functions = functions.chain([native::run::<Bounded>((
+            "fromjson",
+            native::v(0),
+            |(_, text)| native::bome(from_json(&text).map_err(jaq_core::Error::str)),
+        ))]);
         let compiled = Compiler::default().with_funs(functions).compile(modules);
         compiled.map(Self).map_err(|errors| {
             let all = errors.iter().flat_map(|it| &it.1);
@@ -81,6 +89,18 @@ impl Filter {
         let context = Ctx::<Bounded>::new(run, Vars::new([]));
         self.0.id.run((context, input)).map(line).collect()
     }
+}
+
+/// jaq's parser has no limit on nesting, and the text may be a stranger's.
+fn from_json(text: &Val) -> Result<Val, String> {
+    let Val::TStr(bytes) = text else {
+        return Err(format!("{text} is no string"));
+    };
+    let unread = |why: &dyn std::fmt::Display| format!("a text is not JSON: {why}");
+    if bytes.iter().any(|it| b"[{".contains(it)) {
+        serde_json::from_slice::<Value>(bytes).map_err(|it| unread(&it))?;
+    }
+    jaq_json::read::parse_single(bytes).map_err(|it| unread(&it))
 }
 
 /// Stops a filter before it overflows the stack, which would end the program and lose the output.

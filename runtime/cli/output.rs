@@ -1,5 +1,7 @@
 //! The form in which a command's output is printed: JSON, a table, or what a filter makes of it.
 
+use std::sync::OnceLock;
+
 use serde_json::Value;
 
 use super::console::{Console, printable, usage};
@@ -12,6 +14,8 @@ use crate::contract::{Descriptor, Effect};
 pub(super) struct Output {
     filter: Option<Filter>,
     is_json: bool,
+    /// The filter's first.
+    failure: OnceLock<Problem>,
 }
 
 impl Output {
@@ -21,6 +25,7 @@ impl Output {
         Ok(Self {
             filter: filter.map_err(|why| usage(format!("`--jq`: {why}")))?,
             is_json: options.json,
+            failure: OnceLock::new(),
         })
     }
 
@@ -45,9 +50,10 @@ impl Output {
         };
         match self.filter.is_none().then(table).flatten() {
             Some(table) => console.write(table.as_bytes()),
-            None => self
-                .filtered(value, format!("{value:#}\n"), op, console)
-                .map(drop),
+            None => {
+                self.filtered(value, format!("{value:#}\n"), op, console)?;
+                self.verdict()
+            }
         }
     }
 
@@ -59,6 +65,11 @@ impl Output {
         console: &mut Console,
     ) -> Result<bool, Problem> {
         self.filtered(item, format!("{item}\n"), Some(op), console)
+    }
+
+    /// Whether the filter has taken all that it was offered.
+    pub fn verdict(&self) -> Result<(), Problem> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     /// If the filter fails, the value is printed `whole`, since it may not be given again.
@@ -76,14 +87,18 @@ impl Output {
             }
             Some(Ok(lines)) => console.offer(lines.as_bytes()),
             Some(Err(why)) => {
-                console.offer(whole.as_bytes())?;
                 let cause = match op.is_some_and(|it| it.policy.secret) {
                     true => String::new(),
                     false => format!(": {}", crate::json::clip(&why, crate::json::LONGEST_TEXT)),
                 };
-                Err(Problem::internal(format!(
-                    "The command ran, and its output is printed whole, since `--jq` failed on it{cause}"
-                )))
+                let what = match op.is_some_and(|it| it.policy.stream) {
+                    true => "an item",
+                    false => "its output",
+                };
+                self.failure.get_or_init(|| Problem::internal(format!(
+                    "The command ran, and {what} is printed whole, since `--jq` failed on it{cause}"
+                )));
+                console.offer(whole.as_bytes())
             }
         }
     }

@@ -155,6 +155,11 @@ async fn a_filter_prints_a_line_for_each_result() {
             "false\ntrue\n",
             "false\ntrue\n",
         ),
+        (
+            r#"("09.50", "+1.5", "18446744073709551617" | tonumber), ("[1.0]" | fromjson)"#,
+            "9.5\n1.5\n18446744073709551617\n[1.0]\n",
+            "9.5\n1.5\n18446744073709551617\n[1.0]\n",
+        ),
         (".[] | select(.name | test(\"c\"))", "", ""),
     ] {
         for (wanted, on_terminal) in [(piped, false), (on_terminal, true)] {
@@ -202,6 +207,15 @@ async fn a_wrong_filter_costs_no_call_and_a_failing_one_loses_no_output() {
         ("def f: f | .; [f]", "it recurses too deeply"),
         ("def f: try (f + 1) catch 0; f", "it recurses too deeply"),
         ("def f: .a | f | .a; path(f)", "it recurses too deeply"),
+        (
+            r#""[" * 1000000 | fromjson"#,
+            "a text is not JSON: recursion",
+        ),
+        (
+            r#""[" * 1000000 | tonumber"#,
+            "a text is not JSON: recursion",
+        ),
+        ("[1, [2, 3]] | @csv", "a cell can't be a list"),
         ("1 / 0", "Infinity is not JSON"),
         ("[nan]", "[NaN] is not JSON"),
         ("{(1): 2}", "{1:2} is not JSON"),
@@ -210,8 +224,21 @@ async fn a_wrong_filter_costs_no_call_and_a_failing_one_loses_no_output() {
             .run(&["show", "--jq", filter], &json!({"a": null}), false)
             .await;
         assert_eq!((run.status, parse(&run.stdout)), (1, json!({"a": null})));
-        assert!(run.stderr.contains(&format!("on it: {why}")), "{run:?}");
+        let said = run.stderr.split_once("`--jq` failed on it: ");
+        assert!(said.is_some_and(|it| it.1.contains(why)), "{run:?}");
     }
+}
+
+#[tokio::test]
+async fn a_filter_that_fails_on_an_item_loses_no_later_one() {
+    let record = "{id: watch, effect: read, stream: true, outputSchema: {}, bindings: {rest: GET /watch, cli: watch}}";
+    let items = "data: [1]\n\ndata: 2\n\ndata: [3]\n\n";
+    let answer = ([("content-type", "text/event-stream")], items);
+    let url = listen(axum::Router::new().route("/watch", get(async move || answer))).await;
+    let arguments = ["watch", "--jq", ".[] * 10", "--base-url", &url].map(String::from);
+    let run = run_cli(compile(OPEN, record), arguments.into(), &[], false).await;
+    assert_eq!((run.status, &*run.stdout), (1, "10\n2\n30\n"), "{run:?}");
+    assert!(run.stderr.contains("an item is printed whole"), "{run:?}");
 }
 
 /// What `opgen call` shows on a real terminal, or else prints to stderr, against a slow server.
