@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 
 from common import TARGET, WORK, table
-from servers import INPUT, PRICE, Load, Server, build, loading, started, typical
+from servers import INPUT, PRICE, Load, Server, build, in_turns, loading, started
 
 REVISION = "2025-11-25"
 ACCEPT = {"Accept": "application/json, text/event-stream"}
@@ -75,8 +75,8 @@ def main() -> None:
             "MCP, a read with a token": mcp(keyed, token=token),
             "MCP, a mutation with a token and a key": mcp(keyed, UPDATE, token=token),
         }
-        found = [(name, typical(again)) for name, again in loads.items()]
-    rows = [[name, f"{it.microseconds:.0f} µs"] for name, it in found]
+        found = in_turns(list(loads.values()))
+    rows = [[name, f"{it.microseconds:.0f} µs"] for name, it in zip(loads, found)]
     table(["one call", "server CPU"], *rows)
 
 

@@ -138,3 +138,14 @@ def loading(
 def typical(again: Callable[[], Load]) -> Load:
     """The median of three rounds, right after one that warms the server up."""
     return sorted([again() for _ in range(4)][1:])[1]
+
+
+def in_turns(loads: list[Callable[[], Load]]) -> list[Load]:
+    """The medians of five turns, so that the machine's slow spells fall on all alike."""
+
+    def warmed(again: Callable[[], Load]) -> Load:
+        again()
+        return again()
+
+    turns = [[warmed(it) for it in loads] for _ in range(5)]
+    return [sorted(rounds)[2] for rounds in zip(*turns)]
