@@ -112,8 +112,7 @@ async fn a_table_fits_the_terminal_and_says_what_it_leaves_out() {
         };
         let row = Value::from_iter((0..columns).map(|it| (format!("c{it}"), text())));
         let shown = mirror.run(&["show"], &json!([row]), true).await.stdout;
-        let mut table = shown.lines().take(2);
-        assert!(table.all(|it| it.chars().count() <= 80), "{shown}");
+        assert!(shown.lines().all(|it| it.chars().count() <= 80), "{shown}");
         let cells = shown.lines().nth(1).unwrap().split_whitespace();
         let is_whole = cells.eq(row.as_object().unwrap().values().filter_map(Value::as_str));
         assert_eq!(shown.contains("--json shows all."), !is_whole, "{shown}");
